@@ -1,0 +1,88 @@
+//! A set of cells.
+
+use std::{array, fmt, iter};
+
+use serde::{Serialize, Serializer};
+
+use super::Cell;
+
+/// A set of cells of one board. As JSON, it is their numbers in rising order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Cells([u64; 4]);
+
+impl Cells {
+    /// How many cells the set holds.
+    pub fn len(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// Whether the set holds no cell.
+    pub fn is_empty(&self) -> bool {
+        self.0 == [0; 4]
+    }
+
+    /// Whether the set holds `cell`.
+    pub fn contains(&self, cell: Cell) -> bool {
+        self.0[cell.number() / 64] >> (cell.number() % 64) & 1 == 1
+    }
+
+    /// The cells in rising order.
+    pub fn iter(&self) -> impl Iterator<Item = Cell> + use<> {
+        let mut left = *self;
+        iter::from_fn(move || left.lowest().inspect(|&cell| left.remove(cell)))
+    }
+
+    /// The set whose cell `n` is bit `n % 64` of word `n / 64`.
+    pub(crate) fn from_words(words: [u64; 4]) -> Self {
+        Self(words)
+    }
+
+    pub(crate) fn words(&self) -> [u64; 4] {
+        self.0
+    }
+
+    pub(crate) fn lowest(&self) -> Option<Cell> {
+        let index = self.0.iter().position(|&word| word != 0)?;
+        Some(Cell::new(index * 64 + self.0[index].trailing_zeros() as usize))
+    }
+
+    pub(crate) fn insert(&mut self, cell: Cell) {
+        self.0[cell.number() / 64] |= 1 << (cell.number() % 64);
+    }
+
+    pub(crate) fn remove(&mut self, cell: Cell) {
+        self.0[cell.number() / 64] &= !(1 << (cell.number() % 64));
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self(array::from_fn(|index| self.0[index] | other.0[index]))
+    }
+
+    pub(crate) fn intersection(self, other: Self) -> Self {
+        Self(array::from_fn(|index| self.0[index] & other.0[index]))
+    }
+
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        !self.intersection(other).is_empty()
+    }
+}
+
+impl FromIterator<Cell> for Cells {
+    fn from_iter<I: IntoIterator<Item = Cell>>(cells: I) -> Self {
+        let mut set = Self::default();
+        cells.into_iter().for_each(|cell| set.insert(cell));
+        set
+    }
+}
+
+impl fmt::Debug for Cells {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.iter().map(Cell::number).collect::<Vec<_>>())
+    }
+}
+
+impl Serialize for Cells {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}

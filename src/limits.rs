@@ -1,0 +1,44 @@
+//! Every limit on rules, seeds, stakes and files. `docs/spec.md` states them for other implementers.
+
+/// The largest rules, matrix or CSV file.
+pub const MAX_TEXT_FILE_BYTES: usize = 1 << 20;
+/// The most entries in a list of a rules file.
+pub const MAX_LIST_ENTRIES: usize = 256;
+/// The longest name of a game or a gem.
+pub const MAX_NAME_BYTES: usize = 64;
+/// The most digits of a number, when it is written out without an exponent.
+pub const MAX_NUMBER_DIGITS: usize = 30;
+/// The most levels of a game.
+pub const MAX_LEVELS: usize = 16;
+/// The most kinds of gem on a level.
+pub const MAX_GEM_KINDS: usize = 16;
+/// The shortest side of a board.
+pub const MIN_SIDE_CELLS: usize = 2;
+/// The longest side of a board.
+pub const MAX_SIDE_CELLS: usize = 16;
+/// The largest sum of a column's weights, once they are reduced.
+pub const MAX_WEIGHT_SUM: u32 = 1_000_000;
+/// The largest `pays_per`.
+pub const MAX_PAYS_PER: u64 = 1_000_000;
+/// The largest listed pay, and the largest and default cap on a round's pay.
+pub const MAX_PAY_HUNDREDTHS: u64 = 100_000_000;
+/// The cap on a round's steps where the rules set none.
+pub const DEFAULT_MAX_STEPS: usize = 256;
+/// The largest `max_steps`.
+pub const MAX_STEPS: usize = 1024;
+/// The largest cascade multiplier.
+pub const MAX_MULTIPLIER: u32 = 1000;
+/// The most bricks of all levels together.
+pub const MAX_TOTAL_BRICKS: u32 = 10_000;
+/// The longest client seed.
+pub const MAX_CLIENT_SEED_BYTES: usize = 256;
+/// The last nonce: the largest whole number that every JSON reader holds exactly.
+pub const MAX_NONCE: u64 = (1 << 53) - 1;
+/// The largest stake.
+pub const MAX_STAKE_MINOR_UNITS: u64 = 1_000_000_000;
+/// The longest packed round in a log. The longest that any rules allow is under 9 MB.
+pub const MAX_PACKED_ROUND_BYTES: usize = 1 << 24;
+/// The most receipts that one verification holds a log to.
+pub const MAX_RECEIPTS: usize = 250_000;
+/// The longest JSON value in a file of receipts.
+pub const MAX_RECEIPT_VALUE_BYTES: usize = 4 << 20;
