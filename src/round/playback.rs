@@ -1,0 +1,31 @@
+//! The boards of a recorded round, from its matrix and history alone. It finds no groups.
+
+use super::Round;
+use super::cascade::{RanOut, Table};
+use crate::board::Gem;
+use crate::rules::Level;
+
+/// What is on the table before a step, or at the end.
+pub(crate) struct Frame {
+    /// The gem on each cell.
+    pub board: Vec<Gem>,
+    /// For each column, the next gems of the big matrix that have not fallen, lowest first.
+    pub standby: Vec<Vec<Gem>>,
+}
+
+/// One frame for each step, then the final board.
+pub(crate) fn frames(level: &Level, round: &Round) -> Result<Vec<Frame>, RanOut> {
+    let matrix = &round.matrix;
+    let mut table = Table::open(level, |column, row| matrix.get(column, row))?;
+    let mut frames = Vec::new();
+    for step in round.steps.iter().map(Some).chain([None]) {
+        let standby = table.next_row.iter().enumerate().map(|(column, &next_row)| {
+            (next_row..next_row + level.rows()).filter_map(|row| matrix.get(column, row)).collect()
+        });
+        frames.push(Frame { board: table.board.clone(), standby: standby.collect() });
+        if let Some(step) = step {
+            table.clear(step.cleared())?;
+        }
+    }
+    Ok(frames)
+}
