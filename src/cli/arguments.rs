@@ -1,0 +1,83 @@
+//! Arguments that several commands share, and how people may write their values.
+
+use clap::Args;
+
+use super::failure::Outcome;
+use crate::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::rules::decimal::Decimal;
+use crate::simulate::Seeds;
+
+/// Reads `1000000`, `1_000_000`, `1e6` and `1M`.
+pub(super) fn whole_number(text: &str) -> Result<u64, String> {
+    let text = text.trim();
+    let suffixes = [("k", "e3"), ("K", "e3"), ("M", "e6"), ("G", "e9"), ("B", "e9"), ("T", "e12")];
+    let plain = suffixes
+        .iter()
+        .find_map(|(suffix, power)| Some(format!("{}{power}", text.strip_suffix(suffix)?)));
+    let whole = plain.as_deref().unwrap_or(text).parse().ok().and_then(Decimal::whole);
+    let whole = whole.ok_or("write a whole number such as 1000000, 1_000_000, 1e6 or 1M")?;
+    u64::try_from(whole).map_err(|_| "the number is too large".into())
+}
+
+pub(super) fn count(text: &str) -> Result<u64, String> {
+    whole_number(text)
+        .and_then(|count| if count == 0 { Err("ask for at least 1".into()) } else { Ok(count) })
+}
+
+pub(super) fn nonce(text: &str) -> Result<Nonce, String> {
+    Nonce::new(whole_number(text)?).map_err(|error| error.to_string())
+}
+
+/// Seeds that default to fixed ones, so that a run can be repeated.
+#[derive(Args)]
+pub(super) struct SeedArguments {
+    /// The server seed [default: 64 zeros]
+    #[arg(long, value_name = "HEX")]
+    server_seed: Option<ServerSeed>,
+    /// The client seed [default: gemfall]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    client_seed: Option<ClientSeed>,
+}
+
+impl SeedArguments {
+    pub fn seeds(&self) -> Seeds {
+        let Seeds { server, client } = Seeds::default();
+        Seeds {
+            server: self.server_seed.clone().unwrap_or(server),
+            client: self.client_seed.clone().unwrap_or(client),
+        }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Threads {
+    /// How many threads to use; results do not depend on it [default: one for each core]
+    #[arg(long, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    /// Starts the process's one thread pool, and gives its size.
+    pub fn start(&self) -> Outcome<usize> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.unwrap_or(0).into())
+            .build_global()?;
+        Ok(rayon::current_num_threads())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_are_exact_in_every_spelling() {
+        for text in ["2500000", "2_500_000", "2.5e6", "2.5M", " 2500k "] {
+            assert_eq!(count(text), Ok(2_500_000), "{text}");
+        }
+        assert_eq!(count("9007199254740993"), Ok(9_007_199_254_740_993));
+        for text in ["0", "-5", "1.5", "1,000", "1m", "M", "1e20", ""] {
+            assert!(count(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,49 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::failure::{Exit, Outcome};
+use super::input::{DEFAULT_RULES, load_rules};
+use super::output::Console;
+use crate::lint;
+use crate::report::format::warning;
+use crate::report::game::write_game;
+
+/// Validate rules, show the game as a player would see it, and warn of likely mistakes
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  gemfall check mine.toml\n  gemfall check duobao --canonical | sha256sum"
+)]
+pub(super) struct Check {
+    /// A rules file, or the name of a built-in game
+    #[arg(default_value = DEFAULT_RULES)]
+    rules: PathBuf,
+    /// Print exactly the bytes that are hashed
+    #[arg(long)]
+    canonical: bool,
+}
+
+impl Check {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let rules = load_rules(&self.rules)?;
+        if self.canonical {
+            console.write_all(rules.canonical().as_bytes())?;
+        } else if console.json {
+            console.json_line(&json!({
+                "name": rules.name(),
+                "rules_hash": rules.hash(),
+                "levels": rules.levels().len(),
+                "stake_step": rules.stake_step(),
+                "warnings": lint::warnings(&rules),
+            }))?;
+        } else {
+            write_game(console, &rules)?;
+            for text in lint::warnings(&rules) {
+                writeln!(console, "\n{}", warning(text))?;
+            }
+        }
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,81 @@
+//! Opening the files that a command is given.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+
+use super::failure::{Exit, Failure, Outcome};
+use crate::limits::MAX_TEXT_FILE_BYTES;
+use crate::log::LogError;
+use crate::rules::{BUILT_INS, Level, Rules, built_in};
+use crate::text::likeliest;
+
+pub(super) const DEFAULT_RULES: &str = "duobao";
+
+pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Failure {
+    Failure::usage(format!("cannot read {}: {}; check the path", path.display(), error.kind()))
+}
+
+/// Reads one byte past the limit on text files, so that the parser refuses a longer one at once.
+pub(super) fn read_text_file(path: &Path) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| cannot_read(path, &error))?;
+    Ok(bytes)
+}
+
+/// The text of a rules file, or else of the built-in game of that name.
+pub(super) fn rules_text(source: &Path) -> Outcome<Vec<u8>> {
+    if source.exists() && !source.is_dir() {
+        return read_text_file(source);
+    }
+    let name = source.to_string_lossy();
+    built_in(&name).map(|game| game.text.into()).ok_or_else(|| {
+        let names = BUILT_INS.iter().map(|game| game.name);
+        let remedy = match likeliest(&name, names.clone()) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => {
+                format!("check the path, or name one of {}", names.collect::<Vec<_>>().join(", "))
+            }
+        };
+        Failure::usage(format!("{name} is neither a file nor a built-in game; {remedy}"))
+    })
+}
+
+pub(super) fn load_rules(source: &Path) -> Outcome<Rules> {
+    Ok(Rules::parse(rules_text(source)?).map_err(|error| error.in_file(source.display()))?)
+}
+
+/// The level with this number, or all of them.
+pub(super) fn chosen_levels(rules: &Rules, number: Option<u8>) -> Outcome<&[Level]> {
+    Ok(match number {
+        Some(number) => std::slice::from_ref(rules.level(number)?),
+        None => rules.levels(),
+    })
+}
+
+/// Opens a log so that it can be read twice. What comes from a pipe is copied to a temporary file.
+pub(super) fn open_log(path: &Path) -> Outcome<File> {
+    let open = || {
+        let mut file = File::open(path)?;
+        if file.metadata()?.is_file() {
+            return Ok(file);
+        }
+        // Only what starts as a log is copied whole, so that an endless device is refused at once.
+        let mut copy = tempfile::tempfile()?;
+        let mut start = Vec::new();
+        (&mut file).take(4).read_to_end(&mut start)?;
+        let rest = file.take(if start.ends_with(b"GFR") { u64::MAX } else { 0 });
+        io::copy(&mut start.chain(rest), &mut copy)?;
+        copy.rewind().map(|()| copy)
+    };
+    open().map_err(|error| cannot_read(path, &error))
+}
+
+pub(super) fn bad_log(path: &Path, error: LogError) -> Failure {
+    match error {
+        LogError::Io(error) => cannot_read(path, &error),
+        other => Failure { exit: Exit::BadLog, message: format!("{}: {other}", path.display()) },
+    }
+}

@@ -1,0 +1,42 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::failure::{Exit, Outcome};
+use super::output::{Console, OutputFile};
+use crate::ledger::{Ledger, SessionId};
+use crate::text::counted;
+
+/// Write a session's log so far. It holds the server seed only after the reveal
+#[derive(Args)]
+#[command(after_help = "Example:\n  gemfall log SESSION --out so-far.gfr")]
+pub(super) struct Log {
+    /// The session, as `commit` printed it
+    session: SessionId,
+    /// The file to write
+    #[arg(long, value_name = "LOG")]
+    out: PathBuf,
+}
+
+impl Log {
+    pub fn run(self, console: &mut Console, location: &Path) -> Outcome {
+        let mut file = OutputFile::create(&self.out, &[])?;
+        let mut ledger = Ledger::open(location)?;
+        let stored = ledger.session(&self.session)?;
+        ledger.write_log(&stored, &mut file)?;
+        file.finish()?;
+        if console.json {
+            console.json_line(&stored.view())?;
+        } else {
+            let state = if stored.closed_by.is_some() { "revealed" } else { "not revealed yet" };
+            writeln!(
+                console,
+                "Wrote {}: {}, {state}.",
+                self.out.display(),
+                counted(stored.session.rounds(), "round")
+            )?;
+        }
+        Ok(Exit::Success)
+    }
+}

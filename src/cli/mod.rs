@@ -1,0 +1,143 @@
+//! The command line. Each command has a file with its arguments and its `run`.
+
+mod arguments;
+mod check;
+mod commit;
+mod failure;
+mod games;
+mod input;
+mod log;
+mod output;
+mod play;
+mod progress;
+mod replay;
+mod resolve;
+mod reveal;
+mod simulate;
+mod verify;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::failure::{Exit, Outcome};
+use self::output::Console;
+
+const EXAMPLES: &str = "\
+Examples:
+  gemfall simulate                       payout statistics of Duobao
+  gemfall commit                         start a session; prints SESSION
+  gemfall play SESSION --client-seed hi  play a round
+  gemfall reveal SESSION --out s.gfr     end it; prints the command that verifies it
+
+Exit codes: 0 success, 1 a bad log, 2 bad usage, rules or files, 3 an unrevealed log.";
+
+/// A deterministic, provably fair gem cascade: play rounds, verify them offline, simulate their payouts
+#[derive(Parser)]
+#[command(name = "gemfall", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON for programs, in place of text for people
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// The ledger that holds sessions
+    #[arg(
+        long,
+        global = true,
+        env = "GEMFALL_LEDGER",
+        hide_env_values = true,
+        default_value = "gemfall.db",
+        help_heading = "Global options"
+    )]
+    ledger: std::path::PathBuf,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Games(games::Games),
+    /// Print the JSON Schema of rules files, with which editors complete and check them
+    #[command(
+        after_help = "Example:\n  gemfall schema > gemfall.schema.json\n  then start a rules file with: #:schema ./gemfall.schema.json"
+    )]
+    Schema,
+    Check(check::Check),
+    Commit(commit::Commit),
+    Play(play::Play),
+    Reveal(reveal::Reveal),
+    Log(log::Log),
+    Verify(verify::Verify),
+    Replay(replay::Replay),
+    Resolve(resolve::Resolve),
+    Simulate(simulate::Simulate),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(gemfall completions bash)")]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut console = Console::new(cli.json);
+    let outcome = run(cli, &mut console);
+    let flushed = console.flush();
+    match outcome.and_then(|exit| Ok(flushed.map(|()| exit)?)) {
+        Ok(exit) => exit.into(),
+        Err(failure) => failure.report(),
+    }
+}
+
+fn run(cli: Cli, console: &mut Console) -> Outcome {
+    let ledger = &cli.ledger;
+    match cli.command {
+        Command::Games(games) => games.run(console),
+        Command::Schema => {
+            Ok(console.write_all(crate::rules::SCHEMA.as_bytes()).map(|()| Exit::Success)?)
+        }
+        Command::Check(check) => check.run(console),
+        Command::Commit(commit) => commit.run(console, ledger),
+        Command::Play(play) => play.run(console, ledger),
+        Command::Reveal(reveal) => reveal.run(console, ledger),
+        Command::Log(log) => log.run(console, ledger),
+        Command::Verify(verify) => verify.run(console),
+        Command::Replay(replay) => replay.run(console),
+        Command::Resolve(resolve) => resolve.run(console),
+        Command::Simulate(simulate) => simulate.run(console),
+        Command::Completions { shell } => {
+            // The generator panics on a closed pipe, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "gemfall", &mut script);
+            Ok(console.write_all(&script).map(|()| Exit::Success)?)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        let cli = Cli::command();
+        cli.clone().debug_assert();
+        for command in cli.get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> =
+                help.lines().filter_map(|line| line.split_once("gemfall ")).collect();
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            for (_, example) in examples {
+                let example = example.split(['>', '|', ')']).next().unwrap();
+                let example =
+                    example.replace("SESSION", &"5".repeat(16)).replace("HEX", &"a".repeat(64));
+                let words = ["gemfall".into()].into_iter().chain(shlex::split(&example).unwrap());
+                Cli::try_parse_from(words)
+                    .map(drop)
+                    .unwrap_or_else(|error| panic!("{example}: {error}"));
+            }
+        }
+    }
+}

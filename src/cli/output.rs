@@ -1,0 +1,148 @@
+//! Where results go: standard output, and files that appear whole or not at all.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use serde::Serialize;
+use tempfile::TempPath;
+
+use super::failure::{Failure, Outcome};
+
+/// Standard output, which drops colours unless a person is looking.
+pub(super) struct Console {
+    pub json: bool,
+    stream: BufWriter<Box<dyn Write>>,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        let colours = if json { ColorChoice::AlwaysAnsi } else { ColorChoice::Auto };
+        Self {
+            json,
+            stream: BufWriter::with_capacity(
+                1 << 16,
+                Box::new(AutoStream::new(io::stdout(), colours)),
+            ),
+        }
+    }
+
+    pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.stream, value)?;
+        writeln!(self.stream)
+    }
+
+    /// Text that people need even when a program reads the results.
+    pub fn tell(&mut self, text: impl Display) -> io::Result<()> {
+        if self.json { self.flush().map(|()| note(text)) } else { writeln!(self, "{text}") }
+    }
+}
+
+impl Write for Console {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.stream.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.stream.flush()
+    }
+}
+
+/// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub(super) fn note(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// A file that takes its name only once it is complete. Create it before long work, to fail early.
+pub(super) struct OutputFile {
+    path: PathBuf,
+    file: BufWriter<File>,
+    /// Absent for a device or a pipe, which is written in place.
+    draft: Option<TempPath>,
+}
+
+impl OutputFile {
+    /// `inputs` are files that the command reads, and so must not replace. Call this before opening
+    /// the ledger: looking into a file that SQLite has open would release its locks.
+    pub fn create(path: &Path, inputs: &[&Path]) -> Outcome<Self> {
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let is_input =
+            inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target));
+        if target.is_file() && (is_input || is_part_of_database(&target)) {
+            let what = if is_input { "a file that this command reads" } else { "a database" };
+            return Err(Failure::usage(format!(
+                "{} is {what}; choose another name for the output",
+                path.display()
+            )));
+        }
+        Self::open(&target).map_err(|error| Failure::from(cannot_write(path, &error)))
+    }
+
+    fn open(path: &Path) -> io::Result<Self> {
+        if path.exists() && !path.is_file() {
+            return Ok(Self {
+                path: path.into(),
+                file: BufWriter::new(File::create(path)?),
+                draft: None,
+            });
+        }
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".gemfall-").suffix(".part");
+        let create = |draft: &Path| File::create_new(draft);
+        let (file, draft) = builder.make_in(folder_of(path), create)?.into_parts();
+        if let Ok(replaced) = fs::metadata(path) {
+            file.set_permissions(replaced.permissions())?;
+        }
+        Ok(Self { path: path.into(), file: BufWriter::new(file), draft: Some(draft) })
+    }
+
+    pub fn finish(mut self) -> Outcome<()> {
+        self.flush()?;
+        if let Some(draft) = self.draft {
+            let synced = self.file.get_ref().sync_all();
+            synced
+                .and_then(|()| Ok(draft.persist(&self.path)?))
+                .map_err(|error| cannot_write(&self.path, &error))?;
+        }
+        Ok(())
+    }
+
+    pub fn finish_with(mut self, bytes: impl AsRef<[u8]>) -> Outcome<()> {
+        self.write_all(bytes.as_ref())?;
+        self.finish()
+    }
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| cannot_write(&self.path, &error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush().map_err(|error| cannot_write(&self.path, &error))
+    }
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub(super) fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
+    let message = format!(
+        "cannot write {}: {}; name a file in a folder that exists, can be written and has room",
+        path.display(),
+        error.kind()
+    );
+    io::Error::new(error.kind(), message)
+}
+
+/// Whether this is a SQLite file or its write-ahead log, either of which may hold the only copy of rounds.
+fn is_part_of_database(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    let database = name.strip_suffix("-wal").or(name.strip_suffix("-shm")).map_or(path, Path::new);
+    let mut start = [0; 16];
+    File::open(database).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && &start == b"SQLite format 3\0"
+}

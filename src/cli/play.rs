@@ -1,0 +1,121 @@
+use std::io::Write;
+use std::path::Path;
+
+use clap::Args;
+use rayon::prelude::*;
+
+use super::arguments::{count, nonce, whole_number};
+use super::failure::{Exit, Failure, Outcome};
+use super::output::Console;
+use crate::fair::{ClientSeed, Nonce};
+use crate::ledger::{self, Issued, Ledger, SessionId, Stored};
+use crate::report::format::{shell_path, shell_word};
+use crate::report::round::{played_line, write_cascade};
+use crate::session::Bet;
+
+/// Play rounds of a session. Each is stored durably before it is printed
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  gemfall play SESSION --client-seed 'my lucky words'
+  gemfall play SESSION --rounds 100 --stake 50 --json >> receipts.jsonl")]
+pub(super) struct Play {
+    /// The session, as `commit` printed it
+    session: SessionId,
+    /// The player's own text. The first round needs it, and fixes it for the session
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    client_seed: Option<ClientSeed>,
+    /// Each round's stake, in minor units
+    #[arg(long, default_value = "100", value_parser = whole_number)]
+    stake: u64,
+    /// How many rounds to play
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
+    rounds: u64,
+    /// The level, in a game without bricks [default: 1]
+    #[arg(long, value_name = "L")]
+    level: Option<u8>,
+    /// The first round's nonce. One that was played gives its stored round, so a retry is safe
+    #[arg(long, value_name = "N", value_parser = nonce)]
+    nonce: Option<Nonce>,
+}
+
+impl Play {
+    pub fn run(self, console: &mut Console, location: &Path) -> Outcome {
+        /// Rounds that share one sync to disk.
+        const BATCH_ROUNDS: u64 = 256;
+        let mut ledger = Ledger::open(location)?;
+        let bet =
+            Bet { stake: self.stake, client_seed: self.client_seed.clone(), level: self.level };
+        let mut done = 0;
+        let stored = loop {
+            let nonce = self.nonce.map(|first| first.plus(done)).transpose()?;
+            let request = ledger::Play {
+                bet: bet.clone(),
+                nonce,
+                rounds: BATCH_ROUNDS.min(self.rounds - done),
+            };
+            let batch = ledger.write(|ledger| {
+                let mut stored = ledger.session(&self.session)?;
+                ledger.play(&mut stored, &request).map(|issued| (stored, issued))
+            });
+            let (stored, issued) = batch.map_err(|error| match done {
+                0 => Failure::from(error),
+                _ => Failure::usage(format!("stopped after the {done} rounds above: {error}")),
+            })?;
+            self.print(console, &stored, &issued)?;
+            done += request.rounds;
+            if done == self.rounds {
+                break stored;
+            }
+        };
+        let log = format!("{}.gfr", stored.id);
+        console.tell(format!(
+            "Keep this. After `gemfall reveal {} --out {log}{}`, it proves the rounds fair:\n  {}",
+            stored.id,
+            ledger_flag(location),
+            verify_command(&stored, &log)
+        ))?;
+        Ok(Exit::Success)
+    }
+
+    fn print(&self, console: &mut Console, stored: &Stored, issued: &[Issued]) -> Outcome<()> {
+        let rules = stored.session.rules();
+        if console.json {
+            let signed: Vec<_> =
+                issued.par_iter().map(|round| round.receipted(&stored.key)).collect();
+            signed.iter().try_for_each(|round| console.json_line(round))?;
+        } else {
+            for Issued { played, .. } in issued {
+                match self.rounds {
+                    1 => write_cascade(console, rules, &played.round, &played_line(rules, played))?,
+                    _ => writeln!(console, "{}", played_line(rules, played))?,
+                }
+            }
+        }
+        Ok(console.flush()?)
+    }
+}
+
+/// The command that holds a session's log to the three anchors.
+pub(super) fn verify_command(stored: &Stored, log: &str) -> String {
+    let client_seed = stored.session.client_seed.as_ref();
+    format!(
+        "gemfall verify {} --commitment {} --rules {}{}",
+        shell_path(log),
+        stored.commitment(),
+        stored.session.rules().hash(),
+        client_seed
+            .map(|seed| format!(" --client-seed {}", shell_word(seed.as_str())))
+            .unwrap_or_default()
+    )
+}
+
+/// What a suggested command needs to find the ledger that this one was given.
+pub(super) fn ledger_flag(location: &Path) -> String {
+    let usual = std::env::var_os("GEMFALL_LEDGER").unwrap_or("gemfall.db".into());
+    if location == usual {
+        String::new()
+    } else {
+        format!(" --ledger {}", shell_path(&location.to_string_lossy()))
+    }
+}

@@ -1,0 +1,75 @@
+use std::io::Seek;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::arguments::nonce;
+use super::failure::{Exit, Failure, Outcome};
+use super::input::{bad_log, open_log};
+use super::output::Console;
+use crate::fair::Nonce;
+use crate::log::{LogError, LogReader};
+use crate::report::round::{played_line, round_line, write_cascade};
+use crate::round::playback::frames;
+use crate::text::counted;
+
+/// Show a log's rounds step by step, from the log alone. This proves nothing; `verify` does
+#[derive(Args)]
+#[command(after_help = "Example:\n  gemfall replay session.gfr --nonce 7")]
+pub(super) struct Replay {
+    /// The .gfr file
+    log: PathBuf,
+    /// Show only this round
+    #[arg(long, value_name = "N", value_parser = nonce)]
+    nonce: Option<Nonce>,
+}
+
+impl Replay {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let bad = |error| bad_log(&self.log, error);
+        let mut file = open_log(&self.log)?;
+        // The checksum is at the end, and nothing of a damaged log should be shown.
+        let rounds = LogReader::new(&file).and_then(LogReader::finish).map_err(bad)?.rounds;
+        file.rewind()?;
+        let reader = LogReader::new(&file).map_err(bad)?;
+        let (rules, trial_from) = (Arc::clone(&reader.header().rules), reader.header().trial_from);
+        let first = trial_from.unwrap_or(Nonce::FIRST).get();
+        if let Some(asked) =
+            self.nonce.filter(|asked| !(first..first + rounds).contains(&asked.get()))
+        {
+            let rounds = counted(rounds, "round");
+            return Err(Failure::usage(format!(
+                "the log has no round {asked}; it has {rounds} from nonce {first}"
+            )));
+        }
+
+        for played in reader {
+            let played = played.map_err(bad)?;
+            let round = &played.round;
+            if self.nonce.is_some_and(|asked| asked != round.nonce) {
+                continue;
+            }
+            if frames(rules.level(round.level)?, round).is_err() {
+                return Err(bad(LogError::Round {
+                    nonce: round.nonce,
+                    cause: "has too few rows for its steps".into(),
+                }));
+            }
+            if console.json {
+                console.json_line(&played)?;
+            } else {
+                let title = if trial_from.is_some() {
+                    round_line(round)
+                } else {
+                    played_line(&rules, &played)
+                };
+                write_cascade(console, &rules, round, &title)?;
+            }
+            if self.nonce.is_some() {
+                break;
+            }
+        }
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,92 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::arguments::{count, nonce};
+use super::failure::{Exit, Failure, Outcome};
+use super::input::{DEFAULT_RULES, load_rules, read_text_file};
+use super::output::{Console, OutputFile};
+use crate::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::log::{Header, LogWriter};
+use crate::report::round::{round_line, write_cascade};
+use crate::round::{Resolver, Round};
+use crate::rules::Rules;
+use crate::session::PlayedRound;
+
+/// Resolve rounds outside any session, from seeds of your choosing or from a matrix file
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  gemfall resolve --level 3 --server-seed HEX --client-seed hello --nonce 7
+  gemfall resolve mine.toml --level 1 --matrix board.txt")]
+pub(super) struct Resolve {
+    /// A rules file, or the name of a built-in game
+    #[arg(default_value = DEFAULT_RULES)]
+    rules: PathBuf,
+    /// The level
+    #[arg(long, value_name = "L", default_value_t = 1)]
+    level: u8,
+    /// The server seed
+    #[arg(long, value_name = "HEX", required_unless_present = "matrix", requires = "client_seed")]
+    server_seed: Option<ServerSeed>,
+    /// The client seed
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    client_seed: Option<ClientSeed>,
+    /// The first round's nonce
+    #[arg(long, value_name = "N", default_value = "0", value_parser = nonce)]
+    nonce: Nonce,
+    /// How many rounds to resolve
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
+    rounds: u64,
+    /// Also write the rounds to a trial log
+    #[arg(long, value_name = "LOG")]
+    out: Option<PathBuf>,
+    /// Force the round from this file: gem numbers as on screen, with the opening board last
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["server_seed", "client_seed", "nonce", "rounds", "out"])]
+    matrix: Option<PathBuf>,
+}
+
+impl Resolve {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let rules = Arc::new(load_rules(&self.rules)?);
+        if let Some(path) = &self.matrix {
+            self.print(console, &rules, &forced_round(&rules, self.level, path)?)?;
+        }
+        if let (Some(server_seed), Some(client_seed)) = (&self.server_seed, &self.client_seed) {
+            let resolver = Resolver::new(&rules, self.level, server_seed, client_seed)?;
+            let nonces = self.nonce.run_of(self.rounds)?;
+            let header =
+                Header::trial(Arc::clone(&rules), server_seed, client_seed.clone(), self.nonce);
+            let file = self
+                .out
+                .as_deref()
+                .map(|path| OutputFile::create(path, &[&self.rules]))
+                .transpose()?;
+            let mut log = file.map(|file| LogWriter::new(file, &header)).transpose()?;
+            for nonce in nonces {
+                let played = PlayedRound::trial(resolver.round(nonce));
+                log.iter_mut().try_for_each(|log| log.write(&played))?;
+                self.print(console, &rules, &played.round)?;
+            }
+            if let Some(log) = log {
+                log.finish(Some(server_seed))?.finish()?;
+            }
+        }
+        Ok(Exit::Success)
+    }
+
+    fn print(&self, console: &mut Console, rules: &Rules, round: &Round) -> std::io::Result<()> {
+        match self.rounds {
+            _ if console.json => console.json_line(round),
+            1 => write_cascade(console, rules, round, &round_line(round)),
+            _ => writeln!(console, "{}", round_line(round)),
+        }
+    }
+}
+
+fn forced_round(rules: &Rules, level: u8, path: &Path) -> Outcome<Round> {
+    Round::from_matrix_file(rules, rules.level(level)?, &read_text_file(path)?)
+        .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
+}

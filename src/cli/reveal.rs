@@ -1,0 +1,60 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::failure::{Exit, Outcome};
+use super::output::{Console, OutputFile};
+use super::play::{ledger_flag, verify_command};
+use crate::ledger::{Ledger, SessionId};
+use crate::receipt::Closer;
+use crate::text::thousands;
+
+/// End a session for good, and print its server seed
+#[derive(Args)]
+#[command(after_help = "Example:\n  gemfall reveal SESSION --out session.gfr")]
+pub(super) struct Reveal {
+    /// The session, as `commit` printed it
+    session: SessionId,
+    /// Write the session's log to this file
+    #[arg(long, value_name = "LOG")]
+    out: Option<PathBuf>,
+    /// Record that the player asked for the reveal. Otherwise the operator closed the session
+    #[arg(long)]
+    by_player: bool,
+}
+
+impl Reveal {
+    pub fn run(self, console: &mut Console, location: &Path) -> Outcome {
+        let file = self.out.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
+        let mut ledger = Ledger::open(location)?;
+        let closer = if self.by_player { Closer::Player } else { Closer::Operator };
+        let stored = ledger.write(|ledger| {
+            let mut stored = ledger.session(&self.session)?;
+            ledger.reveal(&mut stored, closer).map(|()| stored)
+        })?;
+        if let Some(mut file) = file {
+            ledger.write_log(&stored, &mut file)?;
+            file.finish()?;
+        }
+
+        if console.json {
+            console.json_line(&stored.view())?;
+        } else {
+            writeln!(console, "server seed  {}", stored.session.server_seed.expose())?;
+            writeln!(console, "rounds       {}\n", thousands(stored.session.rounds()))?;
+        }
+        let (log, fetch) = match &self.out {
+            Some(path) => (path.to_string_lossy().into(), String::new()),
+            None => (
+                format!("{}.gfr", stored.id),
+                format!("  gemfall log {0} --out {0}.gfr{1}\n", stored.id, ledger_flag(location)),
+            ),
+        };
+        console.tell(format!(
+            "Verify it, with the values that you kept before playing:\n{fetch}  {}",
+            verify_command(&stored, &log)
+        ))?;
+        Ok(Exit::Success)
+    }
+}

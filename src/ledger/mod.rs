@@ -1,0 +1,88 @@
+//! Sessions and their rounds in a database. Whoever reads it can foresee every open session.
+//!
+//! Nothing about a session is kept between transactions, so any number of processes may share a
+//! ledger, and a write that reported failure but persisted is simply found by the next request.
+
+mod database;
+mod keys;
+mod rounds;
+mod sessions;
+mod sqlite;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub(crate) use rounds::{Issued, Play};
+pub(crate) use sessions::{NewSession, SessionId, Stored};
+
+use self::database::Database;
+use crate::receipt::OperatorKey;
+use crate::rules::{Rules, RulesHash};
+use crate::session::Refusal;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LedgerError {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(
+        "the ledger has no session {0}; check the id, and that this is the ledger it was committed in"
+    )]
+    NoSession(SessionId),
+    #[error("session {0} has already taken over this session's progress; go on from that one")]
+    AlreadyCarried(SessionId),
+    #[error("{cause}; {remedy}")]
+    Storage { cause: String, remedy: &'static str },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+pub(crate) type Result<T> = std::result::Result<T, LedgerError>;
+
+pub(crate) struct Ledger {
+    database: Box<dyn Database>,
+    /// Rules and keys never change once stored.
+    rules: HashMap<RulesHash, Arc<Rules>>,
+    keys: HashMap<[u8; 32], Arc<OperatorKey>>,
+}
+
+/// A ledger inside a write transaction.
+pub(crate) struct Transaction<'a> {
+    ledger: &'a mut Ledger,
+}
+
+impl LedgerError {
+    fn corrupt(what: &str) -> Self {
+        Self::Storage {
+            cause: format!("the ledger holds an unreadable {what}"),
+            remedy: "restore it from a backup",
+        }
+    }
+}
+
+impl Ledger {
+    /// Opens a ledger, and makes it first if there is none.
+    pub fn open_or_create(location: &Path) -> Result<Self> {
+        sqlite::create_private_file(location)?;
+        Self::open(location)
+    }
+
+    pub fn open(location: &Path) -> Result<Self> {
+        let database = Box::new(sqlite::Sqlite::open(location)?);
+        Ok(Self { database, rules: HashMap::new(), keys: HashMap::new() })
+    }
+
+    /// Does `work` whole and durably, or not at all. Show nothing of it before this returns.
+    pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.database.begin()?;
+        let done = work(&mut Transaction { ledger: self });
+        let committed = done.and_then(|value| self.database.commit().map(|()| value));
+        committed.inspect_err(|_| self.database.roll_back())
+    }
+}
+
+fn now_unix_seconds() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}

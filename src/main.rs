@@ -1,0 +1,5 @@
+//! The `gemfall` command.
+
+fn main() -> std::process::ExitCode {
+    gemfall::cli::main()
+}

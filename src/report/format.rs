@@ -1,0 +1,54 @@
+//! Numbers, styles and shell words, written the same way everywhere.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::text::thousands;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub(crate) fn styled(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub(crate) fn warning(text: impl Display) -> String {
+    format!("{} {text}", styled(CAUTION, "warning:"))
+}
+
+pub(crate) fn percent(fraction: f64) -> String {
+    format!("{:.2}%", 100.0 * fraction)
+}
+
+/// A return with the half-width of its interval, to as many places as that needs.
+pub(crate) fn percent_within(fraction: f64, margin: f64) -> String {
+    let places = if margin > 0.0 && margin < 0.0005 { 3 } else { 2 };
+    format!("{:.places$}% ±{:.places$}", 100.0 * fraction, 100.0 * margin)
+}
+
+/// A chance or a frequency as people quote odds, such as `1 in 4.52` or `1 in 1,200,000`.
+pub(crate) fn one_in(frequency: f64) -> String {
+    match 1.0 / frequency {
+        _ if frequency <= 0.0 => "never".into(),
+        ..1.0 => format!("{frequency:.2} a round"),
+        rounds @ ..100.0 => format!("1 in {rounds:.2}"),
+        rounds @ ..1e12 => format!("1 in {}", thousands(rounds.round() as u64)),
+        rounds => format!("1 in {rounds:.2e}"),
+    }
+}
+
+/// Text as one word of a POSIX shell.
+pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
+    shlex::try_quote(text).unwrap_or(Cow::Borrowed("''"))
+}
+
+/// A path as one shell word that no command takes for a flag.
+pub(crate) fn shell_path(path: &str) -> String {
+    let dotted = if path.starts_with('-') { "./" } else { "" };
+    shell_word(&format!("{dotted}{path}")).into_owned()
+}

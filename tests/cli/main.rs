@@ -1,0 +1,8 @@
+//! Tests of the real binary.
+
+mod resolve;
+mod rules;
+mod sessions;
+mod simulate;
+mod support;
+mod verify;

@@ -1,0 +1,136 @@
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_gemfall");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const SEEDS: &str = "--server-seed 0000000000000000000000000000000000000000000000000000000000000000 --client-seed gemfall";
+
+/// An empty folder to run commands in. `tests/rules` is copied in as `rules`.
+pub struct Sandbox(TempDir);
+
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self(TempDir::new().unwrap());
+        sandbox.copy_folder("tests/rules", "rules");
+        sandbox
+    }
+
+    pub fn copy_folder(&self, from: &str, to: &str) {
+        fs::create_dir_all(self.path(to)).unwrap();
+        for entry in fs::read_dir(Path::new(ROOT).join(from)).unwrap().flatten() {
+            fs::copy(entry.path(), self.path(to).join(entry.file_name())).unwrap();
+        }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.0.path())
+            .env_remove("GEMFALL_LEDGER")
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("NO_COLOR");
+        command
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.program(BINARY);
+        command.args(shlex::split(line).unwrap());
+        command
+    }
+
+    /// A shell in which `gemfall` is the binary under test.
+    pub fn shell(&self, script: &str) -> Command {
+        let folders = env::split_paths(&env::var_os("PATH").unwrap()).collect::<Vec<_>>();
+        let path = env::join_paths(
+            [Path::new(BINARY).parent().unwrap().into()].into_iter().chain(folders),
+        );
+        let mut command = self.program("bash");
+        command.args(["-ec", script]).env("PATH", path.unwrap());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        finish(&mut self.command(line))
+    }
+
+    pub fn ok(&self, line: &str) -> String {
+        let ran = self.run(line);
+        assert_eq!(ran.code, 0, "{line}\n{}{}", ran.stdout, ran.stderr);
+        ran.stdout
+    }
+
+    pub fn lines(&self, line: &str) -> Vec<Value> {
+        json_lines(&self.ok(&format!("{line} --json")))
+    }
+
+    pub fn json(&self, line: &str) -> Value {
+        let [value] = self.lines(line).try_into().unwrap();
+        value
+    }
+
+    /// Runs a command that must exit 2 with these words, and print no result.
+    pub fn refused(&self, line: &str, words: &str) {
+        let ran = self.run(line);
+        assert!(
+            ran.code == 2 && ran.stderr.contains(words),
+            "{line}: exit {}\n{}",
+            ran.code,
+            ran.stderr
+        );
+        assert_eq!(ran.stdout, "", "{line}");
+    }
+
+    /// Commits a session, and gives its id.
+    pub fn commit(&self, arguments: &str) -> String {
+        self.json(&format!("commit {arguments}"))["session"].as_str().unwrap().into()
+    }
+}
+
+pub fn finish(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(!stderr.contains("panicked"), "{stderr}");
+    Ran { code: output.status.code().unwrap_or(-1), stdout, stderr }
+}
+
+pub fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn without_receipt(mut round: Value) -> Value {
+    round.as_object_mut().unwrap().remove("receipt");
+    round
+}
+
+pub fn signal(process: u32, name: &str) {
+    assert!(
+        Command::new("bash")
+            .args(["-c", &format!("kill -{name} {process}")])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
