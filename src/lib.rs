@@ -22,6 +22,7 @@ mod tally;
 mod testing;
 mod text;
 mod verify;
+mod web;
 
 pub use board::{Cell, Cells, Gem, Matrix, MatrixError};
 pub use digest::HexError;

@@ -8,6 +8,7 @@ mod games;
 mod input;
 mod log;
 mod output;
+mod page;
 mod play;
 mod progress;
 mod replay;
@@ -69,6 +70,7 @@ enum Command {
     Log(log::Log),
     Verify(verify::Verify),
     Replay(replay::Replay),
+    Page(page::Page),
     Resolve(resolve::Resolve),
     Simulate(simulate::Simulate),
     /// Print a shell's completion script
@@ -105,6 +107,7 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         Command::Log(log) => log.run(console, ledger),
         Command::Verify(verify) => verify.run(console),
         Command::Replay(replay) => replay.run(console),
+        Command::Page(page) => page.run(console),
         Command::Resolve(resolve) => resolve.run(console),
         Command::Simulate(simulate) => simulate.run(console),
         Command::Completions { shell } => {

@@ -1,4 +1,4 @@
-use std::io::Seek;
+use std::io::{Read, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,22 +7,28 @@ use clap::Args;
 use super::arguments::nonce;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{bad_log, open_log};
-use super::output::Console;
+use super::output::{Console, OutputFile};
 use crate::fair::Nonce;
 use crate::log::{LogError, LogReader};
 use crate::report::round::{played_line, round_line, write_cascade};
 use crate::round::playback::frames;
 use crate::text::counted;
+use crate::web::{self, Embedded};
 
 /// Show a log's rounds step by step, from the log alone. This proves nothing; `verify` does
 #[derive(Args)]
-#[command(after_help = "Example:\n  gemfall replay session.gfr --nonce 7")]
+#[command(
+    after_help = "Examples:\n  gemfall replay session.gfr --nonce 7\n  gemfall replay session.gfr --html session.html"
+)]
 pub(super) struct Replay {
     /// The .gfr file
     log: PathBuf,
     /// Show only this round
     #[arg(long, value_name = "N", value_parser = nonce)]
     nonce: Option<Nonce>,
+    /// Write a page that plays and verifies this log in a browser, offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Replay {
@@ -44,6 +50,13 @@ impl Replay {
             )));
         }
 
+        if let Some(path) = &self.html {
+            let (page, mut log) = (OutputFile::create(path, &[&self.log])?, Vec::new());
+            file.rewind().and_then(|()| file.read_to_end(&mut log))?;
+            page.finish_with(web::page(Some(&Embedded { log: &log, nonce: self.nonce })))?;
+            console.tell(format!("Wrote {}. It opens in a browser, offline.", path.display()))?;
+            return Ok(Exit::Success);
+        }
         for played in reader {
             let played = played.map_err(bad)?;
             let round = &played.round;

@@ -1,0 +1,27 @@
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::failure::{Exit, Outcome};
+use super::output::{Console, OutputFile};
+use crate::web;
+
+/// Write the page that replays and verifies logs in a browser, offline
+#[derive(Args)]
+#[command(after_help = "Example:\n  gemfall page --out gemfall.html")]
+pub(super) struct Page {
+    /// The HTML file to write
+    #[arg(long, value_name = "FILE", default_value = "gemfall.html")]
+    out: PathBuf,
+}
+
+impl Page {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        OutputFile::create(&self.out, &[])?.finish_with(web::page(None))?;
+        console.tell(format!(
+            "Wrote {}. Open it in a browser, and drop a log on it.",
+            self.out.display()
+        ))?;
+        Ok(Exit::Success)
+    }
+}
