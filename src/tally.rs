@@ -150,7 +150,6 @@ impl Tally {
         });
     }
 
-    #[inline(always)]
     pub fn add_groups(
         &mut self,
         gem: Gem,
@@ -167,35 +166,35 @@ impl Tally {
         }
     }
 
-    #[inline(always)]
     pub fn add_outcome(&mut self, outcome: &Outcome) {
-        self.add_outcomes(outcome, 1);
+        let &Outcome { nonce, pay, first_pay, .. } = outcome;
+        self.add_pays(pay, 1);
+        self.add_course(outcome.paying_steps, outcome.drills, pay);
+        self.steps += outcome.steps as u64;
+        self.drills += u64::from(outcome.drills);
+        self.moments.first += u128::from(first_pay);
+        self.moments.first_squared += u128::from(first_pay * first_pay);
+        self.moments.first_times_pay += u128::from(first_pay * pay);
+        self.best = self.best.max(Some((pay, Reverse(nonce))));
+        self.ended_by_max_win += u64::from(outcome.ended == Ending::MaxWin);
+        self.ended_by_max_steps += u64::from(outcome.ended == Ending::MaxSteps);
     }
 
-    /// Adds `count` rounds that are alike, of which `outcome` has the lowest nonce.
-    #[inline(always)]
-    pub fn add_outcomes(&mut self, outcome: &Outcome, count: u64) {
-        let &Outcome { nonce, pay, first_pay, .. } = outcome;
-        let times_count = |value: u64| u128::from(value) * u128::from(count);
+    /// The part of adding `count` rounds that depends on their pay alone.
+    pub fn add_pays(&mut self, pay: u64, count: u64) {
         self.rounds += count;
-        self.steps += outcome.steps as u64 * count;
-        self.drills += u64::from(outcome.drills) * count;
-        self.moments.pay += times_count(pay);
-        self.moments.pay_squared += times_count(pay * pay);
-        self.moments.first += times_count(first_pay);
-        self.moments.first_squared += times_count(first_pay * first_pay);
-        self.moments.first_times_pay += times_count(first_pay * pay);
-        self.best = self.best.max(Some((pay, Reverse(nonce))));
-        match outcome.ended {
-            Ending::Settled => {}
-            Ending::MaxWin => self.ended_by_max_win += count,
-            Ending::MaxSteps => self.ended_by_max_steps += count,
-        }
-        self.cascades[outcome.paying_steps] += count;
-        let most_drills = self.by_drills.len() - 1;
-        self.by_drills[most_drills.min(outcome.drills as usize)].add(count, pay);
+        self.moments.pay += u128::from(pay) * u128::from(count);
+        self.moments.pay_squared += u128::from(pay * pay) * u128::from(count);
         self.buckets[BUCKET_FLOORS.partition_point(|&floor| floor <= pay) - 1].add(count, pay);
         self.pays.saturating_record_n(pay, count);
+    }
+
+    /// The part of adding a round that sorts it by its steps and drills.
+    #[inline(always)]
+    pub fn add_course(&mut self, paying_steps: usize, drills: u32, pay: u64) {
+        self.cascades[paying_steps] += 1;
+        let most_drills = self.by_drills.len() - 1;
+        self.by_drills[most_drills.min(drills as usize)].add(1, pay);
     }
 
     /// Adds other rounds of the same level.

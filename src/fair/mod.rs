@@ -61,6 +61,13 @@ impl Key {
         words.set_stream(nonce.get());
         Stream(words)
     }
+
+    /// The same, without its first `skipped` words.
+    pub fn stream_from(&self, nonce: Nonce, skipped: u64) -> Stream {
+        let mut stream = self.stream(nonce);
+        stream.0.set_word_pos(skipped.into());
+        stream
+    }
 }
 
 impl Drop for Key {
@@ -84,15 +91,6 @@ impl Stream {
                 return index;
             }
         }
-    }
-
-    /// How many words have been read.
-    pub fn position(&self) -> u64 {
-        self.0.get_word_pos() as u64
-    }
-
-    pub fn seek(&mut self, words: u64) {
-        self.0.set_word_pos(words.into());
     }
 }
 

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::books::{Events, label};
+use super::events::{Events, label};
 use super::links::{Links, cells_of, shape_of};
 use super::plan::{Block, EACH_BYTE, Plan};
 use super::queue::{HOLES, LABEL, Lanes, Queue, USED, board_field, only, splat, tape_field};

@@ -17,7 +17,7 @@ use crate::text::excerpt;
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Engine {
     name: &'static str,
-    pub(super) vectors: Option<Vectors>,
+    vectors: Option<Vectors>,
 }
 
 impl Engine {

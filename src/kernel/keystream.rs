@@ -2,20 +2,29 @@
 
 use std::hint::black_box;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
 
-use super::Engine;
 use super::plan::BLOCK_WORDS;
 
 /// One 32-bit word for each of several rounds.
 pub(super) type Words<S> = <S as Simd>::u32s;
 
+/// The same less 2^31, which keeps their order: before AVX-512, x86 compares only signed numbers.
+pub(super) type SignedWords<S> = <S as Simd>::i32s;
+
+pub(super) fn signed(word: u32) -> i32 {
+    (word ^ 1 << 31).cast_signed()
+}
+
 /// A block's input, but for the low half of the nonce.
 #[derive(Clone, Copy)]
-pub(super) struct BlockInput([u32; BLOCK_WORDS]);
+pub(super) struct BlockInput {
+    words: [u32; BLOCK_WORDS],
+    signed: [i32; BLOCK_WORDS],
+}
 
+/// How many vectors of blocks are made at once, to hide the latency of each operation.
+pub(super) const WAYS: usize = 2;
 const LOW_NONCE_WORD: usize = 14;
 
 impl BlockInput {
@@ -25,55 +34,54 @@ impl BlockInput {
         words.iter_mut().zip(bytes).for_each(|(word, &bytes)| *word = u32::from_le_bytes(bytes));
         words[12] = block as u32;
         words[15] = high_nonce;
-        Self(words)
+        // Opaque, or the compiler would add the 2^31 in a step of its own.
+        Self { words, signed: black_box(words.map(signed)) }
     }
 
-    /// The block for `WAYS` vectors of nonces. Interleaving two hides the latency of each operation.
+    /// The block for `WAYS` vectors of nonces.
     #[inline(always)]
-    pub fn blocks<S: Simd, const WAYS: usize>(
+    pub fn blocks<S: Simd>(
         &self,
         simd: S,
         low_nonces: [Words<S>; WAYS],
-    ) -> [[Words<S>; BLOCK_WORDS]; WAYS] {
+        output: &mut [[SignedWords<S>; BLOCK_WORDS]; WAYS],
+    ) {
         let mut start = [[low_nonces[0]; BLOCK_WORDS]; WAYS];
         for way in 0..WAYS {
             for word in 0..BLOCK_WORDS {
-                start[way][word] = Words::<S>::splat(simd, self.0[word]);
+                start[way][word] = Words::<S>::splat(simd, self.words[word]);
             }
             start[way][LOW_NONCE_WORD] = low_nonces[way];
         }
         let mut state = start;
         // Outside the loop, so that the compiler hoists the parts that no nonce has reached yet.
-        double_round::<S, WAYS>(&mut state);
+        double_round::<S>(&mut state);
         for _ in 1..10 {
-            double_round::<S, WAYS>(&mut state);
+            double_round::<S>(&mut state);
         }
         for way in 0..WAYS {
             for word in 0..BLOCK_WORDS {
-                state[way][word] += start[way][word];
+                output[way][word] = state[way][word].cast_signed() + self.signed[word];
             }
+            output[way][LOW_NONCE_WORD] += low_nonces[way].cast_signed();
         }
-        state
     }
 }
 
 #[inline(always)]
-fn double_round<S: Simd, const WAYS: usize>(state: &mut [[Words<S>; BLOCK_WORDS]; WAYS]) {
-    quarter_round::<S, WAYS>(state, [0, 4, 8, 12]);
-    quarter_round::<S, WAYS>(state, [1, 5, 9, 13]);
-    quarter_round::<S, WAYS>(state, [2, 6, 10, 14]);
-    quarter_round::<S, WAYS>(state, [3, 7, 11, 15]);
-    quarter_round::<S, WAYS>(state, [0, 5, 10, 15]);
-    quarter_round::<S, WAYS>(state, [1, 6, 11, 12]);
-    quarter_round::<S, WAYS>(state, [2, 7, 8, 13]);
-    quarter_round::<S, WAYS>(state, [3, 4, 9, 14]);
+fn double_round<S: Simd>(state: &mut [[Words<S>; BLOCK_WORDS]; WAYS]) {
+    quarter_round::<S>(state, [0, 4, 8, 12]);
+    quarter_round::<S>(state, [1, 5, 9, 13]);
+    quarter_round::<S>(state, [2, 6, 10, 14]);
+    quarter_round::<S>(state, [3, 7, 11, 15]);
+    quarter_round::<S>(state, [0, 5, 10, 15]);
+    quarter_round::<S>(state, [1, 6, 11, 12]);
+    quarter_round::<S>(state, [2, 7, 8, 13]);
+    quarter_round::<S>(state, [3, 4, 9, 14]);
 }
 
 #[inline(always)]
-fn quarter_round<S: Simd, const WAYS: usize>(
-    state: &mut [[Words<S>; BLOCK_WORDS]; WAYS],
-    [a, b, c, d]: [usize; 4],
-) {
+fn quarter_round<S: Simd>(state: &mut [[Words<S>; BLOCK_WORDS]; WAYS], [a, b, c, d]: [usize; 4]) {
     for x in state {
         x[a] += x[b];
         x[d] = rotate::<S>(x[d] ^ x[a], 16);
@@ -89,27 +97,4 @@ fn quarter_round<S: Simd, const WAYS: usize>(
 #[inline(always)]
 fn rotate<S: Simd>(words: Words<S>, bits: u32) -> Words<S> {
     words << bits | words >> (32 - bits)
-}
-
-/// Makes at least `blocks` blocks and does nothing with them: the yardstick of the benchmarks.
-/// Gives the XOR of the first words of the first `blocks` streams of the zero key.
-pub(crate) fn burn_keystream(engine: Engine, blocks: u32) -> Option<u32> {
-    Some(dispatch!(engine.vectors?, simd => burn(simd, blocks)))
-}
-
-#[simd]
-fn burn<S: Simd>(simd: S, blocks: u32) -> u32 {
-    let lanes = Words::<S>::LEN as u32;
-    let input = black_box(BlockInput::new(&[0; 32], 0, 0));
-    let mut nonces = Words::<S>::from_fn(simd, |lane| lane as u32);
-    let mut sums = [Words::<S>::splat(simd, 0); BLOCK_WORDS];
-    for _ in 0..blocks.div_ceil(2 * lanes) {
-        for block in input.blocks::<S, 2>(simd, [nonces, nonces + lanes]) {
-            for (sum, word) in sums.iter_mut().zip(block) {
-                *sum ^= word;
-            }
-        }
-        nonces += 2 * lanes;
-    }
-    black_box(sums)[0].as_slice().iter().fold(0, |all, word| all ^ word)
 }

@@ -24,6 +24,8 @@
 //!     deal one more block to the waiting rounds -> ready, or still waiting
 //! ```
 //!
+//! Pays and counts are scalar work on a list of the groups found (`events`, `books`).
+//!
 //! Two rare cases leave the vectors. A round that meets a discarded word has its later blocks dealt
 //! by `rand_chacha`. A round that outgrows the tape is finished by the reference resolver.
 
@@ -31,6 +33,7 @@ mod books;
 mod clear;
 mod deal;
 mod engine;
+mod events;
 mod fall;
 mod keystream;
 mod links;
@@ -39,7 +42,6 @@ mod queue;
 mod wave;
 
 pub(crate) use engine::{Engine, Player, Scratch};
-pub(crate) use keystream::burn_keystream;
 
 #[cfg(test)]
 mod tests;

@@ -2,6 +2,7 @@
 
 use std::array;
 
+use super::keystream::signed;
 use crate::board::Gem;
 use crate::limits::MAX_GEM_KINDS;
 use crate::rules::{Level, Matching, Role, Rules, Weights};
@@ -36,7 +37,7 @@ pub(super) struct Plan {
     pub opening_blocks: usize,
     pub blocks: Vec<Block>,
     /// A word above this may be discarded in some column.
-    pub highest_safe_word: u32,
+    pub highest_safe_word: i32,
 }
 
 /// A gem's Gray code. Neighbouring gems differ in one plane, so each threshold flips one.
@@ -46,6 +47,8 @@ pub(super) struct Code(pub usize);
 /// Where the sixteen words of one ChaCha20 block go, if none is discarded.
 pub(super) struct Block {
     pub patches: Vec<Patch>,
+    /// For each draw, the highest word that is not discarded.
+    pub highest_kept_words: [i32; BLOCK_WORDS],
     /// How many words of the tape are in use once this block is dealt.
     pub tape_words: usize,
     /// Added to the columns' counts of cleared cells, this sets a byte's top bit if the tape is short.
@@ -58,22 +61,33 @@ pub(super) struct Patch {
     /// Whether no earlier block wrote to this word.
     pub is_first: bool,
     /// The draws for the word's low and high 32 bits.
-    pub halves: [Vec<Draw>; 2],
-    /// The planes if every word were 0. They are not empty where the first gems have no weight.
-    pub start: [u64; MAX_PLANES],
+    pub halves: [Half; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Half {
+    pub draws: Vec<Draw>,
+    /// The planes if every draw gave its `first_gem`.
+    pub start: [u32; MAX_PLANES],
 }
 
 pub(super) struct Draw {
     pub word: usize,
     /// The cell, within its half of the tape word.
     pub bit: u32,
-    /// A word above entry `n` draws a gem after gem `n`. Offset by 2^31, as SSE compares only signed.
-    pub thresholds: [i32; MAX_GEM_KINDS - 1],
+    /// The index of the first gem that has weight.
+    pub first_gem: usize,
+    /// A word above entry `n` draws a gem after gem `n`.
+    pub thresholds: [i32; MAX_GEM_KINDS],
 }
 
 impl Code {
     pub fn of(gem: Gem) -> Self {
         Self(gem.index() ^ gem.index() >> 1)
+    }
+
+    pub fn gem(self) -> Gem {
+        Gem::from_index(self.0 ^ self.0 >> 1 ^ self.0 >> 2 ^ self.0 >> 3)
     }
 
     pub fn has(self, plane: usize) -> bool {
@@ -82,7 +96,7 @@ impl Code {
 }
 
 /// The tape word and the bit of the cell that a round's `n`th draw fills.
-pub(super) fn place_of_draw(n: usize, columns: usize) -> (usize, usize) {
+fn place_of_draw(n: usize, columns: usize) -> (usize, usize) {
     let (column, row) = (n % columns, n / columns);
     (row / 8, 8 * column + row % 8)
 }
@@ -106,8 +120,7 @@ impl Plan {
             Some(_) => level.paying_gems().map(|(gem, _)| Some(Code::of(gem))).collect(),
             None => vec![None],
         };
-        let highest_kept =
-            |weights: &Weights| u64::from(weights.total()) * weights.words_per_ticket() - 1;
+        let highest_kept = |weights: &Weights| highest_word_below(weights.total(), weights);
         let tables = level.opening_weights().iter().chain(level.refill_weights());
         let block_count = MAX_TAPE_WORDS * 8 * grid.columns / BLOCK_WORDS;
         Some(Self {
@@ -125,7 +138,7 @@ impl Plan {
             layers,
             opening_blocks: grid.cell_count().div_ceil(BLOCK_WORDS),
             blocks: (0..block_count).map(|number| Block::new(level, number)).collect(),
-            highest_safe_word: tables.map(highest_kept).min()? as u32,
+            highest_safe_word: tables.map(highest_kept).min()?,
         })
     }
 }
@@ -134,16 +147,17 @@ impl Block {
     fn new(level: &Level, number: usize) -> Self {
         let columns = level.columns();
         let mut patches: Vec<Patch> = Vec::new();
-        for word in 0..BLOCK_WORDS {
+        let highest_kept_words = array::from_fn(|word| {
             let n = number * BLOCK_WORDS + word;
             let (tape_word, bit) = place_of_draw(n, columns);
             if patches.last().is_none_or(|patch| patch.tape_word != tape_word) {
-                let (halves, start) = Default::default();
-                patches.push(Patch { tape_word, is_first: bit == 0, halves, start });
+                patches.push(Patch { tape_word, is_first: bit == 0, halves: Default::default() });
             }
             let last = patches.len() - 1;
-            patches[last].add(word, bit, level.weights(n % columns, n / columns));
-        }
+            let weights = level.weights(n % columns, n / columns);
+            patches[last].halves[bit / 32].add(word, bit % 32, weights);
+            highest_word_below(weights.total(), weights)
+        });
 
         let dealt = (number + 1) * BLOCK_WORDS;
         let spare_rows =
@@ -152,25 +166,28 @@ impl Block {
             tape_words: place_of_draw(dealt - 1, columns).0 + 1,
             shortage_bias: (0..columns).map(|c| (0x7f - spare_rows(c) as u64) << (8 * c)).sum(),
             patches,
+            highest_kept_words,
         }
     }
 }
 
-impl Patch {
+impl Half {
     fn add(&mut self, word: usize, bit: usize, weights: &Weights) {
         let mut running_sum = 0;
         let thresholds = array::from_fn(|gem| {
-            running_sum += u64::from(weights.each().get(gem).copied().unwrap_or(0));
-            // A sum of 0 wraps to a threshold that no word is above; `start` covers that gem instead.
-            let highest_word = (running_sum * weights.words_per_ticket()).wrapping_sub(1) as u32;
-            (highest_word ^ 1 << 31).cast_signed()
+            running_sum += weights.each().get(gem).copied().unwrap_or(0);
+            // No word may pass a gem without weight at the start of the list, or the last gem.
+            let is_passable = (1..weights.total()).contains(&running_sum);
+            if is_passable { highest_word_below(running_sum, weights) } else { i32::MAX }
         });
-        self.halves[bit / 32].push(Draw { word, bit: 1 << (bit % 32), thresholds });
-
-        let weightless = weights.each().iter().take_while(|&&weight| weight == 0).count();
-        let first_code = Code::of(Gem::from_index(weightless));
+        let first_gem = weights.each().iter().take_while(|&&weight| weight == 0).count();
         for (plane, start) in self.start.iter_mut().enumerate() {
-            *start |= u64::from(first_code.has(plane)) << bit;
+            *start |= u32::from(Code::of(Gem::from_index(first_gem)).has(plane)) << bit;
         }
+        self.draws.push(Draw { word, bit: 1 << bit, first_gem, thresholds });
     }
+}
+
+fn highest_word_below(ticket: u32, weights: &Weights) -> i32 {
+    signed((u64::from(ticket) * weights.words_per_ticket() - 1) as u32)
 }

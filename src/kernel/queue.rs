@@ -14,7 +14,7 @@ pub(super) const BATCH_ROUNDS: usize = 4096;
 /// Whole vectors are written past a queue's end. This also keeps fields from sharing cache sets.
 const FIELD_WORDS: usize = BATCH_ROUNDS + 72;
 
-/// The field that names a round and counts its steps; see `books::label`.
+/// The field that names a round and counts its steps; see `events::label`.
 pub(super) const LABEL: usize = 0;
 /// The field with a byte for each column: how many of its cells have cleared so far.
 pub(super) const USED: usize = 1;

@@ -33,7 +33,7 @@ fn tally(
 fn agreed_tally(rules: &Rules, level: u8, nonces: Range<u64>) -> Tally {
     let (resolver, scratch) = (resolver(rules, level), &mut Scratch::default());
     let reference = tally(&resolver, Engine::REFERENCE, nonces.clone(), scratch);
-    for engine in Engine::available().into_iter().filter(|engine| engine.vectors.is_some()) {
+    for engine in Engine::available().into_iter().filter(|engine| engine.name() != "reference") {
         let mut differs = |nonces: Range<u64>| {
             tally(&resolver, engine, nonces.clone(), scratch)
                 != tally(&resolver, Engine::REFERENCE, nonces, scratch)

@@ -5,12 +5,14 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::books::{Account, Books, Events};
+use super::books::{Books, Counts};
 use super::clear::{clear, sort};
 use super::deal::{Dealer, deal};
+use super::events::Events;
 use super::fall::advance;
 use super::plan::Plan;
 use super::queue::{BATCH_ROUNDS, LABEL, Queue};
+use crate::fair::Stream;
 use crate::round::Resolver;
 use crate::tally::Tally;
 
@@ -18,8 +20,9 @@ pub(super) struct Buffers {
     queues: [Queue; 3],
     events: Events,
     played: Vec<u64>,
-    accounts: Box<[Account; BATCH_ROUNDS]>,
-    discarded: Vec<u32>,
+    streams: Vec<Stream>,
+    stream_of: Vec<u16>,
+    counts: Counts,
 }
 
 impl Buffers {
@@ -28,8 +31,9 @@ impl Buffers {
             queues: [Queue::new(), Queue::new(), Queue::new()],
             events: Events::default(),
             played: Vec::with_capacity(BATCH_ROUNDS),
-            accounts: Box::new([Account::default(); BATCH_ROUNDS]),
-            discarded: vec![0; BATCH_ROUNDS],
+            streams: Vec::new(),
+            stream_of: vec![0; BATCH_ROUNDS],
+            counts: Counts::new(),
         }
     }
 }
@@ -59,19 +63,21 @@ fn play_batches<S: Simd, const PLANES: usize, const DIRECTIONS: usize>(
     buffers: &mut Buffers,
     tally: &mut Tally,
 ) {
-    let Buffers { queues: [active, ready, waiting], events, played, accounts, discarded } = buffers;
-    let mut books = Books::new(resolver, plan, tally, accounts);
+    let Buffers { queues: [active, ready, waiting], events, played, streams, stream_of, counts } =
+        buffers;
+    let mut books = Books::new(resolver, plan, tally, counts);
     while !nonces.is_empty() {
         // Ending at a multiple of the batch size keeps the high half of the nonce the same in all lanes.
         let first_nonce = nonces.start;
         nonces.start = nonces.end.min((first_nonce + 1).next_multiple_of(BATCH_ROUNDS as u64));
         let rounds = (nonces.start - first_nonce) as usize;
-        let mut dealer = Dealer { resolver, plan, first_nonce, discarded };
+        streams.clear();
+        let mut dealer = Dealer { key: &resolver.key, plan, first_nonce, streams, stream_of };
 
         ready.len = rounds;
         ready.field_mut(LABEL).iter_mut().zip(0..).for_each(|(label, slot)| *label = slot);
         for block in 0..plan.opening_blocks {
-            deal::<S, PLANES, 2>(simd, &mut dealer, block, ready);
+            deal::<S, PLANES>(simd, &mut dealer, block, ready);
         }
         let mut block = plan.opening_blocks - 1;
         advance::<S, PLANES, DIRECTIONS, true>(
@@ -100,7 +106,7 @@ fn play_batches<S: Simd, const PLANES: usize, const DIRECTIONS: usize>(
             }
             block += 1;
             let Some(dealt) = plan.blocks.get(block).filter(|_| waiting.len > 0) else { break };
-            deal::<S, PLANES, 2>(simd, &mut dealer, block, waiting);
+            deal::<S, PLANES>(simd, &mut dealer, block, waiting);
             mem::swap(waiting, active);
             sort::<S, PLANES>(simd, dealt, active, ready, waiting);
             advance::<S, PLANES, DIRECTIONS, false>(simd, plan, dealt.tape_words, ready, active);
@@ -108,4 +114,5 @@ fn play_batches<S: Simd, const PLANES: usize, const DIRECTIONS: usize>(
         books.close(first_nonce, rounds, played, waiting.field(LABEL));
         waiting.len = 0;
     }
+    books.finish();
 }

@@ -1,5 +1,6 @@
 //! Tests of the real binary.
 
+mod docs;
 mod resolve;
 mod rules;
 mod sessions;

@@ -1,0 +1,71 @@
+//! A million rounds of a signed `duobao` session: the log's size, writing, reading and verifying it.
+
+mod support;
+
+use std::fs::{self, File};
+use std::process::{Command, ExitCode, Stdio};
+
+use gemfall::{LogReader, LogWriter};
+use support::{BINARY, Targets, run, seconds};
+
+const ROUNDS: u64 = 1_000_000;
+
+fn main() -> ExitCode {
+    let mut targets = Targets::default();
+    let folder = tempfile::tempdir().unwrap();
+    let [ledger, log] = ["ledger.db", "session.gfr"].map(|name| folder.path().join(name));
+    let committed = run(&format!("commit --ledger {ledger:?}")).json;
+    let session = committed["session"].as_str().unwrap();
+    let mut play = Command::new(BINARY);
+    play.args([
+        "play",
+        session,
+        "--client-seed",
+        "bench",
+        "--rounds",
+        &ROUNDS.to_string(),
+        "--ledger",
+    ]);
+    let (took, played) = seconds(|| play.arg(&ledger).stdout(Stdio::null()).status().unwrap());
+    assert!(played.success());
+    targets.show("play into the ledger", took * 1e6 / ROUNDS as f64, "µs a round");
+
+    let revealed = run(&format!("reveal {session} --out {log:?} --ledger {ledger:?}"));
+    targets.at_most("reveal and write the log, memory", revealed.peak_megabytes, "MB", 64.0);
+    targets.at_most(
+        "log size a round",
+        fs::metadata(&log).unwrap().len() as f64 / ROUNDS as f64,
+        "bytes",
+        32.0,
+    );
+
+    let line = format!(
+        "verify {log:?} --rules duobao --client-seed bench --commitment {}",
+        committed["commitment"]
+    );
+    let runs = [(); 3].map(|()| run(&line));
+    assert!(
+        runs.iter().all(|ran| ran.json["verdict"] == "verified" && ran.json["rounds"] == ROUNDS)
+    );
+    let best = runs.iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap();
+    targets.at_most("verify", best.cpu_seconds, "CPU s", 4.0);
+    targets.show("verify, on all cores", best.wall_seconds, "s");
+    targets.at_most("verify, memory", best.peak_megabytes, "MB", 64.0);
+
+    let reader = || LogReader::new(File::open(&log).unwrap()).unwrap();
+    let (took, won) = seconds(|| reader().map(|played| played.unwrap().total_win()).sum::<u64>());
+    assert_eq!(best.json["log"]["total_win"], won);
+    targets.show("decode", took * 1e6 / ROUNDS as f64, "µs a round");
+
+    let rounds: Vec<_> = reader().take(100_000).map(Result::unwrap).collect();
+    let mut header = reader().header().clone();
+    header.seal = None;
+    let (took, bytes) = seconds(|| {
+        let mut writer = LogWriter::new(Vec::new(), &header).unwrap();
+        rounds.iter().for_each(|played| writer.write(played).unwrap());
+        writer.finish(None).unwrap()
+    });
+    assert!(LogReader::new(&bytes[..]).unwrap().map(Result::unwrap).eq(rounds.iter().cloned()));
+    targets.show("encode", took * 1e6 / rounds.len() as f64, "µs a round");
+    targets.exit_code()
+}
