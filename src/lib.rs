@@ -15,8 +15,10 @@ mod report;
 mod round;
 mod rules;
 mod session;
+mod sheet;
 mod simulate;
 mod stats;
+mod study;
 mod tally;
 #[cfg(test)]
 mod testing;

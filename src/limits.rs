@@ -42,3 +42,11 @@ pub const MAX_PACKED_ROUND_BYTES: usize = 1 << 24;
 pub const MAX_RECEIPTS: usize = 250_000;
 /// The longest JSON value in a file of receipts.
 pub const MAX_RECEIPT_VALUE_BYTES: usize = 4 << 20;
+/// The most rounds of one level in a simulation, at which no count can overflow.
+pub const MAX_TALLY_ROUNDS: u64 = 1 << 45;
+/// The most levels, over all its games, in one simulation.
+pub const MAX_STUDY_LEVELS: usize = 256;
+/// The largest tally file.
+pub const MAX_TALLY_FILE_BYTES: usize = 32 << 20;
+/// The most configs in a sweep.
+pub const MAX_SWEEP_CONFIGS: usize = 2000;

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::fair::{ClientSeed, ServerSeed};
 use crate::kernel::{Engine, Player, Scratch};
 use crate::round::Resolver;
 use crate::rules::{Level, Rules};
@@ -63,11 +63,6 @@ impl Watch {
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }
-}
-
-/// The nonces of `rounds` rounds from `first` on.
-pub(crate) fn nonces(first: Nonce, rounds: u64) -> Result<Range<u64>, crate::fair::NonceError> {
-    first.plus(rounds.saturating_sub(1)).map(|_| first.get()..first.get() + rounds)
 }
 
 /// Plays the jobs side by side on the current rayon pool, and gives a tally for each.

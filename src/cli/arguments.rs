@@ -28,6 +28,19 @@ pub(super) fn nonce(text: &str) -> Result<Nonce, String> {
     Nonce::new(whole_number(text)?).map_err(|error| error.to_string())
 }
 
+/// Reads `96%` or `0.96`.
+pub(super) fn rate(text: &str) -> Result<f64, String> {
+    let fraction = text.trim().parse().ok().filter(|fraction| (1e-6..=2.0).contains(fraction));
+    fraction.map_or_else(|| points(text), Ok)
+}
+
+/// Reads `0.05%`. The sign is required, since a bare 0.05 could mean either that or 5%.
+pub(super) fn points(text: &str) -> Result<f64, String> {
+    let number = text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    let number = number.filter(|number| (1e-4..=1e6).contains(number));
+    Ok(number.ok_or("write a percentage above 0 with its sign, such as 96% or 0.05%")? / 100.0)
+}
+
 /// Seeds that default to fixed ones, so that a run can be repeated.
 #[derive(Args)]
 pub(super) struct SeedArguments {

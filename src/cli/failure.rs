@@ -46,6 +46,10 @@ impl Failure {
         Self { exit: Exit::BadUsage, message: message.to_string() }
     }
 
+    pub fn interrupted() -> Self {
+        Self { exit: Exit::Interrupted, message: "interrupted; no file was written".into() }
+    }
+
     pub fn report(&self) -> ExitCode {
         if self.exit != Exit::PipeClosed {
             note(format!("{} {}", styled(BAD, "error:"), self.message));

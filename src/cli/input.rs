@@ -5,9 +5,11 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use super::failure::{Exit, Failure, Outcome};
-use crate::limits::MAX_TEXT_FILE_BYTES;
+use crate::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
 use crate::log::LogError;
+use crate::rules::edit::RulesFile;
 use crate::rules::{BUILT_INS, Level, Rules, built_in};
+use crate::study::Study;
 use crate::text::likeliest;
 
 pub(super) const DEFAULT_RULES: &str = "duobao";
@@ -16,11 +18,15 @@ pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Failure {
     Failure::usage(format!("cannot read {}: {}; check the path", path.display(), error.kind()))
 }
 
-/// Reads one byte past the limit on text files, so that the parser refuses a longer one at once.
 pub(super) fn read_text_file(path: &Path) -> Outcome<Vec<u8>> {
+    read_up_to(path, MAX_TEXT_FILE_BYTES)
+}
+
+/// Reads one byte past the limit, so that the parser refuses a longer file at once.
+fn read_up_to(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| cannot_read(path, &error))?;
     Ok(bytes)
 }
@@ -45,6 +51,29 @@ pub(super) fn rules_text(source: &Path) -> Outcome<Vec<u8>> {
 
 pub(super) fn load_rules(source: &Path) -> Outcome<Rules> {
     Ok(Rules::parse(rules_text(source)?).map_err(|error| error.in_file(source.display()))?)
+}
+
+pub(super) fn load_editable_rules(source: &Path) -> Outcome<(Rules, RulesFile)> {
+    let text = rules_text(source)?;
+    let both = Rules::parse(&text).and_then(|rules| Ok((rules, RulesFile::new(&text)?)));
+    Ok(both.map_err(|error| error.in_file(source.display()))?)
+}
+
+pub(super) fn load_tally(path: &Path) -> Outcome<Study> {
+    Study::from_file(&read_up_to(path, MAX_TALLY_FILE_BYTES)?)
+        .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
+}
+
+/// The level with this number, which a game of one level does not need.
+pub(super) fn sole_level(rules: &Rules, number: Option<u8>) -> Outcome<&Level> {
+    match chosen_levels(rules, number)? {
+        [level] => Ok(level),
+        levels => Err(Failure::usage(format!(
+            "{} has {} levels; choose one with --level",
+            rules.name(),
+            levels.len()
+        ))),
+    }
 }
 
 /// The level with this number, or all of them.

@@ -1,20 +1,29 @@
 //! The command line. Each command has a file with its arguments and its `run`.
 
 mod arguments;
+mod bankroll;
 mod check;
 mod commit;
+mod exact;
+mod export;
 mod failure;
 mod games;
 mod input;
 mod log;
+mod merge;
+mod odds;
 mod output;
 mod page;
 mod play;
 mod progress;
 mod replay;
+mod reports;
 mod resolve;
 mod reveal;
 mod simulate;
+mod stream;
+mod sweep;
+mod tune;
 mod verify;
 
 use std::io::Write;
@@ -73,6 +82,14 @@ enum Command {
     Page(page::Page),
     Resolve(resolve::Resolve),
     Simulate(simulate::Simulate),
+    Merge(merge::Merge),
+    Exact(exact::Exact),
+    Odds(odds::Odds),
+    Sweep(sweep::Sweep),
+    Tune(tune::Tune),
+    Bankroll(bankroll::Bankroll),
+    Export(export::Export),
+    Stream(stream::Stream),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(gemfall completions bash)")]
     Completions {
@@ -110,6 +127,14 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         Command::Page(page) => page.run(console),
         Command::Resolve(resolve) => resolve.run(console),
         Command::Simulate(simulate) => simulate.run(console),
+        Command::Merge(merge) => merge.run(console),
+        Command::Exact(exact) => exact.run(console),
+        Command::Odds(odds) => odds.run(console),
+        Command::Sweep(sweep) => sweep.run(console),
+        Command::Tune(tune) => tune.run(console),
+        Command::Bankroll(bankroll) => bankroll.run(console),
+        Command::Export(export) => export.run(console),
+        Command::Stream(stream) => stream.run(),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();

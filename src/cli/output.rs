@@ -125,7 +125,69 @@ impl Write for OutputFile {
     }
 }
 
-pub(super) fn folder_of(path: &Path) -> &Path {
+/// A folder that appears whole or not at all, and so never mixes old files with new.
+pub(super) struct OutputFolder {
+    path: PathBuf,
+    staging: tempfile::TempDir,
+    draft: PathBuf,
+}
+
+impl OutputFolder {
+    /// An existing folder is replaced only if every name in it `is_ours`.
+    pub fn create(path: &Path, is_ours: impl Fn(&str) -> bool) -> Outcome<Self> {
+        let names = fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let stranger = path
+            .is_file()
+            .then(|| "itself, as a file".into())
+            .or_else(|| names.into_iter().find(|name| !is_ours(name)));
+        if let Some(stranger) = stranger {
+            return Err(Failure::usage(format!(
+                "{} already holds {stranger}; name a new or empty folder",
+                path.display()
+            )));
+        }
+        let open = || {
+            let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+            let staging =
+                tempfile::Builder::new().prefix(".gemfall-").tempdir_in(folder_of(&path))?;
+            let draft = staging.path().join("new");
+            fs::create_dir(&draft).map(|()| Self { path, staging, draft })
+        };
+        Ok(open().map_err(|error| cannot_write(path, &error))?)
+    }
+
+    pub fn draft(&self) -> &Path {
+        &self.draft
+    }
+
+    pub fn finish(self) -> Outcome<()> {
+        let set_aside = if self.path.exists() {
+            fs::rename(&self.path, self.staging.path().join("old"))
+        } else {
+            Ok(())
+        };
+        Ok(set_aside
+            .and_then(|()| fs::rename(&self.draft, &self.path))
+            .map_err(|error| cannot_write(&self.path, &error))?)
+    }
+}
+
+pub(super) fn require_distinct(outputs: &[Option<&Path>]) -> Outcome<()> {
+    let paths: Vec<_> = outputs.iter().flatten().flat_map(std::path::absolute).collect();
+    match paths.iter().enumerate().find(|(index, path)| paths[..*index].contains(path)) {
+        Some((_, path)) => Err(Failure::usage(format!(
+            "{} is named for two outputs; give each its own file",
+            path.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

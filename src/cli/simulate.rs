@@ -1,22 +1,21 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use serde::Serialize;
 
-use super::arguments::{SeedArguments, Threads, count, nonce};
-use super::failure::{Exit, Outcome};
-use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
-use super::output::{Console, note};
+use super::arguments::{SeedArguments, Threads, count, nonce, points};
+use super::failure::{Exit, Failure, Outcome};
+use super::input::{DEFAULT_RULES, chosen_levels, load_rules, load_tally};
+use super::output::{Console, OutputFile, note};
 use super::progress::{interruptible, with_bar};
-use crate::fair::{ClientSeed, Nonce};
-use crate::kernel::{Engine, Player};
+use super::reports::{ReportArguments, print_study};
+use crate::fair::Nonce;
+use crate::kernel::Engine;
+use crate::limits::{MAX_STUDY_LEVELS, MAX_TALLY_ROUNDS};
 use crate::report::format::warning;
-use crate::report::simulation::{warnings, write_simulation};
-use crate::simulate::{self, Job};
-use crate::stats::study::{Figures, GameTallies, Study};
-use crate::text::counted;
+use crate::study::{Game, Study};
+use crate::text::{counted, excerpt, thousands};
 
 /// Play the very rounds that sessions would, by the million, and report what they pay
 #[derive(Args)]
@@ -24,6 +23,7 @@ use crate::text::counted;
 Examples:
   gemfall simulate
   gemfall simulate before.toml after.toml --level 3 --rounds 100M
+  gemfall simulate mine.toml --precision 0.05% --html report.html --xlsx par.xlsx
 
 Ctrl-C prints the result of the rounds played so far.")]
 pub(super) struct Simulate {
@@ -36,6 +36,9 @@ pub(super) struct Simulate {
     /// How many rounds to play on each level
     #[arg(long, value_name = "N", default_value = "20M", value_parser = count)]
     rounds: u64,
+    /// Play as many rounds as a pilot run finds are needed for a 95% interval of ± this, such as 0.05%
+    #[arg(long, value_name = "POINTS", value_parser = points, conflicts_with = "rounds")]
+    precision: Option<f64>,
     #[command(flatten)]
     seeds: SeedArguments,
     /// The first round's nonce
@@ -46,85 +49,134 @@ pub(super) struct Simulate {
     /// auto, reference, or an instruction set: avx512, avx2, sse4, sse2, neon. All give the same result
     #[arg(long, default_value = "auto")]
     engine: Engine,
-}
-
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(flatten)]
-    figures: &'a Figures,
-    server_seed: &'a str,
-    client_seed: &'a ClientSeed,
-    nonce: u64,
-    engine: &'a str,
-    interrupted: bool,
-    warnings: Vec<String>,
+    /// Save the counts to this file every few seconds, for `merge`. If it holds this run, go on from there
+    #[arg(long, value_name = "FILE")]
+    tally: Option<PathBuf>,
+    #[command(flatten)]
+    reports: ReportArguments,
 }
 
 impl Simulate {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let games =
-            self.rules.iter().map(|source| load_rules(source)).collect::<Outcome<Vec<_>>>()?;
-        let (seeds, nonces) = (self.seeds.seeds(), simulate::nonces(self.nonce, self.rounds)?);
-        let threads = self.threads.start()?;
-        let mut jobs = Vec::new();
-        for rules in &games {
-            for level in chosen_levels(rules, self.level)? {
-                jobs.push(Job {
-                    player: Player::new(seeds.resolver(rules, level), self.engine),
-                    nonces: nonces.clone(),
-                });
+        let mut study = self.empty_study()?;
+        let inputs: Vec<_> = self.rules.iter().map(PathBuf::as_path).collect();
+        let save = |study: &Study| {
+            self.tally.iter().try_for_each(|path| {
+                OutputFile::create(path, &inputs)?.finish_with(study.to_file())
+            })
+        };
+        if let Some(path) = &self.tally {
+            drop(OutputFile::create(path, &inputs)?);
+            resume(&mut study, path)?;
+        }
+        let reports = self.reports.open(&inputs, self.tally.as_deref())?;
+        let (threads, watch) = (self.threads.start()?, interruptible());
+        let rounds = self.rounds_for_each_level(&study)?;
+
+        let (total, resumed, start) = (rounds.iter().sum::<u64>(), study.rounds(), Instant::now());
+        with_bar("simulating", Some(total - resumed), watch, || {
+            if self.tally.is_some() || reports.are_wanted() {
+                study.play_in_stages(&rounds, self.engine, watch, save)
+            } else {
+                study.play_to(&rounds, self.engine, watch);
+                Ok(())
             }
+        })?;
+        if study.levels().any(|(.., run)| run.tally.rounds == 0) {
+            return Err(Failure::interrupted());
         }
-        let mut engines: Vec<_> = jobs.iter().map(|job| job.player.engine().name()).collect();
-        engines.sort_unstable();
-        engines.dedup();
-        let engine = engines.join(" and ");
+        save(&study)?;
 
-        let (watch, start) = (interruptible(), Instant::now());
-        let total = self.rounds.saturating_mul(jobs.len() as u64);
-        let mut tallies =
-            with_bar("simulating", Some(total), watch, || simulate::run(&jobs, watch)).into_iter();
-        let seconds = start.elapsed().as_secs_f64();
-        let mut study = Study { seeds, first_nonce: self.nonce.get(), games: Vec::new() };
-        for (source, rules) in self.rules.iter().zip(&games) {
-            let tallies = chosen_levels(rules, self.level)?
-                .iter()
-                .map(|level| level.number())
-                .zip(&mut tallies)
-                .collect();
-            study.games.push(GameTallies {
-                source: source.to_string_lossy().into(),
-                rules: rules.clone(),
-                tallies,
-            });
-        }
-
-        let figures = study.figures();
-        let played: u64 = figures.results.iter().map(|level| level.rounds).sum();
-        let interrupted = played < total;
-        if console.json {
-            console.json_line(&Json {
-                figures: &figures,
-                server_seed: study.seeds.server.expose(),
-                client_seed: &study.seeds.client,
-                nonce: study.first_nonce,
-                engine: &engine,
-                interrupted,
-                warnings: warnings(&study, &figures),
-            })?;
-        } else {
+        let (engine, interrupted) = (study.engines(self.engine), study.rounds() < total);
+        if !console.json {
+            let (played, seconds) =
+                (counted(study.rounds() - resumed, "round"), start.elapsed().as_secs_f64());
             writeln!(
                 console,
-                "{} in {seconds:.2} s on {}, engine {engine}",
-                counted(played, "round"),
+                "{played} in {seconds:.2} s on {}, engine {engine}",
                 counted(threads as u64, "thread")
             )?;
-            write_simulation(console, &study, &figures)?;
         }
-        console.flush()?;
+        let figures = print_study(console, &study, Some(&engine), interrupted)?;
         if interrupted {
-            note(warning("interrupted; the figures are exact for the rounds that they name"));
+            let unwritten = if reports.are_wanted() { ", and no report was written" } else { "" };
+            note(warning(format!(
+                "interrupted; the figures are exact for the rounds that they name{unwritten}"
+            )));
+            return Ok(Exit::Interrupted);
         }
-        Ok(if interrupted { Exit::Interrupted } else { Exit::Success })
+        reports.write(&study, &figures)
     }
+
+    fn empty_study(&self) -> Outcome<Study> {
+        let mut study =
+            Study { seeds: self.seeds.seeds(), first_nonce: self.nonce.get(), games: Vec::new() };
+        for source in &self.rules {
+            let rules = load_rules(source)?;
+            let levels: Vec<_> =
+                chosen_levels(&rules, self.level)?.iter().map(|level| level.number()).collect();
+            study.games.push(Game::new(
+                source.to_string_lossy().replace(char::is_control, "?"),
+                rules,
+                levels.into_iter(),
+            ));
+            if study.levels().count() > MAX_STUDY_LEVELS {
+                let name = excerpt(&source.to_string_lossy());
+                return Err(Failure::usage(format!(
+                    "{name} makes over {MAX_STUDY_LEVELS} levels in all; give fewer files, or use `gemfall sweep`"
+                )));
+            }
+        }
+        Ok(study)
+    }
+
+    fn rounds_for_each_level(&self, study: &Study) -> Outcome<Vec<u64>> {
+        let watch = interruptible();
+        let rounds = match self.precision {
+            Some(margin) => with_bar("pilot", None, watch, || study.rounds_for(margin, watch)),
+            None => vec![self.rounds; study.levels().count()],
+        };
+        for ((game, level, run), &rounds) in study.levels().zip(&rounds) {
+            if rounds > MAX_TALLY_ROUNDS {
+                return Err(Failure::usage(format!(
+                    "that is over {} on one level; ask for less",
+                    counted(MAX_TALLY_ROUNDS, "round")
+                )));
+            }
+            if rounds < run.tally.rounds {
+                return Err(Failure::usage(format!(
+                    "the tally file has {} already; ask for at least as many, or name another file",
+                    counted(run.tally.rounds, "round")
+                )));
+            }
+            drop(self.nonce.run_of(rounds)?);
+            if self.precision.is_some() {
+                note(format!(
+                    "{}, level {}: the pilot calls for {} rounds",
+                    game.source,
+                    level.number(),
+                    thousands(rounds)
+                ));
+            }
+        }
+        Ok(rounds)
+    }
+}
+
+fn resume(study: &mut Study, path: &Path) -> Outcome<()> {
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+        return Ok(());
+    }
+    let saved = load_tally(path)?;
+    let other_start = (saved.first_nonce != study.first_nonce)
+        .then(|| format!("nonces from {}", saved.first_nonce));
+    if let Some(mismatch) = study.mismatch(&saved).or(other_start) {
+        return Err(Failure::usage(format!(
+            "{} holds another run, with {mismatch}; name another file, or remove it",
+            path.display()
+        )));
+    }
+    note(format!("going on from the {} in {}", counted(saved.rounds(), "round"), path.display()));
+    study.games.iter_mut().zip(saved.games).for_each(|(game, saved)| game.runs = saved.runs);
+    Ok(())
 }

@@ -40,7 +40,7 @@ impl Key {
         Self::labelled(server_seed, "bonus", client_seed)
     }
 
-    fn labelled(
+    pub fn labelled(
         server_seed: &ServerSeed,
         label: impl fmt::Display,
         client_seed: &ClientSeed,
@@ -85,9 +85,11 @@ impl Stream {
     }
 
     /// The index of the entry drawn (rule 2.6).
-    pub fn draw(&mut self, weights: &Weights) -> usize {
+    pub fn draw(&mut self, weights: &Weights, mut see_word: impl FnMut(u32)) -> usize {
         loop {
-            if let Some(index) = entry_for(self.word(), weights) {
+            let word = self.word();
+            see_word(word);
+            if let Some(index) = entry_for(word, weights) {
                 return index;
             }
         }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
+pub(crate) use crate::stats::estimate::percent;
 use crate::text::thousands;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -21,10 +22,6 @@ pub(crate) fn warning(text: impl Display) -> String {
     format!("{} {text}", styled(CAUTION, "warning:"))
 }
 
-pub(crate) fn percent(fraction: f64) -> String {
-    format!("{:.2}%", 100.0 * fraction)
-}
-
 /// A return with the half-width of its interval, to as many places as that needs.
 pub(crate) fn percent_within(fraction: f64, margin: f64) -> String {
     let places = if margin > 0.0 && margin < 0.0005 { 3 } else { 2 };
@@ -37,7 +34,7 @@ pub(crate) fn one_in(frequency: f64) -> String {
         _ if frequency <= 0.0 => "never".into(),
         ..1.0 => format!("{frequency:.2} a round"),
         rounds @ ..100.0 => format!("1 in {rounds:.2}"),
-        rounds @ ..1e12 => format!("1 in {}", thousands(rounds.round() as u64)),
+        rounds @ ..1e10 => format!("1 in {}", thousands(rounds.round() as u64)),
         rounds => format!("1 in {rounds:.2e}"),
     }
 }

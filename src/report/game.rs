@@ -6,6 +6,7 @@ use super::format::{BOLD, percent, styled};
 use super::table::Table;
 use crate::board::Gem;
 use crate::rules::{Level, Matching, Role, Rules, Weights};
+use crate::stats::chances::opening_chance;
 use crate::text::counted;
 
 pub(crate) fn write_game(out: &mut impl Write, rules: &Rules) -> io::Result<()> {
@@ -57,10 +58,6 @@ pub(crate) fn level_in_words(level: &Level) -> String {
     words
 }
 
-pub(crate) fn chance(weights: &Weights, index: usize) -> f64 {
-    f64::from(weights.each()[index]) / f64::from(weights.total())
-}
-
 /// The sizes that the pay table has columns for. The last stands for all larger ones too.
 pub(crate) fn listed_sizes(level: &Level) -> impl Iterator<Item = (usize, String)> + Clone {
     let count = level.gems().map(|(_, kind)| kind.pays().len()).max().unwrap_or(0);
@@ -82,16 +79,16 @@ pub(crate) fn pay_table(level: &Level) -> Table {
         ["chance".into()].into_iter().chain(sizes.clone().map(|(_, label)| label)),
     );
     for (gem, kind) in level.gems() {
-        let columns = level.opening_weights();
-        let mean = columns.iter().map(|weights| chance(weights, gem.index())).sum::<f64>()
-            / columns.len() as f64;
         let pays: Vec<_> = match kind.role().map(Role::name) {
             Some(role) => vec![role.into()],
             None => {
                 sizes.clone().map(|(size, _)| level.listed_pay(gem, size).to_string()).collect()
             }
         };
-        table.row(gem_label(level, gem), [percent(mean)].into_iter().chain(pays));
+        table.row(
+            gem_label(level, gem),
+            [percent(opening_chance(level, gem))].into_iter().chain(pays),
+        );
     }
     table
 }
@@ -105,7 +102,7 @@ pub(crate) fn column_chances(level: &Level) -> Vec<Table> {
         for (gem, _) in level.gems() {
             table.row(
                 gem_label(level, gem),
-                columns.iter().map(|weights| percent(chance(weights, gem.index()))),
+                columns.iter().map(|weights| percent(weights.chance(gem.index()))),
             );
         }
         table
@@ -124,7 +121,7 @@ pub(crate) fn bonus_table(rules: &Rules) -> Option<Table> {
     for (index, pay) in bonus.pays.iter().enumerate() {
         table.row(
             format!("prize {}", index + 1),
-            [percent(chance(&bonus.weights, index)), pay.to_string()],
+            [percent(bonus.weights.chance(index)), pay.to_string()],
         );
     }
     Some(table)

@@ -1,8 +1,15 @@
 //! What people read: terminal text and report files. Nothing here decides an outcome.
 
+pub(crate) mod books;
+mod chart;
 pub(crate) mod format;
 pub(crate) mod game;
+pub(crate) mod html;
+pub(crate) mod lab;
+pub(crate) mod par;
+pub(crate) mod plots;
 pub(crate) mod round;
 pub(crate) mod simulation;
 pub(crate) mod table;
 pub(crate) mod verdict;
+pub(crate) mod workbench;

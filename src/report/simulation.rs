@@ -11,21 +11,21 @@ use crate::rules::Level;
 use crate::simulate::Seeds;
 use crate::stats::journey::Journey;
 use crate::stats::level::{Bucket, LevelFigures};
-use crate::stats::study::{Figures, GameTallies, Study};
+use crate::study::{Figures, Game, Study};
 use crate::text::thousands;
 
 /// Sizes and depths from this many above the least are shown as one row.
 const DETAILED_ROWS: usize = 10;
 
 struct Column<'a> {
-    game: &'a GameTallies,
+    game: &'a Game,
     level: &'a Level,
     figures: &'a LevelFigures,
     title: String,
 }
 
 fn columns<'a>(study: &'a Study, figures: &'a Figures) -> Vec<Column<'a>> {
-    let column = |((game, level, _), figures): ((&'a GameTallies, &'a Level, _), _)| {
+    let column = |((game, level, _), figures): ((&'a Game, &'a Level, _), _)| {
         let title = match (study.games.len(), game.rules.levels().len()) {
             (1, _) => format!("level {}", level.number()),
             (_, 1) => game.source.clone(),
@@ -145,6 +145,12 @@ pub(crate) fn summary_table(study: &Study, figures: &Figures) -> Table {
         |count: u64, of: &LevelFigures| format!("{:.3}", count as f64 / of.rounds as f64);
     section.row("rounds", |level| thousands(level.rounds));
     section.row("RTP, with 95% interval", |level| percent_within(level.rtp, level.margin()));
+    section.row_where("  with the exact first drop", |Column { figures, .. }| {
+        Some(percent_within(
+            figures.rtp_tighter?,
+            figures.rtp_tighter_ci95?[1] - figures.rtp_tighter?,
+        ))
+    });
     section.row("SD, in stakes", |level| format!("{:.2}", level.sd));
     section.row("hit rate", |level| percent(level.hit_rate));
     section.row("steps a round", |level| per_round(level.steps, level));

@@ -47,9 +47,14 @@ impl<'a> Resolver<'a> {
 
     /// The round with this nonce.
     pub fn round(&self, nonce: Nonce) -> Round {
+        self.round_showing_words(nonce, drop)
+    }
+
+    pub(crate) fn round_showing_words(&self, nonce: Nonce, mut see_word: impl FnMut(u32)) -> Round {
         let mut stream = self.key.stream(nonce);
-        let deal =
-            |column, row| Some(Gem::from_index(stream.draw(self.level.weights(column, row))));
+        let deal = |column, row| {
+            Some(Gem::from_index(stream.draw(self.level.weights(column, row), &mut see_word)))
+        };
         cascade::resolve(self.rules, self.level, nonce, deal).expect("a keystream never runs out")
     }
 }

@@ -116,6 +116,14 @@ fn level_form(level: &Level) -> LevelForm {
 
 /// Reads canonical rules by way of the file format, so that both pass the same checks.
 pub(super) fn read(json: &str) -> Result<Rules, RulesError> {
+    file::read(&to_toml(json)?).map_err(|mut error| {
+        // The user never saw the lines of the intermediate text.
+        error.faults.iter_mut().for_each(|fault| fault.line = None);
+        error
+    })
+}
+
+pub(super) fn to_toml(json: &str) -> Result<String, RulesError> {
     let form: GameForm = serde_json::from_str(json).map_err(|error| {
         Fault::new(
             Some(error.line()),
@@ -128,11 +136,7 @@ pub(super) fn read(json: &str) -> Result<Rules, RulesError> {
             format!("the rules have format {}, and this gemfall reads {FORMAT}", form.format);
         return Err(Fault::new(None, cause, "upgrade gemfall").into());
     }
-    file::read(&as_toml(&form)).map_err(|mut error| {
-        // The user never saw the lines of the intermediate text.
-        error.faults.iter_mut().for_each(|fault| fault.line = None);
-        error
-    })
+    Ok(as_toml(&form))
 }
 
 fn as_toml(form: &GameForm) -> String {

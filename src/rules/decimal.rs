@@ -1,5 +1,6 @@
 //! Numbers exactly as they were typed, never through a float.
 
+use std::fmt;
 use std::str::FromStr;
 
 use num_integer::gcd;
@@ -21,6 +22,22 @@ pub(crate) enum DecimalFault {
 }
 
 impl Decimal {
+    pub fn new(mut digits: u128, mut scale: u32) -> Self {
+        while scale > 0 && digits.is_multiple_of(10) {
+            (digits, scale) = (digits / 10, scale - 1);
+        }
+        Self { digits, scale }
+    }
+
+    /// At most `most` numbers from `from` up to `to`. `None` unless they rise.
+    pub fn steps(from: Self, to: Self, step: Self, most: usize) -> Option<Vec<Self>> {
+        let scale = from.scale.max(to.scale).max(step.scale);
+        let digits = |number: Self| number.digits.checked_mul(10_u128.pow(scale - number.scale));
+        let (from, to, step) = (digits(from)?, digits(to)?, digits(step)?);
+        let count = to.checked_sub(from)?.checked_div(step)?;
+        Some((0..=count).take(most).map(|index| Self::new(from + index * step, scale)).collect())
+    }
+
     pub fn is_zero(self) -> bool {
         self.digits == 0
     }
@@ -51,6 +68,14 @@ impl Decimal {
         let numerator = self.digits * u128::from(over);
         let denominator = 10_u128.pow(self.scale) * u128::from(under);
         numerator.is_multiple_of(denominator).then(|| numerator / denominator)
+    }
+}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (unit, places) = (10_u128.pow(self.scale), self.scale as usize);
+        write!(f, "{}", self.digits / unit)?;
+        if places > 0 { write!(f, ".{:0places$}", self.digits % unit) } else { Ok(()) }
     }
 }
 

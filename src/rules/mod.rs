@@ -3,6 +3,7 @@
 mod builtin;
 mod canonical;
 pub(crate) mod decimal;
+pub(crate) mod edit;
 mod error;
 mod file;
 mod level;
@@ -85,6 +86,17 @@ impl Rules {
             .fold(Pay::STAKE.0, |divisor, pay| num_integer::gcd(divisor, pay.0));
         let stake_step = Pay::STAKE.0 / common_divisor;
         Self { name, max_pay, max_steps, levels, bonus, canonical, hash, stake_step }
+    }
+
+    /// The same game with each table of one level's weights replaced.
+    pub(crate) fn reweighted(&self, number: u8, change: impl Fn(&Weights) -> Weights) -> Self {
+        let mut levels = self.levels.clone();
+        let Level { opening_weights, refill_weights, .. } = &mut levels[usize::from(number) - 1];
+        opening_weights
+            .iter_mut()
+            .chain(refill_weights)
+            .for_each(|weights| *weights = change(weights));
+        Self::new(self.name.clone(), self.max_pay, self.max_steps, levels, self.bonus.clone())
     }
 
     /// The name shown to players.

@@ -43,6 +43,10 @@ impl Weights {
         Ok(Self { each: whole.iter().map(|&weight| weight as u32).collect(), total: total as u32 })
     }
 
+    pub fn from_whole(whole: &[u32]) -> Result<Self, WeightsFault> {
+        Self::reduce(&whole.iter().map(|&weight| u64::from(weight).into()).collect::<Vec<_>>())
+    }
+
     pub fn each(&self) -> &[u32] {
         &self.each
     }

@@ -198,7 +198,7 @@ pub(crate) fn draw_prize(
     client_seed: &ClientSeed,
     nonce: Nonce,
 ) -> usize {
-    Key::for_bonus(server_seed, client_seed).stream(nonce).draw(&bonus.weights)
+    Key::for_bonus(server_seed, client_seed).stream(nonce).draw(&bonus.weights, drop)
 }
 
 #[cfg(test)]

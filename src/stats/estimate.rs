@@ -1,10 +1,13 @@
 //! A mean with its uncertainty.
 
-use crate::rules::Pay;
+use super::exact::IndependentBoard;
+use crate::rules::{Level, Pay, Rules};
 use crate::tally::Tally;
 
 /// The half-width of a 95% normal interval, in standard errors.
 pub(crate) const Z95: f64 = 1.959_963_984_540_054;
+/// The same for 90%, at which a PAR sheet gives its volatility index.
+pub(crate) const Z90: f64 = 1.644_853_626_951_472_6;
 /// Hundredths in a stake.
 pub(crate) const STAKE: f64 = Pay::STAKE.0 as f64;
 
@@ -17,11 +20,29 @@ pub(crate) struct Estimate {
 impl Estimate {
     /// A level's return to player, as the plain mean of its rounds.
     pub fn rtp(tally: &Tally) -> Self {
-        let rounds = tally.rounds as f64;
-        Self {
-            value: tally.moments.pay as f64 / rounds / STAKE,
-            standard_error: sd(tally) / rounds.sqrt(),
-        }
+        Self::of_pays(tally.rounds, tally.moments.pay, tally.moments.pay_squared)
+    }
+
+    /// The mean of some pays, in stakes.
+    pub fn of_pays(count: u64, sum: u128, sum_of_squares: u128) -> Self {
+        let standard_error = (variance(count, sum, sum_of_squares) / count as f64).sqrt() / STAKE;
+        Self { value: sum as f64 / count as f64 / STAKE, standard_error }
+    }
+
+    /// The same with each round's first drop replaced by its exact mean, which takes out its variance.
+    pub fn rtp_given_first_drop(tally: &Tally, first_drop_rtp: f64) -> Self {
+        let moments = tally.moments;
+        let squares = moments.pay_squared + moments.first_squared - 2 * moments.first_times_pay;
+        let later = Self::of_pays(tally.rounds, moments.pay - moments.first, squares);
+        Self { value: first_drop_rtp + later.value, ..later }
+    }
+
+    /// The tighter estimate, on a level whose first drop has an exact return.
+    pub fn tighter_rtp(rules: &Rules, level: &Level, tally: &Tally) -> Option<Self> {
+        Some(Self::rtp_given_first_drop(
+            tally,
+            IndependentBoard::new(rules, level).ok()?.quick_rtp()?,
+        ))
     }
 
     pub fn margin(self) -> f64 {
@@ -33,9 +54,18 @@ impl Estimate {
     }
 }
 
+pub(crate) fn percent(fraction: f64) -> String {
+    format!("{:.2}%", 100.0 * fraction)
+}
+
 /// The sample deviation of a round's pay, in stakes.
 pub(crate) fn sd(tally: &Tally) -> f64 {
     variance(tally.rounds, tally.moments.pay, tally.moments.pay_squared).sqrt() / STAKE
+}
+
+/// How far a live return may stray, by the formula of the UK Gambling Commission's guidance.
+pub(crate) fn tolerance(sd: f64, rounds: u64) -> f64 {
+    1.96 * sd / (rounds as f64).sqrt()
 }
 
 /// The sample variance of whole numbers, or 0 for a single one.
@@ -52,6 +82,13 @@ pub(crate) fn variance(count: u64, sum: u128, sum_of_squares: u128) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn tolerances_match_the_regulators_example() {
+        let shown = [100_000, 500_000, 1_000_000]
+            .map(|rounds| format!("{:.4}", 100.0 * tolerance(5.6, rounds)));
+        assert_eq!(shown, ["3.4709", "1.5522", "1.0976"]);
+    }
 
     #[test]
     fn the_variance_survives_a_large_mean() {

@@ -25,6 +25,9 @@ pub(crate) struct LevelFigures {
     pub max_pay_nonce: u64,
     pub rtp: f64,
     pub rtp_ci95: [f64; 2],
+    /// The estimate with the first drop at its exact value, where there is one.
+    pub rtp_tighter: Option<f64>,
+    pub rtp_tighter_ci95: Option<[f64; 2]>,
     pub sd: f64,
     pub hit_rate: f64,
     /// Whether the run is too short for its interval to be trusted.
@@ -85,7 +88,7 @@ pub(crate) struct Depth {
 
 impl LevelFigures {
     pub fn new(rules: &Rules, level: &Level, tally: &Tally) -> Self {
-        let rtp = Estimate::rtp(tally);
+        let (rtp, tighter) = (Estimate::rtp(tally), Estimate::tighter_rtp(rules, level, tally));
         let (max_pay, max_pay_nonce) = tally.best.unwrap_or_default();
         let uncapped_pay: u128 = tally.depths.iter().map(|share| share.pay).sum();
         let seen_often = |quantile: &&f64| (1.0 - **quantile) * tally.rounds as f64 >= 0.999;
@@ -114,6 +117,8 @@ impl LevelFigures {
             max_pay_nonce: max_pay_nonce.0,
             rtp: rtp.value,
             rtp_ci95: rtp.ci95(),
+            rtp_tighter: tighter.map(|estimate| estimate.value),
+            rtp_tighter_ci95: tighter.map(Estimate::ci95),
             sd: sd(tally),
             hit_rate: tally.hits() as f64 / tally.rounds as f64,
             short_run: is_short(tally),

@@ -1,0 +1,79 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::arguments::{SeedArguments, Threads, count};
+use super::failure::{Exit, Failure, Outcome};
+use super::input::{DEFAULT_RULES, load_rules};
+use super::output::Console;
+use super::progress::with_bar;
+use crate::report::workbench::{outlook_in_words, outlook_table};
+use crate::simulate::Watch;
+use crate::stats::bankroll::{Visit, outlook};
+
+/// Play many sessions from one bankroll: the chance of going bust, how long they last, how they end
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  gemfall bankroll duobao --bankroll 10000 --stake 100 --rounds 500"
+)]
+pub(super) struct Bankroll {
+    /// A rules file, or the name of a built-in game
+    #[arg(default_value = DEFAULT_RULES)]
+    rules: PathBuf,
+    /// What each player brings, in minor units
+    #[arg(long, default_value = "10000", value_parser = count)]
+    bankroll: u64,
+    /// Each round's stake, in minor units
+    #[arg(long, default_value = "100", value_parser = count)]
+    stake: u64,
+    /// The rounds after which a player leaves
+    #[arg(long, value_name = "N", default_value = "500", value_parser = count)]
+    rounds: u64,
+    /// How many players to simulate, up to 200,000
+    #[arg(long, value_name = "N", default_value = "5000", value_parser = count)]
+    players: u64,
+    /// The level, in a game without bricks [default: 1]
+    #[arg(long, value_name = "L")]
+    level: Option<u8>,
+    #[command(flatten)]
+    seeds: SeedArguments,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+impl Bankroll {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let rules = load_rules(&self.rules)?;
+        let Self { bankroll, stake, rounds, players, level, .. } = self;
+        if bankroll < stake {
+            return Err(Failure::usage(
+                "the bankroll does not cover one stake; give both in minor units",
+            ));
+        }
+        if players > 200_000 || rounds > 1_000_000_000 {
+            return Err(Failure::usage(
+                "that is too many; ask for at most 200,000 players and 10^9 rounds",
+            ));
+        }
+        if level.is_some() && rules.total_bricks().is_some() {
+            return Err(Failure::usage("in this game drills decide the level; leave --level out"));
+        }
+        self.threads.start()?;
+        let (visit, watch) = (Visit { bankroll, stake, rounds, players, level }, &Watch::default());
+        let outlook = with_bar("playing", Some(players * rounds), watch, || {
+            outlook(&rules, &self.seeds.seeds(), visit, watch)
+        })?;
+        if console.json {
+            console.json_line(&outlook)?;
+        } else {
+            write!(
+                console,
+                "{}\n\n{}",
+                outlook_in_words(&outlook).replace(". ", ".\n"),
+                outlook_table(&outlook)
+            )?;
+        }
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,143 @@
+//! What each plot shows.
+
+use super::chart::{Axis, Chart, Series, brief};
+use crate::rules::Level;
+use crate::stats::bankroll::Outlook;
+use crate::stats::estimate::STAKE;
+use crate::stats::sweep::Swept;
+use crate::study::LevelRun;
+use crate::study::dossier::{FACTORS, LevelDossier};
+
+fn as_percent(fraction: f64) -> String {
+    format!("{}%", brief(100.0 * fraction))
+}
+
+fn as_odds(chance: f64) -> String {
+    format!("1 in {}", brief(1.0 / chance))
+}
+
+fn line(points: impl Iterator<Item = (f64, f64)>) -> Vec<Series> {
+    vec![Series { points: points.collect(), ..Series::default() }]
+}
+
+/// A line through estimates, with their intervals as a band.
+fn banded(name: &str, estimates: impl Iterator<Item = (f64, f64, [f64; 2])> + Clone) -> Series {
+    let band = estimates.clone().map(|(x, _, interval)| (x, interval));
+    Series {
+        name: name.into(),
+        points: estimates.map(|(x, y, _)| (x, y)).collect(),
+        bands: vec![band.collect()],
+    }
+}
+
+pub(crate) fn win_distribution(run: &LevelRun) -> String {
+    let (mut at_least, mut points) = (run.tally.rounds, Vec::<(f64, f64)>::new());
+    for bin in run.tally.pays.iter_recorded() {
+        let pay = run.tally.pays.lowest_equivalent(bin.value_iterated_to()) as f64 / STAKE;
+        let chance = at_least as f64 / run.tally.rounds as f64;
+        if pay > 0.0 && points.last().is_none_or(|&(x, y)| pay > 1.03 * x || chance < 0.9 * y) {
+            points.push((pay, chance));
+        }
+        at_least -= bin.count_at_value();
+    }
+    let x = Axis::logarithmic("win, in stakes", &brief);
+    Chart {
+        x,
+        y: Axis::logarithmic("chance of that or more", &as_odds),
+        series: line(points.into_iter()),
+    }
+    .to_svg()
+}
+
+pub(crate) fn cascade_depth(dossier: &LevelDossier<'_>) -> String {
+    let figures = &dossier.figures;
+    let points = figures
+        .depths
+        .iter()
+        .map(|part| (part.of.depth as f64, part.of.rounds as f64 / figures.rounds as f64));
+    let whole = |steps: f64| if steps.fract() == 0.0 { brief(steps) } else { String::new() };
+    Chart {
+        x: Axis::linear("paying steps", &whole),
+        y: Axis::logarithmic("chance of that or more", &as_odds),
+        series: line(points),
+    }
+    .to_svg()
+}
+
+pub(crate) fn convergence(run: &LevelRun) -> String {
+    // The earliest intervals are so wide that they would flatten the rest.
+    let rounds = run.tally.rounds;
+    let marks = run
+        .trail
+        .iter()
+        .copied()
+        .filter(|mark| (rounds / 500..rounds).contains(&mark.rounds))
+        .chain([run.mark()]);
+    let estimates = marks.map(|mark| (mark.rounds as f64, mark.rtp().value, mark.rtp().ci95()));
+    Chart {
+        x: Axis::logarithmic("rounds", &brief),
+        y: Axis::linear("RTP", &as_percent),
+        series: vec![banded("", estimates)],
+    }
+    .to_svg()
+}
+
+pub(crate) fn sensitivity(dossier: &LevelDossier<'_>) -> String {
+    let series = dossier.sensitivity.iter().map(|(gem, swept)| {
+        let estimates = FACTORS
+            .iter()
+            .zip(swept)
+            .map(|(&factor, result)| (factor, result.figures.rtp, result.figures.rtp_ci95));
+        banded(dossier.level.kind(*gem).name(), estimates)
+    });
+    let x = Axis::linear("factor on one gem's weight", &brief);
+    Chart { x, y: Axis::linear("RTP", &as_percent), series: series.collect() }.to_svg()
+}
+
+pub(crate) fn bankroll_fan(outlook: &Outlook) -> String {
+    let band = |low: usize, high: usize| {
+        outlook
+            .fan
+            .iter()
+            .map(|(rounds, at)| (*rounds as f64, [at[low] as f64, at[high] as f64]))
+            .collect()
+    };
+    let median = outlook.fan.iter().map(|(rounds, at)| (*rounds as f64, at[3] as f64));
+    let series = vec![Series {
+        name: String::new(),
+        points: median.collect(),
+        bands: vec![band(1, 5), band(2, 4)],
+    }];
+    Chart { x: Axis::linear("rounds", &brief), y: Axis::linear("balance", &brief), series }.to_svg()
+}
+
+/// Where a sweep's curves have their points: for each config after the first, its curve and its x.
+pub(crate) struct SweepLayout {
+    pub x_title: String,
+    pub places: Vec<(String, f64)>,
+}
+
+pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &SweepLayout) -> String {
+    let placed: Vec<_> = layout.places.iter().zip(swept.iter().skip(1)).collect();
+    let mut names: Vec<&str> = Vec::new();
+    for ((name, _), _) in &placed {
+        if !names.contains(&&**name) {
+            names.push(name);
+        }
+    }
+    let series = names.iter().map(|&name| {
+        let on_curve = placed.iter().filter(|((curve, _), _)| curve == name);
+        let mut estimates: Vec<_> = on_curve
+            .map(|((_, x), result)| (*x, result.figures.rtp, result.figures.rtp_ci95))
+            .collect();
+        estimates.sort_by(|a, b| a.0.total_cmp(&b.0));
+        banded(name, estimates.into_iter())
+    });
+    let y_title = format!("RTP of level {}", level.number());
+    Chart {
+        x: Axis::linear(&layout.x_title, &brief),
+        y: Axis::linear(&y_title, &as_percent),
+        series: series.collect(),
+    }
+    .to_svg()
+}

@@ -1,0 +1,202 @@
+//! Tables of exact odds, rare odds, sweeps, tuning and a player's outlook.
+
+use std::io::{self, Write};
+
+use super::format::{one_in, percent, percent_within};
+use super::game::{gem_label, listed_sizes};
+use super::table::Table;
+use crate::rules::{Level, Rules};
+use crate::stats::bankroll::Outlook;
+use crate::stats::chances::opening_chance;
+use crate::stats::exact::FirstDrop;
+use crate::stats::rare::{LevelOdds, Odds};
+use crate::stats::sweep::Swept;
+use crate::stats::tune::{Measured, Tuned};
+use crate::text::{counted, thousands};
+
+/// A table with a row for each size of the pay table, and a column for each paying gem.
+fn by_size(
+    title: &str,
+    level: &Level,
+    cell: impl Fn(crate::board::Gem, usize, bool) -> String,
+) -> Table {
+    let mut table = Table::new(title, level.paying_gems().map(|(_, kind)| kind.name()));
+    for (size, label) in listed_sizes(level) {
+        table
+            .row(&label, level.paying_gems().map(|(gem, _)| cell(gem, size, label.ends_with('+'))));
+    }
+    table
+}
+
+pub(crate) fn exact_table(level: &Level, drop: &FirstDrop) -> Table {
+    by_size("group size", level, |gem, size, and_larger| {
+        one_in(drop.expected(gem, size, and_larger))
+    })
+}
+
+pub(crate) fn odds_in_words(odds: Odds) -> String {
+    match (odds.frequency, odds.relative_margin()) {
+        (Some(0.0), _) => "never".into(),
+        (Some(frequency), Some(margin)) => {
+            format!("{} ±{:.0}%", one_in_roughly(frequency), (100.0 * margin).ceil())
+        }
+        _ => "too rare".into(),
+    }
+}
+
+/// Three figures, which is all that a sampled estimate has.
+fn one_in_roughly(frequency: f64) -> String {
+    one_in(1.0 / format!("{:.2e}", 1.0 / frequency).parse::<f64>().unwrap_or(f64::INFINITY))
+}
+
+pub(crate) fn odds_table(level: &Level, odds: &LevelOdds) -> Table {
+    by_size("group size", level, |gem, size, _| {
+        let cell = odds.cells.iter().find(|cell| (cell.gem, cell.size) == (gem, size));
+        let larger = |is_larger| {
+            if is_larger && listed_sizes(level).any(|(other, _)| other > size) {
+                format!("({size}+) ")
+            } else {
+                String::new()
+            }
+        };
+        cell.map(|cell| larger(cell.and_larger) + &odds_in_words(cell.odds)).unwrap_or_default()
+    })
+}
+
+pub(crate) fn cap_in_words(rules: &Rules, odds: &LevelOdds) -> String {
+    match odds.max_win.frequency {
+        Some(_) => format!(
+            "A round reaches the cap of {}: {}.",
+            rules.max_pay(),
+            odds_in_words(odds.max_win)
+        ),
+        None => format!(
+            "The cap of {} is too rare to estimate, even in {} tilted toward big wins.",
+            rules.max_pay(),
+            counted(odds.rounds, "round")
+        ),
+    }
+}
+
+pub(crate) fn sweep_table(level: &Level, swept: &[Swept]) -> Table {
+    let figures = ["RTP", "against the first", "hit rate", "SD"];
+    let mut table = Table::new("config", level.gems().map(|(_, kind)| kind.name()).chain(figures));
+    for (index, Swept { label, chances, rtp_difference, rtp_difference_ci95, figures }) in
+        swept.iter().enumerate()
+    {
+        let margin = rtp_difference_ci95[1] - rtp_difference;
+        let difference = if index == 0 {
+            String::new()
+        } else {
+            format!("{:+.2} ±{:.2}", 100.0 * rtp_difference, 100.0 * margin)
+        };
+        let figures = [
+            percent_within(figures.rtp, figures.margin()),
+            difference,
+            percent(figures.hit_rate),
+            format!("{:.2}", figures.sd),
+        ];
+        table.row(label, chances.iter().copied().map(percent).chain(figures));
+    }
+    table
+}
+
+pub(crate) fn write_sweep_csv(out: impl Write, level: &Level, swept: &[Swept]) -> io::Result<()> {
+    /// A spreadsheet would run a cell that starts like a formula.
+    fn as_text(text: &str) -> String {
+        let apostrophe = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        format!("{apostrophe}{text}")
+    }
+    let mut out = out;
+    // Without the byte order mark, Excel reads names in the system's code page.
+    out.write_all("\u{feff}".as_bytes())?;
+    let mut csv = csv::Writer::from_writer(out);
+    let figures = "rtp,rtp_low,rtp_high,difference,difference_low,difference_high,hit_rate,sd,rounds,rules_hash";
+    let names = level.gems().map(|(_, kind)| as_text(kind.name()));
+    csv.write_record(
+        ["config".into()].into_iter().chain(names).chain(figures.split(',').map(String::from)),
+    )?;
+    for Swept { label, chances, rtp_difference, rtp_difference_ci95, figures } in swept {
+        let numbers = [
+            chances,
+            &[figures.rtp][..],
+            &figures.rtp_ci95,
+            &[*rtp_difference],
+            rtp_difference_ci95,
+            &[figures.hit_rate, figures.sd],
+        ]
+        .concat();
+        let last = [figures.rounds.to_string(), figures.rules_hash.to_string()];
+        csv.write_record(
+            [as_text(label)].into_iter().chain(numbers.iter().map(f64::to_string)).chain(last),
+        )?;
+    }
+    csv.flush()
+}
+
+pub(crate) fn tuning_table(before: &Rules, tuned: &Tuned) -> Table {
+    let title = tuned.level.map_or("The journey".into(), |level| format!("Level {level}"));
+    let mut table = Table::new(title, ["before", "after"]);
+    for (number, _) in &tuned.factors {
+        let levels = [before, &tuned.rules].map(|rules| &rules.levels()[usize::from(*number) - 1]);
+        let prefix =
+            if tuned.level.is_none() { format!("level {number}: ") } else { String::new() };
+        for (gem, _) in levels[0].gems() {
+            table.row(
+                format!("{prefix}{}", gem_label(levels[0], gem)),
+                levels.map(|level| format!("{:.3}%", 100.0 * opening_chance(level, gem))),
+            );
+        }
+    }
+    let mut row = |label: &str, figure: &dyn Fn(&Measured) -> String| {
+        table.row(label, [&tuned.before, &tuned.after].map(figure))
+    };
+    row("RTP, with 95% interval", &|run| percent_within(run.rtp, run.rtp_ci95[1] - run.rtp));
+    if before.bonus().is_some() {
+        row("  of which the bonus", &|run| percent(run.bonus_rtp));
+    }
+    row("hit rate", &|run| percent(run.hit_rate));
+    row("SD, in stakes", &|run| format!("{:.2}", run.sd));
+    row("rounds", &|run| thousands(run.rounds));
+    row("client seed", &|run| run.client_seed.clone());
+    table
+}
+
+pub(crate) fn outlook_in_words(outlook: &Outlook) -> String {
+    let visit = outlook.visit;
+    format!(
+        "{} each bring {} and stake {} for up to {}{}. {} go bust ({} to {}), and {} leave ahead. \
+         On average they play {:.0} rounds, with a result of {:+.0}.",
+        counted(visit.players, "player"),
+        thousands(visit.bankroll),
+        thousands(visit.stake),
+        counted(visit.rounds, "round"),
+        visit.level.map(|level| format!(" on level {level}")).unwrap_or_default(),
+        percent(outlook.bust_probability),
+        percent(outlook.bust_ci95[0]),
+        percent(outlook.bust_ci95[1]),
+        percent(outlook.ahead_probability),
+        outlook.mean_rounds,
+        outlook.mean_result,
+    )
+}
+
+pub(crate) fn outlook_table(outlook: &Outlook) -> Table {
+    let mut table =
+        Table::new("percentile", outlook.percentiles.map(|percent| format!("{percent}%")));
+    table.row(
+        "result",
+        outlook.results.map(|result| {
+            format!("{}{}", if result < 0 { '-' } else { '+' }, thousands(result.unsigned_abs()))
+        }),
+    );
+    table.row("rounds played", outlook.rounds_played.map(thousands));
+    table
+}
+
+/// The tolerance of a live return after some usual numbers of rounds.
+pub(crate) fn tolerances(sd: f64) -> impl Iterator<Item = (u64, f64)> {
+    [10_000, 100_000, 500_000, 1_000_000, 10_000_000, 100_000_000]
+        .into_iter()
+        .map(move |rounds| (rounds, crate::stats::estimate::tolerance(sd, rounds)))
+}

@@ -1,0 +1,105 @@
+//! Many configs of one level on the same seeds, each compared with the first.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::estimate::Estimate;
+use super::level::LevelFigures;
+use crate::rules::{Level, Rules};
+use crate::simulate::{Job, Seeds, Watch, run};
+
+/// The rounds are cut into this many batches, whose differences give the paired interval.
+const BATCHES: u64 = 50;
+
+pub(crate) struct Config {
+    pub label: String,
+    pub rules: Rules,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Swept {
+    pub label: String,
+    /// Each gem's chance on the opening board.
+    pub chances: Vec<f64>,
+    /// This config's RTP less the first's, on the same rounds.
+    pub rtp_difference: f64,
+    pub rtp_difference_ci95: [f64; 2],
+    #[serde(flatten)]
+    pub figures: LevelFigures,
+}
+
+/// Every config must have the level. If the run is stopped, the configs that were finished are given.
+pub(crate) fn sweep(
+    configs: &[Config],
+    level: u8,
+    seeds: &Seeds,
+    rounds: u64,
+    watch: &Watch,
+) -> Vec<Swept> {
+    let batches = BATCHES.min(rounds);
+    let edge = |batch: u64| (u128::from(rounds) * u128::from(batch) / u128::from(batches)) as u64;
+    let t95 = StudentsT::new(0.0, 1.0, (batches - 1) as f64).map_or(0.0, |t| t.inverse_cdf(0.975));
+    let (mut swept, mut baseline) = (Vec::<Swept>::new(), Vec::new());
+    for Config { label, rules } in configs {
+        let level: &Level = &rules.levels()[usize::from(level) - 1];
+        let job =
+            |batch| Job { nonces: edge(batch)..edge(batch + 1), ..seeds.job(rules, level, 0) };
+        let tallies = run(&(0..batches).map(job).collect::<Vec<_>>(), watch);
+        let means: Vec<_> = tallies.iter().map(|tally| Estimate::rtp(tally).value).collect();
+        let whole = tallies.into_iter().reduce(|mut whole, part| {
+            whole.merge(&part);
+            whole
+        });
+        let Some(whole) = whole.filter(|whole| whole.rounds == rounds) else { break };
+        if baseline.is_empty() {
+            baseline.clone_from(&means);
+        }
+
+        let figures = LevelFigures::new(rules, level, &whole);
+        let difference = figures.rtp - swept.first().map_or(figures.rtp, |first| first.figures.rtp);
+        let squares: f64 = means
+            .iter()
+            .zip(&baseline)
+            .map(|(mean, base)| (mean - base - difference).powi(2))
+            .sum();
+        let margin = t95 * (squares / (batches * (batches - 1)).max(1) as f64).sqrt();
+        swept.push(Swept {
+            label: label.clone(),
+            chances: level
+                .gems()
+                .map(|(gem, _)| super::chances::opening_chance(level, gem))
+                .collect(),
+            rtp_difference: difference,
+            rtp_difference_ci95: [difference - margin, difference + margin],
+            figures,
+        });
+    }
+    swept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(weight: u32) -> Config {
+        let text = format!(
+            "name = 't'\nmax_steps = 1\n[[level]]\nsize = 2\nmin_group = 4\n\
+             gem = [{{ name = 'a', weight = {weight}, pays = [1] }}, {{ name = 'b', weight = {}, role = 'blocker' }}]",
+            100 - weight
+        );
+        Config { label: weight.to_string(), rules: Rules::parse(text).unwrap() }
+    }
+
+    #[test]
+    fn paired_intervals_cover_the_true_difference_and_beat_unpaired_ones() {
+        let (configs, truth) = ([config(70), config(71)], 0.71_f64.powi(4) - 0.7_f64.powi(4));
+        let covered = (0..100).filter(|seed| {
+            let swept =
+                sweep(&configs, 1, &Seeds::named(&seed.to_string()), 20_001, &Watch::default());
+            let [low, high] = swept[1].rtp_difference_ci95;
+            assert!(swept[1].figures.rounds == 20_001 && high - low < swept[1].figures.margin());
+            (low..high).contains(&truth)
+        });
+        assert!((89..=99).contains(&covered.count()));
+    }
+}
