@@ -1,5 +1,6 @@
 //! A deterministic, provably fair gem cascade.
 
+mod audit;
 mod board;
 #[doc(hidden)]
 pub mod cli;
@@ -14,6 +15,7 @@ mod receipt;
 mod report;
 mod round;
 mod rules;
+mod server;
 mod session;
 mod sheet;
 mod simulate;

@@ -17,7 +17,7 @@ use crate::report::game::write_game;
     after_help = "Examples:\n  gemfall check mine.toml\n  gemfall check duobao --canonical | sha256sum"
 )]
 pub(super) struct Check {
-    /// A rules file, or the name of a built-in game
+    /// A rules file in TOML or canonical JSON, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
     /// Print exactly the bytes that are hashed

@@ -6,7 +6,7 @@ use clap::Args;
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
-use crate::ledger::{Ledger, NewSession, SessionId};
+use crate::ledger::{Ledger, Location, NewSession, SessionId};
 use crate::text::counted;
 
 /// Start a session: take a secret server seed, and print the commitment to it
@@ -21,7 +21,7 @@ pub(super) struct Commit {
 }
 
 impl Commit {
-    pub fn run(self, console: &mut Console, location: &Path) -> Outcome {
+    pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
         let given = self.rules.as_deref().map(load_rules).transpose()?;
         let mut ledger = if self.after.is_some() {
             Ledger::open(location)?
@@ -33,12 +33,7 @@ impl Commit {
             (None, Some(after)) => ledger.session(after)?.session.rules().clone(),
             (None, None) => load_rules(Path::new(DEFAULT_RULES))?,
         };
-        let new = NewSession {
-            rules: &rules,
-            after: self.after.as_ref(),
-            practice: false,
-            token_hash: None,
-        };
+        let new = NewSession { rules: &rules, after: self.after.as_ref(), practice: false };
         let stored = ledger.write(|ledger| ledger.commit(&new))?;
         if console.json {
             console.json_line(&stored.view())?;

@@ -1,11 +1,11 @@
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::failure::{Exit, Outcome};
 use super::output::{Console, OutputFile};
-use crate::ledger::{Ledger, SessionId};
+use crate::ledger::{Ledger, Location, SessionId};
 use crate::text::counted;
 
 /// Write a session's log so far. It holds the server seed only after the reveal
@@ -20,7 +20,7 @@ pub(super) struct Log {
 }
 
 impl Log {
-    pub fn run(self, console: &mut Console, location: &Path) -> Outcome {
+    pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
         let mut file = OutputFile::create(&self.out, &[])?;
         let mut ledger = Ledger::open(location)?;
         let stored = ledger.session(&self.session)?;

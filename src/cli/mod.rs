@@ -1,15 +1,19 @@
 //! The command line. Each command has a file with its arguments and its `run`.
 
 mod arguments;
+mod audit;
 mod bankroll;
 mod check;
+mod close_all;
 mod commit;
 mod exact;
 mod export;
 mod failure;
 mod games;
 mod input;
+mod keys;
 mod log;
+mod logs;
 mod merge;
 mod odds;
 mod output;
@@ -20,6 +24,7 @@ mod replay;
 mod reports;
 mod resolve;
 mod reveal;
+mod serve;
 mod simulate;
 mod stream;
 mod sweep;
@@ -61,7 +66,7 @@ struct Cli {
         default_value = "gemfall.db",
         help_heading = "Global options"
     )]
-    ledger: std::path::PathBuf,
+    ledger: crate::ledger::Location,
 }
 
 #[derive(Subcommand)]
@@ -90,6 +95,11 @@ enum Command {
     Bankroll(bankroll::Bankroll),
     Export(export::Export),
     Stream(stream::Stream),
+    Serve(serve::Serve),
+    Keys(keys::Keys),
+    Logs(logs::Logs),
+    CloseAll(close_all::CloseAll),
+    Audit(audit::Audit),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(gemfall completions bash)")]
     Completions {
@@ -135,6 +145,11 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         Command::Bankroll(bankroll) => bankroll.run(console),
         Command::Export(export) => export.run(console),
         Command::Stream(stream) => stream.run(),
+        Command::Serve(serve) => serve.run(console, ledger),
+        Command::Keys(keys) => keys.run(console, ledger),
+        Command::Logs(logs) => logs.run(console, ledger),
+        Command::CloseAll(close_all) => close_all.run(console, ledger),
+        Command::Audit(audit) => audit.run(console),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();

@@ -1,5 +1,4 @@
 use std::io::Write;
-use std::path::Path;
 
 use clap::Args;
 use rayon::prelude::*;
@@ -8,7 +7,7 @@ use super::arguments::{count, nonce, whole_number};
 use super::failure::{Exit, Failure, Outcome};
 use super::output::Console;
 use crate::fair::{ClientSeed, Nonce};
-use crate::ledger::{self, Issued, Ledger, SessionId, Stored};
+use crate::ledger::{self, Issued, Ledger, Location, SessionId, Stored};
 use crate::report::format::{shell_path, shell_word};
 use crate::report::round::{played_line, write_cascade};
 use crate::session::Bet;
@@ -40,7 +39,7 @@ pub(super) struct Play {
 }
 
 impl Play {
-    pub fn run(self, console: &mut Console, location: &Path) -> Outcome {
+    pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
         /// Rounds that share one sync to disk.
         const BATCH_ROUNDS: u64 = 256;
         let mut ledger = Ledger::open(location)?;
@@ -111,11 +110,11 @@ pub(super) fn verify_command(stored: &Stored, log: &str) -> String {
 }
 
 /// What a suggested command needs to find the ledger that this one was given.
-pub(super) fn ledger_flag(location: &Path) -> String {
+pub(super) fn ledger_flag(location: &Location) -> String {
     let usual = std::env::var_os("GEMFALL_LEDGER").unwrap_or("gemfall.db".into());
-    if location == usual {
+    if *location == usual.into() {
         String::new()
     } else {
-        format!(" --ledger {}", shell_path(&location.to_string_lossy()))
+        format!(" --ledger {}", shell_path(&location.to_string()))
     }
 }

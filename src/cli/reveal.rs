@@ -1,12 +1,12 @@
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::failure::{Exit, Outcome};
 use super::output::{Console, OutputFile};
 use super::play::{ledger_flag, verify_command};
-use crate::ledger::{Ledger, SessionId};
+use crate::ledger::{Ledger, Location, SessionId};
 use crate::receipt::Closer;
 use crate::text::thousands;
 
@@ -25,7 +25,7 @@ pub(super) struct Reveal {
 }
 
 impl Reveal {
-    pub fn run(self, console: &mut Console, location: &Path) -> Outcome {
+    pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
         let file = self.out.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
         let mut ledger = Ledger::open(location)?;
         let closer = if self.by_player { Closer::Player } else { Closer::Operator };

@@ -40,7 +40,7 @@ impl Key {
         Self::labelled(server_seed, "bonus", client_seed)
     }
 
-    pub fn labelled(
+    fn labelled(
         server_seed: &ServerSeed,
         label: impl fmt::Display,
         client_seed: &ClientSeed,

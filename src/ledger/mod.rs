@@ -5,18 +5,20 @@
 
 mod database;
 mod keys;
+mod listing;
+mod location;
 mod rounds;
 mod sessions;
 mod sqlite;
 
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-pub(crate) use rounds::{Issued, Play};
-pub(crate) use sessions::{NewSession, SessionId, Stored};
+pub(crate) use location::Location;
+pub(crate) use rounds::{Issued, Play, Receipted};
+pub(crate) use sessions::{NewSession, SessionId, SessionView, Stored};
 
 use self::database::Database;
 use crate::receipt::OperatorKey;
@@ -51,6 +53,8 @@ pub(crate) struct Ledger {
 /// A ledger inside a write transaction.
 pub(crate) struct Transaction<'a> {
     ledger: &'a mut Ledger,
+    /// For real and practice rounds, a pay that is known not to reach the top wins.
+    top_win_bars: [u64; 2],
 }
 
 impl LedgerError {
@@ -64,20 +68,22 @@ impl LedgerError {
 
 impl Ledger {
     /// Opens a ledger, and makes it first if there is none.
-    pub fn open_or_create(location: &Path) -> Result<Self> {
-        sqlite::create_private_file(location)?;
+    pub fn open_or_create(location: &Location) -> Result<Self> {
+        let Location::File(path) = location;
+        sqlite::create_private_file(path)?;
         Self::open(location)
     }
 
-    pub fn open(location: &Path) -> Result<Self> {
-        let database = Box::new(sqlite::Sqlite::open(location)?);
+    pub fn open(location: &Location) -> Result<Self> {
+        let Location::File(path) = location;
+        let database = Box::new(sqlite::Sqlite::open(path)?);
         Ok(Self { database, rules: HashMap::new(), keys: HashMap::new() })
     }
 
     /// Does `work` whole and durably, or not at all. Show nothing of it before this returns.
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
         self.database.begin()?;
-        let done = work(&mut Transaction { ledger: self });
+        let done = work(&mut Transaction { ledger: self, top_win_bars: [0; 2] });
         let committed = done.and_then(|value| self.database.commit().map(|()| value));
         committed.inspect_err(|_| self.database.roll_back())
     }

@@ -84,6 +84,7 @@ impl Transaction<'_> {
 
         let now = now_unix_seconds();
         for (new, before) in issued.iter().filter(|round| round.is_new).zip(progress_before) {
+            self.note_if_top_win(&after, new)?;
             let Statement { nonce, stake, previous, .. } = new.statement;
             self.ledger.database.run(
                 "INSERT INTO rounds (session, nonce, stake, packed, drills, stake_sum, previous_link, played_at)

@@ -28,7 +28,6 @@ CREATE TABLE sessions (
   server_seed TEXT NOT NULL,
   -- The seed of the session that may follow, whose commitment is published with this one's.
   next_server_seed TEXT NOT NULL,
-  token_hash BLOB,
   created_at BIGINT NOT NULL,
   carried_from TEXT UNIQUE,
   carried_drills BIGINT NOT NULL,

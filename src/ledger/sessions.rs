@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
+use sha2::Sha256;
 
 use super::database::{Row, Value, values};
 use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
@@ -23,7 +25,6 @@ pub(crate) struct NewSession<'a> {
     /// The revealed session whose progress this one takes over.
     pub after: Option<&'a SessionId>,
     pub practice: bool,
-    pub token_hash: Option<Digest>,
 }
 
 /// A session as the ledger has it.
@@ -35,7 +36,6 @@ pub(crate) struct Stored {
     pub practice: bool,
     pub serial: u64,
     pub key: Arc<OperatorKey>,
-    pub token_hash: Option<Digest>,
     pub closed_by: Option<Closer>,
     pub(super) chain: Chain,
     next_server_seed: ServerSeed,
@@ -122,6 +122,17 @@ impl Stored {
         )
     }
 
+    /// The secret that opens this session alone over HTTP. It is derived, so it is never stored.
+    pub fn token(&self) -> String {
+        let mac = Hmac::<Sha256>::new_from_slice(self.key.secret())
+            .expect("HMAC takes a key of any length");
+        hex::encode(
+            mac.chain_update(format!("gemfall/1/token:{}", self.commitment()))
+                .finalize()
+                .into_bytes(),
+        )
+    }
+
     pub fn close(&self) -> Option<Close> {
         Some(self.chain.close(&self.key, self.session.rounds, self.closed_by?))
     }
@@ -131,7 +142,7 @@ impl Ledger {
     pub fn session(&mut self, id: &SessionId) -> Result<Stored> {
         let sql = "SELECT number, practice, serial, rules_hash,
                           (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
-                          server_seed, next_server_seed, token_hash, carried_from, carried_drills,
+                          server_seed, next_server_seed, carried_from, carried_drills,
                           carried_stake_sum, client_seed, rounds, drills, stake_sum, last_link, closed_by
                    FROM sessions WHERE id = $1";
         let row = self.database.first(sql, values![&*id.0])?;
@@ -139,7 +150,6 @@ impl Ledger {
         let (number, practice, serial) = (row.number()?, row.number::<u8>()? == 1, row.number()?);
         let (rules, key) = (self.stored_rules(row.text()?)?, self.key(row.bytes()?));
         let (server_seed, next_server_seed) = (row.text()?, row.text()?);
-        let token_hash = row.nullable(Row::bytes)?.map(Digest);
         let (carried_from, progress) = (row.nullable(Row::text)?, read_progress(&mut row)?);
         let carried = carried_from.map(|commitment| Carried { commitment, progress });
         let mut session = Session::with_seed(rules, server_seed, carried);
@@ -158,7 +168,6 @@ impl Ledger {
             practice,
             serial,
             key,
-            token_hash,
             closed_by,
             chain,
             next_server_seed,
@@ -209,6 +218,11 @@ impl Transaction<'_> {
         self.ledger.session(id)
     }
 
+    /// The session that took over from this one.
+    pub fn successor(&mut self, stored: &Stored) -> Result<Option<Stored>> {
+        self.ledger.successor(stored.commitment())?.map(|id| self.ledger.session(&id)).transpose()
+    }
+
     pub fn commit(&mut self, new: &NewSession<'_>) -> Result<Stored> {
         let (server_seed, carried, practice) = match new.after {
             None => (ServerSeed::generate()?, None, new.practice),
@@ -236,9 +250,9 @@ impl Transaction<'_> {
         )?;
         ledger.database.run(
             "INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
-                                   next_server_seed, token_hash, created_at, carried_from, carried_drills,
+                                   next_server_seed, created_at, carried_from, carried_drills,
                                    carried_stake_sum, rounds, drills, stake_sum, last_link)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, 0, $12, $13, $14)",
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13)",
             values![
                 number,
                 &*id.0,
@@ -248,7 +262,6 @@ impl Transaction<'_> {
                 signing_key,
                 server_seed.expose(),
                 ServerSeed::generate()?.expose(),
-                new.token_hash.map(|hash| hash.0),
                 now_unix_seconds(),
                 carried.map(|carried| carried.commitment.to_string()),
                 progress.drills,

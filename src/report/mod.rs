@@ -1,5 +1,6 @@
 //! What people read: terminal text and report files. Nothing here decides an outcome.
 
+pub(crate) mod audit;
 pub(crate) mod books;
 mod chart;
 pub(crate) mod format;

@@ -42,7 +42,7 @@ pub(super) struct Table<'a, Deal> {
     /// The big matrix so far, row after row. Its rows above the opening board are the standby matrix.
     drawn: Vec<Gem>,
     /// How many rows were asked for. A forced matrix may have fewer.
-    height: usize,
+    pub height: usize,
     /// For each column, the row of its lowest standby gem.
     pub next_row: Vec<usize>,
     /// The gem on each cell.

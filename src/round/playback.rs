@@ -29,3 +29,15 @@ pub(crate) fn frames(level: &Level, round: &Round) -> Result<Vec<Frame>, RanOut>
     }
     Ok(frames)
 }
+
+/// How many of a round's steps clear boards that its lowest `rows` rows made, if it needs more rows.
+pub(crate) fn steps_within(level: &Level, round: &Round, rows: usize) -> usize {
+    let table = Table::open(level, |column, row| round.matrix.get(column, row));
+    let last = table.ok().and_then(|mut table| {
+        round
+            .steps
+            .iter()
+            .position(|step| table.clear(step.cleared()).is_err() || table.height > rows)
+    });
+    last.map_or(usize::MAX, |index| index + 1)
+}

@@ -20,7 +20,7 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
     "duobao": "Lianhuan Duobao: three levels, drills, bricks and a bonus",
     "even": "the benchmark: Duobao's pays with five equally likely gems",
     "wilds": "7×7 clusters with wilds and rising multipliers",
-    "reels": "6×5 with weights for each column, richer refills and a blocker",
+    "reels": "6×5 with weights for each column, and a blocker",
     "match3": "8×8 match-three cascade",
 };
 

@@ -76,7 +76,7 @@ impl<'a> LevelDossier<'a> {
     ) -> Self {
         let rounds = run.tally.rounds;
         let effort = Effort {
-            most_rounds: (rounds / 5).clamp(1, Effort::USUAL.most_rounds),
+            most_rounds: (6 * rounds).clamp(1, Effort::USUAL.most_rounds),
             ..Effort::USUAL
         };
         let sensitivity = level.paying_gems().map(|(varied, _)| {

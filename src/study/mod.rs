@@ -62,7 +62,7 @@ impl Game {
         Self { source, runs: levels.map(run).collect(), rules }
     }
 
-    pub fn levels(&self) -> impl Iterator<Item = (&Level, &LevelRun)> {
+    pub fn levels(&self) -> impl Iterator<Item = (&Level, &LevelRun)> + Clone {
         self.runs.iter().map(|run| (&self.rules.levels()[usize::from(run.level) - 1], run))
     }
 

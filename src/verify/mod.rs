@@ -17,24 +17,14 @@ use self::evidence::Evidence;
 use self::report::Failure;
 use self::rounds::RoundChecker;
 use crate::log::{LogError, LogReader, Record, Settler, Trailer};
-use crate::session::PlayedRound;
 
 /// Checks every round of a log, in parallel and in flat memory.
 ///
 /// The log is read twice, because its server seed comes last. A log that is wrong in any way gives
 /// [`Verdict::Failed`]; the error is only for a failure to read.
 pub fn verify(log: impl Read + Seek, anchors: &Anchors) -> io::Result<Report> {
-    verify_and_watch(log, anchors, |_| {})
-}
-
-/// As [`verify`], and shows each sound round to `watch`.
-pub(crate) fn verify_and_watch(
-    log: impl Read + Seek,
-    anchors: &Anchors,
-    watch: impl FnMut(&PlayedRound),
-) -> io::Result<Report> {
     let mut report = Report::default();
-    match check(log, anchors, &mut report, watch) {
+    match check(log, anchors, &mut report) {
         Ok(()) => report.conclude(),
         Err(Failure::Unreadable(error)) => return Err(error),
         Err(Failure::Wrong { reason, place }) => (report.reason, report.place) = (reason, place),
@@ -42,12 +32,7 @@ pub(crate) fn verify_and_watch(
     Ok(report)
 }
 
-fn check(
-    mut log: impl Read + Seek,
-    anchors: &Anchors,
-    report: &mut Report,
-    watch: impl FnMut(&PlayedRound),
-) -> Result<(), Failure> {
+fn check(mut log: impl Read + Seek, anchors: &Anchors, report: &mut Report) -> Result<(), Failure> {
     let start = log.stream_position().map_err(LogError::Io)?;
     let reader = LogReader::new(&mut log)?;
     let header = reader.header().clone();
@@ -64,7 +49,7 @@ fn check(
     if *reader.header() != header {
         return Err(changed());
     }
-    check_rounds(&mut reader, &trailer, anchors, summary, watch)?;
+    check_rounds(&mut reader, &trailer, anchors, summary)?;
     if reader.finish()? == trailer { Ok(()) } else { Err(changed()) }
 }
 
@@ -73,7 +58,6 @@ fn check_rounds(
     trailer: &Trailer,
     anchors: &Anchors,
     summary: &mut Summary,
-    mut watch: impl FnMut(&PlayedRound),
 ) -> Result<(), Failure> {
     let header = reader.header().clone();
     let server_seed = summary.server_seed.clone();
@@ -91,7 +75,6 @@ fn check_rounds(
             let played = settler.settle(round, record.stake, prize)?;
             evidence.add(&played, &record.packed)?;
             summary.add(&played);
-            watch(&played);
         }
     }
     summary.end = settler.progress.unwrap_or_default();

@@ -5,6 +5,7 @@ use crate::board::Gem;
 use crate::fair::{ClientSeed, ServerSeed};
 use crate::log::{Header, Record};
 use crate::round::cascade::{self, RanOut};
+use crate::round::playback::steps_within;
 use crate::round::{Resolver, Round};
 use crate::rules::{Level, Rules};
 use crate::session::draw_prize;
@@ -35,7 +36,12 @@ impl<'a> RoundChecker<'a> {
             None => self.resolve_its_own_matrix(level, &logged)?,
         };
         if due != logged {
-            return Err(first_difference(level, &due, &logged));
+            let known_steps = if self.seeds.is_some() {
+                usize::MAX
+            } else {
+                steps_within(level, &due, logged.matrix.height())
+            };
+            return Err(first_difference(level, &due, &logged, known_steps));
         }
         if let (Some(prize), Some(bonus), Some((server, client))) =
             (prize, self.rules.bonus(), self.seeds)
@@ -63,14 +69,14 @@ impl<'a> RoundChecker<'a> {
             let place = Place { cell: Some(cell), ..Place::round(logged.nonce) };
             return Err(place.fails(format!("gem {gem} has no weight there, and cannot be drawn")));
         }
-        // Any gem in place of a missing one makes the matrices differ, which is the fault to report.
+        // Stand-ins for missing rows make the heights differ. Steps that rest on them are never compared.
         let deal = |column, row| logged.matrix.get(column, row).or(Some(Gem::from_index(0)));
         cascade::resolve(self.rules, level, logged.nonce, deal)
             .map_err(|RanOut { .. }| Place::round(logged.nonce).fails("its matrix is too short"))
     }
 }
 
-fn first_difference(level: &Level, due: &Round, logged: &Round) -> Failure {
+fn first_difference(level: &Level, due: &Round, logged: &Round, known_steps: usize) -> Failure {
     let nonce = logged.nonce;
     let mut gems = due.matrix.gems().iter().zip(logged.matrix.gems()).enumerate();
     if let Some((cell, (due, logged))) = gems.find(|(_, (due, logged))| due != logged) {
@@ -79,7 +85,7 @@ fn first_difference(level: &Level, due: &Round, logged: &Round) -> Failure {
             "in row {row}, column {column} of the big matrix the log has gem {logged}, and the seeds give gem {due}"
         ));
     }
-    for index in 0..due.steps.len().max(logged.steps.len()) {
+    for index in 0..due.steps.len().max(logged.steps.len()).min(known_steps) {
         let [due, logged] = [due, logged].map(|round| round.steps.get(index));
         if due == logged {
             continue;

@@ -228,6 +228,16 @@ fn forged() -> Vec<Sample> {
             [matrix.gems(), &matrix.gems()[..matrix.columns()]].concat(),
         );
     };
+    let no_standby_rows = |d: &mut Draft| {
+        let matrix = &mut d
+            .rounds
+            .iter_mut()
+            .find(|played| played.round.steps.len() > 1)
+            .unwrap()
+            .round
+            .matrix;
+        *matrix = Matrix::new(matrix.columns(), matrix.gems()[..matrix.columns().pow(2)].to_vec());
+    };
     let stingier =
         Rules::parse(session.header.rules.canonical().replacen("[20,40,", "[10,40,", 1)).unwrap();
     let replayed =
@@ -245,6 +255,11 @@ fn forged() -> Vec<Sample> {
         failed(
             "extra-row-unrevealed",
             session.edited(extra_row).unrevealed(),
+            "rows, and the cascade draws",
+        ),
+        failed(
+            "rows-left-out-unrevealed",
+            session.edited(no_standby_rows).unrevealed(),
             "rows, and the cascade draws",
         ),
         failed(

@@ -1,0 +1,130 @@
+//! Actual against designed return, for each game and level.
+//!
+//! Pays are far too skewed for the usual normal band: an honest operator leaves it upward too often,
+//! and hardly ever downward. So the band comes from playing the audited stakes many times over.
+
+use std::collections::BTreeMap;
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
+use rand_distr::{Binomial, Distribution};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::design::Design;
+use super::{Observed, Subject};
+use crate::session::PlayedRound;
+use crate::stats::estimate::{Estimate, STAKE, sd, tolerance};
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct ReturnTest {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub rounds: u64,
+    pub total_stake: u128,
+    /// Without bonuses, whose prizes each log proves.
+    pub total_win: u128,
+    pub rtp: f64,
+    pub designed_rtp: f64,
+    /// Where the return of these stakes falls, but for this test's share of the false alarms.
+    pub honest_range: [f64; 2],
+    /// 1.96 × SD / √rounds, for comparison.
+    pub regulator_tolerance: f64,
+    pub passed: bool,
+}
+
+/// The rounds of a level in classes of nearly equal stakes.
+#[derive(Clone, Default)]
+pub(super) struct Stakes {
+    /// Each class's rounds, and the sum of their stakes.
+    classes: BTreeMap<u32, (u64, u128)>,
+    won: u128,
+}
+
+impl Stakes {
+    pub fn add(&mut self, played: &PlayedRound) {
+        let stake = played.stake.get();
+        let (rounds, staked) = self.classes.entry((stake * stake).ilog2()).or_default();
+        (*rounds, *staked) = (*rounds + 1, *staked + u128::from(stake));
+        self.won += u128::from(played.win);
+    }
+
+    pub fn rounds(&self) -> u64 {
+        self.classes.values().map(|(rounds, _)| rounds).sum()
+    }
+
+    fn total(&self) -> u128 {
+        self.classes.values().map(|(_, staked)| staked).sum()
+    }
+}
+
+pub(super) fn test(levels: &[(&Observed, Design)], false_alarm: f64) -> Vec<ReturnTest> {
+    let played = levels.iter().filter(|(observed, _)| observed.stakes.rounds() > 0);
+    let each_side = false_alarm / (2 * played.clone().count()) as f64;
+    let test = |(Observed { stakes, .. }, design): &(&Observed, Design)| {
+        let designed_rtp = Estimate::rtp(&design.tally).value;
+        let replays = replays(stakes, design, (15.0 / each_side) as u64);
+        let outside = (each_side * replays.len() as f64) as usize;
+        // The designed return is itself a sample. The last term covers pays that were binned.
+        let widening = (1.0 + stakes.rounds() as f64 / design.tally.rounds as f64).sqrt();
+        let binning = 0.05 / (stakes.rounds() as f64).sqrt();
+        let [low, high] = [replays[outside], replays[replays.len() - 1 - outside]]
+            .map(|end| designed_rtp + (end - designed_rtp) * widening);
+        let honest_range = [(low * (1.0 - binning)).max(0.0), high * (1.0 + binning)];
+        let rtp = stakes.won as f64 / stakes.total() as f64;
+        ReturnTest {
+            subject: design.subject.clone(),
+            rounds: stakes.rounds(),
+            total_stake: stakes.total(),
+            total_win: stakes.won,
+            rtp,
+            designed_rtp,
+            honest_range,
+            regulator_tolerance: tolerance(sd(&design.tally), stakes.rounds()),
+            passed: (honest_range[0]..=honest_range[1]).contains(&rtp),
+        }
+    };
+    played.map(test).collect()
+}
+
+/// The designed pays in bins a tenth wide, greatest first: each bin's rounds and mean pay in stakes.
+fn bins(design: &Design) -> Vec<(u64, f64)> {
+    let pays = &design.tally.pays;
+    let mut bins: Vec<(f64, u64, f64)> = Vec::new();
+    for recorded in pays.iter_recorded() {
+        let (pay, count) = (
+            pays.median_equivalent(recorded.value_iterated_to()) as f64 / STAKE,
+            recorded.count_at_value(),
+        );
+        match bins.last_mut().filter(|(floor, ..)| pay < 1.1 * floor) {
+            Some((_, rounds, sum)) => {
+                (*rounds, *sum) = (*rounds + count, *sum + pay * count as f64)
+            }
+            None => bins.push((pay, count, pay * count as f64)),
+        }
+    }
+    bins.into_iter().rev().map(|(_, rounds, sum)| (rounds, sum / rounds as f64)).collect()
+}
+
+/// The returns, in rising order, of playing these stakes `count` times over.
+fn replays(stakes: &Stakes, design: &Design, count: u64) -> Vec<f64> {
+    let bins = bins(design);
+    let replay = |number| {
+        let mut random = ChaCha8Rng::seed_from_u64(number);
+        let won = stakes.classes.values().map(|&(rounds, staked)| {
+            // A multinomial draw, as one binomial for each bin from the rounds that are left.
+            let (mut left, mut designed_left, mut pay) = (rounds, design.tally.rounds, 0.0);
+            for &(in_bin, mean) in &bins {
+                let drawn = Binomial::new(left, in_bin as f64 / designed_left as f64)
+                    .map_or(0, |binomial| binomial.sample(&mut random));
+                (left, designed_left, pay) =
+                    (left - drawn, designed_left - in_bin, pay + drawn as f64 * mean);
+            }
+            pay * staked as f64 / rounds as f64
+        });
+        won.sum::<f64>() / stakes.total() as f64
+    };
+    let mut returns: Vec<_> = (0..count).into_par_iter().map(replay).collect();
+    returns.sort_by(f64::total_cmp);
+    returns
+}
