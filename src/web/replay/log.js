@@ -1,0 +1,169 @@
+// Reads a .gfr file's header, records and checksum (spec 5.1 to 5.5). Rounds stay packed.
+
+import { fromUtf8, isPlainText, toHex } from './bytes.js';
+import { Problem } from './problem.js';
+import { parseRules } from './rules.js';
+import { sha256 } from './sha256.js';
+
+/** @typedef {import('./rules.js').Rules} Rules */
+/** @typedef {{ commitment: string, progress: number, stakeSum: number }} Carried */
+/** @typedef {{ publicKey: string, practice: boolean, serial: number, signature: string }} Seal */
+/** @typedef {{ closer: 'player' | 'operator' | 'limit', signature: string }} Close */
+/** @typedef {{ nonce: number, stake: number, packed: Uint8Array }} RoundRecord */
+/**
+ * Hashes, keys, seeds and signatures are lower-case hex.
+ * @typedef {object} Header
+ * @property {Rules} rules
+ * @property {string} commitment
+ * @property {string} clientSeed
+ * @property {boolean} trial
+ * @property {number} firstNonce
+ * @property {Carried | null} carried
+ * @property {Seal | null} seal
+ */
+/** @typedef {Header & { records: RoundRecord[], serverSeed: string | null, close: Close | null }} Log */
+
+const MAGIC = '894746520d0a1a';
+const MAX_STAKE = 1e9;
+export const TRIAL_STAKE = 100;
+const RECORD = { end: 0, stake: 1, round: 2 };
+const CLOSERS = /** @type {const} */ (['player', 'operator', 'limit']);
+/** For each marker of a long number: its bytes, and the least value that needs them. */
+const LONG_NUMBERS = new Map([[251, [2, 251]], [252, [4, 2 ** 16]], [253, [8, 2 ** 32]]]);
+
+class ByteReader {
+  offset = 0;
+
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+  }
+
+  /** @param {number} length */
+  take(length) {
+    if (length > this.bytes.length - this.offset) throw new Problem('logCutShort');
+    return this.bytes.subarray(this.offset, (this.offset += length));
+  }
+
+  /** @param {number} length */
+  hex(length) {
+    return toHex(this.take(length));
+  }
+
+  byte() {
+    if (this.offset === this.bytes.length) throw new Problem('logCutShort');
+    return this.bytes[this.offset++];
+  }
+
+  /** No field may pass 2^53 − 1, so every valid number is exact. */
+  number(max = Number.MAX_SAFE_INTEGER) {
+    const { offset } = this;
+    let value = this.byte();
+    if (value >= 251) {
+      const [length, least] = LONG_NUMBERS.get(value) ?? [0, Infinity];
+      value = this.take(length).reduceRight((high, byte) => high * 256 + byte, 0);
+      if (value < least) throw new Problem('logNumber', { offset });
+    }
+    if (value > max) throw new Problem('logRange', { offset, max });
+    return value;
+  }
+
+  flag() {
+    return this.number(1) === 1;
+  }
+
+  /** @param {number} maxLength */
+  string(maxLength) {
+    return this.take(this.number(maxLength));
+  }
+}
+
+/**
+ * Whether a file starts like a log, even a damaged one.
+ * @param {Uint8Array} bytes
+ */
+export function looksLikeLog(bytes) {
+  return toHex(bytes.subarray(1, 4)) === MAGIC.slice(2, 8);
+}
+
+/** @param {ByteReader} reader @param {Rules} rules @returns {Carried} */
+function readCarried(reader, rules) {
+  const [commitment, progress, stakeSum] = [reader.hex(32), reader.number(), reader.number()];
+  const possible = progress < Math.max(rules.bricks, 1) && stakeSum % rules.stakeStep === 0
+    && stakeSum >= progress * rules.stakeStep && stakeSum <= progress * MAX_STAKE;
+  if (!possible) throw new Problem('logCarried', { progress, stakeSum });
+  return { commitment, progress, stakeSum };
+}
+
+/** @param {ByteReader} reader @returns {Seal} */
+function readSeal(reader) {
+  const seal = { publicKey: reader.hex(32), practice: reader.flag(), serial: reader.number(), signature: reader.hex(64) };
+  if (seal.serial === 0) throw new Problem('logSerial');
+  return seal;
+}
+
+/** @param {ByteReader} reader @returns {Header} */
+function readHeader(reader) {
+  if (reader.bytes.length === 0) throw new Problem('logEmpty');
+  if (!looksLikeLog(reader.bytes)) throw new Problem('logForeign');
+  if (reader.hex(7) !== MAGIC) throw new Problem('logTextMode');
+  const version = reader.byte();
+  if (version !== 1) throw new Problem('logVersion', { version });
+
+  const rulesText = fromUtf8(reader.string(2 ** 20)) ?? '';
+  const rules = parseRules(rulesText);
+  if (rules.canonical !== rulesText) throw new Problem('logRulesNotCanonical');
+  const commitment = reader.hex(32);
+  const clientSeed = fromUtf8(reader.string(256));
+  if (clientSeed !== '' && !isPlainText(clientSeed, 256)) throw new Problem('logClientSeed');
+
+  const trial = reader.number(1) === 0;
+  const firstNonce = trial ? reader.number() : 0;
+  const carried = !trial && reader.flag() ? readCarried(reader, rules) : null;
+  const seal = !trial && reader.flag() ? readSeal(reader) : null;
+  return { rules, commitment, clientSeed, trial, firstNonce, carried, seal };
+}
+
+/** @param {ByteReader} reader @param {Header} header */
+function readRecords(reader, { rules, trial, firstNonce }) {
+  /** @type {RoundRecord[]} */
+  const records = [];
+  let stake = 0;
+  for (let kind; (kind = reader.number(RECORD.round)) !== RECORD.end;) {
+    const nonce = firstNonce + records.length;
+    if (kind === RECORD.stake) {
+      const before = stake;
+      stake = reader.number(MAX_STAKE);
+      if (stake === 0 || stake % rules.stakeStep !== 0) throw new Problem('logStake', { stake, step: rules.stakeStep });
+      if (trial && stake !== TRIAL_STAKE) throw new Problem('logTrialStake', { stake });
+      if (stake === before || reader.number() !== RECORD.round) throw new Problem('logNeedlessStake', { nonce });
+    }
+    if (stake === 0) throw new Problem('logNoStake');
+    if (!Number.isSafeInteger(nonce)) throw new Problem('logLastNonce');
+    records.push({ nonce, stake, packed: reader.string(2 ** 24) });
+  }
+  return records;
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @returns {Log}
+ * @throws {Problem} if the log departs from the format in any way
+ */
+export function readLog(bytes) {
+  const reader = new ByteReader(bytes);
+  const header = readHeader(reader);
+  const records = readRecords(reader, header);
+  const count = reader.number();
+  const serverSeed = reader.flag() ? reader.hex(32) : null;
+  const close = reader.flag() ? { closer: CLOSERS[reader.number(2)], signature: reader.hex(64) } : null;
+
+  const checksum = toHex(sha256(bytes.subarray(0, reader.offset)));
+  if (reader.hex(32) !== checksum) throw new Problem('logChecksum');
+  if (reader.offset !== bytes.length) throw new Problem('logTrailingBytes');
+  if (count !== records.length) throw new Problem('logCount', { count, found: records.length });
+  if ((header.clientSeed === '') !== (count === 0)) throw new Problem('logClientSeed');
+  if (header.trial && !serverSeed) throw new Problem('logTrialSeed');
+  if (Boolean(close) !== Boolean(header.seal && serverSeed)) throw new Problem('logClose');
+  return { ...header, records, serverSeed, close };
+}

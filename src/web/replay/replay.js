@@ -1,0 +1,33 @@
+// Replays a log from the log alone. Nothing in this directory can draw a gem, and nothing here proves one.
+
+import { openingJourney, settle } from './journey.js';
+import { unpackRound } from './packed.js';
+
+/** @typedef {import('./journey.js').Journey} Journey */
+/** @typedef {{ played: import('./journey.js').Played, before: Journey | null, after: Journey | null }} Replayed */
+
+/**
+ * One round, from a log or straight from a server.
+ * @param {import('./rules.js').Rules} rules
+ * @param {Journey | null} before null in a trial
+ * @param {import('./log.js').RoundRecord} record
+ * @returns {Replayed}
+ */
+export function replayRound(rules, before, { nonce, stake, packed }) {
+  const { played, after } = settle(rules, before, stake, unpackRound(rules, nonce, packed));
+  return { played, before, after };
+}
+
+/**
+ * Every round in order, unpacked only when it is reached.
+ * @param {import('./log.js').Log} log
+ * @returns {Generator<Replayed, void>}
+ */
+export function* replayLog(log) {
+  let journey = openingJourney(log);
+  for (const record of log.records) {
+    const replayed = replayRound(log.rules, journey, record);
+    journey = replayed.after;
+    yield replayed;
+  }
+}

@@ -1,0 +1,65 @@
+// Compares the player's own copies with a log, and names the usual mix-ups (spec 7.2, checks 2 and 3).
+
+import { Problem } from '../replay/problem.js';
+import { commitmentOf } from './seeds.js';
+
+/** @typedef {import('../replay/log.js').Log} Log */
+/**
+ * What a player kept. Hashes, keys and the server seed are lower-case hex.
+ * @typedef {object} Copies
+ * @property {string} [commitment]
+ * @property {string} [rulesHash]
+ * @property {string} [clientSeed]
+ * @property {string} [serverSeed]
+ * @property {string[]} [publicKeys]
+ * @property {import('./statements.js').Receipt[]} [receipts]
+ */
+
+/** @param {Log} log @param {string} given */
+function commitmentProblem(log, given) {
+  if (given === log.serverSeed || commitmentOf(log.rules.hash, given) === log.commitment) return new Problem('commitmentIsSeed');
+  if (given === log.rules.hash) return new Problem('commitmentIsRulesHash');
+  if (given === log.seal?.publicKey) return new Problem('commitmentIsKey');
+  if (given === log.carried?.commitment) return new Problem('commitmentIsEarlier');
+  return new Problem('otherCommitment', { logged: log.commitment });
+}
+
+/** @param {string} logged @param {string} given */
+function clientSeedProblem(logged, given) {
+  const values = { logged: JSON.stringify(logged), given: JSON.stringify(given) };
+  /** @param {string} text */
+  const folded = (text) => text.normalize('NFKC').toLowerCase();
+  if (logged === '') return new Problem('clientSeedUnused');
+  if (logged.trim() === given.trim()) return new Problem('clientSeedSpaces', values);
+  return new Problem(folded(logged) === folded(given) ? 'clientSeedLookalike' : 'otherClientSeed', values);
+}
+
+/** @param {Log} log @param {Copies} copies */
+export function checkAnchors(log, { commitment, rulesHash, clientSeed }) {
+  if (commitment !== undefined && commitment !== log.commitment) throw commitmentProblem(log, commitment);
+  if (rulesHash !== undefined && rulesHash !== log.rules.hash) {
+    throw new Problem(rulesHash === log.commitment ? 'rulesHashIsCommitment' : 'otherRules', { logged: log.rules.hash });
+  }
+  if (clientSeed !== undefined && clientSeed !== log.clientSeed) throw clientSeedProblem(log.clientSeed, clientSeed);
+}
+
+/**
+ * Throws unless a seed that the player gave is the one committed to.
+ * @param {string} serverSeed @param {string} rulesHash @param {string} commitment
+ */
+export function checkGivenSeed(serverSeed, rulesHash, commitment) {
+  if (commitmentOf(rulesHash, serverSeed) === commitment) return;
+  if (serverSeed === commitment) throw new Problem('seedIsCommitment');
+  if (commitmentOf(rulesHash, commitment) === serverSeed) throw new Problem('seedAndCommitmentSwapped');
+  throw new Problem(serverSeed === rulesHash ? 'seedIsRulesHash' : 'otherServerSeed');
+}
+
+/**
+ * @param {Log} log @param {Copies} copies
+ * @returns {string | null} the seed that was committed to, if it is known
+ */
+export function checkServerSeed(log, { serverSeed }) {
+  if (log.serverSeed && commitmentOf(log.rules.hash, log.serverSeed) !== log.commitment) throw new Problem('brokenCommitment');
+  if (serverSeed !== undefined) checkGivenSeed(serverSeed, log.rules.hash, log.commitment);
+  return log.serverSeed ?? serverSeed ?? null;
+}

@@ -1,0 +1,169 @@
+// The binary and these modules were written apart, so each is the other's oracle.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+
+import { canonicalJson } from '../../src/web/replay/canonical.js';
+import { readLog } from '../../src/web/replay/log.js';
+import { unpackRound } from '../../src/web/replay/packed.js';
+import { replayLog } from '../../src/web/replay/replay.js';
+import { parseRules } from '../../src/web/replay/rules.js';
+import { readingReceipts } from '../../src/web/verify/receipts.js';
+import { resolveRound } from '../../src/web/verify/resolve.js';
+import { Seeds } from '../../src/web/verify/seeds.js';
+import { finish, verify } from '../../src/web/verify/verify.js';
+import { packRound, withChecksum, writeLog } from './forge.js';
+import { randomGame } from './games.js';
+import { SAMPLES, gemfall, jsonLines, outcome, sampleBytes, scratch, seeded } from './support.js';
+
+const VALID = SAMPLES.filter(({ verdict }) => verdict !== 'failed').map(({ file }) => file);
+const GAMES = Array.from({ length: 60 }, (_, i) => randomGame(seeded(`game ${i}`)));
+
+/** Hands each `{ label, bytes }` to both verifiers, and returns this one's reports. */
+function assertSameOutcomes(cases) {
+  const files = cases.map(({ bytes }, i) => scratch(`${i}.gfr`, bytes));
+  const theirs = jsonLines(gemfall(['verify', '--json', '--threads', 1, ...files], [0, 1, 3]));
+  const ours = cases.map(({ bytes }) => verify(bytes));
+  const disagreements = cases.flatMap(({ label }, i) => {
+    const { verdict, place, reason } = theirs[i];
+    // The specification names no step or cell for an unrevealed round whose rows run out.
+    if (place && ours[i].problem?.code === 'tooFewRows') Object.assign(place, { step: null, cell: null });
+    const [binary, page] = [{ verdict, place }, outcome(ours[i])].map(canonicalJson);
+    return binary === page ? [] : [`${label}: binary ${binary} ${reason}; page ${page} ${ours[i].problem?.message}`];
+  });
+  assert.deepEqual(disagreements, []);
+  return ours;
+}
+
+test('the random games use every key', () => {
+  const text = JSON.stringify(GAMES);
+  const words = ['max_pay', 'max_steps', 'bonus', 'lines', 'diagonals', 'multipliers', 'bricks', 'refill_weights', 'drill', 'wild', 'blocker'];
+  for (const word of words) assert.ok(text.includes(`"${word}"`), word);
+});
+
+test('random games resolve alike', () => {
+  const seen = new Set();
+  GAMES.forEach((game, i) => {
+    const random = seeded(`resolve ${i}`);
+    const file = scratch('game.json', canonicalJson(game));
+    const rules = parseRules(JSON.stringify(game, null, 1));
+    const level = random.pick(rules.levels);
+    const seeds = new Seeds(random.hex(), random.pick(['lucky', ' 玩家 ', '\ufeffbom', '💎'.repeat(64)]));
+    const first = random.pick([0, 2 ** 32 - 5, Number.MAX_SAFE_INTEGER - 19]);
+    const theirs = jsonLines(gemfall([
+      'resolve', file, '--json', '--level', level.number, '--nonce', first, '--rounds', 20,
+      '--server-seed', seeds.serverSeed, '--client-seed', seeds.clientSeed, '--out', scratch('trial.gfr'),
+    ]));
+    const ours = theirs.map((_, n) => resolveRound(rules, level, first + n, seeds.rows(level, first + n)).round);
+    assert.deepEqual(ours, theirs, `game ${i}`);
+    const copies = { rulesHash: rules.hash, clientSeed: seeds.clientSeed };
+    assert.equal(verify(readFileSync(scratch('trial.gfr')), copies).verdict, 'consistent', `game ${i}`);
+    for (const { ended, steps } of ours) {
+      seen.add(ended);
+      for (const { groups } of steps) for (const { shape } of groups) seen.add(shape);
+    }
+  });
+  for (const kind of ['settled', 'max_win', 'max_steps', 'line', 'L', 'T', 'cross', 'other']) assert.ok(seen.has(kind), kind);
+});
+
+// The ledger picks these server seeds, so a failure prints the one that it met.
+test('sessions of random games verify, with receipts and carried progress', () => {
+  GAMES.slice(0, 20).forEach((game, i) => {
+    const random = seeded(`session ${i}`);
+    const rules = parseRules(canonicalJson(game));
+    let origin = [scratch('game.json', rules.canonical)];
+    for (let turn = 0; turn < (rules.bricks ? 2 : 1); turn++) {
+      const { session, commitment, seal } = JSON.parse(gemfall(['commit', '--json', ...origin]));
+      const printed = [rules.stakeStep, 1e9 - rules.stakeStep].map((stake) => gemfall([
+        'play', session, '--json', '--client-seed', 'lucky', '--stake', stake, '--rounds', 8,
+        ...(rules.bricks ? [] : ['--level', random.pick(rules.levels).number]),
+      ])).join('');
+      const label = `game ${i}, ${gemfall(['reveal', session, '--json', '--out', scratch('session.gfr')])}`;
+      const receipts = finish(readingReceipts(printed));
+      const copies = { commitment, rulesHash: rules.hash, clientSeed: 'lucky', publicKeys: [seal.public_key], receipts };
+      const report = verify(readFileSync(scratch('session.gfr')), copies);
+      assert.deepEqual([report.verdict, report.roundsReceipted], ['verified', 16], label);
+      const ours = [...replayLog(report.log)].map(({ played }, n) => ({ ...played, receipt: receipts[n] }));
+      assert.deepEqual(ours, jsonLines(printed), label);
+      origin = ['--after', session];
+    }
+  });
+});
+
+/** Without a seal or a seed, the checks that those would mask get their turn. */
+function variants(file) {
+  const log = readLog(sampleBytes(file));
+  const unsigned = { ...log, seal: null, close: null };
+  return log.trial ? [log] : [log, unsigned, { ...unsigned, serverSeed: null }];
+}
+
+test('bit flips under a fresh checksum get the same verdict and place', () => {
+  const random = seeded('flips');
+  const reports = assertSameOutcomes(VALID.flatMap((file) => variants(file).flatMap((log, variant) => {
+    const sound = writeLog(log).subarray(0, -32);
+    const afterRules = 8 + Buffer.byteLength(log.rules.canonical);
+    return Array.from({ length: log.seal ? 15 : 60 }, () => {
+      const bit = random.between(random.oneIn(6) ? 0 : afterRules * 8, sound.length * 8 - 1);
+      const body = sound.slice();
+      body[bit >> 3] ^= 1 << (bit & 7);
+      return { label: `${file}, variant ${variant}, bit ${bit}`, bytes: withChecksum(body) };
+    });
+  })));
+  assert.ok(new Set(reports.map(({ problem }) => problem?.code)).size > 25);
+});
+
+const FORGERIES = {
+  'add a row': ({ round }) => round.matrix.push(round.matrix[0]),
+  'drop a row': ({ round }, level) => round.matrix.length > level.rows && round.matrix.pop(),
+  'drop every standby row': ({ round }, level) => round.matrix.splice(level.rows),
+  'drop a step': ({ round }) => round.steps.pop(),
+  'add a step': ({ round }) => round.steps.push({ groups: [{ gem: 1, cells: [0, 1] }] }),
+  'reverse the groups': ({ round }) => round.steps.forEach(({ groups }) => groups.reverse()),
+  'repeat a group': ({ round }) => round.steps[0]?.groups.push(round.steps[0].groups[0]),
+  'rename a group': ({ round }, level) => round.steps[0] && (round.steps[0].groups[0].gem = level.gems.length),
+  'change the last gem': ({ round }, level) => (round.matrix.at(-1)[level.columns - 1] = level.gems.length),
+  'add a prize': (unpacked) => (unpacked.prize = 1),
+  'drop the prize': (unpacked) => (unpacked.prize = null),
+};
+
+test('forged rounds get the same verdict and place', () => {
+  const random = seeded('forgeries');
+  const names = Object.keys(FORGERIES);
+  const logs = VALID.flatMap((file) => variants(file).filter((log) => !log.seal && log.records.length).map((log) => [file, log]));
+  assertSameOutcomes(logs.flatMap(([file, log]) => Array.from({ length: 44 }, (_, i) => {
+    const record = random.pick(log.records);
+    const unpacked = unpackRound(log.rules, record.nonce, record.packed);
+    assert.deepEqual(packRound(log.rules, unpacked), record.packed);
+    const chosen = [names[i % names.length], ...(random.oneIn(2) ? [random.pick(names)] : [])];
+    for (const name of chosen) FORGERIES[name](unpacked, log.rules.levels[unpacked.round.level - 1]);
+    const records = log.records.map((other) => (other === record ? { ...record, packed: packRound(log.rules, unpacked) } : other));
+    const label = `${file}, ${log.serverSeed ? 'revealed' : 'unrevealed'}, round ${record.nonce}: ${chosen.join(', ')}`;
+    return { label, bytes: writeLog({ ...log, records }) };
+  })));
+});
+
+const ODD_VALUES = [
+  undefined, null, true, false, -1, 0, 1, 2, 1.5, 16, 17, 256, 257, 1000, 1001, 1024, 1025, 10_000, 10_001, 1e6, 1e8, 1e8 + 1,
+  '', 'lines', 'groups', 'drill', 'wild', 'gem0', 'x'.repeat(65), '\u0085', '\ud800', [], [1], [2, 2], {}, [{ pay: 1, weight: 1 }],
+];
+const OPTIONAL_KEYS = ['max_pay', 'max_steps', 'bonus', 'match', 'diagonals', 'multipliers', 'bricks', 'refill_weights', 'role', 'pays'];
+
+test('edited rules are accepted or refused alike', () => {
+  const random = seeded('rules');
+  const empty = { commitment: '00'.repeat(32), clientSeed: '', records: [] };
+  const reports = assertSameOutcomes(Array.from({ length: 3000 }, () => {
+    const game = structuredClone(random.pick(GAMES));
+    const level = random.pick(game.levels);
+    const gem = random.pick(level.gems);
+    const lists = [level.gems, gem.weights, gem.pays, level.multipliers, game.bonus?.[0]];
+    const target = random.pick([game, level, level, gem, gem, ...lists.filter(Boolean)]);
+    const key = random.pick(Array.isArray(target) || random.oneIn(2) ? Object.keys(target) : OPTIONAL_KEYS);
+    const value = random.oneIn(20) ? [...gem.weights] : random.oneIn(3) ? undefined : random.pick(ODD_VALUES);
+    if (Array.isArray(target) && value === undefined) target.splice(key, 1);
+    else target[key] = value;
+    const canonical = canonicalJson(JSON.parse(JSON.stringify(game)));
+    return { label: `${key} = ${JSON.stringify(value)}`, bytes: writeLog({ ...empty, rules: { canonical } }) };
+  }));
+  assert.deepEqual(new Set(reports.map(({ verdict }) => verdict)), new Set(['failed', 'unrevealed']));
+});
