@@ -1,8 +1,17 @@
 //! The browser page, as one HTML file that needs no network.
 
+mod bundle;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
 
 use crate::fair::Nonce;
+
+const STYLE: &str = concat!(
+    include_str!("style/base.css"),
+    include_str!("style/stage.css"),
+    include_str!("style/panels.css"),
+);
 
 /// A log for the page to open with.
 pub(crate) struct Embedded<'a> {
@@ -14,7 +23,23 @@ pub(crate) struct Embedded<'a> {
 pub(crate) fn page(embedded: Option<&Embedded<'_>>) -> String {
     let log = embedded.map(|embedded| BASE64_STANDARD.encode(embedded.log)).unwrap_or_default();
     let nonce = embedded.and_then(|embedded| embedded.nonce).map(|nonce| nonce.to_string());
+    let script = bundle::script();
+    // The script goes in last, so that no braces in it are taken for a slot.
     include_str!("page.html")
+        .replace("{{policy}}", &policy(&script))
+        .replace("{{style}}", STYLE)
+        .replace("{{art}}", include_str!("art.svg"))
         .replace("{{nonce}}", &nonce.unwrap_or_default())
         .replace("{{log}}", &log)
+        .replace("{{script}}", &script)
+}
+
+/// The Content-Security-Policy: only this script and this style, and no host but the page's own.
+fn policy(script: &str) -> String {
+    let [script, style] = [script, STYLE].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
+    format!(
+        "default-src 'none'; script-src 'sha256-{script}'; style-src 'sha256-{style}'; \
+         img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
+         require-trusted-types-for 'script'"
+    )
 }

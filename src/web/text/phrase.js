@@ -12,6 +12,6 @@ export function phrase(wordings, language, values = {}) {
   // One pass, so that braces inside a value stay as they are.
   return wordings[language === 'zh' ? 1 : 0].replace(/\{(\w+)(?:\|(.*?)\|(.*?))?\}/g, (_, name, one, many) => {
     const value = values[name];
-    return one ? `${value.toLocaleString('en')} ${value === 1 ? one : many}` : String(value);
+    return one ? `${Number(value).toLocaleString('en')} ${value === 1 ? one : many}` : String(value);
   });
 }

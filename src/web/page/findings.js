@@ -1,0 +1,65 @@
+// Puts a report into words: what was proved, what was not, and what the log merely says.
+
+import { grouped, language, say } from './language.js';
+
+/** @typedef {import('../verify/verify.js').Pass} Pass */
+/**
+ * @typedef {object} Findings
+ * @property {import('../verify/verify.js').Verdict} verdict
+ * @property {string} reason
+ * @property {import('../replay/problem.js').Place | null} [place]
+ * @property {string[]} [proved]
+ * @property {string[]} [unproved]
+ * @property {[label: string, value: string][]} [facts]
+ */
+
+/** @param {Pass} report */
+function proofs({ log, serverSeed, missingAnchors, keyGiven, roundsReceipted, receiptsPastEnd }) {
+  const count = log.records.length;
+  const proved = count === 0 ? [] : [say(serverSeed ? 'provedRounds' : 'provedRules', { count })];
+  const unproved = serverSeed ? [] : [say('unprovedGems')];
+  if (log.trial) unproved.push(say('unprovedTrial'));
+  for (const anchor of /** @type {const} */ (['commitment', 'rulesHash', 'clientSeed'])) {
+    if (missingAnchors.includes(anchor)) unproved.push(say(`unproved_${anchor}`));
+    else proved.push(say(`proved_${anchor}`));
+  }
+  if (log.trial) return { proved, unproved };
+
+  if (keyGiven) proved.push(say('provedKey'));
+  else unproved.push(say(log.seal ? 'unprovedKey' : 'unprovedUnsigned'));
+  if (roundsReceipted === 0) {
+    unproved.push(say('unprovedStakes'));
+  } else {
+    proved.push(say('provedReceipts', { nonce: roundsReceipted - 1 }));
+    unproved.push(say(roundsReceipted < count ? 'unprovedLaterStakes' : 'unprovedLaterRounds', { nonce: roundsReceipted - 1 }));
+  }
+  if (receiptsPastEnd > 0) unproved.push(say('unprovedPastEnd', { count: receiptsPastEnd }));
+  return { proved, unproved };
+}
+
+/** @param {Pass} report */
+function facts({ log, serverSeed, totalStake, totalWin }) {
+  const { seal, close, carried } = log;
+  /** @type {[import('./language.js').Label, string | null][]} */
+  const all = [
+    ['game', log.rules.name],
+    ['commitment', log.commitment],
+    ['rulesHash', log.rules.hash],
+    ['clientSeed', log.clientSeed && `“${log.clientSeed}”`],
+    ['serverSeed', serverSeed ?? say('notRevealed')],
+    ['publicKey', seal && seal.publicKey],
+    ['serial', seal && say(seal.practice ? 'serialPractice' : 'serialReal', { serial: seal.serial })],
+    ['closedBy', close && say(`closer_${close.closer}`)],
+    ['carried', carried && say('carriedFrom', carried)],
+    ['rounds', say('totals', { count: grouped(log.records.length), stake: grouped(totalStake), win: grouped(totalWin) })],
+  ];
+  return all.flatMap(([label, value]) => (value ? [/** @type {[string, string]} */ ([say(label), value])] : []));
+}
+
+/** @param {import('../verify/verify.js').Report} report @returns {Findings} */
+export function findingsOf(report) {
+  const { verdict } = report;
+  if (verdict === 'failed') return { verdict, reason: report.problem.explain(language()), place: report.problem.place };
+  const reason = say(report.log.trial ? 'reason_trial' : `reason_${verdict}`);
+  return { verdict, reason, ...proofs(report), facts: facts(report) };
+}

@@ -1,0 +1,44 @@
+// The page's language, and the wording of numbers.
+
+import { LABELS } from '../text/labels.js';
+import { phrase } from '../text/phrase.js';
+
+/** @typedef {keyof typeof LABELS} Label */
+
+/** @type {import('../text/phrase.js').Language} */
+let current = navigator.language.startsWith('zh') ? 'zh' : 'en';
+/** @type {(() => void)[]} */
+const listeners = [];
+
+export const language = () => current;
+
+/** @param {Label} label @param {import('../text/phrase.js').Values} [values] */
+export const say = (label, values) => phrase(LABELS[label], current, values);
+
+/** @param {() => void} redraw */
+export const onLanguage = (redraw) => listeners.push(redraw);
+
+/** Words the elements with `data-text` or `data-label`, and has each panel redraw itself. */
+export function applyLanguage() {
+  document.documentElement.lang = current === 'zh' ? 'zh-Hans' : 'en';
+  for (const element of document.querySelectorAll('[data-text]')) {
+    element.textContent = say(/** @type {Label} */ (element.getAttribute('data-text')));
+  }
+  for (const element of document.querySelectorAll('[data-label]')) {
+    const text = say(/** @type {Label} */ (element.getAttribute('data-label')));
+    element.setAttribute('aria-label', text);
+    if (element instanceof HTMLButtonElement) element.title = text;
+  }
+  for (const redraw of listeners) redraw();
+}
+
+export function switchLanguage() {
+  current = current === 'zh' ? 'en' : 'zh';
+  applyLanguage();
+}
+
+/** @param {number | bigint} number */
+export const grouped = (number) => number.toLocaleString('en');
+
+/** A pay as a multiple of the stake. @param {number} pay */
+export const times = (pay) => `${grouped(pay / 100)}×`;

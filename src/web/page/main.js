@@ -1,0 +1,53 @@
+// Starts the page, and connects its panels.
+
+import { byId, fill } from './dom.js';
+import { complain } from './fields.js';
+import { CUTS, gemSymbols } from './gem-art.js';
+import { applyLanguage, switchLanguage } from './language.js';
+import { LogForm } from './log-form.js';
+import { gemIcon, looksOf } from './looks.js';
+import { playFromSeeds } from './seeds-form.js';
+import { VerdictPanel } from './verdict.js';
+import { Viewer } from './viewer.js';
+
+byId('symbols').append(...gemSymbols());
+const plainGems = CUTS.slice(0, 9).map((name) => ({ name: `${name} cut`, role: null }));
+fill(byId('showcase'), ...looksOf({ gems: plainGems }).map(gemIcon));
+
+const viewer = new Viewer();
+const verdict = new VerdictPanel((place) => logForm.showPlace(place));
+const logForm = new LogForm(viewer, verdict);
+
+for (const form of [byId('copies'), byId('seeds')]) {
+  form.addEventListener('input', ({ target }) => {
+    verdict.clear();
+    if (target instanceof HTMLElement) complain(target.id, null);
+  });
+}
+byId('seeds').addEventListener('submit', (event) => {
+  event.preventDefault();
+  playFromSeeds(viewer, verdict, () => logForm.close());
+});
+byId('language').addEventListener('click', switchLanguage);
+
+addEventListener('dragover', (event) => {
+  if (!event.dataTransfer?.types.includes('Files')) return;
+  event.preventDefault();
+  document.body.classList.add('dragging');
+});
+addEventListener('dragleave', () => document.body.classList.remove('dragging'));
+addEventListener('drop', (event) => {
+  document.body.classList.remove('dragging');
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  void logForm.take([...event.dataTransfer.files]);
+});
+
+applyLanguage();
+
+const embedded = byId('log');
+if (embedded.textContent) {
+  const binary = atob(embedded.textContent);
+  const bytes = new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
+  void logForm.open(bytes, '', embedded.dataset.nonce ? Number(embedded.dataset.nonce) : undefined);
+}

@@ -1,0 +1,172 @@
+// Play, pause, step and speed, over any source of rounds.
+
+import { asProblem } from '../replay/problem.js';
+import { byId, field, fill, prefersStillness, setUsable } from './dom.js';
+import { language, onLanguage, say } from './language.js';
+import { scenesOf } from './scenes.js';
+import { Stage } from './stage.js';
+
+/** @typedef {import('../replay/replay.js').Replayed} Replayed */
+/**
+ * `count` may grow while the player holds the source.
+ * @typedef {{ rules: import('../replay/rules.js').Rules, count: number, at(index: number): Replayed }} RoundSource
+ */
+
+/** For each kind of scene at normal speed, in milliseconds: its movement, and the rest after it. */
+const PACE = { deal: [650, 300], match: [0, 950], fall: [750, 200], hunt: [2000, 200], prize: [700, 1800] };
+const REST_BETWEEN_ROUNDS = 650;
+
+export class Player {
+  /** @type {RoundSource | null} */
+  #source = null;
+  /** @type {Stage | null} */
+  #stage = null;
+  /** @type {import('./scenes.js').Scene[]} */
+  #scenes = [];
+  /** @type {import('../replay/problem.js').Problem | null} */
+  #problem = null;
+  #round = 0;
+  #scene = 0;
+  #playing = false;
+  #timer = 0;
+
+  /**
+   * @param {object} listeners
+   * @param {(index: number, replayed: Replayed) => void} listeners.onRound
+   * @param {(id: number) => void} listeners.onChoose
+   */
+  constructor(listeners) {
+    this.listeners = listeners;
+    /** @type {[id: string, key: string, action: () => void][]} */
+    const controls = [
+      ['previous-round', 'PageUp', () => this.open(this.#round - 1)],
+      ['step-back', 'ArrowLeft', () => this.#step(-1)],
+      ['play', ' ', () => (this.#playing ? this.pause() : this.play())],
+      ['step', 'ArrowRight', () => this.#step(1)],
+      ['next-round', 'PageDown', () => this.open(this.#round + 1)],
+    ];
+    for (const [id, , action] of controls) byId(id).addEventListener('click', action);
+    byId('stage').addEventListener('keydown', (event) => {
+      const control = controls.find(([, key]) => key === event.key);
+      const { target } = event;
+      const native = target instanceof HTMLSelectElement || (target instanceof HTMLButtonElement && event.key === ' ');
+      if (!control || native || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      control[2]();
+    });
+    onLanguage(() => this.#draw(false));
+  }
+
+  /** Empties the stage, and takes rounds from this source from now on. @param {RoundSource | null} source */
+  load(source) {
+    this.#source = source;
+    this.#round = 0;
+    this.#clear();
+    this.pause();
+    this.#draw(false);
+  }
+
+  #clear() {
+    [this.#stage, this.#problem, this.#scenes, this.#scene] = [null, null, [], 0];
+    for (const id of ['board', 'meters', 'caption']) fill(byId(id));
+    for (const id of ['walls', 'hunt']) byId(id).hidden = true;
+  }
+
+  /**
+   * Shows a round's opening board, or the groups of one step. An index outside the source does nothing.
+   * @param {number} index @param {number | null} [step]
+   */
+  open(index, step = null) {
+    const source = this.#source;
+    if (!source || index < 0 || index >= source.count) return;
+    this.#clear();
+    this.#round = index;
+    const replayed = source.at(index);
+    try {
+      this.#scenes = scenesOf(source.rules, replayed);
+      this.#stage = new Stage(source.rules, replayed, this.listeners.onChoose);
+    } catch (error) {
+      this.#problem = asProblem(error);
+    }
+    if (step) {
+      const found = this.#scenes.findIndex((scene) => scene.step === step);
+      this.#scene = found < 0 ? Math.max(this.#scenes.length - 1, 0) : found;
+    }
+    this.listeners.onRound(index, replayed);
+    this.#draw(!step);
+  }
+
+  /** Rings a gem on the board. @param {number} id */
+  choose(id) {
+    this.#stage?.board.choose(id);
+  }
+
+  play() {
+    if (!this.#source?.count) return;
+    this.#playing = true;
+    if (!this.#advance()) this.open(0);
+  }
+
+  pause() {
+    this.#playing = false;
+    clearTimeout(this.#timer);
+    this.#drawControls();
+  }
+
+  get #hasLaterRound() {
+    return this.#round + 1 < (this.#source?.count ?? 0);
+  }
+
+  #advance() {
+    if (this.#scene + 1 < this.#scenes.length) {
+      this.#scene++;
+      this.#draw(true);
+    } else if (this.#hasLaterRound) {
+      this.open(this.#round + 1);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /** @param {1 | -1} direction */
+  #step(direction) {
+    this.pause();
+    if (direction === 1) {
+      this.#advance();
+    } else if (this.#scene + this.#round > 0) {
+      if (this.#scene === 0) {
+        this.open(this.#round - 1);
+        this.#scene = this.#scenes.length;
+      }
+      this.#scene = Math.max(this.#scene - 1, 0);
+      this.#draw(false);
+    }
+  }
+
+  /** @param {boolean} moving */
+  #draw(moving) {
+    const speed = Number(field('speed').value);
+    const [movement, rest] = PACE[this.#scenes[this.#scene]?.kind ?? 'deal'];
+    this.#stage?.draw(this.#scenes, this.#scene, moving && !prefersStillness() ? movement / speed : 0);
+    if (this.#problem) fill(byId('caption'), this.#problem.explain(language()));
+    this.#drawControls();
+
+    clearTimeout(this.#timer);
+    if (!this.#playing) return;
+    const wait = movement + rest + (this.#scene + 1 < this.#scenes.length ? 0 : REST_BETWEEN_ROUNDS);
+    this.#timer = setTimeout(() => this.#advance() || this.pause(), wait / speed);
+  }
+
+  #drawControls() {
+    byId('play').classList.toggle('playing', this.#playing);
+    byId('play-text').textContent = say(this.#playing ? 'pause' : 'play');
+    // A screen reader could not keep up with play.
+    byId('caption').setAttribute('aria-live', this.#playing ? 'off' : 'polite');
+    setUsable('play', Boolean(this.#source?.count));
+    setUsable('previous-round', this.#round > 0);
+    setUsable('step-back', this.#round + this.#scene > 0);
+    setUsable('step', this.#scene + 1 < this.#scenes.length || this.#hasLaterRound);
+    setUsable('next-round', this.#hasLaterRound);
+  }
+}

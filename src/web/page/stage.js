@@ -1,0 +1,86 @@
+// Shows one scene of a round: the board, the meters, the walls, the bonus and a caption.
+
+import { levelAt, winOf } from '../replay/journey.js';
+import { Board } from './board.js';
+import { byId, fill, html } from './dom.js';
+import { drawHunt } from './hunt.js';
+import { grouped, say, times } from './language.js';
+import { gemIcon, gemName } from './looks.js';
+import { drawWalls } from './walls.js';
+
+/** @typedef {import('./scenes.js').Scene} Scene */
+
+const MAX_GROUPS_NAMED = 4;
+
+/** @param {import('./language.js').Label} label @param {string} value */
+const meter = (label, value) => html('div', { 'data-meter': label }, html('dt', {}, say(label)), html('dd', {}, value));
+
+export class Stage {
+  /**
+   * Puts a round on the stage, in place of the one before.
+   * @param {import('../replay/rules.js').Rules} rules
+   * @param {import('../replay/replay.js').Replayed} replayed
+   * @param {(id: number) => void} onChoose gets the id of a gem that is clicked
+   */
+  constructor(rules, { played }, onChoose) {
+    this.rules = rules;
+    this.played = played;
+    this.level = rules.levels[played.level - 1];
+    this.board = new Board(this.level, played.matrix, onChoose);
+    fill(byId('board'), this.board.element);
+  }
+
+  /** @param {Scene[]} scenes @param {number} index @param {number} duration in milliseconds; 0 draws at once */
+  draw(scenes, index, duration) {
+    const { rules, played, level } = this;
+    const scene = scenes[index];
+    byId('stage').dataset.scene = scene.kind;
+    const bonusWin = (scene.kind === 'prize' && played.bonus?.win) || 0;
+    fill(byId('meters'),
+      meter('round', String(played.nonce)),
+      rules.levels.length > 1 && meter('level', String(played.level)),
+      meter('stake', grouped(played.stake)),
+      level.multipliers.some((factor) => factor > 1) && meter('multiplier', `×${scene.multiplier}`),
+      meter('pay', times(scene.pay)),
+      meter('win', grouped(winOf(played.stake, scene.pay) + bonusWin)));
+    byId('meters').classList.toggle('winning', scene.pay + bonusWin > 0);
+
+    byId('walls').hidden = scene.progress === null;
+    const earlier = scenes[index - 1]?.progress;
+    const target = scene.progress === null ? null : drawWalls(byId('walls'), rules, scene.progress, earlier ?? scene.progress, duration);
+    this.board.draw(scene, duration, target);
+
+    const hunting = scene.kind === 'hunt' || scene.kind === 'prize';
+    byId('hunt').hidden = !hunting;
+    if (hunting && rules.bonus && played.bonus) drawHunt(byId('hunt'), rules.bonus.pays, played.bonus, scene.kind === 'prize', duration);
+    fill(byId('caption'), ...(index === scenes.length - 1 ? this.#ending(scene) : this.#caption(scene)));
+  }
+
+  /** @param {Scene} scene */
+  #caption({ kind, step, groups, progress }) {
+    if (kind === 'deal') return [say('sceneDeal')];
+    if (kind === 'hunt') return [say('sceneHunt')];
+    const lead = html('b', {}, say('stepOf', { step, steps: this.played.steps.length }));
+    if (kind === 'fall') return [lead, say('sceneFall')];
+    const named = groups.slice(0, MAX_GROUPS_NAMED).map(({ gem, cells, pay, shape }) => {
+      const result = this.level.gems[gem - 1].role !== 'drill' ? times(pay) : say(progress === null ? 'drillsClear' : 'drillsBreak', { count: cells.length });
+      return html('span', { class: 'chip' },
+        gemIcon(this.board.looks[gem - 1]), html('bdi', {}, gemName(this.level, gem)),
+        `×${cells.length}${shape ? ` · ${say(`shape_${shape}`)}` : ''}`, html('b', {}, result));
+    });
+    return [lead, ...named, groups.length > named.length && say('moreGroups', { count: groups.length - named.length })];
+  }
+
+  /** @param {Scene} scene */
+  #ending({ progress }) {
+    const { pay, win, ended, bonus, steps, level } = this.played;
+    const next = progress === null ? level : levelAt(this.rules, progress);
+    const sentences = [
+      pay > 0 ? say('roundPays', { pay: times(pay), win: grouped(win) }) : say(steps.length > 0 ? 'roundPaysNothing' : 'noGroup'),
+      ended !== 'settled' && say(ended),
+      next !== level && (next ? say('nextLevel', { level: next }) : say('journeyOver')),
+      bonus && say('bonusPays', { prize: bonus.prize, pay: times(bonus.pay), win: grouped(bonus.win) }),
+    ];
+    return sentences.map((sentence) => sentence && html('span', {}, sentence));
+  }
+}

@@ -1,0 +1,85 @@
+// The verdict panel. It has `data-verdict` only while a verdict stands for the inputs as they are.
+
+import { byId, code, fill, html } from './dom.js';
+import { onLanguage, say } from './language.js';
+
+/** @typedef {import('./findings.js').Findings} Findings */
+/** @typedef {import('../replay/problem.js').Place} Place */
+
+const MARKS = { verified: '✓', consistent: '≈', unrevealed: '…', failed: '✕', unchecked: '?', checking: '…' };
+
+/** @param {'proved' | 'unproved'} kind @param {string[]} [items] */
+function list(kind, items) {
+  return items?.length ? html('div', { class: kind }, html('h3', {}, say(kind)), html('ul', {}, ...items.map((item) => html('li', {}, item)))) : null;
+}
+
+export class VerdictPanel {
+  /** A function, so that a change of language can word it again. @type {(() => Findings) | null} */
+  #findings = null;
+  #run = new AbortController();
+  #checking = false;
+  #bar = /** @type {HTMLProgressElement} */ (byId('verify-progress'));
+
+  /** @param {(place: Place) => void} onShowPlace */
+  constructor(onShowPlace) {
+    this.onShowPlace = onShowPlace;
+    onLanguage(() => this.#draw());
+  }
+
+  /** Withdraws the verdict, and stops any check that is running. */
+  clear() {
+    this.show(null);
+  }
+
+  /** @returns {AbortSignal} aborts once the inputs change, or another check begins */
+  begin() {
+    this.clear();
+    this.#run = new AbortController();
+    this.#checking = true;
+    this.#bar.value = 0;
+    this.#draw();
+    return this.#run.signal;
+  }
+
+  /** @param {number} share */
+  progress(share) {
+    this.#bar.value = share;
+  }
+
+  /** @param {(() => Findings) | null} findings */
+  show(findings) {
+    this.#run.abort();
+    this.#checking = false;
+    this.#findings = findings;
+    this.#draw();
+  }
+
+  /** @param {Place} place */
+  #placeLine(place) {
+    const { nonce, step, cell } = place;
+    const parts = [say('roundN', { nonce }), step !== null && say('stepN', { step }), cell !== null && say('cellN', { cell })];
+    const button = html('button', { type: 'button', id: 'show-place' }, say('showPlace'));
+    button.addEventListener('click', () => this.onShowPlace(place));
+    return [html('b', { id: 'place' }, say('failedAt', { place: parts.filter(Boolean).join(' · ') })), button];
+  }
+
+  #draw() {
+    const findings = this.#findings?.();
+    const panel = byId('verdict');
+    const state = findings?.verdict ?? (this.#checking ? 'checking' : 'unchecked');
+    if (findings) panel.dataset.verdict = findings.verdict;
+    else delete panel.dataset.verdict;
+    panel.setAttribute('aria-busy', String(this.#checking));
+    this.#bar.hidden = !this.#checking;
+
+    fill(byId('verdict-mark'), MARKS[state]);
+    fill(byId('verdict-word'), say(state));
+    fill(byId('verdict-reason'), findings?.reason ?? say(this.#checking ? 'reason_checking' : 'reason_unchecked'));
+    const facts = findings?.facts?.flatMap(([label, value]) => [html('dt', {}, label), html('dd', {}, code(value))]);
+    fill(byId('place-line'), ...(findings?.place ? this.#placeLine(findings.place) : []));
+    fill(byId('findings'),
+      list('proved', findings?.proved),
+      list('unproved', findings?.unproved),
+      facts && html('details', {}, html('summary', {}, say('facts')), html('dl', { class: 'facts' }, ...facts)));
+  }
+}

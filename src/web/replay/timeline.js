@@ -1,0 +1,55 @@
+// Reaches any round of a long log at once, by keeping a short summary of each.
+
+import { asProblem } from './problem.js';
+import { replayLog, replayRound } from './replay.js';
+
+/**
+ * @typedef {object} Summary
+ * @property {number} nonce
+ * @property {number} level
+ * @property {number} stake
+ * @property {number} win with any bonus
+ * @property {boolean} bonus
+ * @property {import('./journey.js').Journey | null} before
+ */
+
+export class Timeline {
+  /** @type {Summary[]} */
+  summaries = [];
+  /**
+   * Why the rounds stop before the log's end, if they do.
+   * @type {import('./problem.js').Problem | null}
+   */
+  problem = null;
+
+  /** @param {import('./log.js').Log} log */
+  constructor(log) {
+    this.log = log;
+    this.rules = log.rules;
+  }
+
+  /**
+   * Reads the log through, once, and yields the share done after each round.
+   * @returns {Generator<number, Timeline>}
+   */
+  *scanning() {
+    try {
+      for (const { played: { nonce, level, stake, win, bonus }, before } of replayLog(this.log)) {
+        this.summaries.push({ nonce, level, stake, win: win + (bonus?.win ?? 0), bonus: Boolean(bonus), before });
+        yield this.count / this.log.records.length;
+      }
+    } catch (error) {
+      this.problem = asProblem(error);
+    }
+    return this;
+  }
+
+  get count() {
+    return this.summaries.length;
+  }
+
+  /** @param {number} index */
+  at(index) {
+    return replayRound(this.rules, this.summaries[index].before, this.log.records[index]);
+  }
+}

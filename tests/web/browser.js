@@ -1,0 +1,59 @@
+// Drives Chromium for the end-to-end tests.
+
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { after, before } from 'node:test';
+import { pathToFileURL } from 'node:url';
+
+import { chromium } from 'playwright-core';
+
+import { gemfall, sample, scratch } from './support.js';
+
+export function launch() {
+  const onPath = process.env.PATH.split(delimiter).map((directory) => join(directory, 'chromium')).find(existsSync);
+  const executablePath = process.env.CHROMIUM ?? onPath;
+  if (!executablePath) throw new Error('Chromium is not on PATH; install it, or set CHROMIUM to its path');
+  // Playwright itself passes --no-sandbox, and turns off the browser's background traffic.
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/** The address of the page as the binary writes it: bare, or around a log. */
+export function pageUrl(log, ...flags) {
+  const file = scratch('page.html');
+  gemfall(log ? ['replay', log, '--html', file, ...flags] : ['page', '--out', file]);
+  return pathToFileURL(file).href;
+}
+
+/** Returns a function that opens an address. Its test fails on any error, dialog or further request. */
+export function useBrowser() {
+  let browser;
+  before(async () => (browser = await launch()));
+  after(() => browser.close());
+  return async (t, url, options = {}) => {
+    const page = await browser.newPage({ locale: 'en-GB', reducedMotion: 'reduce', ...options });
+    page.setDefaultTimeout(120_000);
+    const surprises = [];
+    page.on('pageerror', (error) => surprises.push(error.stack));
+    page.on('console', (message) => message.type() === 'error' && surprises.push(message.text()));
+    page.on('dialog', (dialog) => surprises.push(dialog.message()));
+    page.on('request', (request) => request.url() !== url && surprises.push(request.url()));
+    t.after(async () => {
+      await page.close();
+      assert.deepEqual(surprises, []);
+    });
+    await page.goto(url);
+    return page;
+  };
+}
+
+/** Waits for a verdict. */
+export const verdictOf = (page) => page.locator('[data-verdict]').getAttribute('data-verdict');
+
+/** Fills the form from an entry of the samples' index. Its fields are named after the command's flags. */
+export async function giveCopies(page, flags) {
+  await page.locator('#more-copies').evaluate((details) => (details.open = true));
+  for (const id of ['commitment', 'rules', 'client-seed', 'server-seed', 'public-key']) await page.fill(`#${id}`, flags[id] ?? '');
+  if (flags.receipts) await page.setInputFiles('#receipts-file', sample(flags.receipts));
+  else if (await page.isVisible('#forget-receipts')) await page.click('#forget-receipts');
+}
