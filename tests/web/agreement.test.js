@@ -143,6 +143,23 @@ test('forged rounds get the same verdict and place', () => {
   })));
 });
 
+test('forged headers get the same verdict', () => {
+  const trial = readLog(sampleBytes('valid/trial-to-the-last-nonce.gfr'));
+  const signed = readLog(sampleBytes('valid/carried-with-receipts.gfr'));
+  const session = { ...signed, seal: null, close: null };
+  const staked = (log, stake) => ({ ...log, records: log.records.map((record) => ({ ...record, stake })) });
+  const carrying = (progress, stakeSum) => ({ ...session, clientSeed: '', records: [], carried: { ...session.carried, progress, stakeSum } });
+  const logs = [
+    staked(trial, 200), { ...trial, firstNonce: trial.firstNonce + 1 }, { ...trial, serverSeed: null }, { ...trial, close: signed.close },
+    ...[2 ** 53 - 1, 2 ** 53].map((firstNonce) => ({ ...trial, firstNonce, clientSeed: '', records: [] })),
+    ...[0, 5, 1e9, 1e9 + 10].map((stake) => staked(session, stake)),
+    ...['', '\ufefflucky', 'a\n', 'a'.repeat(256), 'a'.repeat(257)].map((clientSeed) => ({ ...session, clientSeed, serverSeed: null })),
+    ...[[0, 0], [0, 10], [44, 440], [44, 430], [44, 445], [45, 450], [2, 2e9], [2, 2e9 + 10]].map((state) => carrying(...state)),
+    { ...session, records: [] }, { ...signed, serverSeed: null }, { ...signed, seal: null }, { ...signed, seal: { ...signed.seal, serial: 0 } },
+  ];
+  assertSameOutcomes(logs.map((log, i) => ({ label: `log ${i}`, bytes: writeLog(log) })));
+});
+
 const ODD_VALUES = [
   undefined, null, true, false, -1, 0, 1, 2, 1.5, 16, 17, 256, 257, 1000, 1001, 1024, 1025, 10_000, 10_001, 1e6, 1e8, 1e8 + 1,
   '', 'lines', 'groups', 'drill', 'wild', 'gem0', 'x'.repeat(65), '\u0085', '\ud800', [], [1], [2, 2], {}, [{ pay: 1, weight: 1 }],

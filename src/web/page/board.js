@@ -42,7 +42,7 @@ export class Board {
     this.standbyRows = Math.min(level.rows, level.rows > 8 ? 4 : 3);
     this.trayTop = -TRAY_GAP - this.standbyRows * STANDBY_PITCH;
     /** Text keeps about the same size on screen, however many cells there are. */
-    this.textSize = 9 + 4.4 * Math.max(level.columns, level.rows);
+    this.textSize = 12 + 3.4 * Math.max(level.columns, level.rows);
 
     const [width, height] = [level.columns * CELL, level.rows * CELL];
     const top = this.trayTop - this.textSize - RIM;

@@ -45,6 +45,7 @@ export class LogForm {
     this.verdict = verdict;
     byId('copies').addEventListener('submit', (event) => {
       event.preventDefault();
+      if (!this.#bytes) complain('log-file', new Problem('noLog'));
       void this.verify();
     });
     this.#onPick('log-file', (files) => (files.length === 1 ? this.#openFile(files[0]) : this.take(files)));
@@ -81,6 +82,7 @@ export class LogForm {
     this.#receipts = file;
     fill(byId('receipts-name'), file?.name);
     byId('forget-receipts').hidden = !file;
+    document.body.classList.add('started');
     if (file) byId('more-copies').setAttribute('open', '');
     void this.verify();
   }

@@ -101,10 +101,20 @@ export class Player {
     this.#stage?.board.choose(id);
   }
 
+  /** The id of the gem that is now in a cell of the board. @param {number} cell */
+  gemIn(cell) {
+    return this.#scenes.at(this.#scene)?.frame.board[cell];
+  }
+
   play() {
-    if (!this.#source?.count) return;
     this.#playing = true;
-    if (!this.#advance()) this.open(0);
+    if (!this.#advance()) this.playFrom(0);
+  }
+
+  /** Plays from a round's deal to the source's end. @param {number} index */
+  playFrom(index) {
+    this.#playing = index < (this.#source?.count ?? 0);
+    this.open(index);
   }
 
   pause() {

@@ -59,7 +59,7 @@ export function playFromSeeds(viewer, verdict, clearStage) {
   clearStage();
   byId('copies').hidden = true;
   viewer.load({ source: { rules, count: 1, at: () => ({ played, before: null, after: null }) }, seeds, commitment: null });
-  viewer.player.open(0);
+  viewer.player.playFrom(0);
   viewer.bringIntoView();
   verdict.show(() => findings(rules, seeds, nonce, commitment));
 }

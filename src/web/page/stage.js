@@ -65,8 +65,8 @@ export class Stage {
     const named = groups.slice(0, MAX_GROUPS_NAMED).map(({ gem, cells, pay, shape }) => {
       const result = this.level.gems[gem - 1].role !== 'drill' ? times(pay) : say(progress === null ? 'drillsClear' : 'drillsBreak', { count: cells.length });
       return html('span', { class: 'chip' },
-        gemIcon(this.board.looks[gem - 1]), html('bdi', {}, gemName(this.level, gem)),
-        `×${cells.length}${shape ? ` · ${say(`shape_${shape}`)}` : ''}`, html('b', {}, result));
+        gemIcon(this.board.looks[gem - 1]), say('groupSize', { size: cells.length }), html('bdi', {}, gemName(this.level, gem)),
+        shape && `· ${say(`shape_${shape}`)}`, html('b', {}, result));
     });
     return [lead, ...named, groups.length > named.length && say('moreGroups', { count: groups.length - named.length })];
   }

@@ -73,7 +73,7 @@ export class VerdictPanel {
     this.#bar.hidden = !this.#checking;
 
     fill(byId('verdict-mark'), MARKS[state]);
-    fill(byId('verdict-word'), say(state));
+    for (const id of ['verdict-word', 'verdict-badge']) fill(byId(id), say(state));
     fill(byId('verdict-reason'), findings?.reason ?? say(this.#checking ? 'reason_checking' : 'reason_unchecked'));
     const facts = findings?.facts?.flatMap(([label, value]) => [html('dt', {}, label), html('dd', {}, code(value))]);
     fill(byId('place-line'), ...(findings?.place ? this.#placeLine(findings.place) : []));

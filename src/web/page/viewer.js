@@ -65,7 +65,9 @@ export class Viewer {
     this.player.pause();
     // A round that is missing or unreadable cannot be shown, but the one before it can.
     this.player.open(Math.min(index, (this.#showing?.source.count ?? 0) - 1), step);
-    if (step === null && cell !== null) this.#working.choose(cell);
+    // With a step, the cell is one of the board. Without, it is one of the big matrix (spec 7.3).
+    const id = step !== null && cell !== null ? this.player.gemIn(cell) : cell;
+    if (typeof id === 'number') this.#working.choose(id);
     this.bringIntoView();
   }
 

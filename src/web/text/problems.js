@@ -91,6 +91,7 @@ export const PROBLEMS = {
   receiptsLine: ['Line {line} is not a receipt. The file needs one JSON object a line, as `gemfall play --json` prints.', '第 {line} 行不是回执。文件应每行一个 JSON 对象，即 `gemfall play --json` 的输出。'],
   receiptsEmpty: ['The file has no receipts. Save what `gemfall play --json` prints.', '文件中没有回执。请保存 `gemfall play --json` 的输出。'],
   fileUnreadable: ['The file could not be read. Choose it again.', '无法读取文件。请重新选择。'],
+  noLog: ['There is nothing to verify yet. Choose a log.', '还没有可验证的内容。请先选择日志。'],
   tooManyFiles: ['Give one log and at most one file of receipts at a time.', '每次只能提供一份日志和至多一份回执文件。'],
   inputMissing: ['Fill this in first.', '请先填写此项。'],
   inputHexLength: ['This needs 64 hex digits, and has {length|character|characters}. Copy the whole value again.', '需要 64 位十六进制数字，现有 {length} 个字符。请重新完整复制。'],
