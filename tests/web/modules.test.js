@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync } from 'node:fs';
 import { test } from 'node:test';
 
@@ -95,6 +96,10 @@ test('typed values are read exactly, or refused with the reason', () => {
 test('a file of receipts is read whole, or not at all', () => {
   const [line] = readFileSync(sample('valid/carried-with-receipts.receipts.jsonl'), 'utf8').split('\n');
   assert.equal(finish(readingReceipts(`\ufeff${line}\r\n\r\n{"receipt":${line}}`)).length, 2);
+  const receipt = JSON.parse(line);
+  const list = JSON.stringify([{ note: '}"\\', receipt }, { ...receipt, result: receipt.result.toUpperCase() }], null, 2);
+  assert.deepEqual(finish(readingReceipts(list)), [receipt, receipt]);
+  assert.throws(() => finish(readingReceipts(`${line}\n${line.slice(0, -1)}`)), { values: { line: 2 } });
   assert.throws(() => finish(readingReceipts(`${line}\n${line.replace('"nonce":0', '"nonce":"0"')}`)), { values: { line: 2 } });
   assert.throws(() => finish(readingReceipts('\n')), { code: 'receiptsEmpty' });
 });
@@ -107,4 +112,10 @@ test('every message has both languages, with the same values', () => {
   }
   for (const [, key] of source('page.html').matchAll(/data-(?:text|label)="(\w+)"/g)) assert.ok(key in LABELS, key);
   assert.equal(phrase(['{a} {n|round|rounds}'], 'en', { a: '{n} $&', n: 1 }), '{n} $& 1 round');
+});
+
+test('the example in the manual runs', () => {
+  const [, example] = readFileSync(inRepository('docs/client.md'), 'utf8').match(/```js\n(.*?)```/s);
+  const printed = execFileSync(process.execPath, ['--input-type=module'], { input: example, cwd: inRepository(''), encoding: 'utf8' });
+  assert.match(printed, /^0 \d+ \[.*\nconsistent\n$/s);
 });

@@ -61,7 +61,7 @@ test('a log and its receipts can be dropped together, and bad receipts get no ve
   assert.equal(await verdictOf(page), 'consistent');
   assert.match(await page.textContent('.proved'), /Your receipts match/);
   await page.setInputFiles('#receipts-file', scratch('bad.jsonl', '\n{"nonce":1}'));
-  assert.match(await page.textContent('#receipts-file-problem'), /Line 2 is not a receipt/);
+  assert.match(await page.textContent('#receipts-file-problem'), /line 2 is not a receipt/);
   assert.ok(!(await hasVerdict(page)));
 });
 

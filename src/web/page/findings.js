@@ -20,8 +20,10 @@ function proofs({ log, serverSeed, missingAnchors, keyGiven, roundsReceipted, re
   const unproved = serverSeed ? [] : [say('unprovedGems')];
   if (log.trial) unproved.push(say('unprovedTrial'));
   for (const anchor of /** @type {const} */ (['commitment', 'rulesHash', 'clientSeed'])) {
-    if (missingAnchors.includes(anchor)) unproved.push(say(`unproved_${anchor}`));
-    else proved.push(say(`proved_${anchor}`));
+    // No copy could prove more of a trial, and a log without rounds has no client seed.
+    const worthGiving = !log.trial && (anchor !== 'clientSeed' || count > 0);
+    if (!missingAnchors.includes(anchor)) proved.push(say(`proved_${anchor}`));
+    else if (worthGiving) unproved.push(say(`unproved_${anchor}`));
   }
   if (log.trial) return { proved, unproved };
 
@@ -60,6 +62,7 @@ function facts({ log, serverSeed, totalStake, totalWin }) {
 export function findingsOf(report) {
   const { verdict } = report;
   if (verdict === 'failed') return { verdict, reason: report.problem.explain(language()), place: report.problem.place };
-  const reason = say(report.log.trial ? 'reason_trial' : `reason_${verdict}`);
+  const { trial, records } = report.log;
+  const reason = say(records.length === 0 ? 'reason_noRounds' : trial ? 'reason_trial' : `reason_${verdict}`);
   return { verdict, reason, ...proofs(report), facts: facts(report) };
 }

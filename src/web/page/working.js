@@ -27,9 +27,12 @@ const comparison = (agrees, text) => html('b', { class: agrees ? 'agrees' : 'dif
 function ticketRanges(level, weights, drawn) {
   const looks = looksOf(level);
   let end = 0;
-  return html('p', { class: 'ranges' }, ...weights.map((weight, i) => weight > 0
-    && html('span', { class: i + 1 === drawn ? 'chip drawn' : 'chip', title: gemName(level, i + 1) },
-      gemIcon(looks[i]), `${end}–${(end += weight) - 1}`)));
+  return html('p', { class: 'ranges' }, ...weights.map((weight, i) => {
+    const first = end;
+    end += weight;
+    const attributes = { class: i + 1 === drawn ? 'chip drawn' : 'chip', title: gemName(level, i + 1) };
+    return weight > 0 && html('span', attributes, gemIcon(looks[i]), weight === 1 ? String(first) : `${first}–${end - 1}`);
+  }));
 }
 
 /** @param {Subject} subject @param {import('../verify/seeds.js').Seeds} seeds @param {number} cell */

@@ -88,7 +88,7 @@ export const PROBLEMS = {
   receiptHistory: ['Your receipt follows another history than the log’s: an earlier round, the client seed or the carried progress differs.', '你的回执与日志的历史不同：之前的某一局、客户端种子或结转进度不一致。'],
   roundDropped: ['You hold a signed receipt for this round, and the log ends before it.', '你持有本局的签名回执，日志却在此之前就结束了。'],
 
-  receiptsLine: ['Line {line} is not a receipt. The file needs one JSON object a line, as `gemfall play --json` prints.', '第 {line} 行不是回执。文件应每行一个 JSON 对象，即 `gemfall play --json` 的输出。'],
+  receiptsLine: ['The entry on line {line} is not a receipt. Give what `gemfall play --json` printed for each round, unedited.', '第 {line} 行的内容不是回执。请提供 `gemfall play --json` 为每一局输出的原始内容。'],
   receiptsEmpty: ['The file has no receipts. Save what `gemfall play --json` prints.', '文件中没有回执。请保存 `gemfall play --json` 的输出。'],
   fileUnreadable: ['The file could not be read. Choose it again.', '无法读取文件。请重新选择。'],
   noLog: ['There is nothing to verify yet. Choose a log.', '还没有可验证的内容。请先选择日志。'],

@@ -6,38 +6,65 @@ import { RECEIPT_FIELDS } from './statements.js';
 
 /** @typedef {import('./statements.js').Receipt} Receipt */
 
+const HEX_FIELDS = { commitment: 32, result: 32, previous: 32, signature: 64 };
+const NUMBER_FIELDS = ['nonce', 'level', 'stake', 'win', 'bonus_win'];
+
 /**
  * @param {any} value parsed JSON: a receipt, or a played round with its `receipt`
  * @returns {Receipt | null}
  */
 export function receiptFrom(value) {
-  const receipt = value?.receipt ?? value;
-  const sound = ['commitment', 'result', 'previous'].every((field) => isHex(receipt?.[field], 32))
-    && ['nonce', 'level', 'stake', 'win', 'bonus_win'].every((field) => Number.isSafeInteger(receipt[field]) && receipt[field] >= 0)
-    && isHex(receipt.signature, 64);
-  return sound ? receipt : null;
+  const receipt = { ...(value?.receipt ?? value) };
+  for (const [field, length] of Object.entries(HEX_FIELDS)) {
+    if (typeof receipt[field] === 'string') receipt[field] = receipt[field].toLowerCase();
+    if (!isHex(receipt[field], length)) return null;
+  }
+  return NUMBER_FIELDS.every((field) => Number.isSafeInteger(receipt[field]) && receipt[field] >= 0) ? receipt : null;
 }
 
 /**
- * Reads one JSON object a line. It yields the share done, for a caller that must stay responsive.
+ * Where the JSON object that starts here ends, or the text's end if it never does.
+ * @param {string} text @param {number} start
+ */
+function endOfObject(text, start) {
+  let depth = 0;
+  let quoted = false;
+  for (let at = start; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') quoted = !quoted;
+    else if (character === '\\') at++;
+    else if (character === '{' && !quoted) depth++;
+    else if (character === '}' && !quoted && --depth === 0) return at + 1;
+  }
+  return text.length;
+}
+
+/** @param {string} json */
+function parseReceipt(json) {
+  try {
+    return receiptFrom(JSON.parse(json));
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Reads JSON objects, one after another or in lists, in any spacing. It yields the share done.
  * @param {string} text
  * @returns {Generator<number, Receipt[]>}
  */
 export function* readingReceipts(text) {
-  const lines = text.split('\n');
   const receipts = [];
-  for (const [index, line] of lines.entries()) {
-    if (line.trim() === '') continue;
-    let value;
-    try {
-      value = JSON.parse(line.trim());
-    } catch {
-      value = null;
+  for (let at = 0; at < text.length;) {
+    if (/[\s,[\]]/.test(text[at])) {
+      at++;
+      continue;
     }
-    const receipt = receiptFrom(value);
-    if (!receipt) throw new Problem('receiptsLine', { line: index + 1 });
+    const end = endOfObject(text, at);
+    const receipt = parseReceipt(text.slice(at, end));
+    if (!receipt) throw new Problem('receiptsLine', { line: text.slice(0, at).split('\n').length });
     receipts.push(receipt);
-    yield index / lines.length;
+    yield (at = end) / text.length;
   }
   if (receipts.length === 0) throw new Problem('receiptsEmpty');
   return receipts;
