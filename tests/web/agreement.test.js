@@ -27,8 +27,6 @@ function assertSameOutcomes(cases) {
   const ours = cases.map(({ bytes }) => verify(bytes));
   const disagreements = cases.flatMap(({ label }, i) => {
     const { verdict, place, reason } = theirs[i];
-    // The specification names no step or cell for an unrevealed round whose rows run out.
-    if (place && ours[i].problem?.code === 'tooFewRows') Object.assign(place, { step: null, cell: null });
     const [binary, page] = [{ verdict, place }, outcome(ours[i])].map(canonicalJson);
     return binary === page ? [] : [`${label}: binary ${binary} ${reason}; page ${page} ${ours[i].problem?.message}`];
   });
