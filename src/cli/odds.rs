@@ -26,7 +26,7 @@ pub(super) struct Odds {
     /// Sample a gem until each of its prizes has a 95% interval within this share of its estimate [default: 8%]
     #[arg(long, value_name = "SHARE", value_parser = points)]
     precision: Option<f64>,
-    /// Give up on a gem after the work of about this many plain rounds [default: 120M]
+    /// Give up on a gem after the work of about this many plain rounds [default: 500M]
     #[arg(long, value_name = "N", value_parser = count)]
     max_rounds: Option<u64>,
     #[command(flatten)]

@@ -59,6 +59,10 @@ pages! {
     specification: "docs/spec.md",
     rules_files: "docs/rules.md",
     sessions: "docs/sessions.md",
+    service: "docs/service.md",
+    audit: "docs/audit.md",
+    workbench: "docs/workbench.md",
+    long_runs: "docs/long-runs.md",
     sample_logs: "replays/README.md",
 }
 

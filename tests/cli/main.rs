@@ -1,9 +1,14 @@
 //! Tests of the real binary.
 
+mod audit;
 mod docs;
+mod operator;
 mod resolve;
 mod rules;
+mod service;
 mod sessions;
+mod shards;
 mod simulate;
 mod support;
 mod verify;
+mod workbench;

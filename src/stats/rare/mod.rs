@@ -68,7 +68,7 @@ pub(crate) struct Effort {
 }
 
 impl Effort {
-    pub const USUAL: Self = Self { precision: 0.08, most_rounds: 120_000_000 };
+    pub const USUAL: Self = Self { precision: 0.08, most_rounds: 500_000_000 };
 }
 
 pub(crate) fn level_odds(

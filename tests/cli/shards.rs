@@ -1,0 +1,76 @@
+use std::process::Stdio;
+use std::thread;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::support::Sandbox;
+
+fn figures(mut output: Value) -> Value {
+    output.as_object_mut().unwrap().remove("engine");
+    output
+}
+
+#[test]
+fn shards_merge_into_exactly_one_run() {
+    let sandbox = Sandbox::new();
+    for (name, nonce, rounds) in [("a", 5, 40_001), ("b", 40_006, 1), ("c", 40_007, 59_998)] {
+        sandbox.ok(&format!(
+            "simulate duobao match3 --nonce {nonce} --rounds {rounds} --tally {name}"
+        ));
+    }
+    let whole = figures(sandbox.json("simulate duobao match3 --nonce 5 --rounds 100k"));
+    assert_eq!(sandbox.json("merge c a b --tally joined"), whole);
+    assert_eq!(sandbox.json("merge joined"), whole);
+    assert!(sandbox.read("joined").len() < 100_000);
+}
+
+#[test]
+fn shards_that_do_not_fit_are_refused_by_name() {
+    let sandbox = Sandbox::new();
+    for (name, arguments) in [
+        ("first", "reels"),
+        ("overlap", "reels --nonce 90"),
+        ("late", "reels --nonce 150"),
+        ("game", "wilds --nonce 100"),
+        ("seed", "reels --nonce 100 --client-seed x"),
+    ] {
+        sandbox.ok(&format!("simulate {arguments} --rounds 100 --tally {name}"));
+    }
+    sandbox.refused(
+        "merge first overlap",
+        "overlap, which would follow first, has an overlap: nonces 90 to 99",
+    );
+    sandbox.refused("merge first first", "an overlap");
+    sandbox.refused("merge late first", "--nonce 100 --rounds 50");
+    sandbox.refused("merge first game", "other rules: wilds");
+    sandbox.refused("merge first seed", "another client seed");
+    sandbox.write("edited", sandbox.read("first").replace("\"rounds\":100", "\"rounds\":101"));
+    sandbox.refused("merge edited", "edited: it is damaged");
+
+    sandbox.refused("simulate wilds --rounds 100 --tally first", "holds another run");
+    sandbox.refused("simulate reels --rounds 50 --tally first", "100 rounds already");
+    sandbox.refused("simulate reels --tally rules/even.toml", "not a tally file");
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_result() {
+    let sandbox = Sandbox::new();
+    let mut run = sandbox
+        .command("simulate reels --rounds 1T --engine reference --tally t")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !sandbox.path("t").exists() && run.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(20));
+    }
+    run.kill().unwrap();
+    run.wait().unwrap();
+    let rounds = sandbox.json("merge t")["results"][0]["rounds"].as_u64().unwrap() + 12_345;
+    let resumed = sandbox.run(&format!("simulate reels --rounds {rounds} --tally t"));
+    assert!(resumed.stdout.starts_with("12,345 rounds in"), "{}", resumed.stdout);
+    assert_eq!(
+        sandbox.json("merge t"),
+        figures(sandbox.json(&format!("simulate reels --rounds {rounds}")))
+    );
+}
