@@ -28,7 +28,7 @@ mod text;
 mod verify;
 mod web;
 
-pub use board::{Cell, Cells, Gem, Matrix, MatrixError};
+pub use board::{Cell, Cells, Gem, Matrix, MatrixError, Shape};
 pub use digest::HexError;
 pub use fair::{ClientSeed, ClientSeedError, Commitment, Nonce, NonceError, ServerSeed};
 pub use log::{Header, LogError, LogReader, LogWriter, Trailer};
@@ -36,11 +36,11 @@ pub use receipt::{
     Close, Closer, Digest, PublicKey, Receipt, ReceiptsError, Seal, Signature, Statement,
     read_receipts,
 };
-pub use round::{Ending, Group, Resolver, Round, Shape, Step};
+pub use round::{Ending, Group, Policy, Position, Resolver, Round, Step, Swap};
 pub use rules::{
     Fault, GemKind, Level, Matching, NoSuchLevel, Pay, Role, Rules, RulesError, RulesHash,
 };
 pub use session::{
-    Bet, BonusWin, Carried, PlayedRound, Progress, Refusal, Session, Stake, StakeError,
+    Bet, BonusWin, Carried, OpenRound, PlayedRound, Progress, Refusal, Session, Stake, StakeError,
 };
 pub use verify::{AnchorCheck, AnchorChecks, Anchors, Place, Report, Summary, Verdict, verify};

@@ -50,3 +50,5 @@ pub const MAX_STUDY_LEVELS: usize = 256;
 pub const MAX_TALLY_FILE_BYTES: usize = 32 << 20;
 /// The most configs in a sweep.
 pub const MAX_SWEEP_CONFIGS: usize = 2000;
+/// The most moves of a round.
+pub const MAX_MOVES: u32 = 100;

@@ -60,7 +60,7 @@ fn play_warning(rules: &Rules, level: &Level) -> Option<String> {
         let round = resolver.round(nonce);
         rounds += 1;
         stopped += u64::from(round.ended == Ending::MaxSteps);
-        work += (round.steps.len() + 1) * level.grid().cell_count();
+        work += (round.steps.len() + 1 + 10 * round.swaps().count()) * level.grid().cell_count();
         if work > PROBE_CELL_STEPS {
             break;
         }
@@ -71,7 +71,11 @@ fn play_warning(rules: &Rules, level: &Level) -> Option<String> {
              add kinds of gem, or raise `min_group` or `max_steps`"
         ));
     }
-    let tally = run(&[seeds.job(rules, level, 25 * rounds)], &Watch::default()).pop()?;
+    let tally = run(
+        &[seeds.job(rules, level, if level.moves().is_some() { 2 * rounds } else { 25 * rounds })],
+        &Watch::default(),
+    )
+    .pop()?;
     let rtp = Estimate::rtp(&tally);
     if tally.hits() == 0 {
         Some(format!(

@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 
 use crate::fair::{ClientSeed, ServerSeed};
 use crate::kernel::{Engine, Player, Scratch};
-use crate::round::Resolver;
+use crate::round::{Policy, Resolver};
 use crate::rules::{Level, Rules};
 use crate::tally::Tally;
 
-/// The seeds of a simulation.
+/// What decides a simulation's rounds: the seeds, and on levels with moves the policy.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Seeds {
     pub server: ServerSeed,
     pub client: ClientSeed,
+    pub policy: Policy,
 }
 
 impl Seeds {
@@ -24,11 +25,16 @@ impl Seeds {
         Self {
             server: ServerSeed::from_bytes(&[0; 32]),
             client: client.parse().expect("the program's own seeds are short words"),
+            policy: Policy::Greedy,
         }
     }
 
+    pub fn with_policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
     pub fn resolver<'a>(&self, rules: &'a Rules, level: &'a Level) -> Resolver<'a> {
-        Resolver::of_level(rules, level, &self.server, &self.client)
+        Resolver::of_level(rules, level, &self.server, &self.client).with_policy(self.policy)
     }
 
     /// A run of the fastest engine from nonce 0.

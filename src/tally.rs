@@ -7,8 +7,8 @@ use std::ops::AddAssign;
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
-use crate::board::Gem;
-use crate::round::{Ending, Round, Shape};
+use crate::board::{Gem, Shape};
+use crate::round::{Ending, Round};
 use crate::rules::{Level, Pay, Rules};
 
 /// The least pay of each win bucket, in hundredths of the stake.
@@ -49,6 +49,7 @@ pub(crate) struct Outcome {
 pub(crate) struct Tally {
     pub rounds: u64,
     pub steps: u64,
+    pub moves: u64,
     pub drills: u64,
     pub moments: Moments,
     /// The greatest pay, and the lowest nonce that has it.
@@ -61,7 +62,7 @@ pub(crate) struct Tally {
     pub shapes: Vec<Share>,
     /// Groups by the number of paying steps before them.
     pub depths: Vec<Share>,
-    /// Rounds by their number of paying steps.
+    /// Rounds by their number of paying steps; with moves, that of their longest cascade.
     pub cascades: Vec<u64>,
     /// Rounds by their drills. The last entry, at the game's total bricks, holds any with more.
     pub by_drills: Vec<Share>,
@@ -97,6 +98,7 @@ impl Tally {
         Self {
             rounds: 0,
             steps: 0,
+            moves: 0,
             drills: 0,
             moments: Moments::default(),
             best: None,
@@ -121,26 +123,23 @@ impl Tally {
 
     /// Adds a round whose first steps' groups were added already.
     pub fn add_rest_of_round(&mut self, level: &Level, round: &Round, steps_added: usize) {
-        let (mut paying_steps, mut first_pay) = (0, 0);
+        let (mut depth, mut paying_steps, mut first_pay) = (0, 0, 0);
         for (index, step) in
             round.steps.iter().enumerate().filter(|(_, step)| !step.is_drills(level))
         {
+            if step.swap.is_some() {
+                (depth, self.moves) = (0, self.moves + 1);
+            }
             for group in &step.groups {
                 if index >= steps_added {
-                    self.add_groups(
-                        group.gem,
-                        group.cells.len(),
-                        group.shape,
-                        paying_steps,
-                        group.pay,
-                        1,
-                    );
+                    self.add_groups(group.gem, group.cells.len(), group.shape, depth, group.pay, 1);
                 }
                 if paying_steps == 0 {
                     first_pay += group.pay.0;
                 }
             }
-            paying_steps += 1;
+            depth += 1;
+            paying_steps = paying_steps.max(depth);
         }
         self.add_outcome(&Outcome {
             nonce: round.nonce.get(),
@@ -181,7 +180,11 @@ impl Tally {
         self.best = self.best.max(Some((pay, Reverse(nonce))));
         self.ended_by_max_win += u64::from(outcome.ended == Ending::MaxWin);
         self.ended_by_max_steps += u64::from(outcome.ended == Ending::MaxSteps);
-        if let Some(stopped) = self.stopped.as_mut().filter(|_| outcome.ended != Ending::Settled) {
+        if let Some(stopped) = self
+            .stopped
+            .as_mut()
+            .filter(|_| matches!(outcome.ended, Ending::MaxWin | Ending::MaxSteps))
+        {
             stopped.push(nonce);
         }
     }
@@ -210,6 +213,7 @@ impl Tally {
         }
         self.rounds += other.rounds;
         self.steps += other.steps;
+        self.moves += other.moves;
         self.drills += other.drills;
         self.moments.pay += other.moments.pay;
         self.moments.pay_squared += other.moments.pay_squared;

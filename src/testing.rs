@@ -45,7 +45,7 @@ pub fn games(longest_side: usize) -> impl Strategy<Value = Rules> {
     // Large sums of weights make discarded words common enough to meet.
     let board = (2..=longest_side, 2..=longest_side, kinds, select(vec![3, 50, 60_000_u32]));
     let game = board.prop_flat_map(|(columns, rows, kinds, top)| {
-        let matching = select(vec!["", "", "match = 'lines'", "match = 'lines'\ndiagonals = true"]);
+        let matching = select(vec!["", "", "match = 'lines'\nshape_factors = { L = 2, T = 3, cross = 5, other = 7 }", "match = 'lines'\ndiagonals = true"]);
         let multipliers = select(vec!["[1]", "[1, 2, 5]", "[1000, 1]"]);
         let caps = (select(vec![1, 5, 24, 256]), select(vec![3, 500, 1_000_000]));
         let role_places = [0..2 * kinds, 0..2 * kinds, 0..4 * kinds];
@@ -66,4 +66,14 @@ pub fn games(longest_side: usize) -> impl Strategy<Value = Rules> {
         })
     });
     game.prop_filter_map("a column without weight", |text| Rules::parse(text).ok())
+}
+
+/// Those of the games that match lines, with moves.
+pub fn swap_games(longest_side: usize) -> impl Strategy<Value = Rules> {
+    (games(longest_side), 1..12).prop_filter_map("no lines, or too few gems", |(rules, moves)| {
+        Rules::parse(
+            rules.canonical().replace("\"min_group\"", &format!("\"moves\":{moves},\"min_group\"")),
+        )
+        .ok()
+    })
 }

@@ -42,7 +42,10 @@ pub(super) fn next_round(
     let level = rules.level_at(log.end.drills).map_or(last_level, Level::number);
     let resolver =
         Resolver::new(rules, level, log.server_seed.as_ref()?, log.client_seed.as_ref()?).ok()?;
-    Some(resolver.round(Nonce::new(rounds).ok()?))
+    Nonce::new(rounds)
+        .ok()
+        .filter(|_| resolver.level.moves().is_none())
+        .map(|nonce| resolver.round(nonce))
 }
 
 pub(super) fn test(levels: &[(&Observed, Design)], false_alarm: f64) -> Vec<ClosingTest> {

@@ -19,7 +19,9 @@ impl Design {
             rules.levels()[usize::from(number) - 1].grid().cell_count() as u64,
         );
         let is_tuned = job.player.engine().name() != Engine::REFERENCE.name();
-        job.nonces.end = if is_tuned {
+        job.nonces.end = if !observed.is_chance_alone {
+            0
+        } else if is_tuned {
             (30 * played).clamp(4_000_000, 2_000_000_000)
         } else {
             (3 * played).max(20_000_000 / cells)

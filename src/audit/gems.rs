@@ -53,6 +53,8 @@ pub(super) struct GemCounts {
     /// The table of each column of the opening board, then of each column above it.
     table_of: Vec<usize>,
     opening_cells: usize,
+    /// An opening board without a run is not made of independent draws, and is left out.
+    cells_left_out: usize,
     /// The gem before, and its score.
     last: Option<(usize, f64)>,
     repeats: Drift,
@@ -112,6 +114,7 @@ impl GemCounts {
             tables: distinct.into_iter().map(Table::new).collect(),
             table_of,
             opening_cells: level.grid().cell_count(),
+            cells_left_out: level.moves().map_or(0, |_| level.grid().cell_count()),
             last: None,
             repeats,
             products,
@@ -120,7 +123,9 @@ impl GemCounts {
 
     pub fn add(&mut self, matrix: &Matrix) {
         let columns = matrix.columns();
-        for (cell, gem) in matrix.gems().iter().map(|gem| gem.index()).enumerate() {
+        for (cell, gem) in
+            matrix.gems().iter().map(|gem| gem.index()).enumerate().skip(self.cells_left_out)
+        {
             let table = &mut self.tables[self.table_of
                 [cell % columns + if cell < self.opening_cells { 0 } else { columns }]];
             table.counts[gem] += 1;

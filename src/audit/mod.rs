@@ -63,6 +63,8 @@ pub(crate) struct Subject {
 #[derive(Clone)]
 struct Observed {
     rules: Arc<Rules>,
+    /// Whether the level has no moves. With moves, its return depends on the players.
+    is_chance_alone: bool,
     stakes: Stakes,
     gems: GemCounts,
     /// For each revealed session that would have gone on here: who closed it, and the next round's pay.
@@ -74,6 +76,7 @@ type Levels = BTreeMap<(RulesHash, u8), Observed>;
 fn observed<'a>(levels: &'a mut Levels, rules: &Arc<Rules>, number: u8) -> &'a mut Observed {
     levels.entry((rules.hash(), number)).or_insert_with(|| Observed {
         rules: Arc::clone(rules),
+        is_chance_alone: rules.levels()[usize::from(number) - 1].moves().is_none(),
         stakes: Stakes::default(),
         gems: GemCounts::new(&rules.levels()[usize::from(number) - 1]),
         withheld: Vec::new(),
@@ -96,11 +99,23 @@ pub(crate) fn audit(
         watch.rounds_played.fetch_add(report.rounds, Ordering::Relaxed);
         entries.push(Entry { path: path.clone(), report });
     }
-    let (findings, sound) = series::review(&entries, practice);
+    let (mut findings, sound) = series::review(&entries, practice);
 
     let mut levels = Levels::new();
     for entry in sound.iter().take_while(|_| !watch.is_stopped()) {
         observe(entry, &mut levels).map_err(|error| (entry.path.clone(), error))?;
+    }
+    for (&(hash, number), observed) in
+        levels.iter().filter(|(_, observed)| !observed.is_chance_alone)
+    {
+        let detail = format!(
+            "level {number} has moves, so its draws are tested, and neither its return nor its closes"
+        );
+        findings.push(Finding {
+            kind: Kind::ReturnUntested,
+            file: format!("{} ({hash:.6})", observed.rules.name()),
+            detail,
+        });
     }
     let designs: Vec<_> = levels
         .iter()
@@ -154,7 +169,9 @@ fn observe(Entry { path, report }: &Entry, levels: &mut Levels) -> io::Result<()
     for played in reader {
         let played = played.map_err(io::Error::other)?;
         let seen = observed(levels, &rules, played.round.level);
-        seen.stakes.add(&played);
+        if seen.is_chance_alone {
+            seen.stakes.add(&played);
+        }
         seen.gems.add(&played.round.matrix);
         last_level = Some(played.round.level);
     }

@@ -27,6 +27,7 @@ pub(crate) enum Kind {
     RepeatedClientSeed,
     EarlierSessionAbsent,
     LeftOut,
+    ReturnUntested,
 }
 
 #[derive(Debug, Clone, Serialize)]

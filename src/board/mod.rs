@@ -2,18 +2,23 @@
 
 mod cells;
 mod matrix;
+mod shape;
 
 use std::fmt;
 
 pub use cells::Cells;
 pub use matrix::{Matrix, MatrixError};
 use serde::Serialize;
+pub use shape::Shape;
 
 /// A kind of gem, numbered from 1 in the order of its level's list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Gem(u8);
 
 impl Gem {
+    /// Stands on a cell that a gem from above will fill. No level has it.
+    pub(crate) const UNSEEN: Self = Self(crate::limits::MAX_GEM_KINDS as u8 + 1);
+
     pub(crate) fn from_index(index: usize) -> Self {
         Self(index as u8 + 1)
     }

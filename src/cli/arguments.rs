@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::failure::Outcome;
 use crate::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::round::Policy;
 use crate::rules::decimal::Decimal;
 use crate::simulate::Seeds;
 
@@ -50,14 +51,24 @@ pub(super) struct SeedArguments {
     /// The client seed [default: gemfall]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     client_seed: Option<ClientSeed>,
+    #[command(flatten)]
+    player: PolicyArgument,
+}
+
+#[derive(Args)]
+pub(super) struct PolicyArgument {
+    /// How a level with moves is played: first, random, greedy or lookahead
+    #[arg(long, default_value_t = Policy::Greedy)]
+    pub policy: Policy,
 }
 
 impl SeedArguments {
     pub fn seeds(&self) -> Seeds {
-        let Seeds { server, client } = Seeds::default();
+        let Seeds { server, client, .. } = Seeds::default();
         Seeds {
             server: self.server_seed.clone().unwrap_or(server),
             client: self.client_seed.clone().unwrap_or(client),
+            policy: self.player.policy,
         }
     }
 }

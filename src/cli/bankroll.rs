@@ -74,6 +74,7 @@ impl Bankroll {
                 outlook_table(&outlook)
             )?;
         }
+        super::reports::warn_of_skill(&rules, self.seeds.seeds().policy);
         Ok(Exit::Success)
     }
 }

@@ -43,6 +43,7 @@ impl Export {
     pub fn run(self, console: &mut Console) -> Outcome {
         let rules = load_rules(&self.rules)?;
         let level = sole_level(&rules, self.level)?;
+        super::input::require_no_moves(std::slice::from_ref(level))?;
         if let Some(pay) = unfit_pay(&rules, level) {
             return Err(Failure::usage(format!(
                 "the level can pay {pay}, and the format holds only tenths of the stake; round the pays"

@@ -76,6 +76,13 @@ pub(super) fn sole_level(rules: &Rules, number: Option<u8>) -> Outcome<&Level> {
     }
 }
 
+/// Refuses levels whose rounds depend on a player.
+pub(super) fn require_no_moves(levels: &[Level]) -> Outcome<()> {
+    levels.iter().find(|level| level.moves().is_some()).map_or(Ok(()), |level| {
+        Err(Failure::usage(format!("level {} has moves, which this command does not take; `gemfall simulate --policy` measures it", level.number())))
+    })
+}
+
 /// The level with this number, or all of them.
 pub(super) fn chosen_levels(rules: &Rules, number: Option<u8>) -> Outcome<&[Level]> {
     Ok(match number {

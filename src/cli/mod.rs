@@ -27,6 +27,7 @@ mod reveal;
 mod serve;
 mod simulate;
 mod stream;
+mod swap;
 mod sweep;
 mod tune;
 mod verify;
@@ -80,6 +81,7 @@ enum Command {
     Check(check::Check),
     Commit(commit::Commit),
     Play(play::Play),
+    Swap(swap::Swap),
     Reveal(reveal::Reveal),
     Log(log::Log),
     Verify(verify::Verify),
@@ -130,6 +132,7 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         Command::Check(check) => check.run(console),
         Command::Commit(commit) => commit.run(console, ledger),
         Command::Play(play) => play.run(console, ledger),
+        Command::Swap(swap) => swap.run(console, ledger),
         Command::Reveal(reveal) => reveal.run(console, ledger),
         Command::Log(log) => log.run(console, ledger),
         Command::Verify(verify) => verify.run(console),

@@ -38,6 +38,7 @@ pub(super) struct Odds {
 impl Odds {
     pub fn run(self, console: &mut Console) -> Outcome {
         let rules = load_rules(&self.rules)?;
+        super::input::require_no_moves(chosen_levels(&rules, self.level)?)?;
         let usual = Effort::USUAL;
         let effort = Effort {
             precision: self.precision.unwrap_or(usual.precision),

@@ -63,6 +63,17 @@ impl Play {
             })?;
             self.print(console, &stored, &issued)?;
             done += request.rounds;
+            if let Some(open) =
+                stored.session.open_round().filter(|_| (issued.len() as u64) < request.rounds)
+            {
+                super::swap::print_open(console, &stored, &open, 0)?;
+                console.tell(format!(
+                    "The round awaits your moves:\n  gemfall swap {}{}",
+                    stored.id,
+                    ledger_flag(location)
+                ))?;
+                break stored;
+            }
             if done == self.rounds {
                 break stored;
             }

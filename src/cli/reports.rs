@@ -10,9 +10,12 @@ use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFile, note, require_distinct};
 use super::progress::{interruptible, with_bar};
 use crate::fair::ClientSeed;
+use crate::report::format::warning;
 use crate::report::lab::simulation_page;
 use crate::report::par::par_sheet;
-use crate::report::simulation::{warnings, write_simulation};
+use crate::report::simulation::{skill_warning, warnings, write_simulation};
+use crate::round::Policy;
+use crate::rules::Rules;
 use crate::study::dossier::Dossier;
 use crate::study::{Figures, Study};
 
@@ -73,6 +76,8 @@ struct Json<'a> {
     client_seed: &'a ClientSeed,
     nonce: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<Policy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     engine: Option<&'a str>,
     interrupted: bool,
     warnings: Vec<String>,
@@ -91,6 +96,7 @@ pub(super) fn print_study(
             server_seed: study.seeds.server.expose(),
             client_seed: &study.seeds.client,
             nonce: study.first_nonce,
+            policy: study.policy(),
             engine,
             interrupted,
             warnings: warnings(study, &figures),
@@ -100,4 +106,10 @@ pub(super) fn print_study(
     }
     console.flush()?;
     Ok(figures)
+}
+
+pub(super) fn warn_of_skill(rules: &Rules, policy: Policy) {
+    if rules.has_moves() {
+        note(warning(skill_warning(policy)));
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::arguments::{count, nonce};
+use super::arguments::{PolicyArgument, count, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules, read_text_file};
 use super::output::{Console, OutputFile};
@@ -40,11 +40,13 @@ pub(super) struct Resolve {
     /// How many rounds to resolve
     #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
     rounds: u64,
+    #[command(flatten)]
+    player: PolicyArgument,
     /// Also write the rounds to a trial log
     #[arg(long, value_name = "LOG")]
     out: Option<PathBuf>,
     /// Force the round from this file: gem numbers as on screen, with the opening board last
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["server_seed", "client_seed", "nonce", "rounds", "out"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["server_seed", "client_seed", "nonce", "rounds", "out", "policy"])]
     matrix: Option<PathBuf>,
 }
 
@@ -55,7 +57,8 @@ impl Resolve {
             self.print(console, &rules, &forced_round(&rules, self.level, path)?)?;
         }
         if let (Some(server_seed), Some(client_seed)) = (&self.server_seed, &self.client_seed) {
-            let resolver = Resolver::new(&rules, self.level, server_seed, client_seed)?;
+            let resolver = Resolver::new(&rules, self.level, server_seed, client_seed)?
+                .with_policy(self.player.policy);
             let nonces = self.nonce.run_of(self.rounds)?;
             let header =
                 Header::trial(Arc::clone(&rules), server_seed, client_seed.clone(), self.nonce);

@@ -31,7 +31,7 @@ impl Reveal {
         let closer = if self.by_player { Closer::Player } else { Closer::Operator };
         let stored = ledger.write(|ledger| {
             let mut stored = ledger.session(&self.session)?;
-            ledger.reveal(&mut stored, closer).map(|()| stored)
+            ledger.reveal(&mut stored, closer).map(|_| stored)
         })?;
         if let Some(mut file) = file {
             ledger.write_log(&stored, &mut file)?;

@@ -47,6 +47,9 @@ pub(super) struct Serve {
     /// Offer games that return 100% of stakes or more
     #[arg(long)]
     allow_rtp_over_100: bool,
+    /// Offer games with moves outside practice too, though a good enough player may beat them
+    #[arg(long)]
+    allow_skill: bool,
     /// Log every request too
     #[arg(long)]
     verbose: bool,
@@ -74,7 +77,7 @@ impl Serve {
             .with_target(false)
             .log_internal_errors(false);
         logs.with_max_level(level).with_writer(io::stderr).init();
-        for Offer { rules, best_rtp } in &games {
+        for Offer { rules, best_rtp, .. } in &games {
             tracing::info!(name = rules.name(), rules_hash = %rules.hash(), best_rtp, "on offer");
         }
         let settings = Settings {
@@ -112,7 +115,14 @@ impl Serve {
                     rules.name()
                 )));
             }
-            let offer = Offer::measure(rules);
+            let practice_only = rules.has_moves() && !self.allow_skill;
+            if practice_only && !self.practice {
+                let name = rules.name();
+                return Err(Failure::usage(format!(
+                    "{name} has moves, so its RTP has no proved upper bound; pass --practice, or --allow-skill"
+                )));
+            }
+            let offer = Offer { practice_only, ..Offer::measure(rules) };
             if !self.allow_rtp_over_100 {
                 offer.require_house_edge()?;
             }

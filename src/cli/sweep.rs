@@ -112,6 +112,7 @@ impl Sweep {
             ));
         }
 
+        super::reports::warn_of_skill(&rules, seeds.policy);
         if let Some(mut csv) = csv {
             write_sweep_csv(&mut csv, level, &swept)?;
             csv.finish()?;
@@ -131,14 +132,20 @@ impl Sweep {
         let configs: Vec<_> = varied
             .chain(self.configs.iter().map(|file| format!("--configs {}", path(file))))
             .collect();
-        let (source, seeds) = (path(&self.rules), seed_flags(&self.seeds.seeds()));
+        let (source, seeds) = (path(&self.rules), seed_flags(&self.seeds.seeds(), rules));
         let command = format!(
             "gemfall sweep {source} --level {} {} --rounds {} {seeds}",
             level.number(),
             configs.join(" "),
             self.rounds
         );
-        vec![("Rules hash".into(), rules.hash().to_string()), ("Reproduce with".into(), command)]
+        let skill = level.moves().map(|_| {
+            ("Warning".into(), crate::report::simulation::skill_warning(self.seeds.seeds().policy))
+        });
+        [("Rules hash".into(), rules.hash().to_string()), ("Reproduce with".into(), command)]
+            .into_iter()
+            .chain(skill)
+            .collect()
     }
 }
 

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::{Threads, points, rate};
+use super::arguments::{PolicyArgument, Threads, points, rate};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_editable_rules};
 use super::output::{Console, OutputFile};
 use super::progress::{interruptible, with_bar};
+use super::reports::warn_of_skill;
 use crate::board::Gem;
 use crate::report::workbench::tuning_table;
 use crate::rules::decimal::Decimal;
@@ -53,6 +54,8 @@ pub(super) struct Tune {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]
+    player: PolicyArgument,
+    #[command(flatten)]
     threads: Threads,
 }
 
@@ -74,7 +77,12 @@ impl Tune {
         self.threads.start()?;
 
         let (target, watch) = (
-            Target { rtp: self.rtp, hit_rate: self.hit_rate, tolerance: self.tolerance },
+            Target {
+                rtp: self.rtp,
+                hit_rate: self.hit_rate,
+                tolerance: self.tolerance,
+                policy: self.player.policy,
+            },
             interruptible(),
         );
         let mut results = Vec::new();
@@ -110,6 +118,7 @@ impl Tune {
         } else {
             writeln!(console, "Wrote {}, with rules hash {}", self.out.display(), rules.hash())?;
         }
+        warn_of_skill(&rules, self.player.policy);
         Ok(Exit::Success)
     }
 

@@ -62,7 +62,14 @@ impl Key {
         Stream(words)
     }
 
-    /// The same, without its first `skipped` words.
+    /// Words for a simulated player's random moves. No nonce reaches their stream.
+    pub fn whims(&self, nonce: Nonce) -> Stream {
+        let mut stream = self.stream(nonce);
+        stream.0.set_stream(nonce.get() | 1 << 63);
+        stream
+    }
+
+    /// A round's words without the first `skipped`.
     pub fn stream_from(&self, nonce: Nonce, skipped: u64) -> Stream {
         let mut stream = self.stream(nonce);
         stream.0.set_word_pos(skipped.into());
@@ -82,6 +89,11 @@ pub(crate) struct Stream(ChaCha20Rng);
 impl Stream {
     pub fn word(&mut self) -> u32 {
         self.0.next_u32()
+    }
+
+    /// One of `count` choices. It is for policies, where a bias below 2^-23 does no harm.
+    pub fn pick(&mut self, count: usize) -> usize {
+        ((u64::from(self.word()) * count as u64) >> 32) as usize
     }
 
     /// The index of the entry drawn (rule 2.6).

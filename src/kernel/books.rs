@@ -8,9 +8,9 @@ use std::mem;
 use super::events::{Events, label};
 use super::plan::{Code, Plan};
 use super::queue::BATCH_ROUNDS;
-use crate::board::Gem;
+use crate::board::{Gem, Shape};
 use crate::fair::Nonce;
-use crate::round::{Ending, Resolver, Shape};
+use crate::round::{Ending, Resolver};
 use crate::rules::{Matching, Pay};
 use crate::tally::{Outcome, Tally};
 
@@ -88,6 +88,9 @@ impl<'a> Books<'a> {
     pub fn enter(&mut self, events: &mut Events) {
         let (multipliers, cap) =
             (self.resolver.level.multipliers(), self.resolver.rules.max_pay().0);
+        let factors: [u32; 8] = std::array::from_fn(|index| {
+            Shape::ALL.get(index).map_or(1, |&shape| self.resolver.level.shape_factor(shape))
+        });
         let drill = self.plan.drill.map_or(usize::MAX, |code| code.0);
         let accounts = &mut self.counts.accounts[..BATCH_ROUNDS];
         let groups = &mut self.counts.groups[..ORDINARY_DEPTHS * GROUP_KEYS];
@@ -101,7 +104,8 @@ impl<'a> Books<'a> {
             let key = (event >> label::SIZE_SHIFT) as usize % GROUP_KEYS;
             let (size, code) = (key % 128, key / 128 % 16);
             let multiplier = multipliers[depth.min(multipliers.len() - 1)];
-            let pay = u64::from(self.listed_pays[key % PRICE_KEYS]) * u64::from(multiplier);
+            let pay = u64::from(self.listed_pays[key % PRICE_KEYS])
+                * u64::from(multiplier * factors[key / PRICE_KEYS]);
             account.pay += pay;
             account.first_pay =
                 select_unpredictable(depth == 0, account.pay.min(cap) as u32, account.first_pay);
@@ -208,9 +212,8 @@ impl<'a> Books<'a> {
                         }
                         let count = mem::take(count);
                         if kind.role().is_none() {
-                            let pay =
-                                Pay(level.listed_pay(gem, size).0
-                                    * u64::from(level.multiplier(depth)));
+                            let pay = Pay(level.listed_pay(gem, size).0
+                                * u64::from(level.multiplier(depth) * level.shape_factor(shape)));
                             self.tally.add_groups(
                                 gem,
                                 size,

@@ -96,6 +96,9 @@ impl<'a> Player<'a> {
     /// Every number in `nonces` must be a valid nonce.
     pub fn play(&self, nonces: Range<u64>, scratch: &mut Scratch, tally: &mut Tally) {
         if let (Some(vectors), Some(plan)) = (self.engine.vectors, &self.plan) {
+            if self.resolver.level.moves().is_some() {
+                return dispatch!(vectors, simd => super::swapper::play(simd, &self.resolver, nonces, tally));
+            }
             let buffers = scratch.0.get_or_insert_with(Buffers::new);
             dispatch!(vectors, simd => wave::play(simd, &self.resolver, plan, nonces, buffers, tally));
         } else {

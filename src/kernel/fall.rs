@@ -75,7 +75,7 @@ fn compact<S: Simd, const PLANES: usize>(
         }
         let mut odd = counted;
         for span in [1, 2, 4] {
-            odd ^= odd << span & EACH_BYTE * (0xff << span & 0xff);
+            odd ^= (odd << span) & (EACH_BYTE * (0xff << span & 0xff));
         }
         counted &= !odd;
         kept = kept & !odd | (kept & odd) >> drop;

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::plan::{Code, Plan, STRIDES};
 use super::queue::{Lanes, Which, only, splat};
-use crate::round::Shape;
+use crate::board::Shape;
 use crate::rules::Matching;
 
 /// The links along which one layer's groups spread, in each direction.
@@ -106,7 +106,7 @@ impl<S: Simd, const DIRECTIONS: usize> Links<S, DIRECTIONS> {
     fn spread(&self, mut cells: Lanes<S>) -> Lanes<S> {
         // The carry of an addition climbs a whole run of upward links at once.
         let up = self.along[0];
-        cells |= ((cells & up) + up ^ up) | (cells >> 1 & up);
+        cells |= (((cells & up) + up) ^ up) | (cells >> 1 & up);
         for way in 1..DIRECTIONS {
             cells |= (cells & self.along[way]) << STRIDES[way]
                 | (cells >> STRIDES[way] & self.along[way]);

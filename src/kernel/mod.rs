@@ -28,6 +28,13 @@
 //!
 //! Two rare cases leave the vectors. A round that meets a discarded word has its later blocks dealt
 //! by `rand_chacha`. A round that outgrows the tape is finished by the reference resolver.
+//!
+//! Levels with moves have a bitboard player of their own (`swapper`, `runs`).
+
+#![allow(
+    clippy::needless_range_loop,
+    reason = "closures may not be inlined into vector code, and plain loops are"
+)]
 
 mod books;
 mod clear;
@@ -39,6 +46,8 @@ mod keystream;
 mod links;
 mod plan;
 mod queue;
+mod runs;
+mod swapper;
 mod wave;
 
 pub(crate) use engine::{Engine, Player, Scratch};

@@ -6,10 +6,10 @@ use proptest::sample::select;
 use super::*;
 use crate::fair::Nonce;
 use crate::limits::MAX_NONCE;
-use crate::round::Resolver;
+use crate::round::{Policy, Resolver};
 use crate::rules::Rules;
 use crate::tally::Tally;
-use crate::testing::{frozen, games, seeded, seeds};
+use crate::testing::{frozen, games, seeded, seeds, swap_games};
 
 fn resolver(rules: &Rules, level: u8) -> Resolver<'_> {
     let (server_seed, client_seed) = seeds();
@@ -31,7 +31,11 @@ fn tally(
 
 /// Holds every engine's whole tally to the reference's, which it gives back.
 fn agreed_tally(rules: &Rules, level: u8, nonces: Range<u64>) -> Tally {
-    let (resolver, scratch) = (resolver(rules, level), &mut Scratch::default());
+    agreed_on(resolver(rules, level), nonces)
+}
+
+fn agreed_on(resolver: Resolver<'_>, nonces: Range<u64>) -> Tally {
+    let (rules, scratch) = (resolver.rules, &mut Scratch::default());
     let reference = tally(&resolver, Engine::REFERENCE, nonces.clone(), scratch);
     for engine in Engine::available().into_iter().filter(|engine| engine.name() != "reference") {
         let mut differs = |nonces: Range<u64>| {
@@ -70,6 +74,11 @@ proptest! {
     ) {
         agreed_tally(&rules, 1, first..first + 67);
     }
+
+    #[test]
+    fn every_engine_makes_the_reference_moves(rules in swap_games(8), policy in select(&Policy::ALL[..])) {
+        agreed_on(resolver(&rules, 1).with_policy(policy), 0..4);
+    }
 }
 
 #[test]
@@ -82,6 +91,16 @@ fn every_engine_gives_the_reference_tally_on_the_shipped_games() {
         for level in rules.levels() {
             assert!(agreed_tally(&rules, level.number(), 5..10_001).hits() > 1000);
         }
+    }
+}
+
+#[test]
+fn every_policy_agrees_on_the_swap_games() {
+    for (rules, policy) in ["swap", "swap-roles"]
+        .into_iter()
+        .flat_map(|name| Policy::ALL.map(|policy| (frozen(name), policy)))
+    {
+        assert!(agreed_on(resolver(&rules, 1).with_policy(policy), 0..200).moves > 400);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::database::values;
-use super::{Issued, Ledger, Result, SessionId, Stored, Transaction, now_unix_seconds};
+use super::{Issued, Ledger, Result, SessionId, Stored, Transaction};
 use crate::fair::ServerSeed;
 use crate::receipt::Closer;
 
@@ -78,23 +78,20 @@ impl Transaction<'_> {
     /// Closes every open session, and gives their number. It also replaces the seeds that wait for
     /// sessions to come, since after a restore those may have been played and revealed.
     pub fn close_all(&mut self) -> Result<u64> {
-        let database = &mut self.ledger.database;
-        let open = database.run(
-            "UPDATE sessions SET closed_by = $1, closed_at = $2 WHERE closed_by IS NULL RETURNING number",
-            values![Closer::Operator.to_string(), now_unix_seconds()],
-        )?;
-        let mut after = 0_u64;
+        let (mut after, mut closed) = (0_u64, 0);
         loop {
             let sql = "SELECT number, id FROM sessions WHERE number > $1 ORDER BY number LIMIT $2";
             let rows = self.ledger.database.run(sql, values![after, PAGE_SESSIONS])?;
             if rows.is_empty() {
-                return Ok(open.len() as u64);
+                return Ok(closed);
             }
             for mut row in rows {
                 after = row.number()?;
                 let id: SessionId = row.text()?;
-                let commitment = self.session(&id)?.commitment();
-                if self.ledger.successor(commitment)?.is_none() {
+                let mut stored = self.session(&id)?;
+                closed += u64::from(stored.closed_by.is_none());
+                self.reveal(&mut stored, Closer::Operator)?;
+                if self.ledger.successor(stored.commitment())?.is_none() {
                     let sql = "UPDATE sessions SET next_server_seed = $2 WHERE number = $1";
                     self.ledger
                         .database

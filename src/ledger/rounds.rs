@@ -10,8 +10,9 @@ use super::sessions::read_progress;
 use super::{Ledger, LedgerError, Result, Stored, Transaction, now_unix_seconds};
 use crate::fair::{ClientSeed, Nonce};
 use crate::log::{Header, LogWriter, pack, unpack};
-use crate::receipt::{Chain, Digest, OperatorKey, Receipt, Statement};
-use crate::session::{Bet, PlayedRound, Refusal, Stake};
+use crate::receipt::{Chain, Closer, Digest, OperatorKey, Receipt, Statement};
+use crate::round::Swap;
+use crate::session::{Bet, PlayedRound, Progress, Refusal, Session, Stake};
 
 /// A request for rounds in a row, all at one bet.
 pub(crate) struct Play {
@@ -44,46 +45,125 @@ impl Issued {
     }
 }
 
+/// A change to a session that is not written yet, since a later part of a request may be refused.
+struct Change {
+    after: Stored,
+    /// The rounds that it finished, each with the progress before it.
+    rounds: Vec<(Issued, Progress)>,
+}
+
+impl Change {
+    fn of(stored: &Stored) -> Self {
+        Self { after: stored.clone(), rounds: Vec::new() }
+    }
+
+    /// Gives whether `act` finished a round.
+    fn apply(
+        &mut self,
+        act: impl FnOnce(&mut Session) -> std::result::Result<Option<PlayedRound>, Refusal>,
+    ) -> Result<bool> {
+        let (before, after) = (self.after.session.progress, &mut self.after);
+        let Some(played) = act(&mut after.session)? else { return Ok(false) };
+        if played.round.nonce == Nonce::FIRST {
+            after.chain = Chain::open(
+                after.commitment(),
+                after.session.carried,
+                after.session.client_seed.as_ref(),
+            );
+        }
+        let packed = pack(&after.session.rules, &played)?;
+        self.rounds.push((
+            Issued { statement: after.chain.add(&played, &packed), played, packed, is_new: true },
+            before,
+        ));
+        Ok(true)
+    }
+}
+
 impl Transaction<'_> {
-    /// Gives the stored rounds for played nonces, and plays the rest. A refusal stores nothing.
+    /// Gives the stored rounds for played nonces, and plays the rest, up to one that awaits a move.
+    /// A refusal stores nothing.
     pub fn play(&mut self, stored: &mut Stored, play: &Play) -> Result<Vec<Issued>> {
-        let next = stored.session.rounds;
+        let (next, open) = (stored.session.rounds, stored.session.begun.as_ref());
         let first = play.nonce.map_or(next, Nonce::get);
         if let Some(asked) = play.nonce.filter(|_| first > next) {
-            return Err(Refusal::Gap { asked, next }.into());
+            return Err(if open.is_some() {
+                Refusal::RoundOpen(next)
+            } else {
+                Refusal::Gap { asked, next }
+            }
+            .into());
         }
         let end = first.saturating_add(play.rounds);
         let mut issued = self.ledger.rounds(stored, first..end)?;
-        for old in &issued {
-            stored.session.check_repeat(&play.bet, &old.played)?;
+        for Issued { played, .. } in &issued {
+            stored.session.check_repeat(
+                &play.bet,
+                played.round.nonce,
+                played.stake,
+                played.round.level,
+            )?;
         }
-        // Every round is played before any is written, since a later one may be refused.
-        let mut after = stored.clone();
-        let mut progress_before = Vec::new();
-        for _ in next..end {
-            progress_before.push(after.session.progress);
-            let played = after.session.play(&play.bet)?;
-            if played.round.nonce == Nonce::FIRST {
-                after.chain = Chain::open(
-                    after.commitment(),
-                    after.session.carried,
-                    after.session.client_seed.as_ref(),
-                );
-            }
-            let packed = pack(&after.session.rules, &played)?;
-            issued.push(Issued {
-                statement: after.chain.add(&played, &packed),
-                played,
-                packed,
-                is_new: true,
-            });
+        if let Some(open) = open.filter(|_| end > next) {
+            stored.session.check_repeat(
+                &play.bet,
+                Nonce::new(next).map_err(Refusal::from)?,
+                open.stake,
+                open.level,
+            )?;
+        } else if end > next {
+            let mut change = Change::of(stored);
+            while change.after.session.rounds < end
+                && change.apply(|session| session.start(&play.bet))?
+            {}
+            issued.extend(self.store(stored, change)?);
         }
-        if progress_before.is_empty() {
-            return Ok(issued);
-        }
+        Ok(issued)
+    }
 
+    /// Makes a move, or finds it made already. Gives the round if it is over.
+    pub fn swap(
+        &mut self,
+        stored: &mut Stored,
+        nonce: Nonce,
+        number: u32,
+        swap: Swap,
+    ) -> Result<Option<Issued>> {
+        if let Some(issued) = self.ledger.rounds(stored, nonce.get()..nonce.get() + 1)?.pop() {
+            let made =
+                issued.played.round.swaps().nth(number as usize).ok_or(Refusal::NoOpenRound)?;
+            return if made == swap {
+                Ok(Some(issued))
+            } else {
+                Err(Refusal::MovedOtherwise { number, made }.into())
+            };
+        }
+        if nonce.get() != stored.session.rounds {
+            return Err(Refusal::Gap { asked: nonce, next: stored.session.rounds }.into());
+        }
+        let mut change = Change::of(stored);
+        change.apply(|session| session.swap(number, swap))?;
+        Ok(self.store(stored, change)?.pop())
+    }
+
+    /// Ends a session for good, and gives any round that this finished. Asking again changes nothing.
+    pub fn reveal(&mut self, stored: &mut Stored, closer: Closer) -> Result<Option<Issued>> {
+        if stored.closed_by.is_some() {
+            return Ok(None);
+        }
+        let mut change = Change::of(stored);
+        change.apply(|session| Ok(session.reveal()))?;
+        change.after.closed_by = Some(closer);
+        Ok(self.store(stored, change)?.pop())
+    }
+
+    fn store(
+        &mut self,
+        stored: &mut Stored,
+        Change { after, rounds }: Change,
+    ) -> Result<Vec<Issued>> {
         let now = now_unix_seconds();
-        for (new, before) in issued.iter().filter(|round| round.is_new).zip(progress_before) {
+        for (new, before) in &rounds {
             self.note_if_top_win(&after, new)?;
             let Statement { nonce, stake, previous, .. } = new.statement;
             self.ledger.database.run(
@@ -92,9 +172,17 @@ impl Transaction<'_> {
                 values![after.number, nonce.get(), stake, &new.packed[..], before.drills, before.stake_sum, previous.0, now],
             )?;
         }
-        let session = &after.session;
+        let (session, open) = (&after.session, after.session.begun.as_ref());
+        let cells = open.map(|open| {
+            open.swaps
+                .iter()
+                .flat_map(|swap| swap.cells())
+                .map(|cell| cell.number() as u8)
+                .collect::<Vec<_>>()
+        });
         self.ledger.database.run(
-            "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6
+            "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6,
+                                 open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11
              WHERE number = $1",
             values![
                 after.number,
@@ -103,10 +191,15 @@ impl Transaction<'_> {
                 session.progress.drills,
                 session.progress.stake_sum,
                 after.chain.last.0,
+                open.map(|open| open.stake.get()),
+                open.map(|open| u32::from(open.level)),
+                cells.as_deref(),
+                after.closed_by.map(|closer| closer.to_string()),
+                after.closed_by.map(|_| now),
             ],
         )?;
         *stored = after;
-        Ok(issued)
+        Ok(rounds.into_iter().map(|(issued, _)| issued).collect())
     }
 }
 

@@ -37,6 +37,10 @@ CREATE TABLE sessions (
   drills BIGINT NOT NULL,
   stake_sum BIGINT NOT NULL,
   last_link BLOB NOT NULL,
+  -- A round that awaits a move: its stake, its level, and two cell numbers for each swap so far.
+  open_stake BIGINT,
+  open_level BIGINT,
+  open_swaps BLOB,
   closed_by TEXT,
   closed_at BIGINT,
   UNIQUE (practice, serial)

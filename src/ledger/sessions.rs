@@ -14,7 +14,7 @@ use crate::digest::parse_hex;
 use crate::fair::{ClientSeed, Commitment, ServerSeed};
 use crate::receipt::{Chain, Close, Closer, Digest, OperatorKey, Seal};
 use crate::rules::{Rules, RulesHash};
-use crate::session::{Carried, Progress, Session};
+use crate::session::{Begun, Carried, OpenRound, Progress, Session, Stake};
 
 /// A session's short name: the first 16 digits of its commitment.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -57,6 +57,8 @@ pub(crate) struct SessionView {
     rounds: u64,
     #[serde(flatten)]
     progress: Progress,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open: Option<OpenRound>,
     revealed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     server_seed: Option<String>,
@@ -105,6 +107,7 @@ impl Stored {
             client_seed: session.client_seed.clone(),
             rounds: session.rounds,
             progress: session.progress,
+            open: session.open_round(),
             revealed: session.revealed,
             server_seed: session.revealed_seed().map(|seed| seed.expose().into()),
             close: self.close(),
@@ -143,7 +146,8 @@ impl Ledger {
         let sql = "SELECT number, practice, serial, rules_hash,
                           (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
                           server_seed, next_server_seed, carried_from, carried_drills,
-                          carried_stake_sum, client_seed, rounds, drills, stake_sum, last_link, closed_by
+                          carried_stake_sum, client_seed, rounds, drills, stake_sum, last_link, closed_by,
+                          open_stake, open_level, open_swaps
                    FROM sessions WHERE id = $1";
         let row = self.database.first(sql, values![&*id.0])?;
         let mut row = row.ok_or_else(|| LedgerError::NoSession(id.clone()))?;
@@ -158,6 +162,16 @@ impl Ledger {
         let chain = Chain { commitment: session.commitment(), last: Digest(row.bytes()?) };
         let closed_by = row.nullable(Row::text)?;
         session.revealed = closed_by.is_some();
+        if let Some(stake) = row.nullable(Row::number)? {
+            let stake =
+                Stake::new(stake, &session.rules).map_err(|_| LedgerError::corrupt("stake"))?;
+            let (level, cells) = (row.number()?, row.bytes::<Vec<u8>>()?);
+            session.begun = Some(Begun {
+                stake,
+                level,
+                swaps: cells.as_chunks().0.iter().map(|&pair| pair.into()).collect(),
+            });
+        }
         if SessionId::from(chain.commitment) != *id {
             return Err(LedgerError::corrupt("server seed"));
         }
@@ -270,18 +284,5 @@ impl Transaction<'_> {
             ],
         )?;
         ledger.session(&id)
-    }
-
-    /// Ends a session for good. Asking again changes nothing.
-    pub fn reveal(&mut self, stored: &mut Stored, closer: Closer) -> Result<()> {
-        if stored.closed_by.is_none() {
-            self.ledger.database.run(
-                "UPDATE sessions SET closed_by = $2, closed_at = $3 WHERE number = $1",
-                values![stored.number, closer.to_string(), now_unix_seconds()],
-            )?;
-            stored.closed_by = Some(closer);
-            stored.session.reveal();
-        }
-        Ok(())
     }
 }

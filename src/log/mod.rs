@@ -75,7 +75,7 @@ impl Header {
         Self {
             rules: Arc::clone(&session.rules),
             commitment: session.commitment(),
-            client_seed: session.client_seed.clone(),
+            client_seed: session.client_seed.clone().filter(|_| session.rounds > 0),
             carried: session.carried,
             seal: None,
             trial_from: None,

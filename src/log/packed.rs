@@ -8,12 +8,13 @@ use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
 
 use crate::board::{Cells, Gem, Matrix};
 use crate::fair::Nonce;
-use crate::round::Round;
 use crate::round::cascade::History;
+use crate::round::{Round, Swap};
 use crate::rules::{Level, Rules};
 use crate::session::PlayedRound;
 
 const LEVEL_BITS: u32 = 4;
+const CELL_BITS: u32 = 8;
 const PRIZE_BITS: u32 = 8;
 
 fn gem_bits(level: &Level) -> u32 {
@@ -35,6 +36,13 @@ pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
 
     for step in &round.steps {
         bits.write_bit(true)?;
+        if level.moves().is_some() {
+            bits.write_bit(step.swap.is_some())?;
+        }
+        if let Some(swap) = step.swap {
+            bits.write_var(CELL_BITS, swap.cells()[0].number() as u8)?;
+            bits.write_bit(swap.is_upward())?;
+        }
         for (index, group) in step.groups.iter().enumerate() {
             bits.write_var(gem_bits, group.gem.index() as u8)?;
             for (count, word) in cell_bits.into_iter().zip(group.cells.words()) {
@@ -83,6 +91,14 @@ pub(crate) fn unpack(
     while bits.flag()? {
         if history.cap_reached().is_some() {
             return Err("goes on after reaching a cap");
+        }
+        if level.moves().is_some() && bits.flag()? {
+            let swap =
+                Swap::from_cell(level.grid(), bits.number(CELL_BITS)? as usize, bits.flag()?);
+            history.begin_move(swap.ok_or("has a swap that leaves the board")?);
+        }
+        if level.moves().is_some_and(|most| !(1..=most).contains(&history.moves)) {
+            return Err("has a step before its first move, or too many moves");
         }
         let mut groups = Vec::new();
         while groups.is_empty() || bits.flag()? {

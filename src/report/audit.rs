@@ -71,6 +71,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::Unsigned => "Unsigned logs",
         Kind::RepeatedClientSeed => "Repeated client seeds",
         Kind::EarlierSessionAbsent => "Carried state that cannot be checked",
+        Kind::ReturnUntested => "Returns that depend on the players",
         Kind::LeftOut => "Left out of the statistics",
     }
 }

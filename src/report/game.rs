@@ -52,6 +52,13 @@ pub(crate) fn level_in_words(level: &Level) -> String {
             level.multipliers().iter().map(|factor| format!("×{factor}")).collect();
         words += &format!("; paying steps count {}", factors.join(", "));
     }
+    for shape in crate::board::Shape::ALL.into_iter().filter(|&shape| level.shape_factor(shape) > 1)
+    {
+        words += &format!("; {} ×{}", shape.name(), level.shape_factor(shape));
+    }
+    if let Some(moves) = level.moves() {
+        words += &format!("; {}", counted(moves, "move"));
+    }
     if let Some(bricks) = level.bricks() {
         words += &format!("; {}", counted(bricks, "brick"));
     }

@@ -33,7 +33,7 @@ pub(crate) fn facts(study: &Study) -> Vec<(String, String)> {
     facts.push(("Client seed".into(), study.seeds.client.to_string()));
     for game in &study.games {
         let command = |level: String, rounds| {
-            let (source, seeds) = (shell_path(&game.source), seed_flags(&study.seeds));
+            let (source, seeds) = (shell_path(&game.source), seed_flags(&study.seeds, &game.rules));
             (
                 "Reproduce with".into(),
                 format!(
@@ -125,9 +125,11 @@ fn level_section(rules: &Rules, dossier: &LevelDossier<'_>) -> Markup {
                 }
             }
         }
-        h3 { "Odds of each prize, cascades included" }
-        p.note { "By importance sampling over " (counted(odds.rounds, "round")) ". " (cap_in_words(rules, odds)) }
-        (odds_table(level, odds))
+        @if let Some(odds) = odds {
+            h3 { "Odds of each prize, cascades included" }
+            p.note { "By importance sampling over " (counted(odds.rounds, "round")) ". " (cap_in_words(rules, odds)) }
+            (odds_table(level, odds))
+        }
         h3 { "Exact odds on the first drop" }
         @match exact {
             Ok(drop) => {

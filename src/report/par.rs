@@ -9,6 +9,7 @@ use super::simulation::{bucket_label, warnings};
 use super::workbench::{cap_in_words, tolerances};
 use crate::rules::{Level, Role, Rules, Weights};
 use crate::stats::estimate::{STAKE, Z90};
+use crate::stats::level::GemAndSize;
 use crate::study::Figures;
 use crate::study::dossier::{Dossier, GameDossier, LevelDossier};
 
@@ -235,30 +236,39 @@ fn prizes(
         "One round in",
         "Exact frequency on the first drop",
     ])?;
-    for cell in &odds.cells {
-        let in_cell = |gem, size| {
-            gem == cell.gem && (size == cell.size || (cell.and_larger && size > cell.size))
-        };
-        let seen = figures
-            .groups
-            .iter()
-            .filter(|part| in_cell(part.of.gem, part.of.size))
-            .map(|part| part.count);
-        page.row([
-            text(level.kind(cell.gem).name()),
-            number(cell.size as f64, WHOLE),
-            if cell.and_larger { text("yes") } else { Entry::Blank },
-            number(cell.pay.0 as f64 / STAKE, DECIMAL),
-            number(seen.sum::<u64>() as f64, WHOLE),
-            number(figures.rtp_of(|group| in_cell(group.gem, group.size)), PERCENT),
-            cell.odds.frequency.map_or(text("too rare"), |frequency| number(frequency, SCIENTIFIC)),
-            number(cell.odds.relative_margin(), "0.0%"),
-            number(cell.odds.frequency.map(f64::recip), "#,##0.0"),
-            number(
-                exact.as_ref().ok().map(|drop| drop.expected(cell.gem, cell.size, cell.and_larger)),
-                SCIENTIFIC,
-            ),
-        ])?;
+    for (gem, kind) in level.paying_gems() {
+        for (pay, size) in kind.pays().iter().zip(level.min_group()..) {
+            let and_larger = size + 1 == level.min_group() + kind.pays().len()
+                && size < level.grid().cell_count();
+            let in_cell = |group: &GemAndSize| {
+                group.gem == gem && (group.size == size || (and_larger && group.size > size))
+            };
+            let seen =
+                figures.groups.iter().filter(|part| in_cell(&part.of)).map(|part| part.count);
+            let sampled = odds
+                .iter()
+                .flat_map(|odds| &odds.cells)
+                .find(|cell| (cell.gem, cell.size) == (gem, size))
+                .map(|cell| cell.odds);
+            page.row([
+                text(kind.name()),
+                number(size as f64, WHOLE),
+                if and_larger { text("yes") } else { Entry::Blank },
+                number(pay.0 as f64 / STAKE, DECIMAL),
+                number(seen.sum::<u64>() as f64, WHOLE),
+                number(figures.rtp_of(in_cell), PERCENT),
+                sampled.map_or(Entry::Blank, |odds| {
+                    odds.frequency
+                        .map_or(text("too rare"), |frequency| number(frequency, SCIENTIFIC))
+                }),
+                number(sampled.and_then(|odds| odds.relative_margin()), "0.0%"),
+                number(sampled.and_then(|odds| odds.frequency).map(f64::recip), "#,##0.0"),
+                number(
+                    exact.as_ref().ok().map(|drop| drop.expected(gem, size, and_larger)),
+                    SCIENTIFIC,
+                ),
+            ])?;
+        }
     }
     for (label, rtp) in [("Cut by the cap", -figures.rtp_cut_by_cap), ("RTP", figures.rtp)] {
         page.row([
@@ -270,7 +280,7 @@ fn prizes(
             number(rtp + 0.0, PERCENT),
         ])?;
     }
-    page.row([text(cap_in_words(rules, odds))])
+    page.row(odds.iter().map(|odds| text(cap_in_words(rules, odds))))
 }
 
 fn spread(

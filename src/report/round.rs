@@ -6,11 +6,11 @@ use anstyle::{Ansi256Color, Style};
 
 use super::format::{BOLD, DIM, styled};
 use super::game::gem_label;
-use crate::board::{Cells, Gem};
+use crate::board::{Cell, Cells, Gem};
 use crate::round::playback::{Frame, frames};
-use crate::round::{Ending, Round, Step};
+use crate::round::{Ending, Position, Round, Step};
 use crate::rules::{Level, Rules};
-use crate::session::PlayedRound;
+use crate::session::{OpenRound, PlayedRound};
 use crate::text::{counted, thousands};
 
 const GEM_COLOURS: [u8; 16] =
@@ -23,7 +23,8 @@ fn gem_style(gem: Gem) -> Style {
 /// A round on one line.
 pub(crate) fn round_line(round: &Round) -> String {
     let ended = match round.ended {
-        Ending::Settled => "",
+        Ending::Settled | Ending::OutOfMoves => "",
+        Ending::NoLegalMove => ", no legal move left",
         Ending::MaxWin => ", stopped at the win cap",
         Ending::MaxSteps => ", stopped at the step cap",
     };
@@ -79,7 +80,7 @@ pub(crate) fn write_cascade(
     writeln!(out, "{}", legend.join(", "))?;
     for (index, frame) in frames.iter().enumerate() {
         let (cleared, notes) = match round.steps.get(index) {
-            Some(step) => (step.cleared(), step_notes(level, index, step)),
+            Some(step) => (step.cleared(), step_notes(level, &round.steps, index)),
             None => (Cells::default(), vec![styled(BOLD, "final board")]),
         };
         writeln!(out)?;
@@ -88,7 +89,48 @@ pub(crate) fn write_cascade(
     writeln!(out)
 }
 
-fn step_notes(level: &Level, index: usize, step: &Step) -> Vec<String> {
+/// A cell as a column's letter and a row's number, from `a1` at the bottom left.
+pub(crate) fn cell_name(level: &Level, cell: Cell) -> String {
+    let (column, row) = level.grid().column_and_row(cell);
+    format!("{}{}", char::from(b'a' + column as u8), row + 1)
+}
+
+/// Writes what the steps from `first_step` on cleared, then the board with its coordinates.
+pub(crate) fn write_open_round(
+    out: &mut impl Write,
+    level: &Level,
+    open: &OpenRound,
+    first_step: usize,
+) -> io::Result<()> {
+    let Position { nonce, board, steps, pay, moves_left, .. } = &open.position;
+    (first_step..steps.len())
+        .try_for_each(|index| writeln!(out, "{}", step_notes(level, steps, index).join("; ")))?;
+    let title = format!(
+        "round {nonce}, level {}: pays {pay} so far; {} left",
+        level.number(),
+        counted(*moves_left, "move")
+    );
+    writeln!(out, "\n{}", styled(BOLD, title))?;
+    for (row, gems) in board.chunks(level.columns()).enumerate().rev() {
+        let gems = gems.iter().map(|&gem| styled(gem_style(gem).bold(), format!("{gem:>3}")));
+        writeln!(out, "{}{}", styled(DIM, format!("{:>3} |", row + 1)), gems.collect::<String>())?;
+    }
+    let letters = (b'a'..).take(level.columns()).map(|letter| format!("{:>3}", char::from(letter)));
+    writeln!(out, "     {}", styled(DIM, letters.collect::<String>()))
+}
+
+fn step_notes(level: &Level, steps: &[Step], index: usize) -> Vec<String> {
+    let step = &steps[index];
+    let swap = step.swap.map(|swap| {
+        let number = steps[..=index].iter().filter(|step| step.swap.is_some()).count();
+        styled(
+            BOLD,
+            format!(
+                "move {number}: swap {}",
+                swap.cells().map(|cell| cell_name(level, cell)).join(" ")
+            ),
+        )
+    });
     let groups = step.groups.iter().map(|group| {
         let (name, size) =
             (styled(gem_style(group.gem), level.kind(group.gem).name()), group.cells.len());
@@ -100,7 +142,7 @@ fn step_notes(level: &Level, index: usize, step: &Step) -> Vec<String> {
             format!("{name}: {figure} pays {}", group.pay)
         }
     });
-    [styled(BOLD, format!("step {}", index + 1))].into_iter().chain(groups).collect()
+    swap.into_iter().chain([styled(BOLD, format!("step {}", index + 1))]).chain(groups).collect()
 }
 
 fn write_frame(

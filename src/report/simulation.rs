@@ -6,7 +6,7 @@ use super::format::{
     BOLD, one_in, percent, percent_within, shell_path, shell_word, styled, warning,
 };
 use super::table::{Stacked, Table};
-use crate::round::Shape;
+use crate::board::Shape;
 use crate::rules::Level;
 use crate::simulate::Seeds;
 use crate::stats::journey::Journey;
@@ -44,7 +44,7 @@ pub(crate) fn write_simulation(
     for game in &study.games {
         writeln!(out, "{}, rules hash {}", styled(BOLD, game.rules.name()), game.rules.hash())?;
     }
-    let Seeds { server, client } = &study.seeds;
+    let Seeds { server, client, .. } = &study.seeds;
     writeln!(
         out,
         "server seed {}, client seed \"{client}\", from nonce {}\n",
@@ -61,7 +61,7 @@ pub(crate) fn write_simulation(
             shell_path(&game.source),
             level.number(),
             figures.max_pay_nonce,
-            seed_flags(&study.seeds)
+            seed_flags(&study.seeds, &game.rules)
         )?;
     }
 
@@ -73,16 +73,24 @@ pub(crate) fn write_simulation(
     warnings(study, figures).iter().try_for_each(|text| writeln!(out, "\n{}", warning(text)))
 }
 
-pub(crate) fn seed_flags(seeds: &Seeds) -> String {
+pub(crate) fn seed_flags(seeds: &Seeds, rules: &crate::rules::Rules) -> String {
+    let policy =
+        if rules.has_moves() { format!(" --policy {}", seeds.policy) } else { String::new() };
     format!(
-        "--server-seed {} --client-seed {}",
+        "--server-seed {} --client-seed {}{policy}",
         seeds.server.expose(),
         shell_word(seeds.client.as_str())
     )
 }
 
+pub(crate) fn skill_warning(policy: crate::round::Policy) -> String {
+    format!(
+        "these figures are for the {policy} policy. With moves, the RTP has no proved upper bound: a better player may get more"
+    )
+}
+
 pub(crate) fn warnings(study: &Study, figures: &Figures) -> Vec<String> {
-    let mut found = Vec::new();
+    let mut found = Vec::from_iter(study.policy().map(skill_warning));
     let short: Vec<_> = columns(study, figures)
         .into_iter()
         .filter(|c| c.figures.short_run)
@@ -156,6 +164,9 @@ pub(crate) fn summary_table(study: &Study, figures: &Figures) -> Table {
     section.row("steps a round", |level| per_round(level.steps, level));
     section.row_where("drills a round", |c| {
         (c.figures.drills > 0).then(|| per_round(c.figures.drills, c.figures))
+    });
+    section.row_where("moves a round", |c| {
+        c.level.moves().map(|_| per_round(c.figures.moves, c.figures))
     });
     section.row("biggest win", |level| level.max_pay.to_string());
     section.row("rounds stopped by max_win", |level| thousands(level.ended_by_max_win));

@@ -4,7 +4,7 @@
 //! with the simulator's kernel. Rule numbers are those of `docs/spec.md`.
 
 use super::groups::find_groups;
-use super::{Ending, Group, Round, Step};
+use super::{Ending, Group, Round, Step, Swap};
 use crate::board::{Cells, Gem, Matrix};
 use crate::fair::Nonce;
 use crate::rules::{Level, Pay, Rules};
@@ -24,15 +24,24 @@ pub(crate) fn resolve(
 ) -> Result<Round, RanOut> {
     let mut table = Table::open(level, deal)?;
     let mut history = History::new(rules, level);
+    settle(level, &mut table, &mut history)?;
+    Ok(history.into_round(nonce, table.into_matrix()))
+}
+
+/// Clears and refills until nothing clears, or a cap is reached.
+pub(super) fn settle(
+    level: &Level,
+    table: &mut Table<'_, impl FnMut(usize, usize) -> Option<Gem>>,
+    history: &mut History<'_>,
+) -> Result<(), RanOut> {
     while history.cap_reached().is_none() {
         let groups = find_groups(level, &table.board);
         if groups.is_empty() {
             break;
         }
-        let cleared = history.record(groups).cleared();
-        table.clear(cleared)?;
+        table.clear(history.record(groups).cleared())?;
     }
-    Ok(history.into_round(nonce, table.into_matrix()))
+    Ok(())
 }
 
 /// The gems in play.
@@ -106,6 +115,11 @@ impl<'a, Deal: FnMut(usize, usize) -> Option<Gem>> Table<'a, Deal> {
         Ok(())
     }
 
+    pub fn swap(&mut self, swap: Swap) {
+        let [low, high] = swap.cells();
+        self.board.swap(low.number(), high.number());
+    }
+
     pub fn into_matrix(self) -> Matrix {
         Matrix::new(self.level.columns(), self.drawn)
     }
@@ -119,17 +133,35 @@ pub(crate) struct History<'a> {
     paying_steps: usize,
     pay: Pay,
     drills: u32,
+    pub moves: u32,
+    /// The move that the next step follows.
+    swap: Option<Swap>,
 }
 
 impl<'a> History<'a> {
     pub fn new(rules: &'a Rules, level: &'a Level) -> Self {
-        Self { rules, level, steps: Vec::new(), paying_steps: 0, pay: Pay::ZERO, drills: 0 }
+        Self {
+            rules,
+            level,
+            steps: Vec::new(),
+            paying_steps: 0,
+            pay: Pay::ZERO,
+            drills: 0,
+            moves: 0,
+            swap: None,
+        }
+    }
+
+    /// Each move's cascade starts at the first multiplier (rule 8.4).
+    pub fn begin_move(&mut self, swap: Swap) {
+        (self.swap, self.moves, self.paying_steps) = (Some(swap), self.moves + 1, 0);
     }
 
     /// Prices a step's groups and adds it (rule 3.5).
     pub fn record(&mut self, groups: Vec<(Gem, Cells)>) -> &Step {
         let priced = |(gem, cells)| Group::new(self.level, gem, cells, self.paying_steps);
-        let step = Step { groups: groups.into_iter().map(priced).collect() };
+        let step =
+            Step { groups: groups.into_iter().map(priced).collect(), swap: self.swap.take() };
         if step.is_drills(self.level) {
             self.drills += step.cleared().len() as u32;
         } else {
@@ -158,7 +190,11 @@ impl<'a> History<'a> {
             matrix,
             pay: self.pay.min(self.rules.max_pay()),
             drills: self.drills,
-            ended: self.cap_reached().unwrap_or(Ending::Settled),
+            ended: self.cap_reached().unwrap_or(match self.level.moves() {
+                None => Ending::Settled,
+                Some(moves) if moves == self.moves => Ending::OutOfMoves,
+                Some(_) => Ending::NoLegalMove,
+            }),
             steps: self.steps,
         }
     }

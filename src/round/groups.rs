@@ -8,7 +8,7 @@ use crate::rules::{Level, Matching, Role};
 
 /// The groups that clear, ordered by lowest cell and then by gem. `board` holds each cell's gem.
 pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
-    let mut cells_of = [Cells::default(); MAX_GEM_KINDS];
+    let mut cells_of = [Cells::default(); MAX_GEM_KINDS + 1];
     for (number, gem) in board.iter().enumerate() {
         cells_of[gem.index()].insert(Cell::new(number));
     }

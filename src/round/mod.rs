@@ -3,14 +3,18 @@
 pub(crate) mod cascade;
 pub(crate) mod groups;
 pub(crate) mod playback;
+mod policy;
 mod resolver;
 mod shape;
+pub(crate) mod swap;
 
+pub use policy::Policy;
 pub use resolver::Resolver;
+pub(crate) use resolver::{ENDLESS, misplaced_in_opening};
 use serde::Serialize;
-pub use shape::Shape;
+pub use swap::{Position, Swap};
 
-use crate::board::{Cells, Gem, Matrix};
+use crate::board::{Cells, Gem, Matrix, Shape};
 use crate::fair::Nonce;
 use crate::rules::{Level, Matching, Pay, Role};
 
@@ -38,6 +42,9 @@ pub struct Round {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Step {
+    /// The move that made these groups, on the first step of its cascade.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub swap: Option<Swap>,
     /// Ordered by lowest cell, then by gem.
     pub groups: Vec<Group>,
 }
@@ -50,7 +57,7 @@ pub struct Group {
     pub gem: Gem,
     /// Its cells, wilds included.
     pub cells: Cells,
-    /// The listed pay times the step's multiplier.
+    /// The listed pay times the shape's factor and the step's multiplier.
     pub pay: Pay,
     /// The figure that its runs make, on levels that match lines.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,6 +75,17 @@ pub enum Ending {
     MaxWin,
     /// The steps reached their cap.
     MaxSteps,
+    /// The player made the last move.
+    OutOfMoves,
+    /// No swap was legal.
+    NoLegalMove,
+}
+
+impl Round {
+    /// The player's moves, in order.
+    pub fn swaps(&self) -> impl Iterator<Item = Swap> {
+        self.steps.iter().filter_map(|step| step.swap)
+    }
 }
 
 impl Step {
@@ -85,10 +103,16 @@ impl Step {
 impl Group {
     /// Prices cells that clear after `earlier_paying_steps` paying steps (rule 3.5).
     pub(crate) fn new(level: &Level, gem: Gem, cells: Cells, earlier_paying_steps: usize) -> Self {
-        let listed = level.listed_pay(gem, cells.len());
-        let pay = Pay(listed.0 * u64::from(level.multiplier(earlier_paying_steps)));
         let has_shape = level.matching() != Matching::Groups && level.kind(gem).role().is_none();
-        Self { gem, cells, pay, shape: has_shape.then(|| Shape::of(level, cells)) }
+        let shape = has_shape.then(|| shape::shape_of(level, cells));
+        let factor = shape.map_or(1, |shape| level.shape_factor(shape))
+            * level.multiplier(earlier_paying_steps);
+        Self {
+            gem,
+            cells,
+            pay: Pay(level.listed_pay(gem, cells.len()).0 * u64::from(factor)),
+            shape,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::cascade::{RanOut, Table};
 use crate::board::Gem;
 use crate::rules::Level;
 
-/// What is on the table before a step, or at the end.
+/// What is on the table before a step and after any swap that led to it, or at the end.
 pub(crate) struct Frame {
     /// The gem on each cell.
     pub board: Vec<Gem>,
@@ -19,6 +19,7 @@ pub(crate) fn frames(level: &Level, round: &Round) -> Result<Vec<Frame>, RanOut>
     let mut table = Table::open(level, |column, row| matrix.get(column, row))?;
     let mut frames = Vec::new();
     for step in round.steps.iter().map(Some).chain([None]) {
+        step.and_then(|step| step.swap).inspect(|&swap| table.swap(swap));
         let standby = table.next_row.iter().enumerate().map(|(column, &next_row)| {
             (next_row..next_row + level.rows()).filter_map(|row| matrix.get(column, row)).collect()
         });

@@ -22,6 +22,7 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
     "wilds": "7×7 clusters with wilds and rising multipliers",
     "reels": "6×5 with weights for each column, and a blocker",
     "match3": "8×8 match-three cascade",
+    "swap": "8×8 match-three with five moves for the player",
 };
 
 pub(crate) fn built_in(name: &str) -> Option<&'static BuiltIn> {

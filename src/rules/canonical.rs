@@ -2,6 +2,7 @@
 //!
 //! Fields are declared in alphabetical order, which is the order that the RFC asks for.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
@@ -46,8 +47,12 @@ struct LevelForm {
     r#match: Option<String>,
     min_group: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
+    moves: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     multipliers: Option<Vec<u32>>,
     rows: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shape_factors: Option<BTreeMap<String, u32>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,6 +107,8 @@ fn level_form(level: &Level) -> LevelForm {
             weights: across(&level.opening_weights),
         }
     });
+    let factors =
+        file::SHAPE_KEYS.iter().zip(&level.shape_factors[1..]).filter(|&(_, &factor)| factor != 1);
     LevelForm {
         bricks: level.bricks,
         columns: level.columns(),
@@ -110,7 +117,12 @@ fn level_form(level: &Level) -> LevelForm {
         r#match: (level.matching != Matching::Groups).then(|| "lines".into()),
         min_group: level.min_group,
         multipliers: unless(vec![1], level.multipliers.clone()),
+        moves: level.moves,
         rows: level.rows(),
+        shape_factors: unless(
+            BTreeMap::new(),
+            factors.map(|(&key, &factor)| (key.into(), factor)).collect(),
+        ),
     }
 }
 
@@ -164,6 +176,14 @@ fn as_toml(form: &GameForm) -> String {
         put(&mut toml, "diagonals", level.diagonals);
         put(&mut toml, "multipliers", level.multipliers.as_ref());
         put(&mut toml, "bricks", level.bricks);
+        put(&mut toml, "moves", level.moves);
+        for (shape, factor) in level.shape_factors.iter().flatten() {
+            put(
+                &mut toml,
+                &format!("shape_factors.{}", serde_json::Value::from(&**shape)),
+                Some(factor),
+            );
+        }
         for gem in &level.gems {
             toml.push_str("[[level.gem]]\n");
             put(&mut toml, "name", Some(&gem.name));

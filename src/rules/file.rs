@@ -4,18 +4,31 @@ use super::decimal::Decimal;
 use super::node::{Node, Source, Table, each};
 use super::weights::WeightsFault;
 use super::{Bonus, GemKind, Level, Matching, Pay, Role, Rules, RulesError, Weights};
-use crate::board::Grid;
+use crate::board::{Grid, Shape};
 use crate::limits::{
-    DEFAULT_MAX_STEPS, MAX_GEM_KINDS, MAX_LEVELS, MAX_LIST_ENTRIES, MAX_MULTIPLIER,
+    DEFAULT_MAX_STEPS, MAX_GEM_KINDS, MAX_LEVELS, MAX_LIST_ENTRIES, MAX_MOVES, MAX_MULTIPLIER,
     MAX_PAY_HUNDREDTHS, MAX_PAYS_PER, MAX_SIDE_CELLS, MAX_STEPS, MAX_TOTAL_BRICKS, MIN_SIDE_CELLS,
 };
 use crate::text::thousands;
 
 pub(super) const GAME_KEYS: &[&str] =
     &["name", "pays_per", "max_win", "max_steps", "bonus", "level"];
-pub(super) const LEVEL_KEYS: &[&str] =
-    &["size", "columns", "rows", "min_group", "match", "diagonals", "multipliers", "bricks", "gem"];
+pub(super) const LEVEL_KEYS: &[&str] = &[
+    "size",
+    "columns",
+    "rows",
+    "min_group",
+    "match",
+    "diagonals",
+    "multipliers",
+    "bricks",
+    "moves",
+    "shape_factors",
+    "gem",
+];
 pub(super) const GEM_KEYS: &[&str] = &["name", "weight", "refill_weight", "pays", "role"];
+/// The shapes after `Shape::Line`, in the order of `Shape::ALL`.
+pub(super) const SHAPE_KEYS: &[&str] = &["L", "T", "cross", "other"];
 pub(super) const PRIZE_KEYS: &[&str] = &["weight", "pay"];
 
 /// A gem as typed. Its weights are one for each column, not yet reduced.
@@ -119,6 +132,8 @@ fn level(node: &Node<'_>, number: u8, pays_per: u64) -> Option<Level> {
         each(&factors, |factor| Some(factor.whole(1..=MAX_MULTIPLIER as usize)? as u32))
     });
     let bricks = table.optional("bricks", |node| node.whole(1..=MAX_TOTAL_BRICKS as usize));
+    let moves = table.optional("moves", |node| node.whole(1..=MAX_MOVES as usize));
+    let shape_factors = table.optional("shape_factors", shape_factors);
     let grid = grid(&table)?;
     let min_group = table.required("min_group", "`min_group = 4`, the least size that clears");
     let min_group = min_group.and_then(|node| node.whole(2..=grid.cell_count()));
@@ -142,10 +157,13 @@ fn level(node: &Node<'_>, number: u8, pays_per: u64) -> Option<Level> {
         matching: matching?,
         multipliers: without_trailing_repeats(multipliers?.unwrap_or(vec![1])),
         bricks: bricks?.map(|bricks| bricks as u32),
+        moves: moves?.map(|moves| moves as u32),
+        shape_factors: shape_factors?.unwrap_or([1; _]),
         kinds: kinds.collect(),
         opening_weights,
         refill_weights,
     };
+    check_swapping(&table, &level)?;
     let draws_drills = level.gem_with(Role::Drill).is_some_and(|drill| level.can_draw(drill));
     match table.get("bricks") {
         Some(bricks) if !draws_drills => bricks.fault(
@@ -154,6 +172,39 @@ fn level(node: &Node<'_>, number: u8, pays_per: u64) -> Option<Level> {
         ),
         _ => Some(level),
     }
+}
+
+fn shape_factors(node: &Node<'_>) -> Option<[u32; Shape::ALL.len()]> {
+    let (table, mut factors) = (node.table(SHAPE_KEYS)?, [1; _]);
+    for (factor, key) in factors[1..].iter_mut().zip(SHAPE_KEYS) {
+        *factor = table.optional(key, |node| node.whole(1..=MAX_MULTIPLIER as usize))?.unwrap_or(1)
+            as u32;
+    }
+    Some(factors)
+}
+
+/// Rule 8.1. Each direction can rule out one paying gem for a cell, so the others must be able to fill it.
+fn check_swapping(table: &Table<'_>, level: &Level) -> Option<()> {
+    let needs_lines = table.get("moves").or(table.get("shape_factors"));
+    if let Some(node) = needs_lines.filter(|_| level.matching == Matching::Groups) {
+        return node
+            .fault("this is only for straight runs", "add `match = \"lines\"`, or remove the key");
+    }
+    let Some(moves) = table.get("moves") else { return Some(()) };
+    let directions = level.matching.directions().len();
+    let can_stall = |weights: &Weights| {
+        let mut paying: Vec<_> =
+            level.paying_gems().map(|(gem, _)| weights.each()[gem.index()]).collect();
+        paying.sort_unstable_by(|a, b| b.cmp(a));
+        let blocker = level.gem_with(Role::Blocker).map_or(0, |gem| weights.each()[gem.index()]);
+        1000 * (blocker + paying.iter().skip(directions).sum::<u32>()) < weights.total()
+    };
+    level.opening_weights.iter().position(can_stall).map_or(Some(()), |column| {
+        moves.fault(
+            format!("in column {}, drawing an opening board without a run might not end", column + 1),
+            format!("give at least 0.1% of the weight to a blocker, or to paying gems beyond the {directions} commonest"),
+        )
+    })
 }
 
 fn grid(level: &Table<'_>) -> Option<Grid> {

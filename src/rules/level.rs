@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Pay, Weights};
-use crate::board::{Direction, Gem, Grid};
+use crate::board::{Direction, Gem, Grid, Shape};
 
 /// A board with its gems and their pays.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -14,6 +14,9 @@ pub struct Level {
     pub(super) matching: Matching,
     pub(super) multipliers: Vec<u32>,
     pub(super) bricks: Option<u32>,
+    pub(super) moves: Option<u32>,
+    /// In the order of `Shape::ALL`.
+    pub(super) shape_factors: [u32; Shape::ALL.len()],
     pub(super) kinds: Vec<GemKind>,
     pub(super) opening_weights: Vec<Weights>,
     pub(super) refill_weights: Vec<Weights>,
@@ -125,6 +128,16 @@ impl Level {
     /// The drills that finish the level.
     pub fn bricks(&self) -> Option<u32> {
         self.bricks
+    }
+
+    /// The swaps that a player has in a round, if the level is played by swapping.
+    pub fn moves(&self) -> Option<u32> {
+        self.moves
+    }
+
+    /// The factor on the pay of a group of this shape.
+    pub fn shape_factor(&self, shape: Shape) -> u32 {
+        self.shape_factors[shape as usize]
     }
 
     /// The gems in the order of their numbers.

@@ -158,6 +158,11 @@ impl Rules {
         })
     }
 
+    /// Whether a player's moves decide any level's pay.
+    pub(crate) fn has_moves(&self) -> bool {
+        self.levels.iter().any(|level| level.moves.is_some())
+    }
+
     pub(crate) fn bonus(&self) -> Option<&Bonus> {
         self.bonus.as_ref()
     }

@@ -90,6 +90,9 @@ fn each_fault_has_its_line_key_cause_and_remedy() {
         ("\n\n", "\nbonus = [{ weight = 1, pay = 1 }]\n", 2, "bonus", "`bricks`"),
         ("\n\n", "\nmax_win = 0\n", 2, "max_win", "at least 0.01"),
         ("\n\n", "\nmax_steps = 1025\n", 2, "max_steps", "1 to 1,024"),
+        ("size = 3", "size = 3\nmoves = 2", 5, "level 1, moves", "match = \"lines\""),
+        ("size = 3", "size = 3\nmoves = 2\nmatch = 'lines'", 5, "level 1, moves", "might not end"),
+        ("size = 3", "size = 3\nshape_factors = { l = 2 }\nmatch = 'lines'", 5, "level 1, shape_factors, l", "did you mean `L`"),
         ("[[level]]", "[level]", 3, "level", "double brackets"),
     ];
     for (from, to, line, key, words) in cases {

@@ -14,6 +14,7 @@ pub(crate) struct Offer {
     pub rules: Arc<Rules>,
     /// The most that any choice of level or way of staking returns.
     pub best_rtp: f64,
+    pub practice_only: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -31,9 +32,17 @@ impl Offer {
     pub fn measure(rules: Rules) -> Self {
         let levels = 1..=rules.levels().len() as u8;
         let games = vec![Game::new(String::new(), rules.clone(), levels)];
-        let mut study = Study { seeds: Seeds::named("serve"), first_nonce: 0, games };
+        let mut study = Study {
+            seeds: Seeds::named("serve").with_policy(crate::round::Policy::Lookahead),
+            first_nonce: 0,
+            games,
+        };
         let is_tuned = !study.engines(Engine::fastest()).contains(Engine::REFERENCE.name());
-        let (enough, most) = if is_tuned { (1 << 20, 1 << 26) } else { (1 << 14, 1 << 18) };
+        let (enough, most) = match (is_tuned, rules.has_moves()) {
+            (true, false) => (1 << 20, 1 << 26),
+            (false, true) => (1 << 10, 1 << 12),
+            _ => (1 << 14, 1 << 18),
+        };
         let mut rounds = 1 << 8;
         loop {
             study.play_to(
@@ -51,7 +60,7 @@ impl Offer {
             let doubt = 4.0 * by_level.map(|rtp| rtp.standard_error).fold(0.0, f64::max);
             // A short run can show that a game pays too much, but misses the rare wins that could make it so.
             if best - doubt > 1.0 || (best + doubt < 1.0 && rounds >= enough) || rounds >= most {
-                return Self { rules: Arc::new(rules), best_rtp: best };
+                return Self { rules: Arc::new(rules), best_rtp: best, practice_only: false };
             }
             rounds *= 4;
         }
@@ -71,6 +80,7 @@ impl Offer {
             "rules_hash": self.rules.hash(),
             "levels": self.rules.levels().len(),
             "stake_step": self.rules.stake_step(),
+            "practice_only": self.practice_only,
         })
     }
 }

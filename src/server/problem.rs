@@ -80,6 +80,11 @@ impl From<Refusal> for Problem {
             Refusal::Gap { .. } | Refusal::Nonce(_) => "nonce_gap",
             Refusal::PlayedOtherwise { .. } => "played_otherwise",
             Refusal::OtherRules => "other_rules",
+            Refusal::RoundOpen(_) | Refusal::NeedsMoves => "round_open",
+            Refusal::NoOpenRound => "no_open_round",
+            Refusal::IllegalSwap(_) => "illegal_swap",
+            Refusal::MoveGap { .. } => "move_gap",
+            Refusal::MovedOtherwise { .. } => "moved_otherwise",
             Refusal::Stake(_) => "bad_stake",
         };
         Self::new(StatusCode::CONFLICT, code, refusal)

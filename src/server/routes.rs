@@ -34,6 +34,7 @@ pub(super) fn router(app: &Arc<App>) -> Router {
         .route("/v1/sessions/{session}/rounds", post(sessions::play))
         .route("/v1/sessions/{session}/rounds/{nonce}", get(sessions::round))
         .route("/v1/sessions/{session}/rounds/{nonce}/packed", get(sessions::packed_round))
+        .route("/v1/sessions/{session}/rounds/{nonce}/moves", post(sessions::swap))
         .route("/v1/sessions/{session}/reveal", post(sessions::reveal))
         .route("/v1/sessions/{session}/rotate", post(sessions::rotate))
         .route("/v1/sessions/{session}/log", get(sessions::log))

@@ -18,9 +18,12 @@ use super::request::{Body, path_part};
 use crate::fair::{ClientSeed, Nonce};
 use crate::ledger::{
     Issued, Ledger, LedgerError, NewSession, Play, Receipted, SessionId, SessionView, Stored,
+    Transaction,
 };
 use crate::receipt::Closer;
-use crate::session::Bet;
+use crate::round::Swap;
+use crate::rules::Rules;
+use crate::session::{Bet, OpenRound};
 
 const MOST_ROUNDS_A_REQUEST: u64 = 100;
 const MOST_PRACTICE_SESSION_ROUNDS: u64 = 10_000;
@@ -50,6 +53,13 @@ pub(super) struct CloseBody {
     by_player: Option<bool>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct MoveBody {
+    r#move: u32,
+    swap: Swap,
+}
+
 #[derive(Serialize)]
 struct Opened {
     #[serde(flatten)]
@@ -67,6 +77,8 @@ struct RoundReply<'a> {
 #[derive(Serialize)]
 struct Played<'a> {
     rounds: Vec<RoundReply<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open: Option<OpenRound>,
     revealed: bool,
 }
 
@@ -107,12 +119,33 @@ async fn commit(app: Arc<App>, body: CommitBody, practice: bool) -> Reply {
     let rules = Arc::clone(rules.ok_or_else(|| {
         Problem::not_found("that game is not on offer; /v1/games lists those that are")
     })?);
+    require_on_offer(&app, &rules, practice)?;
     let noting = Arc::clone(&app);
     let stored = app.store.write(
         move |ledger| Ok(ledger.commit(&NewSession { rules: &rules, after: None, practice })?),
         move |stored| note_commit(&noting, stored),
     );
     Ok((StatusCode::CREATED, Json(opened(&stored.await?))).into_response())
+}
+
+fn require_on_offer(app: &App, rules: &Rules, practice: bool) -> Reply<()> {
+    let detail = match app.settings.games.iter().find(|offer| offer.rules.hash() == rules.hash()) {
+        None => {
+            "these rules are no longer on offer; play on, or reveal the session and commit to another game"
+        }
+        Some(offer) if offer.practice_only && !practice => {
+            "this game has moves, and is for practice unless the server is started with --allow-skill"
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(Problem::new(StatusCode::CONFLICT, "not_on_offer", detail))
+}
+
+fn note_rounds<'a>(app: &App, stored: &Stored, rounds: impl IntoIterator<Item = &'a Issued>) {
+    for round in rounds.into_iter().filter(|round| round.is_new) {
+        app.metrics.count_round(stored, &round.played);
+        app.feed.publish(stored, round);
+    }
 }
 
 fn session_id(caller: &Caller, text: &str) -> Reply<SessionId> {
@@ -146,7 +179,7 @@ pub(super) async fn play(
     Path(id): Path<String>,
     body: Reply<Body<PlayBody>>,
 ) -> Reply {
-    let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
+    let id = session_id(&caller, &id)?;
     let PlayBody { nonce, stake, client_seed, level, rounds } = body?.0;
     let request = Play {
         bet: Bet { stake, client_seed, level },
@@ -158,38 +191,72 @@ pub(super) async fn play(
             "a request plays 1 to {MOST_ROUNDS_A_REQUEST} rounds"
         )));
     }
-    let noting = Arc::clone(&app);
-    let played = app.store.write(
+    let playing = advance(caller, id, request.rounds as u32, move |ledger, stored, limit| {
+        let (next, end) = (stored.session.rounds(), nonce.get() + request.rounds);
+        if stored.closed_by.is_none() && nonce.get() <= next && end > limit.max(next) {
+            let detail = format!(
+                "a session plays at most {limit} rounds, and this one has had {next}; ask for fewer, or rotate it"
+            );
+            return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
+        }
+        Ok(ledger.play(stored, &request)?)
+    });
+    playing.await
+}
+
+pub(super) async fn swap(
+    caller: Caller,
+    Path((id, nonce)): Path<(String, String)>,
+    body: Reply<Body<MoveBody>>,
+) -> Reply {
+    let (id, MoveBody { r#move: number, swap }) = (session_id(&caller, &id)?, body?.0);
+    let nonce = Nonce::new(path_part(&nonce, "round")?).map_err(Problem::not_found)?;
+    advance(caller, id, COST_OF_A_READ, move |ledger, stored, _| {
+        Ok(Vec::from_iter(ledger.swap(stored, nonce, number, swap)?))
+    })
+    .await
+}
+
+/// Plays on in a session, which `act` is given with its limit of rounds, and reveals it at that limit.
+async fn advance(
+    caller: Caller,
+    id: SessionId,
+    cost: u32,
+    act: impl FnOnce(&mut Transaction<'_>, &mut Stored, u64) -> Reply<Vec<Issued>> + Send + 'static,
+) -> Reply {
+    let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
+    let advanced = app.store.write(
         move |ledger| {
             let mut stored = ledger.session(&id)?;
-            caller.require_session(&stored, request.rounds as u32)?;
-            let limit = caller.app.settings.max_session_rounds.min(if stored.practice { MOST_PRACTICE_SESSION_ROUNDS } else { u64::MAX });
-            let (next, end) = (stored.session.rounds(), nonce.get() + request.rounds);
-            if stored.closed_by.is_none() && nonce.get() <= next && end > limit.max(next) {
-                let detail = format!("a session plays at most {limit} rounds, and this one has had {next}; ask for fewer, or rotate it");
-                return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
-            }
-            let issued = ledger.play(&mut stored, &request)?;
+            caller.require_session(&stored, cost)?;
+            let limit = caller.app.settings.max_session_rounds.min(if stored.practice {
+                MOST_PRACTICE_SESSION_ROUNDS
+            } else {
+                u64::MAX
+            });
+            let mut issued = act(ledger, &mut stored, limit)?;
             let closes = stored.closed_by.is_none() && stored.session.rounds() >= limit;
             if closes {
-                ledger.reveal(&mut stored, Closer::Limit)?;
+                issued.extend(ledger.reveal(&mut stored, Closer::Limit)?);
             }
             Ok((stored, issued, closes))
         },
         move |(stored, issued, closes)| {
-            for round in issued.iter().filter(|round| round.is_new) {
-                noting.metrics.count_round(stored, &round.played);
-                noting.feed.publish(stored, round);
-            }
+            note_rounds(&noting, stored, issued);
             if *closes {
                 note_close(stored);
             }
         },
     );
     // Signing takes longer than the write, so it is left to the request's own thread.
-    let (stored, issued, _) = played.await?;
+    let (stored, issued, _) = advanced.await?;
     let rounds = issued.iter().map(|round| round_reply(&stored, round)).collect();
-    Ok(Json(Played { rounds, revealed: stored.closed_by.is_some() }).into_response())
+    Ok(Json(Played {
+        rounds,
+        open: stored.session.open_round(),
+        revealed: stored.closed_by.is_some(),
+    })
+    .into_response())
 }
 
 async fn stored_round(caller: Caller, id: &str, nonce: &str) -> Reply<(Stored, Issued)> {
@@ -236,17 +303,20 @@ pub(super) async fn reveal(
     body: Reply<Body<CloseBody>>,
 ) -> Reply {
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
-    let closer = closer(&caller, &body?.0);
+    let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let revealed = app.store.write(
         move |ledger| {
             let mut stored = ledger.session(&id)?;
             caller.require_session(&stored, COST_OF_A_READ)?;
-            ledger.reveal(&mut stored, closer)?;
-            Ok(stored)
+            let finished = ledger.reveal(&mut stored, closer)?;
+            Ok((stored, finished))
         },
-        note_close,
+        move |(stored, finished)| {
+            note_rounds(&noting, stored, finished);
+            note_close(stored);
+        },
     );
-    Ok(Json(revealed.await?.view()).into_response())
+    Ok(Json(revealed.await?.0.view()).into_response())
 }
 
 pub(super) async fn rotate(
@@ -263,24 +333,30 @@ pub(super) async fn rotate(
             // A retry gets the same next session. Once that is in use, the old token no longer leads to it.
             if let Some(next) = ledger.successor(&stored)? {
                 let is_unused = next.session.rounds() == 0 && next.closed_by.is_none();
-                return if is_unused || caller.is_operator { Ok((stored, next, false)) } else { Err(LedgerError::AlreadyCarried(next.id).into()) };
+                return if is_unused || caller.is_operator {
+                    Ok((stored, next, None, false))
+                } else {
+                    Err(LedgerError::AlreadyCarried(next.id).into())
+                };
             }
-            if caller.app.settings.games.iter().all(|offer| offer.rules.hash() != stored.session.rules().hash()) {
-                let detail = "this session's rules are no longer on offer; play on, or reveal it and commit to another game";
-                return Err(Problem::new(StatusCode::CONFLICT, "not_on_offer", detail));
-            }
-            ledger.reveal(&mut stored, closer)?;
-            let next = ledger.commit(&NewSession { rules: stored.session.rules(), after: Some(&id), practice: stored.practice })?;
-            Ok((stored, next, true))
+            require_on_offer(&caller.app, stored.session.rules(), stored.practice)?;
+            let finished = ledger.reveal(&mut stored, closer)?;
+            let next = ledger.commit(&NewSession {
+                rules: stored.session.rules(),
+                after: Some(&id),
+                practice: stored.practice,
+            })?;
+            Ok((stored, next, finished, true))
         },
-        move |(stored, next, is_new)| {
+        move |(stored, next, finished, is_new)| {
+            note_rounds(&noting, stored, finished);
             if *is_new {
                 note_close(stored);
                 note_commit(&noting, next);
             }
         },
     );
-    let (stored, next, _) = rotated.await?;
+    let (stored, next, ..) = rotated.await?;
     Ok(Json(json!({"revealed": stored.view(), "next": opened(&next)})).into_response())
 }
 

@@ -1,16 +1,19 @@
 //! A session as a state machine without storage: commit, play, reveal (spec, section 4).
 
 mod journey;
+mod moves;
 mod stake;
 
 use std::io;
 use std::sync::Arc;
 
 pub use journey::{BonusWin, Carried, PlayedRound, Progress};
+pub(crate) use moves::Begun;
+pub use moves::OpenRound;
 pub use stake::{Stake, StakeError};
 
 use crate::fair::{ClientSeed, Commitment, Key, Nonce, NonceError, ServerSeed};
-use crate::round::Resolver;
+use crate::round::{Policy, Round, Swap};
 use crate::rules::{Bonus, Level, NoSuchLevel, Rules};
 
 /// One server seed under one set of rules, from its commitment to its reveal.
@@ -24,6 +27,7 @@ pub struct Session {
     pub(crate) client_seed: Option<ClientSeed>,
     pub(crate) rounds: u64,
     pub(crate) progress: Progress,
+    pub(crate) begun: Option<Begun>,
     pub(crate) revealed: bool,
 }
 
@@ -71,6 +75,22 @@ pub enum Refusal {
         "progress carries over only under the same rules; leave the rules out, or start afresh"
     )]
     OtherRules,
+    #[error("round {0} awaits a move; finish it before starting another")]
+    RoundOpen(u64),
+    #[error("this level is played by moves; start the round, and then swap")]
+    NeedsMoves,
+    #[error("no round awaits a move; play one on a level with moves first")]
+    NoOpenRound,
+    #[error(
+        "swapping {0} makes no run, or they are not neighbours that may swap; choose a legal move"
+    )]
+    IllegalSwap(Swap),
+    #[error("move {asked} would leave a gap; the next is move {next}")]
+    MoveGap { asked: u32, next: u32 },
+    #[error(
+        "move {number} has already swapped {made}; repeat that to get it again, or make the next move"
+    )]
+    MovedOtherwise { number: u32, made: Swap },
     #[error(transparent)]
     Stake(#[from] StakeError),
     #[error(transparent)]
@@ -105,6 +125,7 @@ impl Session {
             client_seed: None,
             rounds: 0,
             progress: carried.map(|carried| carried.progress).unwrap_or_default(),
+            begun: None,
             revealed: false,
         }
     }
@@ -124,14 +145,24 @@ impl Session {
         self.rounds
     }
 
-    /// Plays the next round.
+    /// Plays the next round, on a level without moves.
     pub fn play(&mut self, bet: &Bet) -> Result<PlayedRound, Refusal> {
+        if self.rules.level(self.admit(bet)?.1)?.moves().is_some() {
+            return Err(Refusal::NeedsMoves);
+        }
+        self.start(bet)?.ok_or(Refusal::NeedsMoves)
+    }
+
+    /// The stake and the level of a new round, if `bet` may start one.
+    fn admit(&self, bet: &Bet) -> Result<(Stake, u8), Refusal> {
         if self.revealed {
             return Err(Refusal::Revealed);
         }
-        let client_seed = self.client_seed_for(bet)?.clone();
-        let stake = Stake::new(bet.stake, &self.rules)?;
-        let nonce = Nonce::new(self.rounds)?;
+        if self.begun.is_some() {
+            return Err(Refusal::RoundOpen(self.rounds));
+        }
+        self.client_seed_for(bet)?;
+        Nonce::new(self.rounds)?;
         let level = match (self.rules.level_at(self.progress.drills).map(Level::number), bet.level)
         {
             (Some(reached), Some(asked)) if asked != reached => {
@@ -139,24 +170,32 @@ impl Session {
             }
             (reached, asked) => reached.or(asked).unwrap_or(1),
         };
-        let round =
-            Resolver::new(&self.rules, level, &self.server_seed, &client_seed)?.round(nonce);
-        let prize = |bonus: &_| draw_prize(bonus, &self.server_seed, &client_seed, nonce);
-        let played = self.progress.settle(&self.rules, round, stake, prize);
-        self.client_seed = Some(client_seed);
-        self.rounds += 1;
-        Ok(played)
+        Ok((Stake::new(bet.stake, &self.rules)?, self.rules.level(level)?.number()))
     }
 
-    /// Checks that `bet` asks for a stored round again, and not for another one in its place.
-    pub(crate) fn check_repeat(&self, bet: &Bet, stored: &PlayedRound) -> Result<(), Refusal> {
+    /// Counts a round that is over. Every such round has a client seed.
+    fn settle(&mut self, round: Round, stake: Stake) -> Option<PlayedRound> {
+        let (client_seed, nonce) = (self.client_seed.as_ref()?, round.nonce);
+        self.rounds += 1;
+        Some(self.progress.settle(&self.rules, round, stake, |bonus| {
+            draw_prize(bonus, &self.server_seed, client_seed, nonce)
+        }))
+    }
+
+    /// Checks that `bet` asks for a round that has this stake and level, and not for another in its place.
+    pub(crate) fn check_repeat(
+        &self,
+        bet: &Bet,
+        nonce: Nonce,
+        stake: Stake,
+        level: u8,
+    ) -> Result<(), Refusal> {
         self.client_seed_for(bet)?;
-        let PlayedRound { stake, round, .. } = stored;
-        let usual_level = if self.rules.total_bricks().is_some() { round.level } else { 1 };
-        if bet.stake == stake.get() && bet.level.unwrap_or(usual_level) == round.level {
+        let usual_level = if self.rules.total_bricks().is_some() { level } else { 1 };
+        if bet.stake == stake.get() && bet.level.unwrap_or(usual_level) == level {
             Ok(())
         } else {
-            Err(Refusal::PlayedOtherwise { nonce: round.nonce, stake: *stake, level: round.level })
+            Err(Refusal::PlayedOtherwise { nonce, stake, level })
         }
     }
 
@@ -168,10 +207,10 @@ impl Session {
         }
     }
 
-    /// Ends the session for good, and gives its seed.
-    pub fn reveal(&mut self) -> &ServerSeed {
+    /// Ends the session for good. A round that awaits a move is finished first (rule 8.6), and given.
+    pub fn reveal(&mut self) -> Option<PlayedRound> {
         self.revealed = true;
-        &self.server_seed
+        self.finish_open_round(Policy::First)
     }
 
     /// The server seed, once the session is over.

@@ -55,7 +55,7 @@ fn without_bricks_the_player_picks_the_level() {
     assert_eq!(session.play(&bet(100)).unwrap().round.level, 1);
     let third = session.play(&Bet { level: Some(3), ..bet(100) }).unwrap();
     assert_eq!(third.round.level, 3);
-    assert!(session.check_repeat(&bet(100), &third).is_err());
+    assert!(session.check_repeat(&bet(100), third.round.nonce, third.stake, 3).is_err());
     assert!(matches!(session.play(&Bet { level: Some(4), ..bet(100) }), Err(Refusal::Level(_))));
 }
 

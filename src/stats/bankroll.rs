@@ -69,7 +69,10 @@ pub(crate) fn outlook(
         let (mut balance, mut balances) = (visit.bankroll, Vec::with_capacity(marks.len()));
         for &mark in &marks {
             while session.rounds() < mark && balance >= visit.stake {
-                balance = (balance - visit.stake).saturating_add(session.play(&bet)?.total_win());
+                let played =
+                    session.start(&bet)?.or_else(|| session.finish_open_round(seeds.policy));
+                balance = (balance - visit.stake)
+                    .saturating_add(played.map_or(0, |played| played.total_win()));
             }
             balances.push(balance);
         }

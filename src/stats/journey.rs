@@ -226,7 +226,7 @@ mod tests {
 
     /// Plays 20,000 journeys, and gives their return and their mean rounds on each level.
     fn play(rules: &Rules, stakes: [u64; 2]) -> (f64, [f64; 2]) {
-        let Seeds { server, client } = Seeds::named("played");
+        let Seeds { server, client, .. } = Seeds::named("played");
         let mut session = Session::with_seed(rules.clone(), server, None);
         let (mut journeys, mut rounds, mut staked, mut won) = (0, [0.0; 2], 0, 0);
         while journeys < 20_000 {

@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use super::estimate::{Estimate, STAKE, sd};
-use crate::board::Gem;
-use crate::round::Shape;
+use crate::board::{Gem, Shape};
 use crate::rules::{Level, Pay, Rules, RulesHash};
 use crate::tally::{BUCKET_FLOORS, Share, Tally};
 
@@ -20,6 +19,7 @@ pub(crate) struct LevelFigures {
     pub total_pay: u128,
     pub hits: u64,
     pub steps: u64,
+    pub moves: u64,
     pub drills: u64,
     pub max_pay: Pay,
     pub max_pay_nonce: u64,
@@ -112,6 +112,7 @@ impl LevelFigures {
             total_pay: tally.moments.pay,
             hits: tally.hits(),
             steps: tally.steps,
+            moves: tally.moves,
             drills: tally.drills,
             max_pay: Pay(max_pay),
             max_pay_nonce: max_pay_nonce.0,

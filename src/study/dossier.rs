@@ -32,7 +32,8 @@ pub(crate) struct LevelDossier<'a> {
     pub run: &'a LevelRun,
     pub figures: LevelFigures,
     pub exact: Result<FirstDrop, OutOfReach>,
-    pub odds: LevelOdds,
+    /// Absent on a level with moves.
+    pub odds: Option<LevelOdds>,
     /// For each paying gem, a result for each of `FACTORS`.
     pub sensitivity: Vec<(Gem, Vec<Swept>)>,
 }
@@ -105,7 +106,7 @@ impl<'a> LevelDossier<'a> {
             run,
             figures: LevelFigures::new(rules, level, &run.tally),
             exact: IndependentBoard::new(rules, level).map(|board| board.groups_and_rtp()),
-            odds: level_odds(rules, level, seeds, effort, watch),
+            odds: level.moves().is_none().then(|| level_odds(rules, level, seeds, effort, watch)),
             sensitivity: sensitivity.collect(),
         }
     }

@@ -30,6 +30,7 @@ struct StudyForm {
     gemfall_tally: u32,
     server_seed: String,
     client_seed: ClientSeed,
+    policy: crate::round::Policy,
     first_nonce: u64,
     games: Vec<GameForm>,
 }
@@ -49,6 +50,7 @@ struct LevelForm {
     level: u8,
     rounds: u64,
     steps: u64,
+    moves: u64,
     drills: u64,
     moments: Moments,
     best: Option<(u64, u64)>,
@@ -76,6 +78,7 @@ impl Study {
             gemfall_tally: VERSION,
             server_seed: self.seeds.server.expose().into(),
             client_seed: self.seeds.client.clone(),
+            policy: self.seeds.policy,
             first_nonce: self.first_nonce,
             games: games.collect(),
         };
@@ -113,7 +116,7 @@ impl Study {
             .map(|game| game.read(form.first_nonce).ok_or(Damaged("its counts do not add up")));
         let games = games.collect::<Result<_, _>>()?;
         Ok(Self {
-            seeds: Seeds { server, client: form.client_seed },
+            seeds: Seeds { server, client: form.client_seed, policy: form.policy },
             first_nonce: form.first_nonce,
             games,
         })
@@ -147,6 +150,7 @@ impl LevelForm {
             level: *level,
             rounds: tally.rounds,
             steps: tally.steps,
+            moves: tally.moves,
             drills: tally.drills,
             moments: tally.moments,
             best: tally.best.map(|(pay, Reverse(nonce))| (pay, nonce)),
@@ -205,7 +209,7 @@ impl LevelForm {
             && self.cascades.iter().map(|&(_, count)| u128::from(count)).sum::<u128>()
                 == all_rounds.0
             && self.pays.iter().map(|&(_, count)| u128::from(count)).sum::<u128>() == all_rounds.0
-            && self.steps.max(self.drills) <= most_groups
+            && self.steps.max(self.drills).max(self.moves) <= most_groups
             && self.ended_by_max_win.max(self.ended_by_max_steps) <= rounds
             && moments_fit(pay, pay_squared)
             && first <= pay
@@ -228,6 +232,7 @@ impl LevelForm {
             (rounds, self.steps, self.drills, self.moments);
         (tally.ended_by_max_win, tally.ended_by_max_steps) =
             (self.ended_by_max_win, self.ended_by_max_steps);
+        tally.moves = self.moves;
         tally.best = self.best.map(|(pay, nonce)| (pay, Reverse(nonce)));
         Some(LevelRun { level: self.level, tally, trail: self.trail })
     }

@@ -25,6 +25,8 @@ impl Study {
             ))
         } else if levels(self) != levels(other) {
             Some(format!("other levels: {:?}, against {:?}", levels(other), levels(self)))
+        } else if self.policy() != other.policy() {
+            Some(format!("another policy: {}, against {}", other.seeds.policy, self.seeds.policy))
         } else {
             None
         }

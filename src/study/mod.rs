@@ -97,6 +97,11 @@ impl Study {
         self.games.iter().flat_map(|game| game.levels().map(move |(level, run)| (game, level, run)))
     }
 
+    /// The policy, if any level has moves for it to choose.
+    pub fn policy(&self) -> Option<crate::round::Policy> {
+        self.levels().any(|(_, level, _)| level.moves().is_some()).then_some(self.seeds.policy)
+    }
+
     pub fn rounds(&self) -> u64 {
         self.levels().map(|(.., run)| run.tally.rounds).sum()
     }
@@ -169,7 +174,7 @@ impl Study {
     pub fn rounds_for(&self, margin: f64, watch: &Watch) -> Vec<u64> {
         /// A pilot's variance rests on a few big wins, and is more often too low than too high.
         const HEADROOM: f64 = 1.2;
-        let seeds = Seeds::named("pilot");
+        let seeds = Seeds::named("pilot").with_policy(self.seeds.policy);
         let of_level = |(game, level, _): (&Game, &Level, &LevelRun)| {
             let mut pilot = 10_000;
             loop {

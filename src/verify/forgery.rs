@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::log::{Header, LogWriter, pack};
 use crate::receipt::{Chain, Close, Closer, OperatorKey, Receipt, Seal};
-use crate::round::Resolver;
+use crate::round::{Policy, Resolver};
 use crate::rules::Rules;
 use crate::session::{Bet, Carried, PlayedRound, Session};
 use crate::verify::Anchors;
@@ -37,7 +37,16 @@ impl Draft {
         let mut session = Session::with_seed(rules, seed(1), carried);
         let client_seed: ClientSeed = client_seed.parse().unwrap();
         let bet = |stake| Bet { client_seed: Some(client_seed.clone()), ..Bet::new(stake) };
-        let rounds = stakes.iter().map(|&stake| session.play(&bet(stake)).unwrap()).collect();
+        let rounds = stakes
+            .iter()
+            .map(|&stake| {
+                session
+                    .start(&bet(stake))
+                    .unwrap()
+                    .or_else(|| session.finish_open_round(Policy::Random))
+                    .unwrap()
+            })
+            .collect();
         Self { header: Header::of(&session), rounds, server_seed: Some(seed(1)), close: None }
     }
 

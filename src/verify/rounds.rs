@@ -6,7 +6,8 @@ use crate::fair::{ClientSeed, ServerSeed};
 use crate::log::{Header, Record};
 use crate::round::cascade::{self, RanOut};
 use crate::round::playback::steps_within;
-use crate::round::{Resolver, Round};
+use crate::round::swap::SwapRound;
+use crate::round::{Resolver, Round, misplaced_in_opening};
 use crate::rules::{Level, Rules};
 use crate::session::draw_prize;
 
@@ -31,8 +32,11 @@ impl<'a> RoundChecker<'a> {
     pub fn check(&self, record: &Record) -> Result<(Round, Option<usize>), Failure> {
         let (logged, prize) = record.unpack(self.rules)?;
         let level = &self.rules.levels()[usize::from(logged.level) - 1];
-        let due = match self.resolvers.get(usize::from(logged.level) - 1) {
-            Some(resolver) => resolver.round(logged.nonce),
+        let (due, is_over) = match self.resolvers.get(usize::from(logged.level) - 1) {
+            Some(resolver) if level.moves().is_none() => (resolver.round(logged.nonce), true),
+            Some(resolver) => {
+                so_far(resolver.after(logged.nonce, &logged.swaps().collect::<Vec<_>>()), &logged)
+            }
             None => self.resolve_its_own_matrix(level, &logged)?,
         };
         if due != logged {
@@ -42,6 +46,9 @@ impl<'a> RoundChecker<'a> {
                 steps_within(level, &due, logged.matrix.height())
             };
             return Err(first_difference(level, &due, &logged, known_steps));
+        }
+        if !is_over {
+            return Err(Place::round(logged.nonce).fails("it stops while a move is left and legal"));
         }
         if let (Some(prize), Some(bonus), Some((server, client))) =
             (prize, self.rules.bonus(), self.seeds)
@@ -60,7 +67,11 @@ impl<'a> RoundChecker<'a> {
     }
 
     /// Without the seed, a round must still follow from its matrix, and hold only gems that can be drawn.
-    fn resolve_its_own_matrix(&self, level: &Level, logged: &Round) -> Result<Round, Failure> {
+    fn resolve_its_own_matrix(
+        &self,
+        level: &Level,
+        logged: &Round,
+    ) -> Result<(Round, bool), Failure> {
         let columns = level.columns();
         let weight =
             |cell, gem: &Gem| level.weights(cell % columns, cell / columns).each()[gem.index()];
@@ -69,11 +80,33 @@ impl<'a> RoundChecker<'a> {
             let place = Place { cell: Some(cell), ..Place::round(logged.nonce) };
             return Err(place.fails(format!("gem {gem} has no weight there, and cannot be drawn")));
         }
+        if let Some(cell) = misplaced_in_opening(level, &logged.matrix) {
+            let place = Place { cell: Some(cell), ..Place::round(logged.nonce) };
+            return Err(place.fails(
+                "this gem is a wild or a drill or completes a run, and would have been drawn again",
+            ));
+        }
         // Stand-ins for missing rows make the heights differ. Steps that rest on them are never compared.
         let deal = |column, row| logged.matrix.get(column, row).or(Some(Gem::from_index(0)));
-        cascade::resolve(self.rules, level, logged.nonce, deal)
+        let resolved = match level.moves() {
+            None => {
+                cascade::resolve(self.rules, level, logged.nonce, deal).map(|round| (round, true))
+            }
+            Some(_) => SwapRound::open(self.rules, level, deal)
+                .and_then(|mut round| round.follow(logged.swaps()).map(|()| so_far(round, logged))),
+        };
+        resolved
             .map_err(|RanOut { .. }| Place::round(logged.nonce).fails("its matrix is too short"))
     }
+}
+
+/// What the logged moves gave, and whether the round is then over.
+fn so_far(
+    round: SwapRound<'_, impl FnMut(usize, usize) -> Option<Gem>>,
+    logged: &Round,
+) -> (Round, bool) {
+    let is_over = round.legal().is_empty();
+    (round.into_round(logged.nonce), is_over)
 }
 
 fn first_difference(level: &Level, due: &Round, logged: &Round, known_steps: usize) -> Failure {
@@ -89,6 +122,10 @@ fn first_difference(level: &Level, due: &Round, logged: &Round, known_steps: usi
         let [due, logged] = [due, logged].map(|round| round.steps.get(index));
         if due == logged {
             continue;
+        }
+        if let (None, Some(swap)) = (due, logged.and_then(|step| step.swap)) {
+            return Place::step(nonce, index, None)
+                .fails(format!("swapping {swap} is not a legal move"));
         }
         let [due, logged] =
             [due, logged].map(|step| step.map(|step| step.cleared()).unwrap_or_default());

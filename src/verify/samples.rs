@@ -15,6 +15,7 @@ use crate::board::{Gem, Matrix};
 use crate::fair::{Commitment, Nonce};
 use crate::limits::MAX_NONCE;
 use crate::receipt::Closer;
+use crate::round::{Resolver, Swap};
 use crate::rules::Rules;
 use crate::session::{Carried, Progress, Stake};
 use crate::testing::frozen;
@@ -80,6 +81,15 @@ fn valid() -> Vec<Sample> {
         whole("match3", game("match3")),
         whole("five-in-a-row", game("five-in-a-row")),
         whole("markup-in-names", Draft::played(frozen("markup"), markup, None, &[100; 5])),
+        whole("swap", game("swap")),
+        whole("swap-roles", game("swap-roles")),
+        sample(
+            "swap-unrevealed",
+            game("swap-roles").unrevealed().bytes(),
+            &none,
+            Verdict::Unrevealed,
+            "not provable",
+        ),
         whole("both-caps", game("caps")),
         whole("one-kind-of-gem", Draft::played(frozen("endless"), "lucky", None, &[1_000_000_000])),
         sample("carried-with-receipts", signed.bytes(), &with_receipts, Verdict::Verified, "match"),
@@ -318,6 +328,49 @@ fn forged() -> Vec<Sample> {
     ]
 }
 
+fn misplayed() -> Vec<Sample> {
+    let session = Draft::played(frozen("swap"), "lucky", None, &[100; 3]);
+    let (rules, anchors) = (frozen("swap"), session.anchors());
+    let failed =
+        |name, draft: Draft, reason| sample(name, draft.bytes(), &anchors, Verdict::Failed, reason);
+    let resolver = Resolver::new(&rules, 1, &seed(1), &"lucky".parse().unwrap()).unwrap();
+    let (round, nonce) = (&session.rounds[1].round, Nonce::new(1).unwrap());
+    let legal = resolver.after(nonce, &[]).legal();
+    let illegal =
+        (0..7).map(|cell| Swap::from([cell, cell + 1])).find(|swap| !legal.contains(swap));
+    let other = legal.iter().copied().find(|&swap| {
+        resolver.after(nonce, &[swap]).into_round(nonce).steps[0].groups != round.steps[0].groups
+    });
+    let short = resolver.after(nonce, &round.swaps().take(4).collect::<Vec<_>>()).into_round(nonce);
+    let opens_with_a_run = |d: &mut Draft| {
+        let matrix = &mut d.rounds[1].round.matrix;
+        *matrix = Matrix::new(8, [&[matrix.gems()[0]; 3], &matrix.gems()[3..]].concat());
+    };
+    vec![
+        failed(
+            "illegal-move",
+            session.edited(|d| d.rounds[1].round.steps[0].swap = illegal),
+            "not a legal move",
+        ),
+        failed(
+            "other-move",
+            session.edited(|d| d.rounds[1].round.steps[0].swap = other),
+            "round 1, step 1",
+        ),
+        failed("move-left-unmade", session.edited(|d| d.rounds[1].round = short), "a move is left"),
+        failed(
+            "step-before-a-move",
+            session.edited(|d| d.rounds[1].round.steps[0].swap = None),
+            "before its first move",
+        ),
+        failed(
+            "opening-run-unrevealed",
+            session.edited(opens_with_a_run).unrevealed(),
+            "cell 2: this gem",
+        ),
+    ]
+}
+
 fn contradicted() -> Vec<Sample> {
     let (key, session) = (operator(1), short_session());
     let (signed, anchors) = (session.signed(&key), session.anchors());
@@ -440,7 +493,7 @@ fn index_entry(folder: &Path, sample: Sample) -> Value {
 #[test]
 fn each_sample_gets_its_verdict_and_matches_its_file() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("replays");
-    let samples = [valid(), damaged(), forged(), contradicted()].into_iter().flatten();
+    let samples = [valid(), damaged(), forged(), misplayed(), contradicted()].into_iter().flatten();
     let index: String =
         samples.map(|sample| format!("{}\n", index_entry(&folder, sample))).collect();
     hold_file(&folder.join("index.jsonl"), index.as_bytes(), true);

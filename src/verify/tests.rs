@@ -6,7 +6,7 @@ use super::forgery::{Draft, operator, resealed};
 use super::*;
 use crate::log::LogWriter;
 use crate::rules::Rules;
-use crate::testing::{frozen, games, seeded};
+use crate::testing::{frozen, games, seeded, swap_games};
 
 fn verdict(log: &[u8], anchors: &Anchors) -> Verdict {
     verify(Cursor::new(log), anchors).unwrap().verdict
@@ -83,7 +83,7 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn sessions_of_random_games_read_back_and_verify(rules in games(16)) {
+    fn sessions_of_random_games_read_back_and_verify(rules in prop_oneof![games(16), swap_games(16)]) {
         let session = Draft::played(rules, "玩家:7", None, &[100, 100, 700]);
         let log = session.bytes();
         let read: Result<Vec<_>, _> = LogReader::new(&log[..]).unwrap().collect();

@@ -63,6 +63,7 @@ pages! {
     audit: "docs/audit.md",
     workbench: "docs/workbench.md",
     long_runs: "docs/long-runs.md",
+    swap_play: "docs/swap.md",
     sample_logs: "replays/README.md",
 }
 

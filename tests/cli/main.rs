@@ -10,5 +10,6 @@ mod sessions;
 mod shards;
 mod simulate;
 mod support;
+mod swap;
 mod verify;
 mod workbench;

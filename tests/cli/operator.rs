@@ -51,9 +51,10 @@ impl Operator {
                 .unwrap();
             let mut log = LogWriter::new(Vec::new(), &Header::of(&session)).unwrap();
             rounds.iter().for_each(|played| log.write(played).unwrap());
+            session.reveal();
             fs::write(
                 folder.join(format!("{number}.gfr")),
-                log.finish(Some(session.reveal())).unwrap(),
+                log.finish(session.revealed_seed()).unwrap(),
             )
             .unwrap();
             carried = Some(session.carry_over(&self.rules).unwrap());

@@ -69,10 +69,10 @@ impl Counter {
         let mut complete = vec![0.0; sizes];
         let (mut sums, mut next) = (vec![0.0; self.places[0].0.len() * sizes], Vec::new());
         sums[0] = 1.0;
-        for cell in 0..self.cells {
+        for (cell, &own) in inside.iter().enumerate().take(self.cells) {
             let misses =
                 |back: usize| cell.checked_sub(back).map_or(1.0, |other| 1.0 - joins[other]);
-            let (own, left, below) = (inside[cell], misses(1), misses(self.width));
+            let (left, below) = (misses(1), misses(self.width));
             let factors =
                 [1.0, misses(0), 0.0, 0.0, own, own * left, own * below, own * left * below];
             next.clear();

@@ -154,6 +154,7 @@ impl<'a> Sampler<'a> {
             rules,
             level: &rules.levels()[usize::from(number) - 1],
             key: self.key.clone(),
+            policy: crate::round::Policy::First,
         });
         let players: Vec<_> =
             resolvers.map(|resolver| Player::new(resolver, Engine::fastest())).collect();

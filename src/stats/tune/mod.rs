@@ -22,6 +22,8 @@ pub(crate) struct Target {
     pub hit_rate: Option<f64>,
     /// How far from each target the confirming run may land.
     pub tolerance: f64,
+    /// How levels with moves are played.
+    pub policy: crate::round::Policy,
 }
 
 /// The levels that are tuned together, with the gems that may change on each. Several levels are

@@ -27,6 +27,9 @@ pub(super) struct Reading {
     rounds: u64,
 }
 
+/// The level, its weights, the rounds and the seed.
+type SampleKey = (u8, Vec<Vec<u32>>, u64, String);
+
 struct Sample {
     tally: Tally,
     rtp: Estimate,
@@ -38,7 +41,7 @@ pub(super) struct Probe<'a> {
     target: Target,
     watch: &'a Watch,
     /// A step that changes one level of a journey leaves the samples of the others good.
-    samples: HashMap<(u8, Vec<Vec<u32>>, u64, String), Rc<Sample>>,
+    samples: HashMap<SampleKey, Rc<Sample>>,
     seen: Vec<[f64; 2]>,
 }
 
@@ -188,7 +191,7 @@ impl<'a> Probe<'a> {
         if let Some(sample) = self.samples.get(&key) {
             return Ok(Rc::clone(sample));
         }
-        let seeds = Seeds::named(&client_seed(seed));
+        let seeds = Seeds::named(&client_seed(seed)).with_policy(self.target.policy);
         let play = |rounds| run(&[seeds.job(rules, level, rounds)], self.watch).remove(0);
         // Cascades that hardly settle are slow to play, and a glance shows that they pay far too much.
         let glance = play(300);

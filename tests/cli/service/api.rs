@@ -56,8 +56,11 @@ fn every_documented_route_exists() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "rules/duobao.toml --practice");
     assert_eq!(&server.call("", "/openapi.json", &Value::Null).json, openapi());
-    for (route, item) in
-        openapi()["paths"].as_object().unwrap().iter().filter(|(route, _)| !route.ends_with("feed"))
+    for (route, item) in openapi()["paths"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(route, _)| !route.ends_with("feed") && !route.ends_with("moves"))
     {
         let session = server.commit();
         server.play(&session, 0, 1);

@@ -6,4 +6,5 @@ mod client;
 #[cfg(target_os = "linux")]
 mod faults;
 mod limits;
+mod moves;
 mod races;
