@@ -9,7 +9,8 @@ use crate::rules::decimal::Decimal;
 use crate::text::{self, excerpt, likeliest};
 
 const LABEL_HEADERS: [&str; 9] = ["", "name", "label", "config", "id", "#", "no", "名称", "配置"];
-const NOTE_HEADERS: [&str; 5] = ["note", "notes", "comment", "total", "备注"];
+/// A row or column with one of these titles adds the others up, and is no config or gem.
+const SUM_TITLES: [&str; 4] = ["total", "sum", "合计", "总计"];
 
 /// One config. Each weight is a number in plain form.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -98,7 +99,11 @@ fn read_text(text: &str, level: &Level) -> Result<Vec<Row>, String> {
             best = (count, delimiter, records.split_off(index));
         }
     }
-    let (_, delimiter, records) = best;
+    let (_, delimiter, mut records) = best;
+    while records.len() > 1
+        && records.pop_if(|(_, cells)| SUM_TITLES.contains(&&*cells[0].to_lowercase())).is_some()
+    {
+    }
     let Some(((header_line, header), body)) = records.split_first() else {
         let names: Vec<_> = level.gems().map(|(_, kind)| kind.name()).collect();
         return Err(format!(
@@ -176,6 +181,14 @@ fn columns(header: &[String], body: &[Record], level: &Level) -> Result<Vec<Colu
                     && (LABEL_HEADERS.contains(&&*lower) || (index == 0 && has_words)) =>
             {
                 Column::Label
+            }
+            // A column of numbers may be a misspelt gem, and one of words cannot.
+            Err(_)
+                if cells().all(|cell| {
+                    cell.contains(char::is_alphabetic) && cell.parse::<f64>().is_err()
+                }) =>
+            {
+                Column::Note
             }
             Err(unknown) => return Err(unknown),
         });
@@ -265,7 +278,7 @@ mod tests {
             utf16,
             GBK.encode(clean).0.into_owned(),
             "\u{feff}Weights for 白玉;;\r\n;;\r\nNAME; 白玉 ;CAT’S EYE;\r\na;30,5 %;20%;\r\n\r\nb;1,125%;0%\r\n".into(),
-            "sep=,\nidea,gem 1,Gem 2,notes\na,\"30,5\",20,fine\nb,\"1,125\",0\n".into(),
+            "sep=,\nidea,gem 1,Gem 2,remarks\na,\"30,5\",20,fine\nb,\"1,125\",0\nTotal,31,20\n".into(),
         ] {
             assert_eq!(read(&bytes).unwrap(), ["a 1=30.5 2=20", "b 1=1.125 2=0"], "{}", String::from_utf8_lossy(&bytes));
         }

@@ -21,7 +21,7 @@ Examples:
   gemfall swap SESSION c3 c4
   gemfall swap SESSION 18 26 --nonce 0 --move 2 --json
 
-`gemfall play` opens the round. At the keyboard, `hint` lists the legal moves, and `quit` leaves the
+`play` opens the round. At the keyboard, `hint` lists the legal moves, and `quit` leaves the
 round open to come back to.")]
 pub(super) struct Swap {
     /// The session, as `commit` printed it

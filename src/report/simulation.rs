@@ -152,7 +152,11 @@ pub(crate) fn summary_table(study: &Study, figures: &Figures) -> Table {
     let per_round =
         |count: u64, of: &LevelFigures| format!("{:.3}", count as f64 / of.rounds as f64);
     section.row("rounds", |level| thousands(level.rounds));
-    section.row("RTP, with 95% interval", |level| percent_within(level.rtp, level.margin()));
+    let has_bonus = study.games.iter().any(|game| game.rules.bonus().is_some());
+    section.row(
+        if has_bonus { "RTP before any bonus, ±95%" } else { "RTP, with 95% interval" },
+        |level| percent_within(level.rtp, level.margin()),
+    );
     section.row_where("  with the exact first drop", |Column { figures, .. }| {
         Some(percent_within(
             figures.rtp_tighter?,

@@ -46,7 +46,8 @@ pub(crate) fn odds_in_words(odds: Odds) -> String {
 
 /// Three figures, which is all that a sampled estimate has.
 fn one_in_roughly(frequency: f64) -> String {
-    one_in(1.0 / format!("{:.2e}", 1.0 / frequency).parse::<f64>().unwrap_or(f64::INFINITY))
+    let rounds = format!("{:.2e}", 1.0 / frequency).parse::<f64>().unwrap_or(f64::INFINITY);
+    if (10.0..100.0).contains(&rounds) { format!("1 in {rounds:.1}") } else { one_in(1.0 / rounds) }
 }
 
 pub(crate) fn odds_table(level: &Level, odds: &LevelOdds) -> Table {
@@ -182,15 +183,14 @@ pub(crate) fn outlook_in_words(outlook: &Outlook) -> String {
 }
 
 pub(crate) fn outlook_table(outlook: &Outlook) -> Table {
-    let mut table =
-        Table::new("percentile", outlook.percentiles.map(|percent| format!("{percent}%")));
-    table.row(
-        "result",
-        outlook.results.map(|result| {
-            format!("{}{}", if result < 0 { '-' } else { '+' }, thousands(result.unsigned_abs()))
-        }),
-    );
-    table.row("rounds played", outlook.rounds_played.map(thousands));
+    let mut table = Table::new("percentile", ["result", "rounds played"]);
+    for ((percent, result), rounds) in
+        outlook.percentiles.iter().zip(outlook.results).zip(outlook.rounds_played)
+    {
+        let result =
+            format!("{}{}", if result < 0 { '-' } else { '+' }, thousands(result.unsigned_abs()));
+        table.row(format!("{percent}%"), [result, thousands(rounds)]);
+    }
     table
 }
 

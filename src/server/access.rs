@@ -12,7 +12,7 @@ use subtle::ConstantTimeEq;
 
 use super::problem::{Problem, Reply};
 use super::{App, Settings};
-use crate::ledger::Stored;
+use crate::ledger::{LedgerError, Stored};
 use crate::receipt::Digest;
 
 /// What a request costs a visitor, in rounds.
@@ -102,17 +102,23 @@ impl Caller {
             .ok_or_else(|| unauthorized("the session's token or the operator's API key"))
     }
 
-    /// Admits the operator, or the holder of this session's token.
-    pub fn require_session(&self, stored: &Stored, cost: u32) -> Reply<()> {
-        let holds_token = || {
+    /// Admits the operator, or the holder of this session's token. Nobody else learns whether it exists.
+    pub fn require_session(&self, found: Result<Stored, LedgerError>, cost: u32) -> Reply<Stored> {
+        let holds_token = |stored: &Stored| {
             self.bearer
                 .as_ref()
                 .is_some_and(|bearer| bearer.as_bytes().ct_eq(stored.token().as_bytes()).into())
         };
-        match (self.is_operator || holds_token(), stored.practice) {
-            (false, _) => Err(unauthorized("this session's token or the operator's API key")),
-            (true, true) if !self.is_operator => self.require_practice(cost),
-            (true, _) => Ok(()),
+        match found {
+            found if self.is_operator => Ok(found?),
+            Ok(stored) if holds_token(&stored) && stored.practice => {
+                self.require_practice(cost).map(|()| stored)
+            }
+            Ok(stored) if holds_token(&stored) => Ok(stored),
+            Ok(_) | Err(LedgerError::NoSession(_)) => {
+                Err(unauthorized("this session's token or the operator's API key"))
+            }
+            Err(error) => Err(error.into()),
         }
     }
 

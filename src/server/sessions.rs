@@ -162,8 +162,7 @@ async fn read<T: Send + 'static>(
 ) -> Reply<T> {
     let (id, app) = (session_id(&caller, id)?, Arc::clone(&caller.app));
     let reading = app.store.read(move |ledger| {
-        let stored = ledger.session(&id)?;
-        caller.require_session(&stored, cost)?;
+        let stored = caller.require_session(ledger.session(&id), cost)?;
         work(ledger, stored)
     });
     reading.await
@@ -227,8 +226,7 @@ async fn advance(
     let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
     let advanced = app.store.write(
         move |ledger| {
-            let mut stored = ledger.session(&id)?;
-            caller.require_session(&stored, cost)?;
+            let mut stored = caller.require_session(ledger.session(&id), cost)?;
             let limit = caller.app.settings.max_session_rounds.min(if stored.practice {
                 MOST_PRACTICE_SESSION_ROUNDS
             } else {
@@ -306,8 +304,7 @@ pub(super) async fn reveal(
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let revealed = app.store.write(
         move |ledger| {
-            let mut stored = ledger.session(&id)?;
-            caller.require_session(&stored, COST_OF_A_READ)?;
+            let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_READ)?;
             let finished = ledger.reveal(&mut stored, closer)?;
             Ok((stored, finished))
         },
@@ -328,8 +325,7 @@ pub(super) async fn rotate(
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let rotated = app.store.write(
         move |ledger| {
-            let mut stored = ledger.session(&id)?;
-            caller.require_session(&stored, COST_OF_A_SESSION)?;
+            let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_SESSION)?;
             // A retry gets the same next session. Once that is in use, the old token no longer leads to it.
             if let Some(next) = ledger.successor(&stored)? {
                 let is_unused = next.session.rounds() == 0 && next.closed_by.is_none();

@@ -1,6 +1,6 @@
 //! A mean with its uncertainty.
 
-use super::exact::IndependentBoard;
+use super::exact::Quick;
 use crate::rules::{Level, Pay, Rules};
 use crate::tally::Tally;
 
@@ -39,10 +39,7 @@ impl Estimate {
 
     /// The tighter estimate, on a level whose first drop has an exact return.
     pub fn tighter_rtp(rules: &Rules, level: &Level, tally: &Tally) -> Option<Self> {
-        Some(Self::rtp_given_first_drop(
-            tally,
-            IndependentBoard::new(rules, level).ok()?.quick_rtp()?,
-        ))
+        Some(Self::rtp_given_first_drop(tally, Quick::of(rules, level)?.rtp))
     }
 
     pub fn margin(self) -> f64 {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::estimate::{Estimate, STAKE, sd};
+use super::exact::Quick;
 use crate::board::{Gem, Shape};
 use crate::rules::{Level, Pay, Rules, RulesHash};
 use crate::tally::{BUCKET_FLOORS, Share, Tally};
@@ -88,7 +89,8 @@ pub(crate) struct Depth {
 
 impl LevelFigures {
     pub fn new(rules: &Rules, level: &Level, tally: &Tally) -> Self {
-        let (rtp, tighter) = (Estimate::rtp(tally), Estimate::tighter_rtp(rules, level, tally));
+        let (rtp, exact) = (Estimate::rtp(tally), Quick::of(rules, level));
+        let tighter = exact.map(|exact| Estimate::rtp_given_first_drop(tally, exact.rtp));
         let (max_pay, max_pay_nonce) = tally.best.unwrap_or_default();
         let uncapped_pay: u128 = tally.depths.iter().map(|share| share.pay).sum();
         let seen_often = |quantile: &&f64| (1.0 - **quantile) * tally.rounds as f64 >= 0.999;
@@ -122,7 +124,7 @@ impl LevelFigures {
             rtp_tighter_ci95: tighter.map(Estimate::ci95),
             sd: sd(tally),
             hit_rate: tally.hits() as f64 / tally.rounds as f64,
-            short_run: is_short(tally),
+            short_run: is_short(tally, exact),
             ended_by_max_win: tally.ended_by_max_win,
             ended_by_max_steps: tally.ended_by_max_steps,
             rtp_cut_by_cap: uncapped_pay.saturating_sub(tally.moments.pay) as f64
@@ -161,15 +163,24 @@ fn part<Of>(tally: &Tally, of: Of, share: Share) -> Part<Of> {
     }
 }
 
-/// A normal interval needs many rounds behind its variance, and with heavy tails a few big wins
-/// carry nearly all of it. `docs/statistics.md` has the coverage from which the bounds come.
-pub(crate) fn is_short(tally: &Tally) -> bool {
+/// A normal interval needs rounds in proportion to the square of the pays' skewness. A run that has
+/// missed the big wins looks less skewed than it is, so the exact first drop counts too, or else a
+/// win three times the biggest seen. `docs/statistics.md` has the coverage behind the factor.
+fn is_short(tally: &Tally, exact: Option<Quick>) -> bool {
     const LEAST_HITS: u64 = 1000;
-    const LEAST_ROUNDS_BEHIND_VARIANCE: f64 = 20.0;
-    let power_sum = |power| {
-        let bins = tally.pays.iter_recorded();
-        bins.map(|bin| (bin.value_iterated_to() as f64).powi(power) * bin.count_at_value() as f64)
-            .sum::<f64>()
-    };
-    tally.hits() < LEAST_HITS || power_sum(2).powi(2) / power_sum(4) < LEAST_ROUNDS_BEHIND_VARIANCE
+    const ROUNDS_A_SQUARED_SKEWNESS: f64 = 40.0;
+    let (rounds, mean) = (tally.rounds as f64, Estimate::rtp(tally).value);
+    let cube = |pay: u64| (pay as f64 / STAKE - mean).powi(3) / rounds;
+    let seen: f64 = tally
+        .pays
+        .iter_recorded()
+        .map(|bin| cube(bin.value_iterated_to()) * bin.count_at_value() as f64)
+        .sum();
+    let unseen = cube((3 * tally.pays.max()).min(tally.pays.high()));
+    let third_moment = exact.map_or(seen + unseen, |exact| {
+        seen.max(exact.cubes - 3.0 * mean * sd(tally).powi(2) - mean.powi(3))
+    });
+    tally.hits() < LEAST_HITS
+        || (sd(tally) > 0.0
+            && rounds < ROUNDS_A_SQUARED_SKEWNESS * (third_moment / sd(tally).powi(3)).powi(2))
 }

@@ -35,6 +35,19 @@ pub(crate) struct ExpectedGroups {
     pub expected: f64,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Quick {
+    pub rtp: f64,
+    /// The expected sum of the cubes of the groups' pays: a lower bound on a round's third moment.
+    pub cubes: f64,
+}
+
+impl Quick {
+    pub fn of(rules: &Rules, level: &Level) -> Option<Self> {
+        IndependentBoard::new(rules, level).ok()?.quick()
+    }
+}
+
 /// Why a level has no exact odds, and what to use instead.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error(
@@ -117,7 +130,7 @@ impl<'a> IndependentBoard<'a> {
     /// All but the hit probability, which is much the slowest part.
     pub fn groups_and_rtp(&self) -> FirstDrop {
         let groups = self.expected_groups(self.width * self.lines);
-        let rtp_before_cap = self.rtp_of(&groups);
+        let rtp_before_cap = self.power_sum(&groups, 1);
         let capped = self.cap_may_bind().then(|| {
             let bound = percent(rtp_before_cap);
             format!("there is no exact RTP: a first drop could pay more than `max_win`; before that cap it returns {bound}")
@@ -134,19 +147,23 @@ impl<'a> IndependentBoard<'a> {
         }
     }
 
-    /// The first drop's return alone, where that takes only milliseconds.
-    pub fn quick_rtp(&self) -> Option<f64> {
+    /// What estimates need of the first drop, where that takes only milliseconds.
+    pub fn quick(&self) -> Option<Quick> {
         let listed = self.level.gems().map(|(_, kind)| kind.pays().len()).max()?;
-        let quick = self.width <= 7 && !self.cap_may_bind();
-        quick
-            .then(|| self.rtp_of(&self.expected_groups(self.level.min_group() + listed.max(1) - 1)))
+        (self.width <= 7 && !self.cap_may_bind()).then(|| {
+            let groups = self.expected_groups(self.level.min_group() + listed.max(1) - 1);
+            Quick { rtp: self.power_sum(&groups, 1), cubes: self.power_sum(&groups, 3) }
+        })
     }
 
-    fn rtp_of(&self, groups: &[ExpectedGroups]) -> f64 {
-        let pays = groups
-            .iter()
-            .map(|group| group.expected * self.level.listed_pay(group.gem, group.size).0 as f64);
-        pays.fold(0.0, |sum, pay| sum + pay) * f64::from(self.level.multiplier(0)) / STAKE
+    /// The expected sum of a power of the groups' pays, in stakes.
+    fn power_sum(&self, groups: &[ExpectedGroups], power: i32) -> f64 {
+        let pay = |group: &ExpectedGroups| {
+            (self.level.listed_pay(group.gem, group.size).0 * u64::from(self.level.multiplier(0)))
+                as f64
+                / STAKE
+        };
+        groups.iter().fold(0.0, |sum, group| sum + group.expected * pay(group).powi(power))
     }
 
     /// Groups larger than `largest` are counted as that size.

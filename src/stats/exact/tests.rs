@@ -44,7 +44,7 @@ fn the_simulator_agrees_on_boards_with_and_without_drills() {
         );
         let error = (moments.first_squared as f64).sqrt() / rounds / STAKE;
         assert!((moments.first as f64 / rounds / STAKE - exact.rtp.unwrap()).abs() < 4.0 * error);
-        let quick = IndependentBoard::new(&rules, level).unwrap().quick_rtp().unwrap();
+        let quick = IndependentBoard::new(&rules, level).unwrap().quick().unwrap().rtp;
         assert!((quick - exact.rtp.unwrap()).abs() < 1e-12);
     }
 }

@@ -34,6 +34,9 @@ fn a_token_opens_only_its_own_session() {
         server.call(&mine.token, route, &body).assert_refused(401, "unauthorized");
     }
     server.call("", "/v1/practice/sessions", &json!({})).assert_refused(404, "not_found");
+    server
+        .call(&mine.token, "/v1/sessions/0123456789abcdef", &Value::Null)
+        .assert_refused(401, "unauthorized");
     let after = server.ok(&theirs.path, &Value::Null);
     assert_eq!((&after["rounds"], &after["revealed"]), (&json!(1), &json!(false)));
 }
