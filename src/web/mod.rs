@@ -11,6 +11,7 @@ const STYLE: &str = concat!(
     include_str!("style/base.css"),
     include_str!("style/stage.css"),
     include_str!("style/panels.css"),
+    include_str!("style/practice.css"),
 );
 
 /// A log for the page to open with.

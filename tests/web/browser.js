@@ -25,23 +25,31 @@ export function pageUrl(log, ...flags) {
   return pathToFileURL(file).href;
 }
 
-/** Returns a function that opens an address. Its test fails on any error, dialog or further request. */
+/**
+ * Returns a function that opens an address. Its test fails on any error, dialog or request beyond that address.
+ * With `refusals`, the browser may log failed requests. `prepare` gets the page before it loads.
+ */
 export function useBrowser() {
   let browser;
   before(async () => (browser = await launch()));
   after(() => browser.close());
-  return async (t, url, options = {}) => {
-    const page = await browser.newPage({ locale: 'en-GB', reducedMotion: 'reduce', ...options });
+  return async (t, url, { refusals, prepare, ...options } = {}) => {
+    const context = await browser.newContext({ locale: 'en-GB', reducedMotion: 'reduce', ...options });
+    const page = await context.newPage();
     page.setDefaultTimeout(120_000);
     const surprises = [];
     page.on('pageerror', (error) => surprises.push(error.stack));
-    page.on('console', (message) => message.type() === 'error' && surprises.push(message.text()));
+    page.on('console', (message) => {
+      const expected = refusals && message.text().startsWith('Failed to load resource');
+      if (message.type() === 'error' && !expected) surprises.push(message.text());
+    });
     page.on('dialog', (dialog) => surprises.push(dialog.message()));
-    page.on('request', (request) => request.url() !== url && surprises.push(request.url()));
+    page.on('request', (request) => !request.url().startsWith(url) && surprises.push(request.url()));
     t.after(async () => {
-      await page.close();
+      await context.close();
       assert.deepEqual(surprises, []);
     });
+    await prepare?.(page);
     await page.goto(url);
     return page;
   };

@@ -38,6 +38,7 @@ export default [
       ],
     },
   },
+  { files: ['src/web/practice/**'], languageOptions: { globals: globals['shared-node-browser'] } },
   { files: ['src/web/page/**'], languageOptions: { globals: globals.browser } },
   { files: ['tests/web/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -27,12 +27,13 @@ export function scratch(name, contents) {
   return path;
 }
 
+export const BINARY = process.env.GEMFALL ?? inRepository('target/debug/gemfall');
+
 /** Runs the binary, and returns what it printed. */
 export function gemfall(args, exitCodes = [0]) {
-  const binary = process.env.GEMFALL ?? inRepository('target/debug/gemfall');
   const env = { ...process.env, GEMFALL_LEDGER: scratch('ledger.db') };
-  const run = spawnSync(binary, args.map(String), { encoding: 'utf8', env, maxBuffer: 2 ** 30 });
-  if (run.error) throw new Error(`cannot run ${binary}; run \`cargo build\` first`, { cause: run.error });
+  const run = spawnSync(BINARY, args.map(String), { encoding: 'utf8', env, maxBuffer: 2 ** 30 });
+  if (run.error) throw new Error(`cannot run ${BINARY}; run \`cargo build\` first`, { cause: run.error });
   if (!exitCodes.includes(run.status)) throw new Error(`gemfall ${args.join(' ')} exited ${run.status}: ${run.stderr}`);
   return run.stdout;
 }

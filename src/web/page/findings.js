@@ -7,6 +7,7 @@ import { grouped, language, say } from './language.js';
  * @typedef {object} Findings
  * @property {import('../verify/verify.js').Verdict} verdict
  * @property {string} reason
+ * @property {string} [subject] what was judged, where the stage may show something else
  * @property {import('../replay/problem.js').Place | null} [place]
  * @property {string[]} [proved]
  * @property {string[]} [unproved]

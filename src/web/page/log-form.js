@@ -148,7 +148,7 @@ export class LogForm {
   }
 
   /** @param {import('../replay/problem.js').Place} place */
-  showPlace(place) {
+  #showPlace(place) {
     if (this.#log) this.viewer.showPlace(place.nonce - this.#log.firstNonce, place);
   }
 
@@ -182,7 +182,7 @@ export class LogForm {
 
     const report = await inSlices(verifying(bytes, copies), signal, (share) => this.verdict.progress(share));
     if (!report) return;
-    this.verdict.show(() => findingsOf(report));
+    this.verdict.show(() => findingsOf(report), (place) => this.#showPlace(place));
     this.viewer.setSeeds(this.#seeds(report.verdict === 'failed' ? null : report.serverSeed));
   }
 }

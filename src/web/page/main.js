@@ -6,6 +6,7 @@ import { CUTS, gemSymbols } from './gem-art.js';
 import { applyLanguage, switchLanguage } from './language.js';
 import { LogForm } from './log-form.js';
 import { gemIcon, looksOf } from './looks.js';
+import { offerPractice } from './practice-panel.js';
 import { playFromSeeds } from './seeds-form.js';
 import { VerdictPanel } from './verdict.js';
 import { Viewer } from './viewer.js';
@@ -15,8 +16,13 @@ const plainGems = CUTS.slice(0, 9).map((name) => ({ name: `${name} cut`, role: n
 fill(byId('showcase'), ...looksOf({ gems: plainGems }).map(gemIcon));
 
 const viewer = new Viewer();
-const verdict = new VerdictPanel((place) => logForm.showPlace(place));
+const verdict = new VerdictPanel();
 const logForm = new LogForm(viewer, verdict);
+
+function clearStage() {
+  logForm.close();
+  byId('copies').hidden = true;
+}
 
 for (const form of [byId('copies'), byId('seeds')]) {
   form.addEventListener('input', ({ target }) => {
@@ -26,7 +32,7 @@ for (const form of [byId('copies'), byId('seeds')]) {
 }
 byId('seeds').addEventListener('submit', (event) => {
   event.preventDefault();
-  playFromSeeds(viewer, verdict, () => logForm.close());
+  playFromSeeds(viewer, verdict, clearStage);
 });
 byId('language').addEventListener('click', switchLanguage);
 
@@ -50,4 +56,6 @@ if (embedded.textContent) {
   const binary = atob(embedded.textContent);
   const bytes = new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
   void logForm.open(bytes, '', embedded.dataset.nonce ? Number(embedded.dataset.nonce) : undefined);
+} else {
+  void offerPractice({ viewer, verdict, clearStage });
 }

@@ -34,6 +34,7 @@ export class Player {
    * @param {object} listeners
    * @param {(index: number, replayed: Replayed) => void} listeners.onRound
    * @param {(id: number) => void} listeners.onChoose
+   * @param {() => void} listeners.onRest play has stopped, or the source has changed
    */
   constructor(listeners) {
     this.listeners = listeners;
@@ -49,7 +50,8 @@ export class Player {
     byId('stage').addEventListener('keydown', (event) => {
       const control = controls.find(([, key]) => key === event.key);
       const { target } = event;
-      const native = target instanceof HTMLSelectElement || (target instanceof HTMLButtonElement && event.key === ' ');
+      const native = target instanceof HTMLSelectElement || target instanceof HTMLInputElement
+        || (target instanceof HTMLButtonElement && event.key === ' ');
       if (!control || native || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       control[2]();
@@ -73,7 +75,7 @@ export class Player {
   }
 
   /**
-   * Shows a round's opening board, or the groups of one step. An index outside the source does nothing.
+   * Shows a round's opening board, the groups of one step, or for a step past the last, its end. An index outside the source does nothing.
    * @param {number} index @param {number | null} [step]
    */
   open(index, step = null) {
@@ -121,6 +123,11 @@ export class Player {
     this.#playing = false;
     clearTimeout(this.#timer);
     this.#drawControls();
+    this.listeners.onRest();
+  }
+
+  get playing() {
+    return this.#playing;
   }
 
   get #hasLaterRound() {

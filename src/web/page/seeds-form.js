@@ -57,7 +57,6 @@ export function playFromSeeds(viewer, verdict, clearStage) {
   const { round } = resolveRound(rules, level, nonce, seeds.rows(level, nonce));
   const { played } = settle(rules, null, TRIAL_STAKE, { round, prize: null });
   clearStage();
-  byId('copies').hidden = true;
   viewer.load({ source: { rules, count: 1, at: () => ({ played, before: null, after: null }) }, seeds, commitment: null });
   viewer.player.playFrom(0);
   viewer.bringIntoView();

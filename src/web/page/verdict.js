@@ -16,13 +16,13 @@ function list(kind, items) {
 export class VerdictPanel {
   /** A function, so that a change of language can word it again. @type {(() => Findings) | null} */
   #findings = null;
+  /** @type {((place: Place) => void) | undefined} */
+  #onShowPlace;
   #run = new AbortController();
   #checking = false;
   #bar = /** @type {HTMLProgressElement} */ (byId('verify-progress'));
 
-  /** @param {(place: Place) => void} onShowPlace */
-  constructor(onShowPlace) {
-    this.onShowPlace = onShowPlace;
+  constructor() {
     onLanguage(() => this.#draw());
   }
 
@@ -46,8 +46,9 @@ export class VerdictPanel {
     this.#bar.value = share;
   }
 
-  /** @param {(() => Findings) | null} findings */
-  show(findings) {
+  /** @param {(() => Findings) | null} findings @param {(place: Place) => void} [onShowPlace] */
+  show(findings, onShowPlace) {
+    this.#onShowPlace = onShowPlace;
     this.#run.abort();
     this.#checking = false;
     this.#findings = findings;
@@ -59,7 +60,7 @@ export class VerdictPanel {
     const { nonce, step, cell } = place;
     const parts = [say('roundN', { nonce }), step !== null && say('stepN', { step }), cell !== null && say('cellN', { cell })];
     const button = html('button', { type: 'button', id: 'show-place' }, say('showPlace'));
-    button.addEventListener('click', () => this.onShowPlace(place));
+    button.addEventListener('click', () => this.#onShowPlace?.(place));
     return [html('b', { id: 'place' }, say('failedAt', { place: parts.filter(Boolean).join(' · ') })), button];
   }
 
@@ -74,6 +75,7 @@ export class VerdictPanel {
 
     fill(byId('verdict-mark'), MARKS[state]);
     for (const id of ['verdict-word', 'verdict-badge']) fill(byId(id), say(state));
+    fill(byId('verdict-subject'), findings?.subject);
     fill(byId('verdict-reason'), findings?.reason ?? say(this.#checking ? 'reason_checking' : 'reason_unchecked'));
     const facts = findings?.facts?.flatMap(([label, value]) => [html('dt', {}, label), html('dd', {}, code(value))]);
     fill(byId('place-line'), ...(findings?.place ? this.#placeLine(findings.place) : []));

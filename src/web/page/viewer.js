@@ -1,6 +1,7 @@
 // Keeps the stage, the list of rounds, the pay table and the working on the same round.
 
 import { byId, fill, prefersStillness } from './dom.js';
+import { onLanguage } from './language.js';
 import { PayTable } from './pay-table.js';
 import { Player } from './player.js';
 import { RoundList } from './round-list.js';
@@ -12,6 +13,7 @@ import { Working } from './working.js';
  * @property {import('./player.js').RoundSource} source
  * @property {Seeds | null} seeds for the working
  * @property {string | null} commitment
+ * @property {() => string} [note] a caution to show above the board
  */
 
 export class Viewer {
@@ -22,6 +24,9 @@ export class Viewer {
   #pays = new PayTable();
   #working = new Working((id) => this.player.choose(id));
 
+  /** Called when play stops, and when something else takes the stage. */
+  onRest = () => {};
+
   /** @type {Player} */
   player = new Player({
     onRound: (index, { played }) => {
@@ -30,6 +35,7 @@ export class Viewer {
       this.#pays.follow(this.#showing?.source.rules ?? null, played.level);
       this.#updateWorking();
     },
+    onRest: () => this.onRest(),
     onChoose: (id) => {
       this.player.pause();
       this.#working.choose(id);
@@ -41,6 +47,14 @@ export class Viewer {
     this.bringIntoView();
   });
 
+  constructor() {
+    onLanguage(() => this.#drawNote());
+  }
+
+  get source() {
+    return this.#showing?.source ?? null;
+  }
+
   /** Shows no round until `player.open` is called. @param {Showing | null} showing */
   load(showing) {
     const rules = showing?.source.rules ?? null;
@@ -51,7 +65,17 @@ export class Viewer {
     this.player.load(showing?.source ?? null);
     this.list.load(null);
     this.#pays.follow(rules);
+    this.#drawNote();
     this.#updateWorking();
+  }
+
+  /** @param {number} level */
+  showPays(level) {
+    this.#pays.follow(this.source?.rules ?? null, level);
+  }
+
+  #drawNote() {
+    fill(byId('stage-note'), this.#showing?.note?.());
   }
 
   /** @param {Seeds | null} seeds */

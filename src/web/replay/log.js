@@ -24,7 +24,7 @@ import { sha256 } from './sha256.js';
 /** @typedef {Header & { records: RoundRecord[], serverSeed: string | null, close: Close | null }} Log */
 
 const MAGIC = '894746520d0a1a';
-const MAX_STAKE = 1e9;
+export const MAX_STAKE = 1e9;
 export const TRIAL_STAKE = 100;
 const RECORD = { end: 0, stake: 1, round: 2 };
 const CLOSERS = /** @type {const} */ (['player', 'operator', 'limit']);

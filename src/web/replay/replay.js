@@ -4,6 +4,7 @@ import { openingJourney, settle } from './journey.js';
 import { unpackRound } from './packed.js';
 
 /** @typedef {import('./journey.js').Journey} Journey */
+/** @typedef {Pick<import('./log.js').Log, 'rules' | 'trial' | 'firstNonce' | 'carried' | 'records'>} Rounds */
 /** @typedef {{ played: import('./journey.js').Played, before: Journey | null, after: Journey | null }} Replayed */
 
 /**
@@ -20,7 +21,7 @@ export function replayRound(rules, before, { nonce, stake, packed }) {
 
 /**
  * Every round in order, unpacked only when it is reached.
- * @param {import('./log.js').Log} log
+ * @param {Rounds} log
  * @returns {Generator<Replayed, void>}
  */
 export function* replayLog(log) {

@@ -22,7 +22,7 @@ export class Timeline {
    */
   problem = null;
 
-  /** @param {import('./log.js').Log} log */
+  /** @param {import('./replay.js').Rounds} log */
   constructor(log) {
     this.log = log;
     this.rules = log.rules;
@@ -34,14 +34,25 @@ export class Timeline {
    */
   *scanning() {
     try {
-      for (const { played: { nonce, level, stake, win, bonus }, before } of replayLog(this.log)) {
-        this.summaries.push({ nonce, level, stake, win: win + (bonus?.win ?? 0), bonus: Boolean(bonus), before });
+      for (const replayed of replayLog(this.log)) {
+        this.#summarise(replayed);
         yield this.count / this.log.records.length;
       }
     } catch (error) {
       this.problem = asProblem(error);
     }
     return this;
+  }
+
+  /** Adds a round that has just been played. @param {import('./log.js').RoundRecord} record @param {import('./replay.js').Replayed} replayed */
+  append(record, replayed) {
+    this.log.records.push(record);
+    this.#summarise(replayed);
+  }
+
+  /** @param {import('./replay.js').Replayed} replayed */
+  #summarise({ played: { nonce, level, stake, win, bonus }, before }) {
+    this.summaries.push({ nonce, level, stake, win: win + (bonus?.win ?? 0), bonus: Boolean(bonus), before });
   }
 
   get count() {

@@ -1,6 +1,9 @@
 // The page's own words, in English and Chinese.
 
+import { PRACTICE_LABELS } from './practice.js';
+
 export const LABELS = {
+  ...PRACTICE_LABELS,
   title: ['gemfall: replay and verify', 'gemfall：回放与验证'],
   tagline: ['Replay and verify, offline', '离线回放与验证'],
   otherLanguage: ['中文', 'English'],

@@ -1,6 +1,9 @@
 // Why input was refused or a check failed, in English and Chinese. Rows and columns count from 0.
 
+import { PRACTICE_PROBLEMS } from './practice.js';
+
 export const PROBLEMS = {
+  ...PRACTICE_PROBLEMS,
   rulesNotJson: ['The rules are not valid JSON. `gemfall check --canonical` prints the form that is needed.', '规则不是有效的 JSON。`gemfall check --canonical` 可输出所需的形式。'],
   rulesAreToml: ['This looks like a TOML rules file. Run `gemfall check FILE --canonical`, and paste the JSON that it prints.', '这像是 TOML 规则文件。请运行 `gemfall check 文件 --canonical`，再粘贴它输出的 JSON。'],
   rulesObject: ['In the rules, {path} must be an object.', '规则中的 {path} 必须是对象。'],

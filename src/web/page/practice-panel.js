@@ -1,0 +1,299 @@
+// Play for points: runs what the player asks for, one thing at a time, and keeps the stage and the verdict in step.
+
+import { Api } from '../practice/api.js';
+import { disputeReport, judging } from '../practice/judge.js';
+import { Shelf } from '../practice/shelf.js';
+import { STARTING_POINTS, Visit } from '../practice/visit.js';
+import { isPlainText } from '../replay/bytes.js';
+import { asProblem } from '../replay/problem.js';
+import { Seeds } from '../verify/seeds.js';
+import { drawWaitingBoard, nextLevel, readBet, resetBet } from './bet-form.js';
+import { byId, field, fill, html } from './dom.js';
+import { download, saveCopies, saveReceipts } from './downloads.js';
+import { complain } from './fields.js';
+import { findingsOf } from './findings.js';
+import { applyLanguage, onLanguage, say } from './language.js';
+import { drawCard, drawHistory } from './session-card.js';
+import { inSlices } from './slices.js';
+import { WinsPanel } from './wins-panel.js';
+
+/** @typedef {import('../practice/session.js').Session} Session */
+/** @typedef {{ viewer: import('./viewer.js').Viewer, verdict: import('./verdict.js').VerdictPanel, clearStage: () => void }} Page */
+
+class PracticePanel {
+  /** The session on the card. @type {Session | null} */
+  #session = null;
+  /** @type {import('../replay/problem.js').Problem | null} */
+  #problem = null;
+  /** @type {(() => unknown) | null} */
+  #lastAction = null;
+  /** So that the log saved is the log judged. @type {WeakMap<Session, Uint8Array>} */
+  #finalLogs = new WeakMap();
+  #busy = false;
+  #unseenWin = 0;
+
+  /** @param {Visit} visit @param {Page} page */
+  constructor(visit, page) {
+    this.visit = visit;
+    this.page = page;
+    /** @type {Record<string, (session: Session) => unknown>} */
+    const actions = {
+      'reveal': (session) => this.#advance(session, () => visit.end(session, 'reveal')),
+      'rotate': (session) => this.#advance(session, () => visit.end(session, 'rotate')),
+      'check': (session) => this.#advance(session, () => visit.resume(session), true),
+      'save-log': async (session) => download(session, 'gfr', await this.#logOf(session)),
+      'back-to-session': () => this.#showCurrent(),
+      'refill': ({ kept }) => this.#refill(kept),
+      'remove-session': (session) => this.#remove(session),
+    };
+    for (const [id, action] of Object.entries(actions)) byId(id).addEventListener('click', () => this.#runOnSession(action));
+    // These need neither the server nor storage, so they work whatever else is going on.
+    byId('save-receipts').addEventListener('click', () => this.#session && saveReceipts(this.#session));
+    byId('save-copies').addEventListener('click', () => this.#session && saveCopies(this.#session));
+    byId('retry').addEventListener('click', () => this.#retry());
+    byId('bet').addEventListener('submit', (event) => {
+      event.preventDefault();
+      this.#runOnSession((session) => this.#bet(session));
+    });
+    byId('new-session').addEventListener('submit', (event) => {
+      event.preventDefault();
+      void this.run(() => this.#begin());
+    });
+    byId('bet').addEventListener('input', () => {
+      complain('bet-stake', null);
+      this.#draw();
+    });
+    byId('own-seed').addEventListener('input', () => this.#runOnSession((session) => this.#editSeed(session)));
+    page.viewer.onRest = () => {
+      this.#unseenWin = 0;
+      this.#draw();
+    };
+    onLanguage(() => this.#draw());
+  }
+
+  /** @param {import('../practice/api.js').Game[] | null} games null if they are still to be fetched */
+  async open(games) {
+    if (!this.#session) this.#show(this.visit.current);
+    const offered = games ?? (await this.visit.api.practiceGames()) ?? [];
+    fill(byId('game'), ...offered.map(({ name, rules_hash }) => html('option', { value: rules_hash }, name)));
+    const session = this.#session;
+    if (!session) return;
+    if (offered.some((game) => game.rules_hash === session.rules.hash)) field('game').value = session.rules.hash;
+    await this.#advance(session, () => this.visit.resume(session));
+  }
+
+  /** @param {() => unknown} action */
+  async run(action) {
+    if (this.#busy) return;
+    const focused = document.activeElement;
+    [this.#problem, this.#lastAction] = [null, action];
+    try {
+      this.visit.shelf.checkCurrent();
+      const work = action();
+      if (work instanceof Promise) {
+        this.#busy = true;
+        this.#draw();
+        await work;
+      }
+    } catch (error) {
+      this.#problem = asProblem(error);
+      if (this.#problem.code === 'otherTab') {
+        this.visit.shelf.load();
+        this.#showCurrent();
+      }
+    } finally {
+      this.#busy = false;
+      this.#draw();
+    }
+    // The control that was used may be gone, and the keyboard needs somewhere to go on from.
+    const stranded = focused?.closest('[hidden]') && [focused, document.body].includes(document.activeElement ?? document.body);
+    if (stranded) byId(byId('bet').hidden ? 'practice' : 'bet-play').focus({ preventScroll: true });
+  }
+
+  /** @param {(session: Session) => unknown} action */
+  #runOnSession(action) {
+    const session = this.#session;
+    if (session) void this.run(() => action(session));
+  }
+
+  #retry() {
+    if (this.#session?.kept.pending) this.#runOnSession((session) => this.#advance(session, () => this.visit.resume(session)));
+    else if (this.#lastAction) void this.run(this.#lastAction);
+  }
+
+  async #begin() {
+    if (!field('game').value) await this.open(null);
+    if (!field('game').value) return;
+    await this.visit.begin(field('game').value);
+    this.#showCurrent();
+  }
+
+  /** @param {Session} session */
+  #editSeed({ kept, seedIsFree }) {
+    const { value } = field('own-seed');
+    complain('own-seed', null);
+    if (seedIsFree && isPlainText(value, 256)) this.visit.shelf.save(Object.assign(kept, { clientSeed: value }));
+  }
+
+  /** @param {import('../practice/session.js').Kept} kept */
+  #refill(kept) {
+    this.visit.shelf.save(Object.assign(kept, { points: Math.max(kept.points, STARTING_POINTS) }));
+    complain('bet-stake', null);
+  }
+
+  /** @param {Session} session */
+  #remove({ kept }) {
+    if (!confirm(say('confirmRemove'))) return;
+    this.visit.shelf.remove(kept);
+    this.#showCurrent();
+  }
+
+  /** @param {Session} session */
+  #bet(session) {
+    if (session.kept.pending || !session.isOpen) return this.#advance(session, () => this.visit.resume(session));
+    const bet = readBet(session);
+    if (!bet) return null;
+    session.kept.clientSeed = bet.clientSeed;
+    // Trying again must never place a second bet.
+    this.#lastAction = () => this.#advance(session, () => this.visit.resume(session));
+    this.page.verdict.clear();
+    return this.#advance(session, () => this.visit.play(session, bet.stake, nextLevel(session)));
+  }
+
+  /**
+   * Sends a request, and shows what came of it, even if a later part of it failed.
+   * @param {Session} session @param {() => Promise<void>} request @param {boolean} [judgeAnyway]
+   */
+  async #advance(session, request, judgeAnyway = false) {
+    const [count, current] = [session.timeline.count, this.visit.current];
+    let failure = null;
+    try {
+      await request();
+    } catch (error) {
+      failure = asProblem(error);
+      if (failure.code === 'otherTab') throw failure;
+    }
+    if (this.visit.current !== current) {
+      this.#showCurrent();
+      // The rotation is done, so trying again can only mean fetching the old log.
+      this.#lastAction = () => this.#judge(session);
+    } else if (session.timeline.count > count) {
+      this.#playLastRound(session);
+    }
+    if (!session.isOpen || (judgeAnyway && !failure)) await this.#judge(session).catch((error) => (failure ??= asProblem(error)));
+    if (failure) throw failure;
+  }
+
+  /** @param {Session} session */
+  #playLastRound(session) {
+    const { viewer } = this.page;
+    const { timeline } = session;
+    if (viewer.source !== timeline) this.#show(session);
+    viewer.list.load(timeline);
+    viewer.player.playFrom(timeline.count - 1);
+    this.#unseenWin = timeline.summaries[timeline.count - 1].win;
+  }
+
+  /** @param {Session} session */
+  async #logOf(session) {
+    return this.#finalLogs.get(session) ?? this.visit.api.log(session.kept);
+  }
+
+  /** @param {Session} session */
+  async #judge(session) {
+    const { viewer, verdict } = this.page;
+    const { kept, timeline } = session;
+    // The verdict must not stand beside some other log's replay.
+    if (viewer.source !== this.#session?.timeline) this.#show(this.#session);
+    const signal = verdict.begin();
+    this.#finalLogs.delete(session);
+    let report;
+    try {
+      const bytes = kept.dispute ? null : await this.#logOf(session);
+      if (bytes && kept.serverSeed) this.#finalLogs.set(session, bytes);
+      report = bytes ? await inSlices(judging(session, bytes), signal, (share) => verdict.progress(share)) : kept.dispute && disputeReport(kept.dispute);
+    } catch (error) {
+      if (!signal.aborted) verdict.clear();
+      throw error;
+    }
+    if (!report) return;
+    const judged = report;
+    verdict.show(() => ({ ...findingsOf(judged), subject: say('sessionN', { serial: kept.seal.serial }) }), (place) => {
+      if (viewer.source !== timeline) this.#stage(session);
+      viewer.showPlace(place.nonce, place);
+    });
+    if (viewer.source === timeline && kept.serverSeed) viewer.setSeeds(new Seeds(kept.serverSeed, kept.clientSeed));
+    this.visit.shelf.save(Object.assign(kept, { verdict: judged.verdict }));
+    if (!viewer.player.playing) byId('verdict-word').scrollIntoView({ block: 'nearest' });
+  }
+
+  #showCurrent() {
+    this.#show(this.visit.current);
+  }
+
+  /** @param {Session | null} session */
+  #show(session) {
+    this.page.clearStage();
+    this.#stage(session);
+  }
+
+  /** @param {Session | null} session */
+  #stage(session) {
+    const { viewer } = this.page;
+    if (session && session !== this.#session) resetBet(session);
+    this.#session = session;
+    if (!session) return;
+    const { timeline, kept: { serverSeed, clientSeed, commitment } } = session;
+    viewer.load({ source: timeline, seeds: serverSeed ? new Seeds(serverSeed, clientSeed) : null, commitment });
+    if (timeline.count === 0) return;
+    viewer.list.load(timeline);
+    viewer.player.open(timeline.count - 1, Infinity);
+  }
+
+  /** @param {import('../practice/session.js').Kept} kept */
+  #choose(kept) {
+    void this.run(async () => {
+      const session = this.visit.sessionOf(kept);
+      if (!session) return;
+      this.#show(session);
+      if (!session.isOpen) await this.#judge(session);
+    });
+  }
+
+  #draw() {
+    const [session, { shelf, current }, { viewer }] = [this.#session, this.visit, this.page];
+    const staged = viewer.source === session?.timeline;
+    drawCard({ session, latest: session === current, staged, busy: this.#busy, problem: this.#problem, shelf, unseenWin: this.#unseenWin });
+    drawHistory(shelf.sessions, session?.kept, (kept) => this.#choose(kept));
+    if (session && staged && session.timeline.count === 0) {
+      drawWaitingBoard(session);
+      viewer.showPays(nextLevel(session));
+    }
+  }
+}
+
+/** Adds practice to the page, if the page came from a server that offers it. @param {Page} page */
+export async function offerPractice(page) {
+  if (!location.protocol.startsWith('http')) return;
+  const api = new Api(location.href);
+  const shelf = new Shelf(() => localStorage);
+  let games = null;
+  try {
+    games = await api.practiceGames();
+    if (!games) return;
+  } catch (error) {
+    asProblem(error);
+    // With the server down, a returning player can still save what the browser holds.
+    if (shelf.sessions.length === 0) return;
+  } finally {
+    document.body.dataset.probed = '';
+  }
+  document.body.classList.add('practising');
+  byId('practice').hidden = false;
+  byId('tagline').dataset.text = 'taglinePractice';
+  byId('practice-intro').prepend(byId('showcase'));
+  const panel = new PracticePanel(new Visit(api, shelf), page);
+  new WinsPanel(api, page.viewer, page.clearStage);
+  applyLanguage();
+  await panel.run(() => panel.open(games));
+}

@@ -1,0 +1,43 @@
+// Checks a session that the server offers, before the player has a client seed for it.
+
+import { isHex } from '../replay/bytes.js';
+import { Problem } from '../replay/problem.js';
+import { signatureCheck } from '../verify/ed25519.js';
+import { sealStatement } from '../verify/statements.js';
+import { expectReply } from './api.js';
+
+/**
+ * @typedef {object} Expected
+ * @property {import('../replay/rules.js').Rules} rules
+ * @property {unknown[]} publicKeys those that the operator publishes
+ * @property {string[]} used the commitments of earlier sessions
+ * @property {string | null} promised on a rotation, the `next_commitment` shown before
+ * @property {import('../replay/log.js').Carried | null} carried
+ */
+/**
+ * @typedef {object} Terms
+ * @property {string} commitment
+ * @property {string} nextCommitment
+ * @property {string} token
+ * @property {string} rules in canonical form
+ * @property {import('../replay/log.js').Seal} seal
+ * @property {import('../replay/log.js').Carried | null} carried
+ */
+
+/** @param {any} offer an OpenedSession of the API @param {Expected} expected @returns {Terms} */
+export function checkOffer(offer, { rules, publicKeys, used, promised, carried }) {
+  expectReply(offer?.seal && isHex(offer.seal.signature, 64) && Number.isSafeInteger(offer.seal.serial));
+  const { commitment, next_commitment: nextCommitment, token, seal: { public_key: publicKey, serial, signature } } = offer;
+  expectReply([commitment, nextCommitment, token, publicKey].every((hex) => isHex(hex, 32)));
+  const seal = { publicKey, practice: true, serial, signature };
+
+  if (promised && commitment !== promised) throw new Problem('promiseBroken');
+  if (offer.rules_hash !== rules.hash) throw new Problem('offerOtherRules');
+  if (!publicKeys.includes(publicKey)) throw new Problem('offerOtherKey');
+  if (!signatureCheck(publicKey)(sealStatement(seal, rules.hash, commitment), signature)) throw new Problem('offerBadSeal');
+  if (used.includes(commitment) || offer.rounds !== 0 || offer.client_seed !== null) throw new Problem('offerUsed');
+  const sameCarried = offer.carried?.commitment === carried?.commitment && offer.carried?.progress === carried?.progress
+    && offer.carried?.stake_sum === carried?.stakeSum;
+  if (!sameCarried) throw new Problem('offerOtherCarried');
+  return { commitment, nextCommitment, token, rules: rules.canonical, seal, carried };
+}

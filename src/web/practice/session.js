@@ -1,0 +1,108 @@
+// The player's own record of one session, and the checks that a round must pass to enter it.
+
+import { fromHex, isHex } from '../replay/bytes.js';
+import { JOURNEY_START } from '../replay/journey.js';
+import { Problem } from '../replay/problem.js';
+import { replayRound } from '../replay/replay.js';
+import { parseRules } from '../replay/rules.js';
+import { Timeline } from '../replay/timeline.js';
+import { signatureCheck } from '../verify/ed25519.js';
+import { compareReceipt, receiptFrom } from '../verify/receipts.js';
+import { checkRound } from '../verify/round.js';
+import { Chain, receiptStatement } from '../verify/statements.js';
+import { expectReply } from './api.js';
+
+/** @typedef {{ route: 'rounds', stake: number, level: number }} Bet */
+/** @typedef {Pick<Problem, 'code' | 'values' | 'place'> & { reply: unknown }} Dispute */
+/**
+ * @typedef {object} Course
+ * @property {number} order among this browser's sessions
+ * @property {string} clientSeed
+ * @property {[stake: number, packed: string, signature: string][]} rounds enough to rebuild each receipt
+ * @property {number} points the balance
+ * @property {Bet | { route: 'reveal' | 'rotate' } | null} pending a request that has had no final answer
+ * @property {string | null} serverSeed as the server revealed it, unchecked
+ * @property {'player' | 'operator' | 'limit' | null} closer
+ * @property {Dispute | null} dispute a round that failed its checks
+ * @property {import('../verify/verify.js').Verdict | null} verdict the latest
+ * @property {0 | 1} behind 1 if storage missed a change to this record
+ */
+/** Plain JSON. @typedef {import('./offer.js').Terms & Course} Kept */
+
+/** @param {string} hex */
+export const packedFrom = (hex) => fromHex(hex, hex.length / 2);
+
+/** @param {unknown} hex */
+export const isPacked = (hex) => typeof hex === 'string' && isHex(hex, hex.length >> 1);
+
+export class Session {
+  /** @type {import('../verify/statements.js').Receipt[]} */
+  receipts = [];
+  /** @type {Chain | null} */
+  #chain = null;
+
+  /** @param {Kept} kept */
+  constructor(kept) {
+    this.kept = kept;
+    this.rules = parseRules(kept.rules);
+    /** @type {import('../replay/journey.js').Journey} */
+    this.journey = kept.carried ?? JOURNEY_START;
+    this.timeline = new Timeline({ rules: this.rules, trial: false, firstNonce: 0, carried: kept.carried, records: [] });
+    kept.rounds.forEach(([stake, hex, signature], nonce) => {
+      const record = { nonce, stake, packed: packedFrom(hex) };
+      const replayed = replayRound(this.rules, this.journey, record);
+      this.#chain ??= new Chain(kept);
+      this.#enter(record, replayed, { ...this.#chain.add(replayed.played, record.packed), signature });
+    });
+  }
+
+  get isOpen() {
+    return !this.kept.serverSeed && !this.kept.dispute;
+  }
+
+  /** The seed is fixed once a request has carried it. */
+  get seedIsFree() {
+    return this.isOpen && !this.kept.pending && this.kept.rounds.length === 0;
+  }
+
+  /**
+   * Checks all that can be checked before the reveal, and keeps the round.
+   * @param {Bet} bet what was asked for
+   * @param {any} reply a Round of the API. Only its packed form and its receipt are believed
+   */
+  accept(bet, reply) {
+    const { kept } = this;
+    const nonce = kept.rounds.length;
+    const receipt = receiptFrom(reply?.receipt);
+    expectReply(receipt && isPacked(reply.packed));
+    if (!signatureCheck(kept.seal.publicKey)(receiptStatement(receipt), receipt.signature)) throw new Problem('roundUnsigned').at(nonce);
+
+    const record = { nonce, stake: bet.stake, packed: packedFrom(reply.packed) };
+    const replayed = checkRound(this.rules, null, this.journey, record);
+    const { played } = replayed;
+    const asked = { commitment: kept.commitment, nonce, stake: bet.stake, level: bet.level };
+    for (const field of /** @type {const} */ (['commitment', 'nonce', 'stake', 'level'])) {
+      if (receipt[field] !== asked[field]) throw new Problem('roundNotAsAsked', { field, asked: asked[field], signed: receipt[field] }).at(nonce);
+    }
+    // The first link waits for the first round, since the client seed may be edited until then.
+    this.#chain ??= new Chain(kept);
+    const expected = this.#chain.add(played, record.packed);
+    if (receipt.previous !== expected.previous) throw new Problem('roundOtherHistory').at(nonce);
+    compareReceipt(receipt, expected);
+
+    this.#enter(record, replayed, { ...expected, signature: receipt.signature });
+    kept.rounds.push([bet.stake, reply.packed, receipt.signature]);
+    kept.points += played.win + (played.bonus?.win ?? 0) - bet.stake;
+  }
+
+  /**
+   * @param {import('../replay/log.js').RoundRecord} record
+   * @param {import('../replay/replay.js').Replayed} replayed
+   * @param {import('../verify/statements.js').Receipt} receipt
+   */
+  #enter(record, replayed, receipt) {
+    this.timeline.append(record, replayed);
+    this.receipts.push(receipt);
+    this.journey = replayed.after ?? JOURNEY_START;
+  }
+}

@@ -1,0 +1,116 @@
+// An operator with a key of its own, so that it can sign every lie. Each hook of `cheat` alters one thing.
+
+import { generateKeyPairSync, sign } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+
+import { toHex } from '../../src/web/replay/bytes.js';
+import { JOURNEY_START, settle } from '../../src/web/replay/journey.js';
+import { replayRound } from '../../src/web/replay/replay.js';
+import { parseRules } from '../../src/web/replay/rules.js';
+import { hashText } from '../../src/web/replay/sha256.js';
+import { resolveRound } from '../../src/web/verify/resolve.js';
+import { Seeds, commitmentOf } from '../../src/web/verify/seeds.js';
+import { Chain, receiptStatement, sealStatement } from '../../src/web/verify/statements.js';
+import { packRound, writeLog } from './forge.js';
+import { testRules } from './service.js';
+import { gemfall, scratch } from './support.js';
+
+export const RULES = parseRules(gemfall(['check', testRules('even'), '--canonical']));
+export const STINGY = parseRules(RULES.canonical.replace('"pays":[20,', '"pays":[10,'));
+export const seedOf = (serial) => hashText(`seed ${serial}`);
+
+gemfall(['page', '--out', scratch('served.html')]);
+const PAGE = readFileSync(scratch('served.html'));
+
+class Operator {
+  #keys = generateKeyPairSync('ed25519');
+  publicKey = this.#keys.publicKey.export({ format: 'der', type: 'spki' }).subarray(-32).toString('hex');
+  sessions = [];
+
+  constructor(cheat) {
+    this.alter = (hook, honest, ...context) => cheat[hook]?.(honest, ...context) ?? honest;
+  }
+
+  sign(statement) {
+    return sign(null, Buffer.from(statement), this.#keys.privateKey).toString('hex');
+  }
+
+  commit(carried = null) {
+    const serial = this.sessions.length + 1;
+    const serverSeed = this.alter('serverSeed', seedOf(serial), serial);
+    const commitment = commitmentOf(this.alter('committedRules', RULES).hash, serverSeed);
+    const session = { rules: RULES, commitment, serverSeed, carried, clientSeed: '', records: [], seal: { serial } };
+    this.sessions.push(this.#seal(session));
+    return this.alter('offer', {
+      commitment,
+      rules_hash: RULES.hash,
+      next_commitment: commitmentOf(RULES.hash, seedOf(serial + 1)),
+      seal: { public_key: this.publicKey, practice: true, serial, signature: session.seal.signature },
+      carried: carried && { commitment: carried.commitment, progress: 0, stake_sum: 0 },
+      client_seed: null,
+      rounds: 0,
+      token: hashText('token'),
+    });
+  }
+
+  #seal(session) {
+    const seal = { publicKey: this.publicKey, practice: true, serial: session.seal.serial };
+    return Object.assign(session, { seal: { ...seal, signature: this.sign(sealStatement(seal, session.rules.hash, session.commitment)) } });
+  }
+
+  play(session, asked) {
+    const { nonce, stake, level: number, client_seed: clientSeed } = this.alter('request', asked);
+    session.clientSeed = clientSeed;
+    session.chain ??= new Chain(session);
+    const level = RULES.levels[number - 1];
+    const seeds = new Seeds(this.alter('dealingSeed', session.serverSeed, nonce), clientSeed);
+    const unpacked = { round: this.alter('round', resolveRound(RULES, level, nonce, seeds.rows(level, nonce)).round), prize: null };
+    const packed = packRound(RULES, unpacked);
+    const fields = session.chain.add(this.alter('played', settle(RULES, JOURNEY_START, stake, unpacked).played), packed);
+    session.records.push({ nonce, stake, packed });
+    const receipt = this.alter('receipt', { ...fields, signature: this.sign(receiptStatement(fields)) });
+    return { rounds: [{ packed: toHex(packed), receipt }], revealed: false };
+  }
+
+  reveal(session) {
+    return { revealed: true, server_seed: this.alter('revealedSeed', session.serverSeed), close: { closed_by: 'player' } };
+  }
+
+  /** Sealed and closed afresh, so that an altered log agrees with itself. */
+  log(session) {
+    const log = this.#seal(this.alter('log', { ...session }));
+    const chain = new Chain(log);
+    for (const { nonce, stake, packed } of log.records) chain.add(replayRound(log.rules, JOURNEY_START, { nonce, stake, packed }).played, packed);
+    return writeLog({ ...log, close: { closer: 'player', signature: this.sign(chain.closeStatement('player')) } });
+  }
+
+  answer(path, body) {
+    const [, , resource, id, action] = path.split('/');
+    const session = this.sessions.find(({ commitment }) => commitment === id);
+    if (resource === 'games') return { practice: true, games: [{ name: RULES.name, rules_hash: RULES.hash }] };
+    if (resource === 'rules') return Buffer.from(this.alter('servedRules', RULES).canonical);
+    if (resource === 'keys') return { keys: [{ public_key: this.alter('publishedKey', this.publicKey) }] };
+    if (resource === 'practice') return id === 'top' ? { wins: this.alter('top', []) } : this.commit();
+    if (action === 'rounds') return this.play(session, body);
+    if (action === 'reveal') return this.reveal(session);
+    if (action === 'rotate') return { revealed: this.reveal(session), next: this.commit({ commitment: id, progress: 0, stakeSum: 0 }) };
+    return action === 'log' ? this.log(session) : { revealed: false };
+  }
+}
+
+/** Serves on a free port until the test ends, and returns the address. */
+export async function serveCheating(t, cheat) {
+  const operator = new Operator(cheat);
+  const server = createServer(async (request, response) => {
+    if (request.url === '/') return response.setHeader('content-type', 'text/html').end(PAGE);
+    if (request.url.endsWith('/feed')) return response.setHeader('content-type', 'text/event-stream').write('event: round\ndata: {\n\n');
+    const answer = operator.answer(request.url, JSON.parse((await text(request)) || '{}'));
+    response.end(answer instanceof Uint8Array ? answer : JSON.stringify(answer));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}/`;
+}

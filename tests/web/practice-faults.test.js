@@ -1,0 +1,207 @@
+// End to end: refusals, lost replies, failing storage and a second tab, against the real service.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+
+import { useBrowser, verdictOf } from './browser.js';
+import { playRounds, pointsOf, press, reload, saved, serve, settled, testRules } from './service.js';
+import { gemfall, jsonLines } from './support.js';
+
+const open = useBrowser();
+
+async function begin(t, flags = [], options = {}) {
+  const service = await serve(t, testRules('even'), '--practice', ...flags);
+  const page = await open(t, service.url, { refusals: true, ...options });
+  await press(page, 'begin');
+  return { page, ...service };
+}
+
+/** The server acts on the next such request, and the page gets something else. */
+const loseReply = (page, route, instead) => page.route(`**/${route}`, async (request) => {
+  await request.fetch();
+  await instead(request);
+}, { times: 1 });
+
+/** Ends the session, and holds the server's log, the receipts and the points to one another. */
+async function assertNothingLost(page, count) {
+  if (await page.isVisible('#reveal')) await press(page, 'reveal');
+  assert.equal(await verdictOf(page), 'verified');
+  const rounds = jsonLines(gemfall(['replay', await saved(page, 'save-log'), '--json']));
+  assert.equal(rounds.length, count);
+  assert.equal(jsonLines(readFileSync(await saved(page, 'save-receipts'), 'utf8')).length, count);
+  assert.equal(await pointsOf(page), rounds.reduce((points, { stake, win }) => points + win - stake, 10_000));
+}
+
+/** Reloads while the page still waits for the reply. */
+async function reloadDuring(page, route, button) {
+  let played;
+  const reached = new Promise((resolve) => (played = resolve));
+  await loseReply(page, route, played);
+  await page.click(button);
+  await reached;
+  await reload(page);
+}
+
+test('a reload in the middle of a round plays it once', async (t) => {
+  const { page } = await begin(t);
+  await reloadDuring(page, 'rounds', '#bet-play');
+  await reloadDuring(page, 'rounds', '#bet-play');
+  await assertNothingLost(page, 2);
+});
+
+test('a reload in the middle of a rotation or a reveal completes it', async (t) => {
+  const { page } = await begin(t);
+  await playRounds(page, 1);
+  const promised = await page.textContent('#kept-next');
+  await reloadDuring(page, 'rotate', '#rotate');
+  assert.equal(await verdictOf(page), 'verified');
+  assert.equal(await page.textContent('#kept-commitment'), promised);
+  await playRounds(page, 1);
+  await reloadDuring(page, 'reveal', '#reveal');
+  assert.equal(await verdictOf(page), 'verified');
+  assert.equal(await page.textContent('#verdict-subject'), 'Session 2');
+});
+
+test('a bet outlasts a 503, a lost connection and a garbled reply, and is sent again unchanged', async (t) => {
+  const { page } = await begin(t);
+  for (const [instead, reason] of [
+    [(route) => route.fulfill({ status: 503, json: { code: 'busy' } }), /status 503/],
+    [(route) => route.abort(), /did not answer/],
+    [(route) => route.fulfill({ body: '<html>' }), /could not be read/],
+  ]) {
+    await loseReply(page, 'rounds', instead);
+    await playRounds(page, 1);
+    assert.match(await page.textContent('#bet-problem'), reason);
+    assert.equal(await page.isEditable('#own-seed'), false);
+    await page.fill('#bet-stake', '500');
+  }
+  await playRounds(page, 1);
+  assert.equal(await page.textContent('[data-meter="stake"] dd'), '100');
+  await assertNothingLost(page, 1);
+});
+
+test('a 429 after a lost reply does not drop the round that was played', async (t) => {
+  const { page } = await begin(t);
+  await loseReply(page, 'rounds', (route) => route.abort());
+  await playRounds(page, 1);
+  await page.route('**/rounds', (route) => route.fulfill({ status: 429, headers: { 'retry-after': '3' }, json: { code: 'too_fast' } }), { times: 1 });
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#bet-problem'), /Wait 3 seconds.*bet is kept/);
+  await reload(page);
+  await assertNothingLost(page, 1);
+});
+
+test('the server’s own rate limit is explained', async (t) => {
+  const { url } = await serve(t, testRules('even'), '--practice', '--practice-rate', '1');
+  const page = await open(t, url, { refusals: true });
+  await page.route('**/practice/sessions', async (route) => {
+    let response;
+    do response = await route.fetch();
+    while (response.ok());
+    await route.fulfill({ response });
+  });
+  await press(page, 'begin');
+  assert.match(await page.textContent('#practice-problem'), /too fast.*Wait \d+ second/);
+  assert.equal(await page.isVisible('#retry'), true);
+});
+
+test('the round limit reveals the session, and play can go on in the next', async (t) => {
+  const { page } = await begin(t, ['--max-session-rounds', '2']);
+  await playRounds(page, 2);
+  assert.match(await page.textContent('#practice-status'), /limit of rounds/);
+  await assertNothingLost(page, 2);
+  await press(page, 'rotate');
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#practice-status'), /^1 receipt /);
+});
+
+test('a session that the operator closes costs no stake', async (t) => {
+  const { page, ledger } = await begin(t);
+  await playRounds(page, 1);
+  gemfall(['reveal', await page.textContent('#kept-commitment'), '--ledger', ledger]);
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#practice-status'), /operator closed/);
+  await assertNothingLost(page, 1);
+});
+
+test('after close-all, the session verifies and the replaced next seed is refused', async (t) => {
+  const { page, ledger } = await begin(t);
+  await playRounds(page, 1);
+  gemfall(['close-all', '--yes', '--ledger', ledger]);
+  await reload(page);
+  await assertNothingLost(page, 1);
+  await press(page, 'rotate');
+  assert.match(await page.textContent('#practice-problem'), /not the one that you were promised/);
+  await press(page, 'begin');
+  assert.equal(await page.isVisible('#bet'), true);
+});
+
+test('with the API down, the receipts can still be saved, and play resumes later', async (t) => {
+  const { page } = await begin(t);
+  await playRounds(page, 2);
+  await page.route('**/v1/**', (route) => route.abort());
+  await reload(page);
+  assert.match(await page.textContent('#practice-problem'), /did not answer/);
+  assert.equal(jsonLines(readFileSync(await saved(page, 'save-receipts'), 'utf8')).length, 2);
+  await page.unrouteAll();
+  await press(page, 'retry');
+  await assertNothingLost(page, 2);
+});
+
+test('with storage blocked, the page warns and plays on', async (t) => {
+  const prepare = (page) => page.addInitScript(() => Object.defineProperty(window, 'localStorage', {
+    get() {
+      throw new DOMException('blocked', 'SecurityError');
+    },
+  }));
+  const { page } = await begin(t, [], { prepare });
+  await playRounds(page, 2);
+  assert.match(await page.textContent('#storage-warning'), /blocked or full/);
+  await assertNothingLost(page, 2);
+});
+
+test('rounds that a full storage missed are not blamed on the server', async (t) => {
+  const { page } = await begin(t);
+  await playRounds(page, 1);
+  await page.evaluate(() => {
+    for (let size = 2 ** 23; size >= 1; size /= 2) {
+      try {
+        localStorage.filler = (localStorage.filler ?? '') + 'x'.repeat(size);
+      } catch {
+        // A smaller piece may still fit.
+      }
+    }
+  });
+  await playRounds(page, 2);
+  assert.match(await page.textContent('#storage-warning'), /blocked or full/);
+  await reload(page);
+  assert.match(await page.textContent('#practice-status'), /storage missed/);
+  assert.equal(await verdictOf(page), 'verified');
+  assert.match(await page.textContent('.unproved'), /after round 0/);
+});
+
+test('a damaged stored session is reported, and a new one can start', async (t) => {
+  const { page } = await begin(t);
+  await page.evaluate(() => Object.keys(localStorage).forEach((key) => (localStorage[key] = localStorage[key].replace('levels', 'lvls'))));
+  await reload(page);
+  assert.match(await page.textContent('#storage-warning'), /damaged/);
+  await press(page, 'begin');
+  await playRounds(page, 1);
+  await assertNothingLost(page, 1);
+});
+
+test('a tab that has fallen behind catches up before it plays', async (t) => {
+  const { page, url } = await begin(t);
+  const other = await page.context().newPage();
+  await other.goto(url);
+  await settled(other);
+  await playRounds(other, 2);
+  const revision = await other.evaluate(() => localStorage['gemfall/1/revision']);
+  await other.close();
+  await page.waitForFunction((expected) => localStorage['gemfall/1/revision'] === expected, revision);
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#practice-problem'), /Another tab/);
+  await playRounds(page, 1);
+  await assertNothingLost(page, 3);
+});

@@ -1,0 +1,202 @@
+// End to end: play for points against the real service.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+
+import { pageUrl, useBrowser, verdictOf } from './browser.js';
+import { playRounds, pointsOf, press, reload, saved, serve, settled, shortJourney, testRules } from './service.js';
+import { gemfall, jsonLines, sample, scratch } from './support.js';
+
+const open = useBrowser();
+const roundsIn = (log) => jsonLines(gemfall(['replay', log, '--json']));
+const netOf = (rounds) => rounds.reduce((sum, { stake, win, bonus }) => sum + win + (bonus?.win ?? 0) - stake, 0);
+
+async function begin(t, rules, options) {
+  const { url } = await serve(t, rules, '--practice');
+  const page = await open(t, url, options);
+  await press(page, 'begin');
+  return page;
+}
+
+test('the whole loop is verified, by the page and by the command on the saved files', async (t) => {
+  const page = await begin(t, testRules('even'));
+  const commitment = await page.textContent('#kept-commitment');
+  await page.fill('#own-seed', ' <b>玉</b> ');
+  await reload(page);
+  assert.equal(await page.inputValue('#own-seed'), ' <b>玉</b> ');
+  await playRounds(page, 2);
+  assert.equal(await page.isEditable('#own-seed'), false);
+  await page.fill('#bet-stake', '250');
+  await page.selectOption('#bet-level', '3');
+  await playRounds(page, 1);
+  await reload(page);
+  await playRounds(page, 1);
+  await press(page, 'check');
+  assert.equal(await verdictOf(page), 'unrevealed');
+  await press(page, 'reveal');
+  assert.equal(await verdictOf(page), 'verified');
+
+  const [log, receipts] = [await saved(page, 'save-log'), await saved(page, 'save-receipts')];
+  const copies = JSON.parse(readFileSync(await saved(page, 'save-copies')));
+  assert.equal(copies.commitment, commitment);
+  assert.match(gemfall(['verify', log, '--commitment', commitment, '--rules', copies.rules_hash,
+    '--client-seed', ' <b>玉</b> ', '--receipts', receipts, '--public-key', copies.public_key]), /: verified/);
+  const rounds = roundsIn(log);
+  assert.deepEqual(rounds.map(({ stake, level }) => [stake, level]), [[100, 1], [100, 1], [250, 3], [250, 3]]);
+  assert.equal(await pointsOf(page), 10_000 + netOf(rounds));
+});
+
+test('no seed exists before the commitment, and each commitment gets a new one', async (t) => {
+  const { url } = await serve(t, testRules('even'), '--practice');
+  const page = await open(t, url);
+  await settled(page);
+  await page.evaluate(() => {
+    const random = crypto.getRandomValues.bind(crypto);
+    window.draws = 0;
+    crypto.getRandomValues = (bytes) => ++window.draws && random(bytes);
+  });
+  let drawsBefore;
+  await page.route('**/practice/sessions', async (route) => {
+    const response = await route.fetch();
+    drawsBefore ??= await page.evaluate(() => window.draws);
+    await route.fulfill({ response });
+  });
+  await press(page, 'begin');
+  assert.equal(drawsBefore, 0);
+  const seeds = [await page.inputValue('#own-seed')];
+  await press(page, 'rotate');
+  seeds.push(await page.inputValue('#own-seed'));
+  await press(page, 'reveal');
+  assert.equal(await verdictOf(page), 'consistent');
+  await press(page, 'begin');
+  seeds.push(await page.inputValue('#own-seed'));
+  assert.equal(new Set(seeds.filter((seed) => /^[0-9a-f]{32}$/.test(seed))).size, 3);
+});
+
+test('a rotation keeps its promise, the bricks and the points, and earlier sessions stay at hand', async (t) => {
+  const page = await begin(t, shortJourney());
+  assert.equal(await page.isVisible('#bet-level'), false);
+  await page.fill('#bet-stake', '10');
+  const promised = await page.textContent('#kept-next');
+  const isMidJourneyAfterBonus = (receipts) => receipts.some((receipt) => receipt.bonus_win > 0) && receipts.at(-1).level === 2;
+  let rounds = [];
+  for (let reply; !isMidJourneyAfterBonus(rounds.map(({ receipt }) => receipt)) || rounds.at(-1).progress === 0;) {
+    [reply] = await Promise.all([page.waitForResponse('**/rounds'), playRounds(page, 1)]);
+    rounds = [...rounds, ...(await reply.json()).rounds];
+  }
+  await press(page, 'rotate');
+  assert.equal(await verdictOf(page), 'verified');
+  assert.equal(await page.textContent('#verdict-subject'), 'Session 1');
+  assert.equal(await page.textContent('#kept-commitment'), promised);
+  assert.equal(await pointsOf(page), 10_000 + netOf(rounds));
+  const { progress } = rounds.at(-1);
+  assert.match(await page.textContent('#bricks-carried'), new RegExp(`^${progress} broken`));
+  await playRounds(page, 1);
+  assert.equal(await page.textContent('[data-meter="level"] dd'), String(progress + 1));
+  await press(page, 'reveal');
+  assert.equal(await verdictOf(page), 'verified');
+
+  await page.click('#history summary');
+  await press(page, 'history-list li:last-child button');
+  assert.equal(roundsIn(await saved(page, 'save-log')).length, rounds.length);
+  await page.evaluate(() => (window.confirm = () => true));
+  await press(page, 'remove-session');
+  await reload(page);
+  assert.equal(await page.locator('#history-list li').count(), 1);
+  assert.equal(await page.textContent('#practice-title'), 'Session 2');
+});
+
+test('a bad stake or seed is explained, and nothing is sent', async (t) => {
+  const page = await begin(t, testRules('even'));
+  const sent = [];
+  page.on('request', (request) => request.method() === 'POST' && sent.push(request.url()));
+  for (const [stake, reason] of [['15', /multiples of 10/], ['0', /whole number/], ['', /Fill this in/], ['10010', /10,000 points/]]) {
+    await page.fill('#bet-stake', stake);
+    await playRounds(page, 1);
+    assert.match(await page.textContent('#bet-stake-problem'), reason);
+  }
+  await page.fill('#bet-stake', '10');
+  await page.fill('#own-seed', '玉'.repeat(86));
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#own-seed-problem'), /256 bytes/);
+  assert.deepEqual(sent, []);
+});
+
+test('points can be refilled once they run out', async (t) => {
+  const game = scratch('blank.toml', 'name = "blank"\nmax_steps = 1\n[[level]]\nsize = 2\nmin_group = 4\n'
+    + 'gem = [{ name = "a", weight = 1, pays = [0.5] }, { name = "b", weight = 1, pays = [0.5] }]');
+  const page = await begin(t, game);
+  await page.fill('#bet-stake', '10000');
+  assert.equal(await page.isVisible('#refill'), false);
+  await playRounds(page, 1);
+  assert.ok(await pointsOf(page) <= 5000);
+  await press(page, 'refill');
+  assert.equal(await pointsOf(page), 10_000);
+});
+
+test('another visitor’s rounds reach the feed and the top 20 as text, and replay without a verdict', async (t) => {
+  const { url } = await serve(t, testRules('even'), testRules('markup'), '--practice');
+  const page = await open(t, url);
+  await press(page, 'begin');
+  await playRounds(page, 1);
+  await press(page, 'check');
+  await page.waitForSelector('#feed-state[data-live="true"]');
+  const post = async (path, body, token) => (await fetch(url + path, { method: 'POST', body: JSON.stringify(body), headers: { authorization: `Bearer ${token}` } })).json();
+  const { games: [, game] } = await (await fetch(`${url}v1/games`)).json();
+  const { session, token } = await post('v1/practice/sessions', { game: game.rules_hash });
+  await page.mouse.move(0, 0);
+  await post(`v1/sessions/${session}/rounds`, { nonce: 0, stake: 100, client_seed: 'a', rounds: 100 }, token);
+  for (const list of ['feed', 'top']) await page.waitForSelector(`#${list} li:nth-child(20)`);
+  assert.equal(await page.textContent('#feed bdi'), game.name);
+  assert.equal(await page.textContent('#game option:last-child'), game.name);
+
+  const { wins } = await (await fetch(`${url}v1/practice/top`)).json();
+  assert.deepEqual(await page.locator('#top button b').allTextContents(), wins.map(({ pay }) => `${(pay / 100).toLocaleString('en')}×`));
+  await page.click('#top button');
+  assert.match(await page.textContent('#stage-note:not(:empty)'), /proves nothing/);
+  assert.equal(await page.textContent('#game-name'), wins[0].name);
+  assert.equal(await page.textContent('[data-meter="round"] dd'), String(wins[0].nonce));
+  assert.equal(await page.locator('[data-verdict]').count(), 0);
+  assert.equal(await page.isVisible('#bet'), false);
+
+  await page.setInputFiles('#log-file', sample('valid/match3.gfr'));
+  assert.equal(await verdictOf(page), 'consistent');
+  await press(page, 'back-to-session');
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#practice-status'), /^2 receipts/);
+});
+
+test('it plays by keyboard alone, in Chinese, on a narrow phone', async (t) => {
+  const { url } = await serve(t, testRules('even'), '--practice');
+  const page = await open(t, url, { locale: 'zh-CN', viewport: { width: 320, height: 640 } });
+  const focused = () => page.evaluate(() => document.activeElement.id);
+  const activate = async (id, key) => {
+    for (let tabs = 0; (await focused()) !== id; tabs++) {
+      assert.ok(tabs < 40, `Tab never reaches #${id}`);
+      await page.keyboard.press('Tab');
+    }
+    await page.keyboard.press(key);
+    await settled(page);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
+  };
+  await settled(page);
+  await activate('begin', 'Enter');
+  assert.equal(await focused(), 'bet-play');
+  await activate('bet-play', 'Space');
+  await activate('bet-play', 'Enter');
+  assert.match(await page.textContent('#practice-status'), /2 张回执/);
+  assert.equal(await page.evaluate(() => document.getAnimations().length), 0);
+  await activate('reveal', 'Enter');
+  assert.equal(await page.textContent('#verdict-word'), '验证通过');
+});
+
+test('without practice, or from a file, the panel is absent', async (t) => {
+  const served = await open(t, (await serve(t, testRules('even'))).url);
+  await served.waitForSelector('body[data-probed]');
+  for (const page of [served, await open(t, pageUrl())]) {
+    await page.setInputFiles('#log-file', sample('valid/match3.gfr'));
+    assert.equal(await verdictOf(page), 'consistent');
+    for (const id of ['practice', 'bet', 'wins']) assert.equal(await page.isVisible(`#${id}`), false);
+  }
+});

@@ -1,0 +1,60 @@
+// Starts the real service, and works the practice panel.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+
+import { BINARY, inRepository, scratch } from './support.js';
+
+let ledgers = 0;
+
+export const testRules = (name) => inRepository(`tests/rules/${name}.toml`);
+
+/** A game whose journey ends every few rounds. */
+export const shortJourney = () => scratch('short.toml', readFileSync(testRules('duobao'), 'utf8').replace(/^bricks = \d+/gm, 'bricks = 1'));
+
+/** Serves on a free port with a ledger of its own, until the test ends. */
+export async function serve(t, ...args) {
+  const ledger = scratch(`served-${ledgers++}.db`);
+  const flags = ['--listen', '127.0.0.1:0', '--json', '--allow-rtp-over-100', '--ledger', ledger];
+  const child = spawn(BINARY, ['serve', ...args, ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
+  let log = '';
+  child.stderr.on('data', (chunk) => (log += chunk));
+  const closed = once(child, 'close');
+  t.after(() => child.kill('SIGKILL') && closed);
+  for await (const line of createInterface(child.stdout)) return { ledger, url: `${JSON.parse(line).url}/` };
+  await closed;
+  throw new Error(`gemfall serve did not start: ${log}`);
+}
+
+export const settled = (page) => page.waitForSelector('#practice[aria-busy="false"]');
+
+export async function press(page, id) {
+  await settled(page);
+  await page.click(`#${id}`);
+  await settled(page);
+}
+
+export async function playRounds(page, count) {
+  for (let i = 0; i < count; i++) await press(page, 'bet-play');
+}
+
+export async function reload(page) {
+  await page.reload();
+  await settled(page);
+}
+
+/** The balance, once the stage has caught up with it. */
+export async function pointsOf(page) {
+  if (await page.locator('#play.playing').count()) await page.evaluate(() => document.querySelector('#play.playing')?.click());
+  return Number((await page.textContent('#points')).replaceAll(',', ''));
+}
+
+/** Presses one of the buttons that save, and returns the file's path. */
+export async function saved(page, id) {
+  const [download] = await Promise.all([page.waitForEvent('download'), press(page, id)]);
+  const path = scratch(download.suggestedFilename());
+  await download.saveAs(path);
+  return path;
+}
