@@ -126,10 +126,6 @@ export class Player {
     this.listeners.onRest();
   }
 
-  get playing() {
-    return this.#playing;
-  }
-
   get #hasLaterRound() {
     return this.#round + 1 < (this.#source?.count ?? 0);
   }

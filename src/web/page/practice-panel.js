@@ -41,8 +41,11 @@ class PracticePanel {
       'reveal': (session) => this.#advance(session, () => visit.end(session, 'reveal')),
       'rotate': (session) => this.#advance(session, () => visit.end(session, 'rotate')),
       'check': (session) => this.#advance(session, () => visit.resume(session), true),
-      'save-log': async (session) => download(session, 'gfr', await this.#logOf(session)),
-      'back-to-session': () => this.#showCurrent(),
+      'save-log': async (session) => download(session, 'gfr', this.#finalLogs.get(session) ?? (await visit.api.log(session.kept))),
+      'back-to-session': () => {
+        this.#showCurrent();
+        page.viewer.bringIntoView();
+      },
       'refill': ({ kept }) => this.#refill(kept),
       'remove-session': (session) => this.#remove(session),
     };
@@ -126,6 +129,7 @@ class PracticePanel {
     if (!field('game').value) return;
     await this.visit.begin(field('game').value);
     this.#showCurrent();
+    this.page.viewer.bringIntoView();
   }
 
   /** @param {Session} session */
@@ -181,6 +185,9 @@ class PracticePanel {
       this.#playLastRound(session);
     }
     if (!session.isOpen || (judgeAnyway && !failure)) await this.#judge(session).catch((error) => (failure ??= asProblem(error)));
+    // On a phone the verdict is off screen, but a new round or session has the better claim to it.
+    const nothingNew = this.visit.current === current && session.timeline.count === count;
+    if (nothingNew && !failure) document.querySelector('[data-verdict] .banner')?.scrollIntoView({ block: 'nearest' });
     if (failure) throw failure;
   }
 
@@ -194,9 +201,17 @@ class PracticePanel {
     this.#unseenWin = timeline.summaries[timeline.count - 1].win;
   }
 
-  /** @param {Session} session */
-  async #logOf(session) {
-    return this.#finalLogs.get(session) ?? this.visit.api.log(session.kept);
+  /** @param {Session} session @param {AbortSignal} signal */
+  async #reportOnLog(session, signal) {
+    const { verdict } = this.page;
+    try {
+      const bytes = await this.visit.api.log(session.kept);
+      if (session.kept.serverSeed) this.#finalLogs.set(session, bytes);
+      return await inSlices(judging(session, bytes), signal, (share) => verdict.progress(share));
+    } catch (error) {
+      if (!signal.aborted) verdict.clear();
+      throw error;
+    }
   }
 
   /** @param {Session} session */
@@ -205,26 +220,15 @@ class PracticePanel {
     const { kept, timeline } = session;
     // The verdict must not stand beside some other log's replay.
     if (viewer.source !== this.#session?.timeline) this.#show(this.#session);
+    if (viewer.source === timeline && kept.serverSeed) viewer.setSeeds(new Seeds(kept.serverSeed, kept.clientSeed));
     const signal = verdict.begin();
-    this.#finalLogs.delete(session);
-    let report;
-    try {
-      const bytes = kept.dispute ? null : await this.#logOf(session);
-      if (bytes && kept.serverSeed) this.#finalLogs.set(session, bytes);
-      report = bytes ? await inSlices(judging(session, bytes), signal, (share) => verdict.progress(share)) : kept.dispute && disputeReport(kept.dispute);
-    } catch (error) {
-      if (!signal.aborted) verdict.clear();
-      throw error;
-    }
+    const report = kept.dispute ? disputeReport(kept.dispute) : await this.#reportOnLog(session, signal);
     if (!report) return;
-    const judged = report;
-    verdict.show(() => ({ ...findingsOf(judged), subject: say('sessionN', { serial: kept.seal.serial }) }), (place) => {
+    verdict.show(() => ({ ...findingsOf(report), subject: say('sessionN', { serial: kept.seal.serial }) }), (place) => {
       if (viewer.source !== timeline) this.#stage(session);
       viewer.showPlace(place.nonce, place);
     });
-    if (viewer.source === timeline && kept.serverSeed) viewer.setSeeds(new Seeds(kept.serverSeed, kept.clientSeed));
-    this.visit.shelf.save(Object.assign(kept, { verdict: judged.verdict }));
-    if (!viewer.player.playing) byId('verdict-word').scrollIntoView({ block: 'nearest' });
+    this.visit.shelf.save(Object.assign(kept, { verdict: report.verdict }));
   }
 
   #showCurrent() {
@@ -292,6 +296,9 @@ export async function offerPractice(page) {
   byId('practice').hidden = false;
   byId('tagline').dataset.text = 'taglinePractice';
   byId('practice-intro').prepend(byId('showcase'));
+  // Moved rather than reordered by style, so that Tab follows the eye.
+  byId('side').append(byId('rounds'));
+  byId('wins').after(byId('source'));
   const panel = new PracticePanel(new Visit(api, shelf), page);
   new WinsPanel(api, page.viewer, page.clearStage);
   applyLanguage();

@@ -46,7 +46,8 @@ export function drawCard({ session, latest, staged, busy, problem, shelf, unseen
     'back-to-session': session && !(latest && staged),
     'bet': betting,
     'retry': stuck && (kept?.pending || problem?.code === 'noAnswer' || problem?.code === 'serverBusy' || problem?.code === 'tooFast'),
-    'reveal': open,
+    'card-points': session && !betting,
+    'reveal': kept && !kept.serverSeed,
     'rotate': latest && !kept?.dispute && !kept?.behind,
     'save-receipts': kept?.rounds.length,
     'remove-session': !latest,
@@ -69,6 +70,7 @@ export function drawCard({ session, latest, staged, busy, problem, shelf, unseen
   setText('bet-play', say(kept.pending && !busy ? 'retry' : 'playRoundNow'));
   setText('rotate', say(session.rules.bricks > 0 ? 'rotateWithBricks' : 'rotate'));
   setText('points', grouped(kept.points - unseenWin));
+  setText('card-points', say('pointsN', { points: grouped(kept.points) }));
   setText('practice-status', statusOf(session));
   setText('kept-commitment', kept.commitment);
   setText('kept-rules', session.rules.hash);

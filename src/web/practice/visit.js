@@ -91,11 +91,12 @@ export class Visit {
     try {
       reply = await this.api.post(kept, 'rounds', body);
     } catch (error) {
-      // Any other refusal, a 429 too, leaves open whether an earlier try was played.
-      const { code } = asProblem(error).values;
+      const { code, status } = asProblem(error).values;
       if (code === 'round_limit') return this.#close(session, await this.api.post(kept, 'reveal'), null);
-      if (code !== 'revealed') throw error;
-      return this.#close(session, await this.api.state(kept), null);
+      if (code === 'revealed') return this.#close(session, await this.api.state(kept), null);
+      // Only a 409 is final. Any other refusal, a 429 too, leaves open whether an earlier try was played.
+      if (status === 409) this.#note(session, { pending: null });
+      throw error;
     }
     try {
       session.accept(bet, reply.rounds?.[0]);

@@ -10,6 +10,7 @@ export const PRACTICE_LABELS = {
   sessionN: ['Session {serial}', '会话 {serial}'],
   roundCount: ['{count|round|rounds}', '{count} 局'],
   points: ['Points', '积分'],
+  pointsN: ['{points} points', '{points} 积分'],
   refill: ['Refill points', '补满积分'],
   playRoundNow: ['Play a round', '玩一局'],
   retry: ['Try again', '重试'],
