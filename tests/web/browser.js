@@ -40,9 +40,7 @@ export function useBrowser() {
     const surprises = [];
     page.on('pageerror', (error) => surprises.push(error.stack));
     page.on('console', (message) => {
-      // A test's server stops before its page closes, which cuts the feed.
-      const feedCut = message.location().url.endsWith('/feed') && message.text().includes('net::');
-      const expected = feedCut || (refusals && message.text().startsWith('Failed to load resource'));
+      const expected = refusals && message.text().startsWith('Failed to load resource');
       if (message.type() === 'error' && !expected) surprises.push(message.text());
     });
     page.on('dialog', (dialog) => surprises.push(dialog.message()));

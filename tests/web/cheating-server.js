@@ -15,7 +15,7 @@ import { resolveRound } from '../../src/web/verify/resolve.js';
 import { Seeds, commitmentOf } from '../../src/web/verify/seeds.js';
 import { Chain, receiptStatement, sealStatement } from '../../src/web/verify/statements.js';
 import { packRound, writeLog } from './forge.js';
-import { testRules } from './service.js';
+import { stoppers, testRules } from './service.js';
 import { gemfall, scratch } from './support.js';
 
 export const RULES = parseRules(gemfall(['check', testRules('even'), '--canonical']));
@@ -101,8 +101,8 @@ class Operator {
   }
 }
 
-/** Serves on a free port until the test ends, and returns the address. */
-export async function serveCheating(t, cheat) {
+/** Serves on a free port, and returns the address. */
+export async function serveCheating(cheat) {
   const operator = new Operator(cheat);
   const server = createServer(async (request, response) => {
     if (request.url === '/') return response.setHeader('content-type', 'text/html').end(PAGE);
@@ -111,6 +111,6 @@ export async function serveCheating(t, cheat) {
     response.end(answer instanceof Uint8Array ? answer : JSON.stringify(answer));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
+  stoppers.push(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}/`;
 }

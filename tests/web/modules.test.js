@@ -99,6 +99,9 @@ test('a file of receipts is read whole, or not at all', () => {
   const receipt = JSON.parse(line);
   const list = JSON.stringify([{ note: '}"\\', receipt }, { ...receipt, result: receipt.result.toUpperCase() }], null, 2);
   assert.deepEqual(finish(readingReceipts(list)), [receipt, receipt]);
+  const reply = JSON.stringify({ rounds: [{ receipt }, { receipt }], revealed: false });
+  assert.deepEqual(finish(readingReceipts(reply + reply)), Array(4).fill(receipt));
+  assert.throws(() => finish(readingReceipts(JSON.stringify({ rounds: [{ receipt }, {}] }))), { code: 'receiptsLine' });
   assert.throws(() => finish(readingReceipts(`${line}\n${line.slice(0, -1)}`)), { values: { line: 2 } });
   assert.throws(() => finish(readingReceipts(`${line}\n${line.replace('"nonce":0', '"nonce":"0"')}`)), { values: { line: 2 } });
   assert.throws(() => finish(readingReceipts('\n')), { code: 'receiptsEmpty' });

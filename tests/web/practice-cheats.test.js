@@ -29,7 +29,7 @@ function replayedWith(log, { serverSeed = log.serverSeed, clientSeed = log.clien
 }
 
 async function begin(t, cheat) {
-  const page = await open(t, await serveCheating(t, cheat));
+  const page = await open(t, await serveCheating(cheat));
   await press(page, 'begin');
   if (await page.isVisible('#own-seed')) await page.fill('#own-seed', 'mine');
   return page;
@@ -120,7 +120,7 @@ for (const [name, cheat, reason] of [
 test('an inflated top win is not shown, and a malformed one is not listed', async (t) => {
   const { packed } = recordOf(OTHER_SEED, 'mine', 0);
   const entry = { name: 'even', rules_hash: RULES.hash, nonce: 0, stake: 100, pay: 7, win: 7, bonus_win: 0, packed: toHex(packed) };
-  const page = await open(t, await serveCheating(t, { top: () => [entry, null, { ...entry, packed: 'x' }] }));
+  const page = await open(t, await serveCheating({ top: () => [entry, null, { ...entry, packed: 'x' }] }));
   await page.click('#top button');
   assert.match(await page.textContent('#wins-problem:not(:empty)'), /does not pay what the server lists/);
   assert.equal(await page.locator('#top button').count(), 1);

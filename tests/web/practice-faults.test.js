@@ -11,7 +11,7 @@ import { gemfall, jsonLines } from './support.js';
 const open = useBrowser();
 
 async function begin(t, flags = [], options = {}) {
-  const service = await serve(t, testRules('even'), '--practice', ...flags);
+  const service = await serve(testRules('even'), '--practice', ...flags);
   const page = await open(t, service.url, { refusals: true, ...options });
   await press(page, 'begin');
   return { page, ...service };
@@ -92,8 +92,17 @@ test('a 429 after a lost reply does not drop the round that was played', async (
   await assertNothingLost(page, 1);
 });
 
+test('a bet that is refused for good is dropped, so that the session can still end', async (t) => {
+  const { page } = await begin(t);
+  await playRounds(page, 1);
+  await page.route('**/rounds', (route) => route.fulfill({ status: 409, json: { code: 'bad_stake', detail: '<b>no</b>' } }), { times: 1 });
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#practice-problem'), /refused: “<b>no<\/b>”/);
+  await assertNothingLost(page, 1);
+});
+
 test('the server’s own rate limit is explained', async (t) => {
-  const { url } = await serve(t, testRules('even'), '--practice', '--practice-rate', '1');
+  const { url } = await serve(testRules('even'), '--practice', '--practice-rate', '1');
   const page = await open(t, url, { refusals: true });
   await page.route('**/practice/sessions', async (route) => {
     let response;

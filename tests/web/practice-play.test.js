@@ -13,7 +13,7 @@ const roundsIn = (log) => jsonLines(gemfall(['replay', log, '--json']));
 const netOf = (rounds) => rounds.reduce((sum, { stake, win, bonus }) => sum + win + (bonus?.win ?? 0) - stake, 0);
 
 async function begin(t, rules, options) {
-  const { url } = await serve(t, rules, '--practice');
+  const { url } = await serve(rules, '--practice');
   const page = await open(t, url, options);
   await press(page, 'begin');
   return page;
@@ -48,7 +48,7 @@ test('the whole loop is verified, by the page and by the command on the saved fi
 });
 
 test('no seed exists before the commitment, and each commitment gets a new one', async (t) => {
-  const { url } = await serve(t, testRules('even'), '--practice');
+  const { url } = await serve(testRules('even'), '--practice');
   const page = await open(t, url);
   await settled(page);
   await page.evaluate(() => {
@@ -136,7 +136,7 @@ test('points can be refilled once they run out', async (t) => {
 });
 
 test('another visitor’s rounds reach the feed and the top 20 as text, and replay without a verdict', async (t) => {
-  const { url } = await serve(t, testRules('even'), testRules('markup'), '--practice');
+  const { url } = await serve(testRules('even'), testRules('markup'), '--practice');
   const page = await open(t, url);
   await press(page, 'begin');
   await playRounds(page, 1);
@@ -168,7 +168,7 @@ test('another visitor’s rounds reach the feed and the top 20 as text, and repl
 });
 
 test('it plays by keyboard alone, in Chinese, on a narrow phone', async (t) => {
-  const { url } = await serve(t, testRules('even'), '--practice');
+  const { url } = await serve(testRules('even'), '--practice');
   const page = await open(t, url, { locale: 'zh-CN', viewport: { width: 320, height: 640 } });
   const focused = () => page.evaluate(() => document.activeElement.id);
   const activate = async (id, key) => {
@@ -192,7 +192,7 @@ test('it plays by keyboard alone, in Chinese, on a narrow phone', async (t) => {
 });
 
 test('without practice, or from a file, the panel is absent', async (t) => {
-  const served = await open(t, (await serve(t, testRules('even'))).url);
+  const served = await open(t, (await serve(testRules('even'))).url);
   await served.waitForSelector('body[data-probed]');
   for (const page of [served, await open(t, pageUrl())]) {
     await page.setInputFiles('#log-file', sample('valid/match3.gfr'));

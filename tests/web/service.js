@@ -4,25 +4,30 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { after } from 'node:test';
 
 import { BINARY, inRepository, scratch } from './support.js';
 
 let ledgers = 0;
+
+/** Servers stop with the file's last test, since a page that outlived its server would log errors. */
+export const stoppers = [];
+after(() => Promise.all(stoppers.map((stop) => stop())));
 
 export const testRules = (name) => inRepository(`tests/rules/${name}.toml`);
 
 /** A game whose journey ends every few rounds. */
 export const shortJourney = () => scratch('short.toml', readFileSync(testRules('duobao'), 'utf8').replace(/^bricks = \d+/gm, 'bricks = 1'));
 
-/** Serves on a free port with a ledger of its own, until the test ends. */
-export async function serve(t, ...args) {
+/** Serves on a free port with a ledger of its own. */
+export async function serve(...args) {
   const ledger = scratch(`served-${ledgers++}.db`);
   const flags = ['--listen', '127.0.0.1:0', '--json', '--allow-rtp-over-100', '--ledger', ledger];
   const child = spawn(BINARY, ['serve', ...args, ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
   let log = '';
   child.stderr.on('data', (chunk) => (log += chunk));
   const closed = once(child, 'close');
-  t.after(() => child.kill('SIGKILL') && closed);
+  stoppers.push(() => child.kill('SIGKILL') && closed);
   for await (const line of createInterface(child.stdout)) return { ledger, url: `${JSON.parse(line).url}/` };
   await closed;
   throw new Error(`gemfall serve did not start: ${log}`);

@@ -69,6 +69,7 @@ class PracticePanel {
     byId('own-seed').addEventListener('input', () => this.#runOnSession((session) => this.#editSeed(session)));
     page.viewer.onRest = () => {
       this.#unseenWin = 0;
+      byId('rounds').classList.remove('suspense');
       this.#draw();
     };
     onLanguage(() => this.#draw());
@@ -199,6 +200,7 @@ class PracticePanel {
     viewer.list.load(timeline);
     viewer.player.playFrom(timeline.count - 1);
     this.#unseenWin = timeline.summaries[timeline.count - 1].win;
+    byId('rounds').classList.add('suspense');
   }
 
   /** @param {Session} session @param {AbortSignal} signal */

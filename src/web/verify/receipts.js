@@ -39,17 +39,23 @@ function endOfObject(text, start) {
   return text.length;
 }
 
+/** @param {any} value @returns {(Receipt | null)[]} */
+function receiptsIn(value) {
+  const list = Array.isArray(value) ? value : value?.rounds;
+  return Array.isArray(list) ? list.flatMap(receiptsIn) : [receiptFrom(value)];
+}
+
 /** @param {string} json */
-function parseReceipt(json) {
+function parseReceipts(json) {
   try {
-    return receiptFrom(JSON.parse(json));
+    return receiptsIn(JSON.parse(json));
   } catch {
-    return null;
+    return [null];
   }
 }
 
 /**
- * Reads JSON objects, one after another or in lists, in any spacing. It yields the share done.
+ * Reads JSON objects, one after another, in lists or in the service's replies, in any spacing. It yields the share done.
  * @param {string} text
  * @returns {Generator<number, Receipt[]>}
  */
@@ -61,9 +67,10 @@ export function* readingReceipts(text) {
       continue;
     }
     const end = endOfObject(text, at);
-    const receipt = parseReceipt(text.slice(at, end));
-    if (!receipt) throw new Problem('receiptsLine', { line: text.slice(0, at).split('\n').length });
-    receipts.push(receipt);
+    for (const receipt of parseReceipts(text.slice(at, end))) {
+      if (!receipt) throw new Problem('receiptsLine', { line: text.slice(0, at).split('\n').length });
+      receipts.push(receipt);
+    }
     yield (at = end) / text.length;
   }
   if (receipts.length === 0) throw new Problem('receiptsEmpty');
