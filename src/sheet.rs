@@ -171,8 +171,8 @@ fn columns(header: &[String], body: &[Record], level: &Level) -> Result<Vec<Colu
             }
             Ok(gem) => Column::Gem(gem),
             Err(_)
-                if NOTE_HEADERS.contains(&&*lower)
-                    || cells().next().is_none() && title.is_empty() =>
+                if SUM_TITLES.contains(&&*lower)
+                    || (cells().next().is_none() && title.is_empty()) =>
             {
                 Column::Note
             }

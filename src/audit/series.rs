@@ -1,10 +1,12 @@
 //! What is wrong with a set of logs, apart from its statistics.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::log::{LogError, LogReader};
 use crate::text::counted;
 use crate::verify::{Report, Summary, Verdict};
 
@@ -117,11 +119,8 @@ fn one_log_a_session<'a>(
         logs.sort_by_key(|(entry, log)| (log.server_seed.is_some(), entry.report.rounds));
         let (kept, kept_log) = logs.pop()?;
         for (entry, log) in logs {
-            let is_earlier = log.server_seed.is_none() && entry.report.rounds <= kept.report.rounds;
-            if entry.report == kept.report
-                || (is_earlier
-                    && (entry.report.rounds == 0 || log.client_seed == kept_log.client_seed))
-            {
+            let may_be_earlier = log.server_seed.is_none() || entry.report == kept.report;
+            if may_be_earlier && is_start_of(&entry.path, &kept.path).unwrap_or(false) {
                 findings.add(
                     Kind::LeftOut,
                     entry,
@@ -138,6 +137,27 @@ fn one_log_a_session<'a>(
         Some((kept, kept_log))
     });
     fullest.collect()
+}
+
+/// Whether all that one log says before its end is also in the other.
+fn is_start_of(start: &Path, whole: &Path) -> Result<bool, LogError> {
+    let [mut start, mut whole] =
+        [LogReader::new(File::open(start)?)?, LogReader::new(File::open(whole)?)?];
+    let (ours, theirs) = (start.header(), whole.header());
+    if (&ours.seal, ours.carried) != (&theirs.seal, theirs.carried)
+        || (ours.client_seed.is_some() && ours.client_seed != theirs.client_seed)
+    {
+        return Ok(false);
+    }
+    while let Some(record) = start.next_record()? {
+        if whole
+            .next_record()?
+            .is_none_or(|other| (other.stake, other.packed) != (record.stake, record.packed))
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn check_serials(

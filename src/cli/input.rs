@@ -86,7 +86,11 @@ pub(super) fn require_no_moves(levels: &[Level]) -> Outcome<()> {
 /// The level with this number, or all of them.
 pub(super) fn chosen_levels(rules: &Rules, number: Option<u8>) -> Outcome<&[Level]> {
     Ok(match number {
-        Some(number) => std::slice::from_ref(rules.level(number)?),
+        Some(number) => std::slice::from_ref(
+            rules
+                .level(number)
+                .map_err(|error| Failure::usage(format!("{}: {error}", rules.name())))?,
+        ),
         None => rules.levels(),
     })
 }

@@ -36,7 +36,10 @@ impl Logs {
             Ok::<_, jiff::Error>(Offset::UTC.to_timestamp(day.into())?.as_second().max(0) as u64)
         };
         let from = self.from.map_or(Ok(0), start_of)?;
-        let until = self.to.map_or(Ok(u64::MAX), |day| start_of(day.tomorrow()?))?;
+        let until = self
+            .to
+            .map_or(Ok(u64::MAX), |day| day.tomorrow().and_then(start_of))
+            .unwrap_or(u64::MAX);
         if self.from.zip(self.to).is_some_and(|(from, to)| from > to) {
             return Err(Failure::usage("--from is after --to; swap them"));
         }

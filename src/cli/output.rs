@@ -67,10 +67,14 @@ impl OutputFile {
     /// `inputs` are files that the command reads, and so must not replace. Call this before opening
     /// the ledger: looking into a file that SQLite has open would release its locks.
     pub fn create(path: &Path, inputs: &[&Path]) -> Outcome<Self> {
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let target = fs::canonicalize(path)
+            .ok()
+            .filter(|_| !is_descriptor(path))
+            .unwrap_or_else(|| path.into());
         let is_input =
             inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target));
-        if target.is_file() && (is_input || is_part_of_database(&target)) {
+        if (is_input && target.is_file()) || (!is_descriptor(path) && is_part_of_database(&target))
+        {
             let what = if is_input { "a file that this command reads" } else { "a database" };
             return Err(Failure::usage(format!(
                 "{} is {what}; choose another name for the output",
@@ -81,10 +85,10 @@ impl OutputFile {
     }
 
     fn open(path: &Path) -> io::Result<Self> {
-        if path.exists() && !path.is_file() {
+        if is_descriptor(path) || (path.exists() && !path.is_file()) {
             return Ok(Self {
                 path: path.into(),
-                file: BufWriter::new(File::create(path)?),
+                file: BufWriter::new(File::options().append(true).open(path)?),
                 draft: None,
             });
         }
@@ -125,7 +129,7 @@ impl Write for OutputFile {
     }
 }
 
-/// A folder that appears whole or not at all, and so never mixes old files with new.
+/// A folder whose files appear once all are complete, and never beside older ones.
 pub(super) struct OutputFolder {
     path: PathBuf,
     staging: tempfile::TempDir,
@@ -135,19 +139,20 @@ pub(super) struct OutputFolder {
 impl OutputFolder {
     /// An existing folder is replaced only if every name in it `is_ours`.
     pub fn create(path: &Path, is_ours: impl Fn(&str) -> bool) -> Outcome<Self> {
-        let names = fs::read_dir(path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name().to_string_lossy().into_owned());
-        let stranger = path
-            .is_file()
-            .then(|| "itself, as a file".into())
-            .or_else(|| names.into_iter().find(|name| !is_ours(name)));
-        if let Some(stranger) = stranger {
+        if path.is_file() {
             return Err(Failure::usage(format!(
-                "{} already holds {stranger}; name a new or empty folder",
+                "{} is a file; name a new or empty folder",
                 path.display()
+            )));
+        }
+        let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
+        if let Some(stranger) = entries
+            .find(|entry| !entry.path().is_file() || !is_ours(&entry.file_name().to_string_lossy()))
+        {
+            let (folder, name) = (path.display(), stranger.file_name());
+            return Err(Failure::usage(format!(
+                "{folder} already holds {}; name a new or empty folder",
+                name.display()
             )));
         }
         let open = || {
@@ -165,14 +170,21 @@ impl OutputFolder {
     }
 
     pub fn finish(self) -> Outcome<()> {
-        let set_aside = if self.path.exists() {
-            fs::rename(&self.path, self.staging.path().join("old"))
-        } else {
-            Ok(())
-        };
-        Ok(set_aside
-            .and_then(|()| fs::rename(&self.draft, &self.path))
-            .map_err(|error| cannot_write(&self.path, &error))?)
+        Ok(self.put_in_place().map_err(|error| cannot_write(&self.path, &error))?)
+    }
+
+    /// A folder that is there already stays, with its permissions and any shell that is in it.
+    fn put_in_place(&self) -> io::Result<()> {
+        if !self.path.exists() {
+            return fs::rename(&self.draft, &self.path);
+        }
+        for (from, to) in [(&*self.path, self.staging.path()), (&self.draft, &self.path)] {
+            let names = fs::read_dir(from)?
+                .map(|entry| Ok(entry?.file_name()))
+                .collect::<io::Result<Vec<_>>>()?;
+            names.iter().try_for_each(|name| fs::rename(from.join(name), to.join(name)))?;
+        }
+        Ok(())
     }
 }
 
@@ -185,6 +197,13 @@ pub(super) fn require_distinct(outputs: &[Option<&Path>]) -> Outcome<()> {
         ))),
         None => Ok(()),
     }
+}
+
+/// Whether this names an open stream, which the shell may have pointed at a file with more in it.
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|stream| path.starts_with(stream))
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -205,6 +224,7 @@ fn is_part_of_database(path: &Path) -> bool {
     let name = path.to_string_lossy();
     let database = name.strip_suffix("-wal").or(name.strip_suffix("-shm")).map_or(path, Path::new);
     let mut start = [0; 16];
-    File::open(database).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+    database.is_file()
+        && File::open(database).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && &start == b"SQLite format 3\0"
 }

@@ -8,6 +8,7 @@ use super::output::{Console, OutputFile};
 use super::play::{ledger_flag, verify_command};
 use crate::ledger::{Ledger, Location, SessionId};
 use crate::receipt::Closer;
+use crate::report::round::played_line;
 use crate::text::thousands;
 
 /// End a session for good, and print its server seed
@@ -29,15 +30,21 @@ impl Reveal {
         let file = self.out.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
         let mut ledger = Ledger::open(location)?;
         let closer = if self.by_player { Closer::Player } else { Closer::Operator };
-        let stored = ledger.write(|ledger| {
+        let (stored, finished) = ledger.write(|ledger| {
             let mut stored = ledger.session(&self.session)?;
-            ledger.reveal(&mut stored, closer).map(|_| stored)
+            ledger.reveal(&mut stored, closer).map(|finished| (stored, finished))
         })?;
         if let Some(mut file) = file {
             ledger.write_log(&stored, &mut file)?;
             file.finish()?;
         }
 
+        if let Some(issued) = finished {
+            console.tell(format!(
+                "The open round was finished first: {}",
+                played_line(stored.session.rules(), &issued.played)
+            ))?;
+        }
         if console.json {
             console.json_line(&stored.view())?;
         } else {

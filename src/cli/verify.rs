@@ -12,7 +12,7 @@ use super::output::Console;
 use crate::fair::{ClientSeed, Commitment, ServerSeed};
 use crate::receipt::{PublicKey, read_receipts};
 use crate::report::verdict::write_verdict;
-use crate::rules::RulesHash;
+use crate::rules::{Rules, RulesHash};
 use crate::verify::{Anchors, Report, Verdict, verify};
 
 /// Check logs offline: every gem against the seeds, and the seeds against your own copies
@@ -87,13 +87,7 @@ impl Verify {
                 }
                 Err(failure) => {
                     if console.json {
-                        console.json_line(&Line {
-                            file,
-                            report: &Report {
-                                reason: failure.message.clone(),
-                                ..Report::default()
-                            },
-                        })?;
+                        console.json_line(&serde_json::json!({"file": file, "verdict": null, "reason": failure.message}))?;
                     }
                     failure.report();
                 }
@@ -113,10 +107,10 @@ fn exit_for(verdict: Verdict) -> Exit {
     }
 }
 
-/// A hash outranks a file of the same name, which whoever sent the log could have put beside it.
+/// A hash or a built-in name outranks a file of the same name, which whoever sent the log could have put beside it.
 fn rules_hash(given: &Path) -> Outcome<RulesHash> {
     let text = given.to_string_lossy();
-    match text.parse() {
+    match Rules::built_in(&text).map_or_else(|| text.parse(), |rules| Ok(rules.hash())) {
         Ok(hash) => Ok(hash),
         Err(error) if text.len() > 40 && !text.contains(['.', '/', '\\']) && !given.exists() => {
             Err(Failure::usage(format!("--rules is not a rules hash: {error}")))

@@ -5,7 +5,7 @@ use std::mem;
 use fearless_simd::prelude::*;
 
 use super::plan::MAX_SIDE;
-use super::queue::{BATCH_ROUNDS, Lanes, Which};
+use super::queue::{BATCH_ROUNDS, Lanes, Which, packed};
 
 /// The bits of a round's label. An event is a label with a group's size, gem and shape added.
 pub(super) mod label {
@@ -44,7 +44,8 @@ impl Events {
 
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, chosen: Which<S>, events: Lanes<S>) {
-        events.compress(chosen).store_slice(&mut self.events[self.len..self.len + Lanes::<S>::LEN]);
+        packed::<S>(chosen, events)
+            .store_slice(&mut self.events[self.len..self.len + Lanes::<S>::LEN]);
         self.len += chosen.to_bitmask().count_ones() as usize;
     }
 

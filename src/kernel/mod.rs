@@ -29,7 +29,7 @@
 //! Two rare cases leave the vectors. A round that meets a discarded word has its later blocks dealt
 //! by `rand_chacha`. A round that outgrows the tape is finished by the reference resolver.
 //!
-//! Levels with moves have a bitboard player of their own (`swapper`, `runs`).
+//! Levels with moves have a bitboard player of their own (`swapper`, `runs`, `supply`).
 
 #![allow(
     clippy::needless_range_loop,
@@ -47,6 +47,7 @@ mod links;
 mod plan;
 mod queue;
 mod runs;
+mod supply;
 mod swapper;
 mod wave;
 

@@ -98,7 +98,7 @@ pub(super) struct Appending<'a, S: Simd> {
 impl<S: Simd> Appending<'_, S> {
     #[inline(always)]
     pub fn put(&mut self, field: usize, value: Lanes<S>) {
-        self.queue.store::<S>(field, self.at, value.compress(self.chosen));
+        self.queue.store::<S>(field, self.at, packed::<S>(self.chosen, value));
     }
 }
 
@@ -111,4 +111,15 @@ pub(super) fn splat<S: Simd>(simd: S, value: u64) -> Lanes<S> {
 #[inline(always)]
 pub(super) fn only<S: Simd>(chosen: Which<S>, value: Lanes<S>) -> Lanes<S> {
     chosen.select(value, splat(value.token(), 0))
+}
+
+/// The chosen lanes first. SSE2 has no instruction for it, but with two lanes, one that is
+/// not chosen can simply take the other's value.
+#[inline(always)]
+pub(super) fn packed<S: Simd>(chosen: Which<S>, value: Lanes<S>) -> Lanes<S> {
+    if Lanes::<S>::LEN == 2 {
+        chosen.select(value, value.reverse())
+    } else {
+        value.compress(chosen)
+    }
 }

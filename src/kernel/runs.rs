@@ -14,6 +14,8 @@ pub(super) struct Runs<const LEAST: usize, const WAYS: usize> {
     pub board: u64,
     /// For each direction, the cells that have a next one.
     linkable: [u64; WAYS],
+    /// For each cell and direction, the other cells of a shortest run that ends there; all, if none fits.
+    before: [[u64; WAYS]; 64],
 }
 
 impl<const LEAST: usize, const WAYS: usize> Runs<LEAST, WAYS> {
@@ -24,9 +26,18 @@ impl<const LEAST: usize, const WAYS: usize> Runs<LEAST, WAYS> {
             bits.filter(|bit| grid.neighbour(grid.cell(bit % 8, bit / 8), way).is_some())
                 .fold(0, |cells, bit| cells | 1 << bit)
         };
-        let linkable =
+        let linkable: [u64; WAYS] =
             std::array::from_fn(|way| cells_with_next([(1, 0), (0, 1), (1, 1), (-1, 1)][way]));
-        Self { min_group: level.min_group(), board: cells_with_next((0, 0)), linkable }
+        let before_in = |cell: usize, way: usize| {
+            let step = |(all, last): (u64, u64), _| {
+                Some((last >> STRIDES[way]) & linkable[way])
+                    .filter(|&next| next != 0)
+                    .map(|next| (all | next, next))
+            };
+            (1..level.min_group()).try_fold((0, 1 << cell), step).map_or(u64::MAX, |(all, _)| all)
+        };
+        let before = std::array::from_fn(|cell| std::array::from_fn(|way| before_in(cell, way)));
+        Self { min_group: level.min_group(), board: cells_with_next((0, 0)), linkable, before }
     }
 
     #[inline(always)]
@@ -92,6 +103,12 @@ impl<const LEAST: usize, const WAYS: usize> Runs<LEAST, WAYS> {
     #[inline(always)]
     pub fn has_run(&self, cells: u64) -> bool {
         self.links(cells).into_iter().fold(0, |any, links| any | links) != 0
+    }
+
+    /// Whether adding `cell`, which is above all of `cells`, would make a run.
+    #[inline(always)]
+    pub fn would_end_run(&self, cells: u64, cell: usize) -> bool {
+        self.before[cell % 64].iter().fold(false, |any, &before| any | (before & !cells == 0))
     }
 
     /// Shows `found` each group of one gem's runs, with its shape.

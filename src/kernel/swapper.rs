@@ -6,11 +6,12 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::runs::Runs;
+use super::supply::{Drawer, GROUP_ROUNDS, ReadyWords, Supply};
 use crate::board::{Gem, Shape};
 use crate::fair::{Nonce, Stream};
 use crate::limits::MAX_GEM_KINDS;
 use crate::round::{Ending, Policy, Resolver};
-use crate::rules::{Level, Pay, Role, Weights};
+use crate::rules::{Level, Pay, Role};
 use crate::tally::{Outcome, Tally};
 
 /// The cells of each kind of gem. Levels with few kinds use a shorter array.
@@ -35,37 +36,19 @@ pub(super) fn play<S: Simd>(
 
 #[simd]
 fn play_rounds<S: Simd, const KINDS: usize, const LEAST: usize, const WAYS: usize>(
-    _simd: S,
+    simd: S,
     resolver: &Resolver<'_>,
     nonces: Range<u64>,
     tally: &mut Tally,
 ) {
     let (swapper, mut standby) = (Swapper::<KINDS, LEAST, WAYS>::new(resolver), Vec::new());
-    for nonce in nonces.flat_map(Nonce::new) {
-        standby.clear();
-        swapper.play_round(nonce, &mut standby, tally);
-    }
-}
-
-/// For each gem, the highest word that draws it or an earlier one. Above the last, a word is discarded.
-struct Thresholds<const KINDS: usize>([i64; KINDS]);
-
-impl<const KINDS: usize> Thresholds<KINDS> {
-    fn new(weights: &Weights) -> Self {
-        let running_sum =
-            |gem| weights.each().iter().take(gem + 1).map(|&weight| u64::from(weight)).sum::<u64>();
-        Self(std::array::from_fn(|gem| (running_sum(gem) * weights.words_per_ticket()) as i64 - 1))
-    }
-
-    #[inline(always)]
-    fn draw(&self, stream: &mut Stream) -> usize {
-        loop {
-            let word = i64::from(stream.word());
-            let gem = self.0.iter().filter(|&&highest| word > highest).count();
-            if gem < KINDS {
-                return gem;
-            }
+    let (mut ready, group) = (ReadyWords::new(), GROUP_ROUNDS as u64);
+    for nonce in nonces.clone().flat_map(Nonce::new) {
+        if nonce.get() == nonces.start || nonce.get().is_multiple_of(group) {
+            ready.fill(simd, &resolver.key, nonce.get() / group * group);
         }
+        standby.clear();
+        swapper.play_round(nonce, ready.supply(&resolver.key, nonce), &mut standby, tally);
     }
 }
 
@@ -76,8 +59,8 @@ struct Swapper<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize> {
     /// A bit for each gem that pays.
     paying: u32,
     roles: [Option<usize>; 3],
-    opening: Vec<Thresholds<KINDS>>,
-    refill: Vec<Thresholds<KINDS>>,
+    opening: Vec<Drawer<'a>>,
+    refill: Vec<Drawer<'a>>,
     /// By gem and size, before the shape's factor and the multiplier.
     pays: [[u32; 65]; KINDS],
 }
@@ -109,8 +92,8 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
             paying: level.paying_gems().map(|(gem, _)| 1 << gem.index()).sum(),
             roles: [Role::Drill, Role::Wild, Role::Blocker]
                 .map(|role| level.gem_with(role).map(Gem::index)),
-            opening: level.opening_weights().iter().map(Thresholds::new).collect(),
-            refill: level.refill_weights().iter().map(Thresholds::new).collect(),
+            opening: level.opening_weights().iter().map(Drawer::new).collect(),
+            refill: level.refill_weights().iter().map(Drawer::new).collect(),
             pays,
         }
     }
@@ -121,10 +104,16 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
     }
 
     #[inline(always)]
-    fn play_round(&self, nonce: Nonce, standby: &mut Vec<u8>, tally: &mut Tally) {
+    fn play_round(
+        &self,
+        nonce: Nonce,
+        mut supply: Supply<'_>,
+        standby: &mut Vec<u8>,
+        tally: &mut Tally,
+    ) {
         let (rules, key) = (self.resolver.rules, &self.resolver.key);
-        let (mut stream, mut whims) = (key.stream(nonce), key.whims(nonce));
-        let (mut board, mut used) = (self.open(&mut stream), [0; 8]);
+        let mut whims = (self.resolver.policy == Policy::Random).then(|| key.whims(nonce));
+        let (mut board, mut used) = (self.open(&mut supply), [0; 8]);
         let (cap, mut total) = (rules.max_pay().0, 0);
         let mut outcome = Outcome {
             nonce: nonce.get(),
@@ -170,9 +159,9 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
                 for cell in bits(self.fall(&mut board, cleared)) {
                     let (column, columns) = (cell % 8, self.refill.len());
                     while standby.len() <= used[column] * columns + column {
-                        standby.extend(
-                            self.refill.iter().map(|thresholds| thresholds.draw(&mut stream) as u8),
-                        );
+                        for drawer in &self.refill {
+                            standby.push(drawer.draw(&mut supply));
+                        }
                     }
                     board[usize::from(standby[used[column] * columns + column]) % KINDS] |=
                         1 << cell;
@@ -184,22 +173,26 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
     }
 
     #[inline(always)]
-    fn open(&self, stream: &mut Stream) -> Board<KINDS> {
-        let mut board = [0; KINDS];
+    fn open(&self, supply: &mut Supply<'_>) -> Board<KINDS> {
+        let (mut board, blocker) = ([0; KINDS], self.roles[BLOCKER].unwrap_or(KINDS));
         for cell in bits(self.runs.board) {
             loop {
-                let gem = self.opening[cell % 8].draw(stream);
-                let mut fits = self.roles[BLOCKER] == Some(gem);
-                if self.paying >> gem & 1 == 1 {
-                    fits = !self.runs.has_run(board[gem] | 1 << cell);
-                }
-                if fits {
+                let gem = usize::from(self.opening[cell % 8].draw(supply)) % KINDS;
+                if (gem == blocker)
+                    | ((self.paying >> gem & 1 == 1) & !self.runs.would_end_run(board[gem], cell))
+                {
                     board[gem] |= 1 << cell;
                     break;
                 }
             }
         }
         board
+    }
+
+    #[inline(always)]
+    fn price(&self, gem: usize, cells: u64, shape: Shape) -> u64 {
+        u64::from(self.pays[gem % KINDS][cells.count_ones() as usize])
+            * u64::from(self.level.shape_factor(shape))
     }
 
     /// Prices the groups on a board, and shows `found` each. Gives their cells and their pay.
@@ -219,11 +212,8 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
         let (mut cleared, mut total) = (0, 0);
         for gem in bits((with_runs & self.paying).into()) {
             self.runs.each_group(board[gem % KINDS], wilds, |cells, shape| {
-                let size = cells.count_ones() as usize;
-                let pay = u64::from(self.pays[gem % KINDS][size])
-                    * u64::from(self.level.shape_factor(shape))
-                    * multiplier;
-                found(gem, size, shape, pay);
+                let pay = self.price(gem, cells, shape) * multiplier;
+                found(gem, cells.count_ones() as usize, shape, pay);
                 (cleared, total) = (cleared | cells, total + pay);
             });
         }
@@ -246,17 +236,49 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
         board.iter().fold(self.runs.board, |empty, cells| empty & !cells)
     }
 
+    /// For each way and gem, the swaps that would carry it or a wild into a gap of its runs.
     #[inline(always)]
-    fn legal(&self, board: &Board<KINDS>) -> Swaps {
-        let (wilds, blockers, mut legal) =
-            (self.cells(board, WILD), self.cells(board, BLOCKER), [0; 2]);
+    fn swaps_by_gem(&self, board: &Board<KINDS>) -> [Board<KINDS>; 2] {
+        let (wilds, blockers, mut by_gem) =
+            (self.cells(board, WILD), self.cells(board, BLOCKER), [[0; KINDS]; 2]);
         for (gem, &own) in board.iter().enumerate() {
             let pays = 0_u64.wrapping_sub((self.paying >> gem & 1).into());
-            let swaps = self.runs.swaps_into_gaps((own | wilds) & pays);
-            legal = [legal[0] | swaps[0], legal[1] | swaps[1]];
+            let [rightward, upward] = self.runs.swaps_into_gaps((own | wilds) & pays);
+            by_gem[0][gem] = rightward & !(blockers | (blockers >> 1));
+            by_gem[1][gem] = upward & !(blockers | (blockers >> 8));
         }
-        legal =
-            [legal[0] & !(blockers | (blockers >> 1)), legal[1] & !(blockers | (blockers >> 8))];
+        by_gem
+    }
+
+    /// Greedy's swap on a board without wilds, where only a gem that a swap carries into a gap can pay.
+    #[inline(always)]
+    fn greediest(&self, board: &Board<KINDS>) -> Option<u64> {
+        let by_gem = self.swaps_by_gem(board);
+        // A swap's rank is its pay, then its place in the order. Pays only add up, so the best so far ends as the best.
+        let (mut best, mut pays) = (0, [[0; 64]; 2]);
+        for (way, gap) in [1, 8].into_iter().enumerate() {
+            for gem in 0..KINDS {
+                for cell in bits(by_gem[way][gem]) {
+                    let pay = &mut pays[way][cell];
+                    self.runs.each_group(
+                        board[gem] ^ ((1 | 1 << gap) << cell),
+                        0,
+                        |cells, shape| *pay += self.price(gem, cells, shape),
+                    );
+                    best = best.max(*pay << 8 | (255 - 2 * cell - way) as u64);
+                }
+            }
+        }
+        let order = 255 - best % 256;
+        (best > 0).then(|| (1 | 1 << [1, 8][order as usize % 2]) << (order / 2))
+    }
+
+    #[inline(always)]
+    fn legal(&self, board: &Board<KINDS>) -> Swaps {
+        let (wilds, mut legal) = (self.cells(board, WILD), [0; 2]);
+        for (legal, by_gem) in legal.iter_mut().zip(self.swaps_by_gem(board)) {
+            *legal = by_gem.into_iter().fold(0, |all, swaps| all | swaps);
+        }
         // A run of wilds alone does not count, so with wilds these are only candidates.
         if wilds != 0 {
             for (swaps, gap) in legal.iter_mut().zip([1, 8]) {
@@ -285,7 +307,10 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
 
     /// The two cells of the policy's swap, if any is legal.
     #[inline(always)]
-    fn choose(&self, board: &Board<KINDS>, whims: &mut Stream) -> Option<u64> {
+    fn choose(&self, board: &Board<KINDS>, whims: &mut Option<Stream>) -> Option<u64> {
+        if self.resolver.policy == Policy::Greedy && self.cells(board, WILD) == 0 {
+            return self.greediest(board);
+        }
         let (policy, mut legal) = (self.resolver.policy, self.legal(board));
         let count = (legal[0].count_ones() + legal[1].count_ones()) as usize;
         let mut next = || {
@@ -297,7 +322,7 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
         match policy {
             _ if count == 0 => None,
             Policy::First => Some(next()),
-            Policy::Random => (0..=whims.pick(count)).map(|_| next()).last(),
+            Policy::Random => (0..=whims.as_mut()?.pick(count)).map(|_| next()).last(),
             Policy::Greedy | Policy::Lookahead => {
                 let mut best = (0, 0);
                 for _ in 0..count {

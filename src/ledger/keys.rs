@@ -53,6 +53,14 @@ impl Transaction<'_> {
         }
     }
 
+    pub fn has_current_key(&mut self, stored: &super::Stored) -> Result<bool> {
+        Ok(self
+            .ledger
+            .public_keys()?
+            .pop()
+            .is_some_and(|current| current.public_key == stored.key.public_key()))
+    }
+
     /// Makes the key for new sessions from now on, and gives its number.
     pub fn add_key(&mut self) -> Result<u64> {
         let number = self.last_key()? + 1;

@@ -130,8 +130,12 @@ impl Transaction<'_> {
         swap: Swap,
     ) -> Result<Option<Issued>> {
         if let Some(issued) = self.ledger.rounds(stored, nonce.get()..nonce.get() + 1)?.pop() {
-            let made =
-                issued.played.round.swaps().nth(number as usize).ok_or(Refusal::NoOpenRound)?;
+            let made = issued
+                .played
+                .round
+                .swaps()
+                .nth(number as usize)
+                .ok_or(Refusal::RoundOver(nonce))?;
             return if made == swap {
                 Ok(Some(issued))
             } else {

@@ -53,7 +53,15 @@ impl Sqlite {
         let mut sqlite = Self(connection);
         match sqlite.identity() {
             Ok((APPLICATION_ID, SCHEMA_VERSION, _)) => {}
-            Ok((0, 0, 0)) => sqlite.create_schema()?,
+            Ok((0, 0, 0)) => {
+                // The empty file may be someone else's making.
+                #[cfg(unix)]
+                std::fs::set_permissions(
+                    path,
+                    std::os::unix::fs::PermissionsExt::from_mode(0o600),
+                )?;
+                sqlite.create_schema()?;
+            }
             Ok((APPLICATION_ID, version, _)) => {
                 return Err(fault(
                     &format!("has schema version {version}, which this gemfall does not know"),

@@ -46,6 +46,10 @@ fn gather(value: &Value, receipts: &mut Vec<Receipt>) -> Result<(), ReceiptsErro
     if let Some(list) = value.as_array() {
         return list.iter().try_for_each(|entry| gather(entry, receipts));
     }
+    // A round that awaits a move has no receipt yet.
+    if value.get("open").is_some() {
+        return Ok(());
+    }
     if receipts.len() == MAX_RECEIPTS {
         return Err(ReceiptsError(format!(
             "it has over {} receipts (the last of a session covers all before it)",

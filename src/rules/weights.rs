@@ -8,6 +8,7 @@ use crate::limits::MAX_WEIGHT_SUM;
 pub(crate) struct Weights {
     each: Vec<u32>,
     total: u32,
+    words_per_ticket: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,7 +41,11 @@ impl Weights {
         if total > limit {
             return Err(WeightsFault::TooFine);
         }
-        Ok(Self { each: whole.iter().map(|&weight| weight as u32).collect(), total: total as u32 })
+        Ok(Self {
+            each: whole.iter().map(|&weight| weight as u32).collect(),
+            total: total as u32,
+            words_per_ticket: (1 << 32) / total as u64,
+        })
     }
 
     pub fn from_whole(whole: &[u32]) -> Result<Self, WeightsFault> {
@@ -57,6 +62,6 @@ impl Weights {
 
     /// How many of the 2^32 words stand for each ticket.
     pub fn words_per_ticket(&self) -> u64 {
-        (1 << 32) / u64::from(self.total)
+        self.words_per_ticket
     }
 }

@@ -81,7 +81,7 @@ impl From<Refusal> for Problem {
             Refusal::PlayedOtherwise { .. } => "played_otherwise",
             Refusal::OtherRules => "other_rules",
             Refusal::RoundOpen(_) | Refusal::NeedsMoves => "round_open",
-            Refusal::NoOpenRound => "no_open_round",
+            Refusal::NoOpenRound | Refusal::RoundOver(_) => "no_open_round",
             Refusal::IllegalSwap(_) => "illegal_swap",
             Refusal::MoveGap { .. } => "move_gap",
             Refusal::MovedOtherwise { .. } => "moved_otherwise",

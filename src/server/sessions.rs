@@ -190,16 +190,21 @@ pub(super) async fn play(
             "a request plays 1 to {MOST_ROUNDS_A_REQUEST} rounds"
         )));
     }
-    let playing = advance(caller, id, request.rounds as u32, move |ledger, stored, limit| {
-        let (next, end) = (stored.session.rounds(), nonce.get() + request.rounds);
-        if stored.closed_by.is_none() && nonce.get() <= next && end > limit.max(next) {
-            let detail = format!(
-                "a session plays at most {limit} rounds, and this one has had {next}; ask for fewer, or rotate it"
-            );
-            return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
-        }
-        Ok(ledger.play(stored, &request)?)
-    });
+    let playing = advance(
+        caller,
+        id,
+        nonce.get()..nonce.get() + request.rounds,
+        move |ledger, stored, limit| {
+            let (next, end) = (stored.session.rounds(), nonce.get() + request.rounds);
+            if stored.closed_by.is_none() && nonce.get() <= next && end > limit.max(next) {
+                let detail = format!(
+                    "a session plays at most {limit} rounds, and this one has had {next}; ask for fewer, or rotate it"
+                );
+                return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
+            }
+            Ok(ledger.play(stored, &request)?)
+        },
+    );
     playing.await
 }
 
@@ -210,7 +215,7 @@ pub(super) async fn swap(
 ) -> Reply {
     let (id, MoveBody { r#move: number, swap }) = (session_id(&caller, &id)?, body?.0);
     let nonce = Nonce::new(path_part(&nonce, "round")?).map_err(Problem::not_found)?;
-    advance(caller, id, COST_OF_A_READ, move |ledger, stored, _| {
+    advance(caller, id, nonce.get()..nonce.get() + 1, move |ledger, stored, _| {
         Ok(Vec::from_iter(ledger.swap(stored, nonce, number, swap)?))
     })
     .await
@@ -220,10 +225,11 @@ pub(super) async fn swap(
 async fn advance(
     caller: Caller,
     id: SessionId,
-    cost: u32,
+    nonces: std::ops::Range<u64>,
     act: impl FnOnce(&mut Transaction<'_>, &mut Stored, u64) -> Reply<Vec<Issued>> + Send + 'static,
 ) -> Reply {
     let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
+    let cost = (nonces.end - nonces.start) as u32;
     let advanced = app.store.write(
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), cost)?;
@@ -251,7 +257,10 @@ async fn advance(
     let rounds = issued.iter().map(|round| round_reply(&stored, round)).collect();
     Ok(Json(Played {
         rounds,
-        open: stored.session.open_round(),
+        open: stored
+            .session
+            .open_round()
+            .filter(|open| nonces.contains(&open.position.nonce.get())),
         revealed: stored.closed_by.is_some(),
     })
     .into_response())
@@ -326,9 +335,17 @@ pub(super) async fn rotate(
     let rotated = app.store.write(
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_SESSION)?;
+            // Tokens derive from the signing key, so those of a replaced key may have leaked with it.
+            if !caller.is_operator && !stored.practice && !ledger.has_current_key(&stored)? {
+                return Err(Problem::new(
+                    StatusCode::UNAUTHORIZED,
+                    "unauthorized",
+                    "the signing key has changed; rotate this session with the API key",
+                ));
+            }
             // A retry gets the same next session. Once that is in use, the old token no longer leads to it.
             if let Some(next) = ledger.successor(&stored)? {
-                let is_unused = next.session.rounds() == 0 && next.closed_by.is_none();
+                let is_unused = next.session.client_seed.is_none() && next.closed_by.is_none();
                 return if is_unused || caller.is_operator {
                     Ok((stored, next, None, false))
                 } else {

@@ -68,7 +68,7 @@ pub enum Refusal {
     Gap { asked: Nonce, next: u64 },
     #[error(
         "nonce {nonce} was played at stake {stake} on level {level}; \
-         repeat those to get it again, or play the next nonce"
+         repeat those to get it again, or once it is over play the next nonce"
     )]
     PlayedOtherwise { nonce: Nonce, stake: Stake, level: u8 },
     #[error(
@@ -81,8 +81,10 @@ pub enum Refusal {
     NeedsMoves,
     #[error("no round awaits a move; play one on a level with moves first")]
     NoOpenRound,
+    #[error("round {0} ended before that move; play the next round")]
+    RoundOver(Nonce),
     #[error(
-        "swapping {0} makes no run, or they are not neighbours that may swap; choose a legal move"
+        "that swap makes no run, or its cells are not neighbours that may swap; choose a legal move"
     )]
     IllegalSwap(Swap),
     #[error("move {asked} would leave a gap; the next is move {next}")]

@@ -56,7 +56,7 @@ impl AnchorChecks {
 }
 
 impl Anchors {
-    pub(super) fn compare(&self, header: &Header) -> AnchorChecks {
+    pub(super) fn compare(&self, header: &Header, trailer: &Trailer) -> AnchorChecks {
         fn check<T: PartialEq>(given: Option<T>, logged: Option<T>) -> AnchorCheck {
             match given {
                 None => AnchorCheck::Unchecked,
@@ -67,8 +67,13 @@ impl Anchors {
         AnchorChecks {
             commitment: check(self.commitment, Some(header.commitment)),
             rules: check(self.rules, Some(header.rules.hash())),
-            client_seed: check(self.client_seed.as_ref(), header.client_seed.as_ref()),
+            client_seed: check(self.client_seed_for(trailer), header.client_seed.as_ref()),
         }
+    }
+
+    /// An open session's log has no client seed to compare until its first round is over.
+    fn client_seed_for(&self, trailer: &Trailer) -> Option<&ClientSeed> {
+        self.client_seed.as_ref().filter(|_| trailer.rounds > 0 || trailer.server_seed.is_some())
     }
 
     /// Fails on the first copy that differs from the log.
@@ -91,7 +96,7 @@ impl Anchors {
                 ))
             }));
         }
-        match (&self.client_seed, &header.client_seed) {
+        match (self.client_seed_for(trailer), &header.client_seed) {
             (Some(given), Some(logged)) if given != logged => {
                 let loosely = |seed: &ClientSeed| seed.as_str().trim().to_lowercase();
                 let hint = if loosely(given) == loosely(logged) {

@@ -38,7 +38,7 @@ fn check(mut log: impl Read + Seek, anchors: &Anchors, report: &mut Report) -> R
     let header = reader.header().clone();
     let trailer = reader.finish()?;
     report.rounds = trailer.rounds;
-    report.anchors = anchors.compare(&header);
+    report.anchors = anchors.compare(&header, &trailer);
     let summary = report.log.insert(Summary::new(&header, &trailer));
     anchors.require(&header, &trailer)?;
     summary.server_seed = anchors.server_seed_for(&header, &trailer)?;

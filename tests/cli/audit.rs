@@ -133,3 +133,19 @@ fn a_server_seed_under_two_games_is_found() {
     }
     assert_eq!(kinds(&audit(&sandbox, "logs").1)[0], "repeated_server_seed");
 }
+
+#[test]
+fn an_earlier_log_must_be_the_start_of_the_final_one() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.commit("rules/duobao.toml");
+    fs::copy(sandbox.path("gemfall.db"), sandbox.path("fork.db")).unwrap();
+    fs::create_dir(sandbox.path("logs")).unwrap();
+    sandbox.ok(&format!("play {session} --client-seed a --stake 10"));
+    sandbox.ok(&format!("log {session} --out logs/earlier.gfr"));
+    sandbox.ok(&format!("play {session} --stake 10"));
+    sandbox.ok(&format!("reveal {session} --out logs/final.gfr"));
+    assert_eq!(kinds(&audit(&sandbox, "logs").1), ["left_out"]);
+    sandbox.ok(&format!("play {session} --client-seed a --stake 1000 --ledger fork.db"));
+    sandbox.ok(&format!("log {session} --out logs/earlier.gfr --ledger fork.db"));
+    assert_eq!(kinds(&audit(&sandbox, "logs").1), ["two_histories"]);
+}

@@ -98,3 +98,10 @@ fn an_output_never_replaces_its_input() {
     );
     sandbox.refused(&format!("resolve {SEEDS} --out missing/t.gfr"), "cannot write missing/t.gfr");
 }
+
+#[test]
+fn standard_output_as_a_file_is_appended_to() {
+    let sandbox = Sandbox::new();
+    finish(&mut sandbox.shell("echo precious > all; gemfall page --json --out /dev/stdout >> all"));
+    assert!(sandbox.read("all").starts_with("precious\n<!"));
+}

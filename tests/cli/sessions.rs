@@ -44,6 +44,7 @@ fn the_command_that_play_gives_verifies_the_revealed_log() {
 #[test]
 fn nothing_shows_a_live_seed() {
     let sandbox = Sandbox::new();
+    sandbox.write("gemfall.db", "");
     let session = sandbox.commit("");
     let mut seen = String::new();
     for line in [
@@ -208,6 +209,7 @@ fn the_ledger_is_found_by_flag_then_variable_and_is_never_overwritten() {
 
     let session = sandbox.commit("");
     sandbox.refused(&format!("reveal {session} --out gemfall.db"), "is a database");
+    sandbox.refused(&format!("log {session} --out gemfall.db-wal"), "is a database");
     sandbox.refused(&format!("reveal {session} --out missing/s.gfr"), "cannot write");
     sandbox.ok(&format!("play {session} --client-seed still-open"));
     sandbox.refused(&format!("play {session} --ledger env.db"), "has no session");

@@ -22,7 +22,7 @@ fn a_round_is_played_move_by_move_and_shows_no_standby_gem() {
     while let Some(open) = seen.last().unwrap().get("open").cloned() {
         assert_eq!(sandbox.json(&swap)["open"], open);
         assert_eq!(sandbox.json(&format!("log {session} --out live.gfr"))["rounds"], 0);
-        assert_eq!(sandbox.run("verify live.gfr").code, 3);
+        assert_eq!(sandbox.run("verify live.gfr --client-seed a").code, 3);
         let line = format!(
             "{swap} {} --nonce 0 --move {}",
             cells(open["legal"].as_array().unwrap().last().unwrap()),
@@ -53,7 +53,8 @@ fn a_round_is_played_move_by_move_and_shows_no_standby_gem() {
         assert!(open.get("matrix").is_none());
     }
 
-    sandbox.write("kept.json", round.to_string());
+    sandbox
+        .write("kept.json", seen.iter().chain([&round]).map(Value::to_string).collect::<String>());
     sandbox.ok(&format!("reveal {session} --out s.gfr"));
     assert_eq!(sandbox.json("verify s.gfr --receipts kept.json")["log"]["rounds_receipted"], 1);
     assert_eq!(sandbox.json("replay s.gfr"), without_receipt(round));

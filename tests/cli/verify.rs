@@ -62,3 +62,15 @@ fn a_log_may_come_through_a_pipe() {
         ran.stderr
     );
 }
+
+#[test]
+fn a_file_beside_the_log_cannot_stand_in_for_a_built_in_game() {
+    let sandbox = Sandbox::new();
+    sandbox.write("duobao", sandbox.read("rules/endless.toml"));
+    let log = replays().join("valid/one-kind-of-gem.gfr");
+    assert_eq!(
+        ["duobao", "./duobao"]
+            .map(|rules| sandbox.run(&format!("verify {log:?} --rules {rules}")).code),
+        [1, 0]
+    );
+}

@@ -50,9 +50,7 @@ impl Quick {
 
 /// Why a level has no exact odds, and what to use instead.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error(
-    "level {level} has no exact odds: {cause}; `gemfall simulate` and `gemfall odds` estimate them"
-)]
+#[error("level {level} has no exact odds: {cause}; `gemfall simulate` estimates them")]
 pub(crate) struct OutOfReach {
     level: u8,
     pub cause: &'static str,

@@ -67,7 +67,7 @@ pub(crate) enum TuneError {
         percent(.rtps[0]), percent(.rtps[1]), percent(.hit_rates[0]), percent(.hit_rates[1]), percent(.nearest[0]), percent(.nearest[1])
     )]
     Unreachable { rtps: [f64; 2], hit_rates: [f64; 2], nearest: [f64; 2] },
-    #[error("fewer than two gems are free to change; hold fewer gems")]
+    #[error("fewer than two gems are free to change; hold fewer gems, or add some")]
     NothingToChange,
     #[error(
         "a level's rounds brought no drill, so the bonus that they earn is unknown; raise the drill's weight"

@@ -132,9 +132,9 @@ fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line() {
     assert_eq!(sandbox.json("keys --new-signing-key")["keys"].as_array().unwrap().len(), 2);
     server = Server::start(&sandbox, "rules/duobao.toml");
     rounds.extend(server.play(&session, 60, 30).rounds());
-    server
-        .call(&session.token, &format!("{}/rotate", session.path), &json!({}))
-        .assert_refused(409, "not_on_offer");
+    let rotate = |secret| server.call(secret, &format!("{}/rotate", session.path), &json!({}));
+    rotate(&session.token).assert_refused(401, "unauthorized");
+    rotate(&server.api_key).assert_refused(409, "not_on_offer");
     assert_eq!(server.ok(&session.path, &Value::Null)["revealed"], false);
     let seal = server.commit().opened["seal"].take();
     assert!(

@@ -48,5 +48,6 @@ fn moves_survive_a_kill_and_are_safe_to_repeat() {
     }
     assert_fits(&reply["rounds"][0], "Round");
     server.play(&session, 1, 1);
+    assert_eq!(server.play(&session, 0, 1).json, reply);
     assert_eq!(server.prove(&sandbox, &session, reply["rounds"].as_array().unwrap()), 2);
 }
