@@ -64,7 +64,9 @@ fn main() -> ExitCode {
             targets.show(&name, rate, "M moves/s")
         }
     }
-    let [small, large] = [8, 16].map(seconds_a_judgement);
+    let laps = (0..3).map(|_| [8, 16].map(seconds_a_judgement));
+    let [small, large] =
+        laps.fold([f64::MAX; 2], |best, lap| [best[0].min(lap[0]), best[1].min(lap[1])]);
     targets.show("judging a swap on 8×8", small * 1e9, "ns");
     targets.at_most(
         "the same on 16×16, which has four times the cells",

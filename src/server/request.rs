@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::App;
 use super::problem::{Problem, Reply};
+use crate::limits::MAX_NONCE;
 use crate::text::excerpt;
 
 const MOST_BODY_BYTES: usize = 4096;
@@ -56,16 +57,38 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Body<T> {
                 format!("{cause}; send a JSON object"),
             )
         };
-        if !serde_json::from_slice::<Value>(bytes)
-            .map_err(|error| malformed(error.to_string()))?
-            .is_object()
-        {
+        let mut value: Value =
+            serde_json::from_slice(bytes).map_err(|error| malformed(error.to_string()))?;
+        if !value.is_object() {
             return Err(malformed("the body is another kind of value".into()));
         }
-        // From the bytes again, since a `Value` would hide a field that is given twice.
-        serde_json::from_slice(bytes).map(Self).map_err(|error| {
+        // From the bytes where possible, since a `Value` hides a field that is given twice.
+        let body = if drop_zero_fractions(&mut value) {
+            serde_json::from_value(value)
+        } else {
+            serde_json::from_slice(bytes)
+        };
+        body.map(Self).map_err(|error| {
             Problem::invalid(format!("{}; see /openapi.json", excerpt(&error.to_string())))
         })
+    }
+}
+
+/// JSON Schema counts `100.0` as an integer, and some clients send it. Gives whether any number was such.
+fn drop_zero_fractions(value: &mut Value) -> bool {
+    let is_whole =
+        |number: &f64| number.fract() == 0.0 && (0.0..=MAX_NONCE as f64).contains(number);
+    match value {
+        Value::Array(entries) => {
+            entries.iter_mut().map(drop_zero_fractions).filter(|&changed| changed).count() > 0
+        }
+        Value::Object(fields) => {
+            fields.values_mut().map(drop_zero_fractions).filter(|&changed| changed).count() > 0
+        }
+        _ if value.is_f64() => {
+            value.as_f64().filter(is_whole).map(|whole| *value = (whole as u64).into()).is_some()
+        }
+        _ => false,
     }
 }
 

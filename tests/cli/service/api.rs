@@ -103,6 +103,8 @@ fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise()
         .call(&server.api_key, "/v1/sessions", &json!({"client_seed": "early"}))
         .assert_refused(422, "invalid");
     let rounds = server.play(&session, 0, 2).rounds();
+    assert_eq!(play(json!({"nonce": 1.0, "stake": 100.0})).rounds(), rounds[1..]);
+    play(json!({"nonce": 2, "stake": 100.5})).assert_refused(422, "invalid");
     play(json!({"nonce": 3, "stake": 100})).assert_refused(409, "nonce_gap");
     play(json!({"nonce": 1, "stake": 200})).assert_refused(409, "played_otherwise");
     play(json!({"nonce": 2, "stake": 100, "client_seed": "other"}))
