@@ -61,6 +61,8 @@ const MODULES: &[(&str, &str)] = modules![
     "verify/chacha20.js",
     "verify/copies.js",
     "verify/ed25519.js",
+    "verify/groups.js",
+    "verify/moves.js",
     "verify/receipts.js",
     "verify/resolve.js",
     "verify/round.js",

@@ -9,6 +9,7 @@ import { readLog } from '../../src/web/replay/log.js';
 import { unpackRound } from '../../src/web/replay/packed.js';
 import { replayLog } from '../../src/web/replay/replay.js';
 import { parseRules } from '../../src/web/replay/rules.js';
+import { swapsOf } from '../../src/web/replay/score.js';
 import { readingReceipts } from '../../src/web/verify/receipts.js';
 import { resolveRound } from '../../src/web/verify/resolve.js';
 import { Seeds } from '../../src/web/verify/seeds.js';
@@ -18,7 +19,7 @@ import { randomGame } from './games.js';
 import { SAMPLES, gemfall, jsonLines, outcome, sampleBytes, scratch, seeded } from './support.js';
 
 const VALID = SAMPLES.filter(({ verdict }) => verdict !== 'failed').map(({ file }) => file);
-const GAMES = Array.from({ length: 60 }, (_, i) => randomGame(seeded(`game ${i}`)));
+const GAMES = Array.from({ length: 90 }, (_, i) => randomGame(seeded(`game ${i}`)));
 
 /** Hands each `{ label, bytes }` to both verifiers, and returns this one's reports. */
 function assertSameOutcomes(cases) {
@@ -37,7 +38,7 @@ function assertSameOutcomes(cases) {
 test('the random games use every key', () => {
   const text = JSON.stringify(GAMES);
   const words = ['max_pay', 'max_steps', 'bonus', 'lines', 'diagonals', 'multipliers', 'bricks', 'refill_weights', 'drill', 'wild', 'blocker'];
-  for (const word of words) assert.ok(text.includes(`"${word}"`), word);
+  for (const word of [...words, 'shape_factors', 'moves']) assert.ok(text.includes(`"${word}"`), word);
 });
 
 test('random games resolve alike', () => {
@@ -50,10 +51,10 @@ test('random games resolve alike', () => {
     const seeds = new Seeds(random.hex(), random.pick(['lucky', ' 玩家 ', '\ufeffbom', '💎'.repeat(64)]));
     const first = random.pick([0, 2 ** 32 - 5, Number.MAX_SAFE_INTEGER - 19]);
     const theirs = jsonLines(gemfall([
-      'resolve', file, '--json', '--level', level.number, '--nonce', first, '--rounds', 20,
+      'resolve', file, '--json', '--level', level.number, '--nonce', first, '--rounds', 20, ...(level.moves ? ['--policy', 'random'] : []),
       '--server-seed', seeds.serverSeed, '--client-seed', seeds.clientSeed, '--out', scratch('trial.gfr'),
     ]));
-    const ours = theirs.map((_, n) => resolveRound(rules, level, first + n, seeds.rows(level, first + n)).round);
+    const ours = theirs.map(swapsOf).map((swaps, n) => resolveRound(rules, level, first + n, seeds.rows(level, first + n), (move) => swaps[move]).round);
     assert.deepEqual(ours, theirs, `game ${i}`);
     const copies = { rulesHash: rules.hash, clientSeed: seeds.clientSeed };
     assert.equal(verify(readFileSync(scratch('trial.gfr')), copies).verdict, 'consistent', `game ${i}`);
@@ -62,12 +63,25 @@ test('random games resolve alike', () => {
       for (const { groups } of steps) for (const { shape } of groups) seen.add(shape);
     }
   });
-  for (const kind of ['settled', 'max_win', 'max_steps', 'line', 'L', 'T', 'cross', 'other']) assert.ok(seen.has(kind), kind);
+  for (const kind of ['settled', 'max_win', 'max_steps', 'out_of_moves', 'no_legal_move', 'line', 'L', 'T', 'cross', 'other']) assert.ok(seen.has(kind), kind);
+});
+
+test('the first legal swap is the binary’s', () => {
+  const seeds = new Seeds('ab'.repeat(32), 'lucky');
+  const levels = GAMES.map((game) => parseRules(canonicalJson(game))).flatMap((rules) => rules.levels.filter(({ moves }) => moves).map((level) => [rules, level]));
+  assert.ok(levels.length > 15);
+  for (const [rules, level] of levels) {
+    const theirs = jsonLines(gemfall([
+      'resolve', scratch('game.json', rules.canonical), '--json', '--level', level.number, '--nonce', 0, '--rounds', 4, '--policy', 'first',
+      '--server-seed', seeds.serverSeed, '--client-seed', seeds.clientSeed,
+    ]));
+    assert.deepEqual(theirs.map((_, nonce) => resolveRound(rules, level, nonce, seeds.rows(level, nonce)).round), theirs);
+  }
 });
 
 // The ledger picks these server seeds, so a failure prints the one that it met.
 test('sessions of random games verify, with receipts and carried progress', () => {
-  GAMES.slice(0, 20).forEach((game, i) => {
+  GAMES.filter(({ levels }) => !levels.some(({ moves }) => moves)).slice(0, 20).forEach((game, i) => {
     const random = seeded(`session ${i}`);
     const rules = parseRules(canonicalJson(game));
     let origin = [scratch('game.json', rules.canonical)];
@@ -121,6 +135,11 @@ const FORGERIES = {
   'repeat a group': ({ round }) => round.steps[0]?.groups.push(round.steps[0].groups[0]),
   'rename a group': ({ round }, level) => round.steps[0] && (round.steps[0].groups[0].gem = level.gems.length),
   'change the last gem': ({ round }, level) => (round.matrix.at(-1)[level.columns - 1] = level.gems.length),
+  'drop the last move': ({ round }) => round.steps.splice(round.steps.findLastIndex(({ swap }) => swap)),
+  'add a move': ({ round }) => round.steps.push({ swap: [0, 1], groups: [{ gem: 1, cells: [0, 1] }] }),
+  'move in a cascade': ({ round }) => Object.assign(round.steps.find(({ swap }) => !swap) ?? {}, { swap: [0, 1] }),
+  'hide a swap': ({ round }) => delete round.steps.findLast(({ swap }) => swap)?.swap,
+  'shift a swap': ({ round }) => round.steps.findLast(({ swap }) => swap)?.swap.forEach((_, i, swap) => swap[i]++),
   'add a prize': (unpacked) => (unpacked.prize = 1),
   'drop the prize': (unpacked) => (unpacked.prize = null),
 };
@@ -129,7 +148,7 @@ test('forged rounds get the same verdict and place', () => {
   const random = seeded('forgeries');
   const names = Object.keys(FORGERIES);
   const logs = VALID.flatMap((file) => variants(file).filter((log) => !log.seal && log.records.length).map((log) => [file, log]));
-  assertSameOutcomes(logs.flatMap(([file, log]) => Array.from({ length: 44 }, (_, i) => {
+  assertSameOutcomes(logs.flatMap(([file, log]) => Array.from({ length: 48 }, (_, i) => {
     const record = random.pick(log.records);
     const unpacked = unpackRound(log.rules, record.nonce, record.packed);
     assert.deepEqual(packRound(log.rules, unpacked), record.packed);
@@ -161,8 +180,9 @@ test('forged headers get the same verdict', () => {
 const ODD_VALUES = [
   undefined, null, true, false, -1, 0, 1, 2, 1.5, 16, 17, 256, 257, 1000, 1001, 1024, 1025, 10_000, 10_001, 1e6, 1e8, 1e8 + 1,
   '', 'lines', 'groups', 'drill', 'wild', 'gem0', 'x'.repeat(65), '\u0085', '\ud800', [], [1], [2, 2], {}, [{ pay: 1, weight: 1 }],
+  100, 101, { L: 2 }, { T: 1 }, { line: 2 }, { cross: 1001 },
 ];
-const OPTIONAL_KEYS = ['max_pay', 'max_steps', 'bonus', 'match', 'diagonals', 'multipliers', 'bricks', 'refill_weights', 'role', 'pays'];
+const OPTIONAL_KEYS = ['max_pay', 'max_steps', 'bonus', 'match', 'diagonals', 'multipliers', 'bricks', 'refill_weights', 'role', 'pays', 'moves', 'shape_factors'];
 
 test('edited rules are accepted or refused alike', () => {
   const random = seeded('rules');
@@ -171,7 +191,7 @@ test('edited rules are accepted or refused alike', () => {
     const game = structuredClone(random.pick(GAMES));
     const level = random.pick(game.levels);
     const gem = random.pick(level.gems);
-    const lists = [level.gems, gem.weights, gem.pays, level.multipliers, game.bonus?.[0]];
+    const lists = [level.gems, gem.weights, gem.pays, level.multipliers, level.shape_factors, game.bonus?.[0]];
     const target = random.pick([game, level, level, gem, gem, ...lists.filter(Boolean)]);
     const key = random.pick(Array.isArray(target) || random.oneIn(2) ? Object.keys(target) : OPTIONAL_KEYS);
     const value = random.oneIn(20) ? [...gem.weights] : random.oneIn(3) ? undefined : random.pick(ODD_VALUES);

@@ -42,16 +42,19 @@ export function writeLog(log) {
 
 /** The inverse of `unpackRound`. */
 export function packRound(rules, { round, prize }) {
-  const { gems, columns, rows } = rules.levels[round.level - 1];
+  const { gems, columns, rows, moves } = rules.levels[round.level - 1];
   const bits = [];
   const put = (value, width = 1) => {
     for (let i = 0; i < width; i++) bits.push((value >> i) & 1);
   };
   const putGem = (gem) => put(gem - 1, Math.ceil(Math.log2(gems.length)));
   put(round.level - 1, 4);
-  for (const { groups } of round.steps) {
-    for (const { gem, cells } of groups) {
-      put(1);
+  for (const { swap, groups } of round.steps) {
+    put(1);
+    if (moves) put(Boolean(swap));
+    if (moves && swap) put(swap[0] + (swap[1] - swap[0] === 1 ? 0 : 256), 9);
+    for (const [i, { gem, cells }] of groups.entries()) {
+      if (i > 0) put(1);
       putGem(gem);
       for (let cell = 0; cell < columns * rows; cell++) put(cells.includes(cell));
     }

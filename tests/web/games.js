@@ -1,6 +1,6 @@
 // Seeded random games in canonical form, which between them use every key of spec section 1.
 
-import { gcd } from '../../src/web/replay/canonical.js';
+import { gcd, sum } from '../../src/web/replay/canonical.js';
 
 const listOf = (length, make) => Array.from({ length }, (_, i) => make(i));
 
@@ -15,6 +15,19 @@ function weightTable(random, length) {
   const weights = listOf(length, (i) => (i < length - 1 && random.oneIn(8) ? 0 : random.between(1, heaviest)));
   const divisor = weights.reduce(gcd, 0);
   return weights.map((weight) => weight / divisor);
+}
+
+function randomShapeFactors(random) {
+  const shapes = ['L', 'T', 'cross', 'other'].filter((_, i) => i === 0 || random.oneIn(2));
+  return Object.fromEntries(shapes.map((shape) => [shape, random.pick([2, 3, 1000])]));
+}
+
+/** Spec 8.1, with a margin so that opening boards are quick to draw. */
+function canHaveMoves(tables, roles, diagonals) {
+  return tables.every((table) => {
+    const paying = table.filter((_, i) => !roles[i]).sort((a, b) => b - a);
+    return 100 * (sum(paying.slice(diagonals ? 4 : 2)) + (table[roles.indexOf('blocker')] ?? 0)) >= sum(table);
+  });
 }
 
 function randomLevel(random, hasBricks, randomPay) {
@@ -40,13 +53,16 @@ function randomLevel(random, hasBricks, randomPay) {
     };
   });
   const multipliers = withoutRepeatedEnd(listOf(random.between(1, 4), () => random.pick([1, 1, 2, 5, 1000])));
+  const diagonals = lines && random.oneIn(2);
   return {
     columns,
     rows,
     min_group: minGroup,
     gems,
     ...(lines && { match: 'lines' }),
-    ...(lines && random.oneIn(2) && { diagonals: true }),
+    ...(diagonals && { diagonals }),
+    ...(lines && random.oneIn(2) && { shape_factors: randomShapeFactors(random) }),
+    ...(lines && canHaveMoves(opening, roles, diagonals) && !random.oneIn(4) && { moves: random.pick([1, 2, 3, 6]) }),
     ...(multipliers.join() !== '1' && { multipliers }),
     ...(hasBricks && { bricks: random.between(1, 40) }),
   };

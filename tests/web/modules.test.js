@@ -47,19 +47,22 @@ test('frames put each group on its own gems, and refuse a matrix that is too sho
   assert.throws(() => framesOf(level, { ...rounds[0], matrix: rounds[0].matrix.slice(0, level.rows) }), { code: 'tooFewRows' });
 });
 
-test('a trace finds every gem, past discarded words too', () => {
-  const log = readLog(sampleBytes('valid/trial-with-discards.gfr'));
-  const seeds = new Seeds(log.serverSeed, log.clientSeed);
-  let discards = 0;
-  for (const { played } of replayLog(log)) {
-    played.matrix.flat().forEach((gem, cell) => {
-      const trace = seeds.trace(log.rules.levels[played.level - 1], played.nonce, cell);
-      assert.equal(trace.gem, gem);
-      discards += trace.attempts.length - 1;
-    });
-  }
-  assert.ok(discards > 0);
-});
+for (const file of ['trial-with-discards', 'swap', 'swap-roles']) {
+  test(`a trace finds every gem of ${file}, and accounts for every word`, () => {
+    const log = readLog(sampleBytes(`valid/${file}.gfr`));
+    const seeds = new Seeds(log.serverSeed, log.clientSeed);
+    let discards = 0;
+    for (const { played } of replayLog(log)) {
+      const gems = played.matrix.flat();
+      const traces = gems.map((_, cell) => seeds.trace(log.rules.levels[played.level - 1], played.nonce, cell));
+      assert.deepEqual(traces.map(({ gem }) => gem), gems);
+      const indexes = traces.flatMap(({ attempts }) => attempts.map(({ index }) => index));
+      assert.deepEqual(indexes, [...indexes.keys()]);
+      discards += indexes.length - gems.length;
+    }
+    assert.ok(discards > 0);
+  });
+}
 
 test('a win is exact where doubles are not', () => {
   assert.equal(winOf(999_999_999, 99_999_901), 999_999_009_000_000);

@@ -120,7 +120,8 @@ export class Board {
       node.style.transform = placed(spot);
       node.classList.toggle('standby', spot.scale < 1);
       node.classList.toggle('lit', litIds.has(id));
-      if (duration > 0) this.#move(node, known?.spot, spot, duration, scene.kind === 'deal');
+      if (duration > 0 && scene.kind === 'swap') this.#glide(node, known?.spot ?? spot, spot, duration);
+      else if (duration > 0) this.#move(node, known?.spot, spot, duration, scene.kind === 'deal');
     }
     this.element.classList.toggle('matching', lit.size > 0);
     fill(this.#lights, ...[...lit].map((cell) => this.#tile('light', cell)));
@@ -141,6 +142,14 @@ export class Board {
       { transform: placed({ ...to, y: to.y - 8 * to.scale }), offset: 0.86, easing: 'ease-in' },
       { transform: rest },
     ], { duration: duration * 0.65, delay: duration * wait, fill: 'backwards' });
+  }
+
+  /** Each gem keeps to its own side, so that two pass rather than overlap. @param {SVGGElement} node @param {Spot} from @param {Spot} to @param {number} duration */
+  #glide(node, from, to, duration) {
+    if (placed(from) === placed(to)) return;
+    const [dx, dy] = [to.x - from.x, to.y - from.y];
+    const passing = { x: from.x + dx / 2 - dy / 4, y: from.y + dy / 2 + dx / 4, scale: 0.85 };
+    node.animate([from, passing, to].map((spot) => ({ transform: placed(spot) })), { duration, easing: 'ease-in-out' });
   }
 
   /** @param {number} id @param {Spot} spot @param {number} duration @param {DOMPoint | null} drillTarget */

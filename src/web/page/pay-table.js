@@ -7,6 +7,8 @@ import { gemIcon, gemName, looksOf } from './looks.js';
 /** @typedef {import('../replay/rules.js').Rules} Rules */
 /** @typedef {import('../replay/rules.js').Level} Level */
 
+const SHAPES = /** @type {const} */ (['L', 'T', 'cross', 'other']);
+
 /** @param {number} share */
 const percent = (share) => `${(100 * share).toLocaleString('en', { maximumSignificantDigits: 3 })}%`;
 
@@ -34,9 +36,15 @@ function gemTable(level) {
 /** @param {Rules} rules @param {Level} level */
 function notes(rules, level) {
   const matching = level.diagonals ? 'matchDiagonals' : level.lines ? 'matchLines' : 'matchGroups';
+  const multiplied = level.multipliers.some((factor) => factor > 1);
+  const shapes = SHAPES.filter((shape) => level.shapeFactors[shape]).map((shape) => `${say(`shape_${shape}`)} ×${level.shapeFactors[shape]}`);
   return [
     say(matching, { columns: level.columns, rows: level.rows, size: level.minGroup }),
-    level.multipliers.some((factor) => factor > 1) && say('multipliersNote', { factors: level.multipliers.map((factor) => `×${factor}`).join(', ') }),
+    level.moves > 0 && say('movesNote', { moves: level.moves }),
+    level.moves > 0 && say('redrawNote'),
+    shapes.length > 0 && say('shapeFactorsNote', { factors: shapes.join(', ') }),
+    multiplied && say('multipliersNote', { factors: level.multipliers.map((factor) => `×${factor}`).join(', ') }),
+    multiplied && level.moves > 0 && say('multipliersPerMove'),
     level.bricks > 0 && say('bricksNote', { count: level.bricks }),
     say('capsNote', { pay: times(rules.maxPay), steps: rules.maxSteps }),
   ].filter(Boolean).join(' ');
@@ -79,6 +87,7 @@ export class PayTable {
     select.hidden = rules.levels.length === 1;
     const level = rules.levels[levelNumber - 1];
     fill(byId('pay-table'), gemTable(level));
-    fill(byId('pay-notes'), html('p', {}, notes(rules, level)), rules.bonus && prizeList(rules.bonus));
+    fill(byId('pay-notes'), html('p', {}, notes(rules, level)),
+      rules.levels.some(({ moves }) => moves > 0) && html('p', { id: 'skill-note' }, say('skillNote')), rules.bonus && prizeList(rules.bonus));
   }
 }

@@ -13,7 +13,7 @@ import { Stage } from './stage.js';
  */
 
 /** For each kind of scene at normal speed, in milliseconds: its movement, and the rest after it. */
-const PACE = { deal: [650, 300], match: [0, 950], fall: [750, 200], hunt: [2000, 200], prize: [700, 1800] };
+const PACE = { deal: [650, 300], swap: [380, 120], match: [0, 950], fall: [750, 200], hunt: [2000, 200], prize: [700, 1800] };
 const REST_BETWEEN_ROUNDS = 650;
 
 export class Player {
@@ -91,7 +91,7 @@ export class Player {
       this.#problem = asProblem(error);
     }
     if (step) {
-      const found = this.#scenes.findIndex((scene) => scene.step === step);
+      const found = this.#scenes.findIndex((scene) => scene.step === step && scene.kind === 'match');
       this.#scene = found < 0 ? Math.max(this.#scenes.length - 1, 0) : found;
     }
     this.listeners.onRound(index, replayed);

@@ -57,7 +57,8 @@ export function playFromSeeds(viewer, verdict, clearStage) {
   const { round } = resolveRound(rules, level, nonce, seeds.rows(level, nonce));
   const { played } = settle(rules, null, TRIAL_STAKE, { round, prize: null });
   clearStage();
-  viewer.load({ source: { rules, count: 1, at: () => ({ played, before: null, after: null }) }, seeds, commitment: null });
+  const note = level.moves ? () => say('firstLegalMoves') : undefined;
+  viewer.load({ source: { rules, count: 1, at: () => ({ played, before: null, after: null }) }, seeds, commitment: null, note });
   viewer.player.playFrom(0);
   viewer.bringIntoView();
   verdict.show(() => findings(rules, seeds, nonce, commitment));

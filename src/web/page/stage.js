@@ -40,6 +40,7 @@ export class Stage {
       meter('round', String(played.nonce)),
       rules.levels.length > 1 && meter('level', String(played.level)),
       meter('stake', grouped(played.stake)),
+      level.moves > 0 && meter('movesLeft', String(level.moves - scene.moves)),
       level.multipliers.some((factor) => factor > 1) && meter('multiplier', `×${scene.multiplier}`),
       meter('pay', times(scene.pay)),
       meter('win', grouped(winOf(played.stake, scene.pay) + bonusWin)));
@@ -57,9 +58,10 @@ export class Stage {
   }
 
   /** @param {Scene} scene */
-  #caption({ kind, step, groups, progress }) {
+  #caption({ kind, step, moves, groups, progress }) {
     if (kind === 'deal') return [say('sceneDeal')];
     if (kind === 'hunt') return [say('sceneHunt')];
+    if (kind === 'swap') return [html('b', {}, say('moveOf', { move: moves, moves: this.level.moves })), say('sceneSwap')];
     const lead = html('b', {}, say('stepOf', { step, steps: this.played.steps.length }));
     if (kind === 'fall') return [lead, say('sceneFall')];
     const named = groups.slice(0, MAX_GROUPS_NAMED).map(({ gem, cells, pay, shape }) => {
@@ -76,7 +78,7 @@ export class Stage {
     const { pay, win, ended, bonus, steps, level } = this.played;
     const next = progress === null ? level : levelAt(this.rules, progress);
     const sentences = [
-      pay > 0 ? say('roundPays', { pay: times(pay), win: grouped(win) }) : say(steps.length > 0 ? 'roundPaysNothing' : 'noGroup'),
+      pay > 0 ? say('roundPays', { pay: times(pay), win: grouped(win) }) : say(steps.length > 0 || this.level.moves ? 'roundPaysNothing' : 'noGroup'),
       ended !== 'settled' && say(ended),
       next !== level && (next ? say('nextLevel', { level: next }) : say('journeyOver')),
       bonus && say('bonusPays', { prize: bonus.prize, pay: times(bonus.pay), win: grouped(bonus.win) }),

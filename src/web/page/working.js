@@ -35,6 +35,12 @@ function ticketRanges(level, weights, drawn) {
   }));
 }
 
+/** @param {Level} level @param {{ index: number, word: number, ticket: number, gem: number | null }} attempt */
+function discardNote(level, { gem, ...draw }) {
+  if (!gem) return say('workDiscarded', draw);
+  return say(level.gems[gem - 1].role ? 'workRedrawnRole' : 'workRedrawnRun', { ...draw, name: gemName(level, gem) });
+}
+
 /** @param {Subject} subject @param {import('../verify/seeds.js').Seeds} seeds @param {number} cell */
 function steps({ rules, round, commitment }, seeds, cell) {
   const level = rules.levels[round.level - 1];
@@ -50,7 +56,7 @@ function steps({ rules, round, commitment }, seeds, cell) {
     step('workKey', code(`HMAC-SHA256("${seeds.serverSeed}", "${keyMessage(level.number, seeds.clientSeed)}")`),
       code(`= ${toHex(seeds.key(level.number))}`)),
     step('workWord', say('workWordIs', { nonce: round.nonce, index, cell, discarded: index - cell }),
-      ...attempts.slice(0, -1).map((attempt) => say('workDiscarded', attempt)), code(String(word))),
+      ...attempts.slice(0, -1).map((attempt) => discardNote(level, attempt)), code(String(word))),
     step('workTicket', say('workWeights', { total: table.total }), code(`2³² div ${table.total} = ${divisor}`),
       code(`${word} div ${divisor} = ${ticket}`)),
     step('workCell', ticketRanges(level, table.weights, gem),

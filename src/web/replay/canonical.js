@@ -14,6 +14,8 @@ import { Problem } from './problem.js';
  * @property {true} [diagonals]
  * @property {number[]} [multipliers]
  * @property {number} [bricks]
+ * @property {Partial<Record<import('./lines.js').Shape, number>>} [shape_factors]
+ * @property {number} [moves]
  * @property {GemForm[]} gems
  */
 /** @typedef {{ pay: number, weight: number }} Prize */
@@ -32,6 +34,7 @@ export const DEFAULT_MAX_STEPS = 256;
 const MAX_WEIGHT_SUM = 1_000_000;
 const MAX_BRICKS = 10_000;
 const ROLES = ['drill', 'wild', 'blocker'];
+const FACTORED_SHAPES = ['L', 'T', 'cross', 'other'];
 
 /** @type {(a: number, b: number) => number} */
 export const gcd = (a, b) => (b === 0 ? a : gcd(b, a % b));
@@ -115,16 +118,36 @@ function checkGem(gem, path, level) {
   }
 }
 
+/** @param {NonNullable<LevelForm['shape_factors']>} factors @param {string} path */
+function checkShapeFactors(factors, path) {
+  checkObject(factors, path, FACTORED_SHAPES);
+  need(Object.keys(factors).length > 0, 'rulesDefault', path);
+  for (const [shape, factor] of Object.entries(factors)) checkNumber(factor, `${path}.${shape}`, 2, 1000);
+}
+
+/** Each direction can bar one gem from a cell, and enough weight must be left to fill it (8.1). @param {LevelForm} level @param {string} path */
+function checkOpeningEnds({ columns, diagonals, gems }, path) {
+  const barred = diagonals ? 4 : 2;
+  for (let column = 0; column < columns; column++) {
+    /** @param {Role} [role] */
+    const weightsOf = (role) => gems.filter((gem) => gem.role === role).map(({ weights }) => weights[column]);
+    const left = sum(weightsOf().sort((a, b) => b - a).slice(barred)) + sum(weightsOf('blocker'));
+    need(left * 1000 >= sum(gems.map(({ weights }) => weights[column])), 'rulesOpening', path, { column, barred });
+  }
+}
+
 /** @param {LevelForm} level @param {string} path */
 function checkLevel(level, path) {
-  checkObject(level, path, ['columns', 'rows', 'min_group', 'match', 'diagonals', 'multipliers', 'bricks', 'gems']);
+  checkObject(level, path, ['columns', 'rows', 'min_group', 'match', 'diagonals', 'multipliers', 'bricks', 'shape_factors', 'moves', 'gems']);
   checkNumber(level.columns, `${path}.columns`, 2, 16);
   checkNumber(level.rows, `${path}.rows`, 2, 16);
   checkNumber(level.min_group, `${path}.min_group`, 2, level.columns * level.rows);
   if (level.match !== undefined) need(level.match === 'lines', 'rulesValue', `${path}.match`, { allowed: 'lines' });
-  if (level.diagonals !== undefined) {
-    need(level.diagonals === true, 'rulesValue', `${path}.diagonals`, { allowed: 'true' });
-    need(level.match, 'rulesNeeds', `${path}.diagonals`, { needed: '"match":"lines"' });
+  if (level.diagonals !== undefined) need(level.diagonals === true, 'rulesValue', `${path}.diagonals`, { allowed: 'true' });
+  if (level.shape_factors !== undefined) checkShapeFactors(level.shape_factors, `${path}.shape_factors`);
+  if (level.moves !== undefined) checkNumber(level.moves, `${path}.moves`, 1, 100);
+  for (const key of /** @type {const} */ (['diagonals', 'shape_factors', 'moves'])) {
+    need(level.match || level[key] === undefined, 'rulesNeeds', `${path}.${key}`, { needed: '"match":"lines"' });
   }
   if (level.multipliers !== undefined) {
     checkLadder(level.multipliers, `${path}.multipliers`, 256, 1, 1000);
@@ -145,6 +168,7 @@ function checkLevel(level, path) {
     const refill = gems.map((gem) => (gem.refill_weights ?? gem.weights)[column]);
     checkTable(refill, `${path}.gems[*].refill_weights[${column}]`);
   }
+  if (level.moves) checkOpeningEnds(level, path);
 
   if (level.bricks !== undefined) {
     checkNumber(level.bricks, `${path}.bricks`, 1, MAX_BRICKS);

@@ -1,4 +1,4 @@
-// Where each gem is as a round goes on (spec 3.6, 3.8 and 5.7).
+// Where each gem is as a round goes on (spec 3.6, 3.8, 5.7 and 8.7).
 
 import { Problem } from './problem.js';
 
@@ -16,6 +16,16 @@ export function openingFrame({ columns, rows }) {
   for (let cell = 0; cell < columns * rows; cell++) board.push(cell);
   return { board, nextRow: new Array(columns).fill(rows) };
 }
+
+/** A copy of a board with two cells exchanged. @param {number[]} board @param {import('./score.js').Swap} swap */
+export function exchanged(board, [a, b]) {
+  const after = board.slice();
+  [after[a], after[b]] = [board[b], board[a]];
+  return after;
+}
+
+/** The frame in which a step's groups lie. @param {Frame} frame @param {import('./score.js').Swap} [swap] the step's @returns {Frame} */
+export const frameSwapped = (frame, swap) => (swap ? { ...frame, board: exchanged(frame.board, swap) } : frame);
 
 /**
  * Clears a step's cells, drops the other gems, and fills the holes.
@@ -55,7 +65,7 @@ export function gemAt(matrix, id) {
  */
 export function framesOf(level, round) {
   const frames = [openingFrame(level)];
-  for (const { groups } of round.steps) frames.push(frameAfter(level, frames[frames.length - 1], groups));
+  for (const { swap, groups } of round.steps) frames.push(frameAfter(level, frameSwapped(frames[frames.length - 1], swap), groups));
   if (Math.max(...frames[frames.length - 1].nextRow) > round.matrix.length) throw new Problem('tooFewRows').at(round.nonce);
   return frames;
 }

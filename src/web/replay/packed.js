@@ -50,6 +50,15 @@ class RoundReader {
     return row;
   }
 
+  /** @param {Level} level @returns {import('./score.js').Swap} */
+  swap({ columns, rows }) {
+    const cell = this.field(8);
+    const upward = this.bit();
+    const other = cell + (upward ? columns : 1);
+    if (other >= columns * rows || (!upward && other % columns === 0)) throw this.problem('packedSwap');
+    return [cell, other];
+  }
+
   /** @param {Level} level */
   step(level) {
     const cellCount = level.columns * level.rows;
@@ -85,7 +94,10 @@ export function unpackRound(rules, nonce, packed) {
   const score = new Score(rules, level);
   while (reader.bit()) {
     if (score.cap) throw reader.problem('packedPastCap');
-    score.addStep(reader.step(level));
+    const swap = level.moves && reader.bit() ? reader.swap(level) : undefined;
+    if (level.moves && !swap && score.moves === 0) throw reader.problem('packedNoMove');
+    if (swap && score.moves === level.moves) throw reader.problem('packedMoves', { moves: level.moves });
+    score.addStep(reader.step(level), swap);
   }
 
   const matrix = [];

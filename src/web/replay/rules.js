@@ -16,6 +16,8 @@ import { hashText } from './sha256.js';
  * @property {boolean} diagonals
  * @property {number[]} multipliers
  * @property {number} bricks 0 in a game without them
+ * @property {Partial<Record<import('./lines.js').Shape, number>>} shapeFactors any other shape has factor 1
+ * @property {number} moves 0 on a level without them
  * @property {Gem[]} gems gem n is at n − 1
  * @property {WeightTable[]} openingTables one for each column
  * @property {WeightTable[]} refillTables
@@ -54,6 +56,8 @@ function levelFrom(form, index) {
     diagonals: form.diagonals ?? false,
     multipliers: form.multipliers ?? [1],
     bricks: form.bricks ?? 0,
+    shapeFactors: form.shape_factors ?? {},
+    moves: form.moves ?? 0,
     gems: form.gems.map(({ name, role, pays }) => ({ name, role: role ?? null, pays: pays ?? [] })),
     openingTables: tables((gem) => gem.weights),
     refillTables: tables((gem) => gem.refill_weights ?? gem.weights),

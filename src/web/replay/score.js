@@ -1,11 +1,12 @@
-// What a round's groups pay, and when a cap ends it (spec 3.5 and 3.9).
+// What a round's groups pay, and when a cap ends it (spec 3.5, 3.9 and 8.4).
 
 import { shapeOf } from './lines.js';
 
 /** @typedef {import('./rules.js').Level} Level */
 /** @typedef {{ gem: number, cells: number[] }} Match */
 /** @typedef {Match & { pay: number, shape?: import('./lines.js').Shape }} Group */
-/** @typedef {{ groups: Group[] }} Step */
+/** Two cells that share an edge, the lower first. @typedef {[number, number]} Swap */
+/** @typedef {{ swap?: Swap, groups: Group[] }} Step */
 /**
  * A round, as in spec 3.11.
  * @typedef {object} Round
@@ -15,7 +16,7 @@ import { shapeOf } from './lines.js';
  * @property {Step[]} steps
  * @property {number} pay
  * @property {number} drills
- * @property {'settled' | 'max_win' | 'max_steps'} ended
+ * @property {'settled' | 'max_win' | 'max_steps' | 'out_of_moves' | 'no_legal_move'} ended
  */
 
 /** @param {number[]} list @param {number} index */
@@ -26,6 +27,7 @@ export class Score {
   steps = [];
   pay = 0;
   drills = 0;
+  moves = 0;
   /** The latest step's factor. */
   multiplier = 1;
   /** @type {'max_win' | 'max_steps' | null} */
@@ -38,10 +40,14 @@ export class Score {
     this.level = level;
   }
 
-  /** @param {Match[]} matches */
-  addStep(matches) {
+  /** @param {Match[]} matches @param {Swap} [swap] if a move leads to this step */
+  addStep(matches, swap) {
     const { level, rules } = this;
-    const paying = matches.some(({ gem }) => level.gems[gem - 1].role !== 'drill');
+    if (swap) {
+      this.moves++;
+      this.#payingSteps = 0;
+    }
+    const paying = level.gems[matches[0].gem - 1].role !== 'drill';
     this.multiplier = paying ? entryOrLast(level.multipliers, this.#payingSteps++) : 1;
     const groups = matches.map(({ gem, cells }) => {
       const { role, pays } = level.gems[gem - 1];
@@ -49,17 +55,25 @@ export class Score {
       const group = { gem, cells, pay: entryOrLast(pays, cells.length - level.minGroup) * this.multiplier };
       if (role === 'drill') this.drills += cells.length;
       else if (level.lines) group.shape = shapeOf(level, cells);
+      if (group.shape) group.pay *= level.shapeFactors[group.shape] ?? 1;
       this.pay = Math.min(this.pay + group.pay, rules.maxPay);
       return group;
     });
-    this.steps.push({ groups });
+    this.steps.push(swap ? { swap, groups } : { groups });
     if (this.pay === rules.maxPay) this.cap = 'max_win';
     else if (this.steps.length === rules.maxSteps) this.cap = 'max_steps';
   }
 
   /** @param {number} nonce @param {number[][]} matrix @returns {Round} */
   round(nonce, matrix) {
-    const { steps, pay, drills } = this;
-    return { nonce, level: this.level.number, matrix, steps, pay, drills, ended: this.cap ?? 'settled' };
+    const { level, steps, pay, drills } = this;
+    const uncapped = !level.moves ? 'settled' : this.moves === level.moves ? 'out_of_moves' : 'no_legal_move';
+    return { nonce, level: level.number, matrix, steps, pay, drills, ended: this.cap ?? uncapped };
   }
 }
+
+/** The moves that were made. @param {Pick<Round, 'steps'>} round */
+export const swapsOf = ({ steps }) => steps.flatMap(({ swap }) => (swap ? [swap] : []));
+
+/** @param {Swap | undefined} a @param {Swap | undefined} b */
+export const sameSwap = (a, b) => a?.[0] === b?.[0] && a?.[1] === b?.[1];

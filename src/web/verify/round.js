@@ -1,9 +1,11 @@
-// Checks one round against the seeds and the rules (spec 7.2, checks 6.1 to 6.3).
+// Checks one round against the seeds and the rules (spec 7.2, checks 6.1 to 6.3, and 8.8).
 
 import { levelAt, settle } from '../replay/journey.js';
 import { unpackRound } from '../replay/packed.js';
 import { Problem } from '../replay/problem.js';
 import { tableAt } from '../replay/rules.js';
+import { sameSwap, swapsOf } from '../replay/score.js';
+import { isRedrawn } from './moves.js';
 import { resolveRound } from './resolve.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
@@ -21,12 +23,17 @@ function compareGems(level, logged, drawn) {
   }
 }
 
-/** @param {Level} level @param {Round} logged */
-function checkGemsPossible(level, { matrix, nonce }) {
+/** What can be said of gems without the seeds. @param {Level} level @param {Pick<Round, 'matrix' | 'nonce'>} logged */
+export function checkGemsPossible(level, { matrix, nonce }) {
   matrix.forEach((gems, row) => gems.forEach((gem, column) => {
     if (tableAt(level, row, column).weights[gem - 1] > 0) return;
     throw new Problem('impossibleGem', { row, column, gem }).at(nonce, { cell: row * level.columns + column });
   }));
+  if (!level.moves) return;
+  const gems = matrix.flat();
+  const cell = gems.findIndex((gem, at) => isRedrawn(level, gems, at, gem));
+  if (cell < 0) return;
+  throw new Problem('gemNotRedrawn', { row: Math.floor(cell / level.columns), column: cell % level.columns, gem: gems[cell] }).at(nonce, { cell });
 }
 
 /** @param {Group[]} a @param {Group[]} b */
@@ -39,7 +46,12 @@ function sameGroups(a, b) {
 function compareSteps(logged, ruled, count) {
   for (let index = 0; index < count; index++) {
     const [inLog, byRules] = [logged, ruled].map((round) => round.steps[index]?.groups ?? []);
-    if (sameGroups(inLog, byRules)) continue;
+    const swap = logged.steps[index]?.swap;
+    if (swap && !ruled.steps[index]) throw new Problem('illegalSwap', { a: swap[0], b: swap[1] }).at(logged.nonce, { step: index + 1 });
+    if (sameGroups(inLog, byRules)) {
+      if (sameSwap(swap, ruled.steps[index].swap)) continue;
+      throw new Problem('swapOutOfTurn').at(logged.nonce, { step: index + 1 });
+    }
     const [logCells, ruleCells] = [inLog, byRules].map((groups) => new Set(groups.flatMap(({ cells }) => cells)));
     const disputed = [...logCells, ...ruleCells].filter((cell) => logCells.has(cell) !== ruleCells.has(cell));
     if (disputed.length === 0) throw new Problem('wrongGrouping').at(logged.nonce, { step: index + 1 });
@@ -63,7 +75,8 @@ export function checkRound(rules, seeds, before, { nonce, stake, packed }) {
 
   let rowsUsed = 0;
   const nextRow = seeds ? seeds.rows(level, nonce) : () => logged.matrix[rowsUsed++];
-  const { round: ruled, complete } = resolveRound(rules, level, nonce, nextRow);
+  const swaps = swapsOf(logged);
+  const { round: ruled, complete, open } = resolveRound(rules, level, nonce, nextRow, (move) => swaps[move]);
   if (seeds) compareGems(level, logged, ruled.matrix);
   else checkGemsPossible(level, logged);
   // Once the log's own rows run out, the rules say nothing of later steps.
@@ -72,6 +85,7 @@ export function checkRound(rules, seeds, before, { nonce, stake, packed }) {
   if (logged.matrix.length !== ruled.matrix.length) {
     throw new Problem('wrongHeight', { logged: logged.matrix.length, drawn: ruled.matrix.length }).at(nonce);
   }
+  if (open) throw new Problem('roundNotOver').at(nonce);
   if (seeds && prize && rules.bonus) {
     const drawn = seeds.prize(rules.bonus.table, nonce);
     if (drawn !== prize) throw new Problem('wrongPrize', { logged: prize, drawn }).at(nonce);

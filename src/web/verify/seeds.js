@@ -4,6 +4,7 @@ import { joinBytes, toUtf8 } from '../replay/bytes.js';
 import { tableAt } from '../replay/rules.js';
 import { hashText, sha256 } from '../replay/sha256.js';
 import { Words } from './chacha20.js';
+import { isRedrawn } from './moves.js';
 
 /** @typedef {import('../replay/rules.js').WeightTable} WeightTable */
 /** @typedef {import('../replay/rules.js').Level} Level */
@@ -23,6 +24,13 @@ export const wordsPerTicket = (table) => Math.floor(2 ** 32 / table.total);
 /** @param {WeightTable} table @param {number} word */
 export const ticketOf = (table, word) => Math.floor(word / wordsPerTicket(table));
 
+/** @param {WeightTable} table @param {number} ticket */
+function entryOf({ weights }, ticket) {
+  let entry = 0;
+  while (ticket >= 0) ticket -= weights[entry++];
+  return entry;
+}
+
 /**
  * @param {WeightTable} table
  * @param {{ next(): number }} words
@@ -32,9 +40,17 @@ export function draw(table, words) {
   let ticket;
   do ticket = ticketOf(table, words.next());
   while (ticket >= table.total);
-  let entry = 0;
-  while (ticket >= 0) ticket -= table.weights[entry++];
-  return entry;
+  return entryOf(table, ticket);
+}
+
+/** @param {Level} level @param {number[]} gems the big matrix so far @param {{ next(): number }} words */
+function drawNextCell(level, gems, words) {
+  const cell = gems.length;
+  const table = tableAt(level, Math.floor(cell / level.columns), cell % level.columns);
+  let gem;
+  do gem = draw(table, words);
+  while (isRedrawn(level, gems, cell, gem));
+  return gem;
 }
 
 export class Seeds {
@@ -66,12 +82,11 @@ export class Seeds {
    */
   rows(level, nonce) {
     const words = new Words(this.key(level.number), nonce);
-    let rowNumber = 0;
+    /** @type {number[]} */
+    const gems = [];
     return () => {
-      const row = [];
-      while (row.length < level.columns) row.push(draw(tableAt(level, rowNumber, row.length), words));
-      rowNumber++;
-      return row;
+      for (let column = 0; column < level.columns; column++) gems.push(drawNextCell(level, gems, words));
+      return gems.slice(-level.columns);
     };
   }
 
@@ -81,23 +96,25 @@ export class Seeds {
   }
 
   /**
-   * The draw of one cell of the big matrix, with the words that it took. All but the last were discarded.
+   * The draw of one cell of the big matrix, with the words that it took. All but the last were discarded:
+   * those with a `gem` by 8.2, and the others by 2.6.
    * @param {Level} level @param {number} nonce @param {number} cell
    */
   trace(level, nonce, cell) {
     const words = new Words(this.key(level.number), nonce);
-    /** @param {number} at */
-    const tableOf = (at) => tableAt(level, Math.floor(at / level.columns), at % level.columns);
-    for (let earlier = 0; earlier < cell; earlier++) draw(tableOf(earlier), words);
+    /** @type {number[]} */
+    const gems = [];
+    while (gems.length < cell) gems.push(drawNextCell(level, gems, words));
 
-    const table = tableOf(cell);
-    /** @type {{ index: number, word: number, ticket: number }[]} */
+    const table = tableAt(level, Math.floor(cell / level.columns), cell % level.columns);
+    /** @type {{ index: number, word: number, ticket: number, gem: number | null }[]} */
     const attempts = [];
     const next = () => {
       const [index, word] = [words.taken, words.next()];
-      attempts.push({ index, word, ticket: ticketOf(table, word) });
+      const ticket = ticketOf(table, word);
+      attempts.push({ index, word, ticket, gem: ticket < table.total ? entryOf(table, ticket) : null });
       return word;
     };
-    return { gem: draw(table, { next }), table, attempts };
+    return { gem: drawNextCell(level, gems, { next }), table, attempts };
   }
 }
