@@ -103,19 +103,14 @@ for (const [name, cheat, reason, place] of [
   });
 }
 
-for (const [name, cheat, reason] of [
-  ['another commitment than was promised', { serverSeed: (seed, serial) => (serial === 2 ? OTHER_SEED : seed) }, /not the one that you were promised/],
-  ['nothing carried', { offer: (offer) => ({ ...offer, carried: null }) }, /does not carry/],
-]) {
-  test(`refused at the rotation: ${name}`, async (t) => {
-    const page = await begin(t, cheat);
-    await playRounds(page, 1);
-    await press(page, 'rotate');
-    assert.match(await page.textContent('#practice-problem'), reason);
-    assert.equal(await page.textContent('#practice-title'), 'Session 1');
-    assert.equal(await page.isVisible('#bet'), false);
-  });
-}
+test('refused at the rotation: nothing carried', async (t) => {
+  const page = await begin(t, { offer: (offer) => ({ ...offer, carried: null }) });
+  await playRounds(page, 1);
+  await press(page, 'rotate');
+  assert.match(await page.textContent('#practice-problem'), /does not carry/);
+  assert.equal(await page.textContent('#practice-title'), 'Session 1');
+  assert.equal(await page.isVisible('#bet'), false);
+});
 
 test('an inflated top win is not shown, and a malformed one is not listed', async (t) => {
   const { packed } = recordOf(OTHER_SEED, 'mine', 0);

@@ -134,16 +134,23 @@ test('a session that the operator closes costs no stake', async (t) => {
   await assertNothingLost(page, 1);
 });
 
-test('after close-all, the session verifies and the replaced next seed is refused', async (t) => {
+test('after close-all, the session verifies and play goes on under the replaced next seed, with a notice', async (t) => {
   const { page, ledger } = await begin(t);
   await playRounds(page, 1);
   gemfall(['close-all', '--yes', '--ledger', ledger]);
   await reload(page);
   await assertNothingLost(page, 1);
+  const [promised, clientSeed] = [await page.textContent('#kept-next'), await page.inputValue('#own-seed')];
+  assert.equal(await page.isVisible('#unpromised'), false);
   await press(page, 'rotate');
-  assert.match(await page.textContent('#practice-problem'), /not the one that you were promised/);
-  await press(page, 'begin');
-  assert.equal(await page.isVisible('#bet'), true);
+  await reload(page);
+  assert.match(await page.innerText('#unpromised'), /not the one that you were promised/);
+  assert.notEqual(await page.textContent('#kept-commitment'), promised);
+  assert.notEqual(await page.inputValue('#own-seed'), clientSeed);
+  await playRounds(page, 1);
+  await press(page, 'rotate');
+  assert.equal(await verdictOf(page), 'verified');
+  assert.equal(await page.isVisible('#unpromised'), false);
 });
 
 test('with the API down, the receipts can still be saved, and play resumes later', async (t) => {

@@ -33,8 +33,10 @@ export class Board {
    * @param {import('../replay/rules.js').Level} level
    * @param {number[][]} matrix
    * @param {(id: number) => void} onChoose
+   * @param {boolean} [unfinished] if so, the standby gems are not known
    */
-  constructor(level, matrix, onChoose) {
+  constructor(level, matrix, onChoose, unfinished = false) {
+    this.unfinished = unfinished;
     this.level = level;
     this.matrix = matrix;
     this.onChoose = onChoose;
@@ -46,11 +48,11 @@ export class Board {
 
     const [width, height] = [level.columns * CELL, level.rows * CELL];
     const top = this.trayTop - this.textSize - RIM;
-    const tiles = Array.from({ length: level.columns * level.rows }, (_, cell) => this.#tile('tile', cell));
+    const tiles = Array.from({ length: level.columns * level.rows }, (_, cell) => this.tile('tile', cell));
     const chutes = Array.from({ length: level.columns }, (_, column) =>
       box('chute', column * CELL + 16, this.trayTop - 6, CELL - 32, -this.trayTop, 16));
     const viewBox = [-RIM - 4, top, width + 2 * RIM + 8, height + RIM + 4 - top].join(' ');
-    this.element = svg('svg', { class: 'board', viewBox, role: 'img' },
+    this.element = svg('svg', { class: unfinished ? 'board unfinished' : 'board', viewBox, role: 'img' },
       ...chutes, box('rim', -RIM, -RIM, width + 2 * RIM, height + 2 * RIM, 22), ...tiles,
       this.#lights, this.#pieces, this.#leaving, this.#labels);
   }
@@ -67,7 +69,7 @@ export class Board {
   }
 
   /** @param {string} name @param {number} cell */
-  #tile(name, cell) {
+  tile(name, cell) {
     const { x, y } = this.#cellSpot(cell);
     return box(name, x - 48, y - 48, 96, 96, 12);
   }
@@ -95,7 +97,8 @@ export class Board {
    */
   draw(scene, duration, drillTarget) {
     const { columns } = this.level;
-    const { board, nextRow } = scene.frame;
+    const { board } = scene.frame;
+    const nextRow = this.unfinished ? [] : scene.frame.nextRow;
     const spots = new Map(board.map((id, cell) => [id, this.#cellSpot(cell)]));
     nextRow.forEach((front, column) => {
       for (let place = 0; place < this.standbyRows && front + place < this.matrix.length; place++) {
@@ -124,7 +127,7 @@ export class Board {
       else if (duration > 0) this.#move(node, known?.spot, spot, duration, scene.kind === 'deal');
     }
     this.element.classList.toggle('matching', lit.size > 0);
-    fill(this.#lights, ...[...lit].map((cell) => this.#tile('light', cell)));
+    fill(this.#lights, ...[...lit].map((cell) => this.tile('light', cell)));
     fill(this.#labels, ...this.#queueCounts(nextRow), ...(lit.size > 0 ? scene.groups.map((group) => this.#tag(group)) : []));
     this.element.setAttribute('aria-label', this.#describe(board));
   }

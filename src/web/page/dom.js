@@ -41,6 +41,11 @@ export function byId(id) {
   return element;
 }
 
+/** Leaves equal text alone, so that it stays selected and is not announced again. @param {string} id @param {string} text */
+export function setText(id, text) {
+  if (byId(id).textContent !== text) fill(byId(id), text);
+}
+
 /** An input, a text area or a select. @param {string} id */
 export const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 

@@ -30,6 +30,7 @@ export function saveCopies(session) {
     seal_signature: kept.seal.signature,
     next_commitment: kept.nextCommitment,
     server_seed: kept.serverSeed,
+    open_round: kept.open ?? undefined,
     disputed_reply: kept.dispute?.reply,
     rules: JSON.parse(rules.canonical),
   };

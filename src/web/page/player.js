@@ -35,6 +35,7 @@ export class Player {
    * @param {(index: number, replayed: Replayed) => void} listeners.onRound
    * @param {(id: number) => void} listeners.onChoose
    * @param {() => void} listeners.onRest play has stopped, or the source has changed
+   * @param {() => void} listeners.onScene
    */
   constructor(listeners) {
     this.listeners = listeners;
@@ -98,6 +99,11 @@ export class Player {
     this.#draw(!step);
   }
 
+  /** The board of an open round, once the stage has caught up with it. */
+  get boardAwaitingMove() {
+    return this.#stage?.open && this.#scene === this.#scenes.length - 1 ? this.#stage.board : null;
+  }
+
   /** Rings a gem on the board. @param {number} id */
   choose(id) {
     this.#stage?.board.choose(id);
@@ -117,6 +123,14 @@ export class Player {
   playFrom(index) {
     this.#playing = index < (this.#source?.count ?? 0);
     this.open(index);
+  }
+
+  /** Plays a round on from the swap that leads to a step. @param {number} index @param {number} step */
+  playMove(index, step) {
+    this.open(index, step);
+    this.#scene = Math.max(this.#scenes.findIndex((scene) => scene.step === step) - 1, 0);
+    this.#draw(false);
+    this.play();
   }
 
   pause() {
@@ -164,6 +178,7 @@ export class Player {
     this.#stage?.draw(this.#scenes, this.#scene, moving && !prefersStillness() ? movement / speed : 0);
     if (this.#problem) fill(byId('caption'), this.#problem.explain(language()));
     this.#drawControls();
+    this.listeners.onScene();
 
     clearTimeout(this.#timer);
     if (!this.#playing) return;

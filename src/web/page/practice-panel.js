@@ -13,6 +13,7 @@ import { download, saveCopies, saveReceipts } from './downloads.js';
 import { complain } from './fields.js';
 import { findingsOf } from './findings.js';
 import { applyLanguage, onLanguage, say } from './language.js';
+import { MoveBar } from './move-bar.js';
 import { drawCard, drawHistory } from './session-card.js';
 import { inSlices } from './slices.js';
 import { WinsPanel } from './wins-panel.js';
@@ -67,6 +68,11 @@ class PracticePanel {
       this.#draw();
     });
     byId('own-seed').addEventListener('input', () => this.#runOnSession((session) => this.#editSeed(session)));
+    this.moveBar = new MoveBar(page.viewer.player, {
+      onMove: (swap) => this.#runOnSession((session) => this.#move(session, swap)),
+      onRetry: () => this.#retry(),
+    });
+    page.viewer.onScene = () => this.moveBar.draw();
     page.viewer.onRest = () => {
       this.#unseenWin = 0;
       byId('rounds').classList.remove('suspense');
@@ -110,8 +116,9 @@ class PracticePanel {
       this.#draw();
     }
     // The control that was used may be gone, and the keyboard needs somewhere to go on from.
-    const stranded = focused?.closest('[hidden]') && [focused, document.body].includes(document.activeElement ?? document.body);
-    if (stranded) byId(byId('bet').hidden ? 'practice' : 'bet-play').focus({ preventScroll: true });
+    const stranded = (focused?.closest('[hidden]') || !focused?.isConnected) && [focused, document.body].includes(document.activeElement ?? document.body);
+    // The picker takes the focus itself, once a move has played out.
+    if (stranded && byId('moves').hidden) byId(byId('bet').hidden ? 'practice' : 'bet-play').focus({ preventScroll: true });
   }
 
   /** @param {(session: Session) => unknown} action */
@@ -155,7 +162,7 @@ class PracticePanel {
 
   /** @param {Session} session */
   #bet(session) {
-    if (session.kept.pending || !session.isOpen) return this.#advance(session, () => this.visit.resume(session));
+    if (session.kept.pending || session.openRound || !session.isOpen) return this.#advance(session, () => this.visit.resume(session));
     const bet = readBet(session);
     if (!bet) return null;
     session.kept.clientSeed = bet.clientSeed;
@@ -165,12 +172,20 @@ class PracticePanel {
     return this.#advance(session, () => this.visit.play(session, bet.stake, nextLevel(session)));
   }
 
+  /** @param {Session} session @param {import('../replay/score.js').Swap} swap */
+  #move(session, swap) {
+    // Trying again must never make a second move.
+    this.#lastAction = () => this.#advance(session, () => this.visit.resume(session));
+    this.page.verdict.clear();
+    return this.#advance(session, () => this.visit.move(session, swap));
+  }
+
   /**
    * Sends a request, and shows what came of it, even if a later part of it failed.
    * @param {Session} session @param {() => Promise<void>} request @param {boolean} [judgeAnyway]
    */
   async #advance(session, request, judgeAnyway = false) {
-    const [count, current] = [session.timeline.count, this.visit.current];
+    const [count, open, current] = [session.timeline.count, session.openRound, this.visit.current];
     let failure = null;
     try {
       await request();
@@ -178,27 +193,32 @@ class PracticePanel {
       failure = asProblem(error);
       if (failure.code === 'otherTab') throw failure;
     }
+    const played = session.timeline.count > count || Boolean(session.openRound && session.openRound !== open);
     if (this.visit.current !== current) {
       this.#showCurrent();
       // The rotation is done, so trying again can only mean fetching the old log.
       this.#lastAction = () => this.#judge(session);
-    } else if (session.timeline.count > count) {
-      this.#playLastRound(session);
+    } else if (played) {
+      this.#playLastRound(session, open?.replayed.played.steps.length);
+    } else if (open && !session.openRound) {
+      this.#show(session);
     }
     if (!session.isOpen || (judgeAnyway && !failure)) await this.#judge(session).catch((error) => (failure ??= asProblem(error)));
     // On a phone the verdict is off screen, but a new round or session has the better claim to it.
-    const nothingNew = this.visit.current === current && session.timeline.count === count;
+    const nothingNew = this.visit.current === current && !played;
     if (nothingNew && !failure) document.querySelector('[data-verdict] .banner')?.scrollIntoView({ block: 'nearest' });
     if (failure) throw failure;
   }
 
-  /** @param {Session} session */
-  #playLastRound(session) {
+  /** @param {Session} session @param {number} [stepsSeen] if the round was open before */
+  #playLastRound(session, stepsSeen) {
     const { viewer } = this.page;
     const { timeline } = session;
-    if (viewer.source !== timeline) this.#show(session);
+    if (viewer.source !== session) this.#show(session);
     viewer.list.load(timeline);
-    viewer.player.playFrom(timeline.count - 1);
+    if (stepsSeen === undefined) viewer.player.playFrom(session.count - 1);
+    else viewer.player.playMove(session.count - 1, stepsSeen + 1);
+    if (session.openRound) return;
     this.#unseenWin = timeline.summaries[timeline.count - 1].win;
     byId('rounds').classList.add('suspense');
   }
@@ -219,15 +239,15 @@ class PracticePanel {
   /** @param {Session} session */
   async #judge(session) {
     const { viewer, verdict } = this.page;
-    const { kept, timeline } = session;
+    const { kept } = session;
     // The verdict must not stand beside some other log's replay.
-    if (viewer.source !== this.#session?.timeline) this.#show(this.#session);
-    if (viewer.source === timeline && kept.serverSeed) viewer.setSeeds(new Seeds(kept.serverSeed, kept.clientSeed));
+    if (viewer.source !== this.#session) this.#show(this.#session);
+    if (viewer.source === session && kept.serverSeed) viewer.setSeeds(new Seeds(kept.serverSeed, kept.clientSeed));
     const signal = verdict.begin();
     const report = kept.dispute ? disputeReport(kept.dispute) : await this.#reportOnLog(session, signal);
     if (!report) return;
     verdict.show(() => ({ ...findingsOf(report), subject: say('sessionN', { serial: kept.seal.serial }) }), (place) => {
-      if (viewer.source !== timeline) this.#stage(session);
+      if (viewer.source !== session) this.#stage(session);
       viewer.showPlace(place.nonce, place);
     });
     this.visit.shelf.save(Object.assign(kept, { verdict: report.verdict }));
@@ -250,10 +270,10 @@ class PracticePanel {
     this.#session = session;
     if (!session) return;
     const { timeline, kept: { serverSeed, clientSeed, commitment } } = session;
-    viewer.load({ source: timeline, seeds: serverSeed ? new Seeds(serverSeed, clientSeed) : null, commitment });
-    if (timeline.count === 0) return;
+    viewer.load({ source: session, seeds: serverSeed ? new Seeds(serverSeed, clientSeed) : null, commitment });
+    if (session.count === 0) return;
     viewer.list.load(timeline);
-    viewer.player.open(timeline.count - 1, Infinity);
+    viewer.player.open(session.count - 1, Infinity);
   }
 
   /** @param {import('../practice/session.js').Kept} kept */
@@ -268,10 +288,12 @@ class PracticePanel {
 
   #draw() {
     const [session, { shelf, current }, { viewer }] = [this.#session, this.visit, this.page];
-    const staged = viewer.source === session?.timeline;
+    const staged = Boolean(session) && viewer.source === session;
     drawCard({ session, latest: session === current, staged, busy: this.#busy, problem: this.#problem, shelf, unseenWin: this.#unseenWin });
     drawHistory(shelf.sessions, session?.kept, (kept) => this.#choose(kept));
-    if (session && staged && session.timeline.count === 0) {
+    const round = (staged && session === current && session?.openRound) || null;
+    this.moveBar.draw({ round, busy: this.#busy, pending: Boolean(session?.kept.pending) });
+    if (session && staged && session.count === 0) {
       drawWaitingBoard(session);
       viewer.showPays(nextLevel(session));
     }

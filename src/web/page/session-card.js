@@ -1,7 +1,7 @@
 // Draws the practice card: the session's kept copies, what can be done next, and the earlier sessions.
 
 import { STARTING_POINTS } from '../practice/visit.js';
-import { byId, field, fill, html, setUsable } from './dom.js';
+import { byId, field, fill, html, setText, setUsable } from './dom.js';
 import { grouped, language, say } from './language.js';
 
 /** @typedef {import('../practice/session.js').Session} Session */
@@ -18,17 +18,13 @@ import { grouped, language, say } from './language.js';
  */
 
 /** @param {Session} session */
-function statusOf({ kept, seedIsFree }) {
+function statusOf({ kept, seedIsFree, openRound }) {
   if (kept.dispute) return say('statusDisputed');
   if (kept.behind) return say('statusBehind');
   if (kept.closer) return say(`statusClosed_${kept.closer}`);
+  if (openRound) return say('statusMoving');
   if (kept.rounds.length > 0) return say('statusPlaying', { count: kept.rounds.length });
   return say(seedIsFree ? 'statusSealed' : 'statusAsked');
-}
-
-/** Leaves equal text alone, so that it stays selected and is not announced again. @param {string} id @param {string} text */
-function setText(id, text) {
-  if (byId(id).textContent !== text) fill(byId(id), text);
 }
 
 /** @param {CardState} state */
@@ -36,7 +32,8 @@ export function drawCard({ session, latest, staged, busy, problem, shelf, unseen
   const kept = session?.kept;
   const open = Boolean(session?.isOpen);
   const stuck = Boolean(problem || kept?.pending) && !busy;
-  const betting = open && latest && staged;
+  const playing = open && latest && staged;
+  const betting = playing && !session?.openRound;
   /** @type {Record<string, unknown>} */
   const shown = {
     'practice-intro': !session,
@@ -58,11 +55,13 @@ export function drawCard({ session, latest, staged, busy, problem, shelf, unseen
   for (const id of ['begin', 'bet-play', 'retry', 'check', 'save-log', 'remove-session']) setUsable(id, !busy);
   for (const id of ['reveal', 'rotate']) setUsable(id, !busy && !kept?.pending);
   byId('practice').setAttribute('aria-busy', String(busy));
-  const message = [problem?.explain(language()), stuck && kept?.pending?.route === 'rounds' && say('betKept')].filter(Boolean).join(' ');
-  // A refused bet is explained beside the button that sent it.
-  const besideBet = betting && kept?.pending?.route === 'rounds';
-  setText('bet-problem', besideBet ? message : '');
-  setText('practice-problem', besideBet ? '' : message);
+  const route = kept?.pending?.route;
+  const reassurance = route === 'rounds' ? say('betKept') : route === 'moves' && say('moveKept');
+  const message = [problem?.explain(language()), stuck && reassurance].filter(Boolean).join(' ');
+  // A refused bet or move is explained beside the control that sent it.
+  const beside = playing && route === 'rounds' ? 'bet-problem' : playing && route === 'moves' ? 'move-problem' : 'practice-problem';
+  for (const id of ['bet-problem', 'move-problem', 'practice-problem']) setText(id, id === beside ? message : '');
+  setText('unpromised', kept?.unpromised ? say('unpromised') : '');
   setText('storage-warning', shelf.warning?.explain(language()) ?? '');
   setText('practice-title', kept ? say('sessionN', { serial: kept.seal.serial }) : say('practice'));
   if (!session || !kept) return;
@@ -70,7 +69,7 @@ export function drawCard({ session, latest, staged, busy, problem, shelf, unseen
   setText('bet-play', say(kept.pending && !busy ? 'retry' : 'playRoundNow'));
   setText('rotate', say(session.rules.bricks > 0 ? 'rotateWithBricks' : 'rotate'));
   setText('points', grouped(kept.points - unseenWin));
-  setText('card-points', say('pointsN', { points: grouped(kept.points) }));
+  setText('card-points', say('pointsN', { points: grouped(session.balance) }));
   setText('practice-status', statusOf(session));
   setText('kept-commitment', kept.commitment);
   setText('kept-rules', session.rules.hash);

@@ -22,11 +22,12 @@ export class Stage {
    * @param {import('../replay/replay.js').Replayed} replayed
    * @param {(id: number) => void} onChoose gets the id of a gem that is clicked
    */
-  constructor(rules, { played }, onChoose) {
+  constructor(rules, { played, open }, onChoose) {
+    this.open = open;
     this.rules = rules;
     this.played = played;
     this.level = rules.levels[played.level - 1];
-    this.board = new Board(this.level, played.matrix, onChoose);
+    this.board = new Board(this.level, played.matrix, onChoose, open);
     fill(byId('board'), this.board.element);
   }
 
@@ -75,6 +76,7 @@ export class Stage {
 
   /** @param {Scene} scene */
   #ending({ progress }) {
+    if (this.open) return [html('b', {}, say('yourMove'))];
     const { pay, win, ended, bonus, steps, level } = this.played;
     const next = progress === null ? level : levelAt(this.rules, progress);
     const sentences = [

@@ -26,17 +26,21 @@ export class Viewer {
 
   /** Called when play stops, and when something else takes the stage. */
   onRest = () => {};
+  /** Called whenever the stage is drawn. */
+  onScene = () => {};
 
   /** @type {Player} */
   player = new Player({
-    onRound: (index, { played }) => {
-      this.#round = played;
+    onRound: (index, { played, open }) => {
+      this.#round = open ? null : played;
       this.list.mark(index);
       this.#pays.follow(this.#showing?.source.rules ?? null, played.level);
       this.#updateWorking();
     },
     onRest: () => this.onRest(),
+    onScene: () => this.onScene(),
     onChoose: (id) => {
+      if (!this.#round) return;
       this.player.pause();
       this.#working.choose(id);
     },

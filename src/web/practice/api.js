@@ -102,9 +102,14 @@ export class Api {
     return this.#json(`sessions/${commitment}`, undefined, token);
   }
 
-  /** @param {Access} access @param {'rounds' | 'reveal' | 'rotate'} route @param {object} [body] */
+  /** @param {Access} access @param {'rounds' | `rounds/${number}/moves` | 'reveal' | 'rotate'} route @param {object} [body] */
   post({ commitment, token }, route, body = {}) {
     return this.#json(`sessions/${commitment}/${route}`, body, token);
+  }
+
+  /** @param {Access} access @param {number} nonce */
+  round({ commitment, token }, nonce) {
+    return this.#json(`sessions/${commitment}/rounds/${nonce}`, undefined, token);
   }
 
   /** @param {Access} access */

@@ -28,6 +28,6 @@ export function* judging({ kept, rules, receipts }, bytes) {
   });
   if (report.verdict === 'failed' || kept.behind) return report;
   // Receipts cannot show that nothing follows them, but this page knows what it asked for.
-  const asked = receipts.length + (kept.pending?.route === 'rounds' ? 1 : 0);
+  const asked = receipts.length + (kept.open || kept.pending?.route === 'rounds' ? 1 : 0);
   return report.log.records.length > asked ? { verdict: 'failed', problem: new Problem('roundAdded').at(asked) } : report;
 }

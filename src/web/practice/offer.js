@@ -18,6 +18,7 @@ import { expectReply } from './api.js';
  * @typedef {object} Terms
  * @property {string} commitment
  * @property {string} nextCommitment
+ * @property {boolean} [unpromised] the commitment is not the one promised, as after an operator's `close-all`
  * @property {string} token
  * @property {string} rules in canonical form
  * @property {import('../replay/log.js').Seal} seal
@@ -31,7 +32,6 @@ export function checkOffer(offer, { rules, publicKeys, used, promised, carried }
   expectReply([commitment, nextCommitment, token, publicKey].every((hex) => isHex(hex, 32)));
   const seal = { publicKey, practice: true, serial, signature };
 
-  if (promised && commitment !== promised) throw new Problem('promiseBroken');
   if (offer.rules_hash !== rules.hash) throw new Problem('offerOtherRules');
   if (!publicKeys.includes(publicKey)) throw new Problem('offerOtherKey');
   if (!signatureCheck(publicKey)(sealStatement(seal, rules.hash, commitment), signature)) throw new Problem('offerBadSeal');
@@ -39,5 +39,7 @@ export function checkOffer(offer, { rules, publicKeys, used, promised, carried }
   const sameCarried = offer.carried?.commitment === carried?.commitment && offer.carried?.progress === carried?.progress
     && offer.carried?.stake_sum === carried?.stakeSum;
   if (!sameCarried) throw new Problem('offerOtherCarried');
-  return { commitment, nextCommitment, token, rules: rules.canonical, seal, carried };
+  // No cause to refuse: the client seed is still made after the commitment is seen.
+  const unpromised = promised !== null && commitment !== promised;
+  return { commitment, nextCommitment, unpromised, token, rules: rules.canonical, seal, carried };
 }

@@ -11,16 +11,19 @@ import { compareReceipt, receiptFrom } from '../verify/receipts.js';
 import { checkRound } from '../verify/round.js';
 import { Chain, receiptStatement } from '../verify/statements.js';
 import { expectReply } from './api.js';
+import { OpenRound, checkAsPlayed, seenIn } from './open-round.js';
 
 /** @typedef {{ route: 'rounds', stake: number, level: number }} Bet */
+/** @typedef {{ route: 'moves', swap: import('../replay/score.js').Swap }} Move */
 /** @typedef {Pick<Problem, 'code' | 'values' | 'place'> & { reply: unknown }} Dispute */
 /**
  * @typedef {object} Course
  * @property {number} order among this browser's sessions
  * @property {string} clientSeed
  * @property {[stake: number, packed: string, signature: string][]} rounds enough to rebuild each receipt
- * @property {number} points the balance
- * @property {Bet | { route: 'reveal' | 'rotate' } | null} pending a request that has had no final answer
+ * @property {import('./open-round.js').Seen | null} [open] the round that awaits a move
+ * @property {number} points the balance before any open round
+ * @property {Bet | Move | { route: 'reveal' | 'rotate' } | null} pending a request that has had no final answer
  * @property {string | null} serverSeed as the server revealed it, unchecked
  * @property {'player' | 'operator' | 'limit' | null} closer
  * @property {Dispute | null} dispute a round that failed its checks
@@ -40,6 +43,8 @@ export class Session {
   receipts = [];
   /** @type {Chain | null} */
   #chain = null;
+  /** @type {OpenRound | null} */
+  #openRound = null;
 
   /** @param {Kept} kept */
   constructor(kept) {
@@ -54,6 +59,26 @@ export class Session {
       this.#chain ??= new Chain(kept);
       this.#enter(record, replayed, { ...this.#chain.add(replayed.played, record.packed), signature });
     });
+    if (kept.open) this.#openRound = new OpenRound(this.rules, this.journey, kept.rounds.length, kept.open);
+  }
+
+  /** The round that awaits a move, while play can go on. */
+  get openRound() {
+    return this.isOpen ? this.#openRound : null;
+  }
+
+  /** With `rules` and `at`, this makes a session a source of rounds for the stage, the open one included. */
+  get count() {
+    return this.timeline.count + (this.openRound ? 1 : 0);
+  }
+
+  /** @param {number} index */
+  at(index) {
+    return (index === this.timeline.count && this.openRound?.replayed) || this.timeline.at(index);
+  }
+
+  get balance() {
+    return this.kept.points - (this.openRound?.replayed.played.stake ?? 0);
   }
 
   get isOpen() {
@@ -62,16 +87,34 @@ export class Session {
 
   /** The seed is fixed once a request has carried it. */
   get seedIsFree() {
-    return this.isOpen && !this.kept.pending && this.kept.rounds.length === 0;
+    return this.isOpen && !this.kept.pending && this.count === 0;
+  }
+
+  /** What the player has asked for and seen of the round in play, and any move that awaits its answer. */
+  get #asked() {
+    const { open, pending } = this.kept;
+    const seen = open ?? (pending?.route === 'rounds' ? { stake: pending.stake, level: pending.level, swaps: [], columns: [] } : null);
+    if (!seen) throw new Error('no round is in play');
+    return { seen, sent: pending?.route === 'moves' ? pending.swap : undefined };
+  }
+
+  /** Checks a round that awaits a move, and keeps it. @param {unknown} reply an OpenRound of the API */
+  acceptOpen(reply) {
+    const { kept, rules } = this;
+    const { seen, sent } = this.#asked;
+    const now = seenIn(rules, kept.rounds.length, sent ? { ...seen, swaps: [...seen.swaps, sent] } : seen, reply);
+    this.#openRound = new OpenRound(rules, this.journey, kept.rounds.length, now);
+    kept.open = now;
   }
 
   /**
    * Checks all that can be checked before the reveal, and keeps the round.
-   * @param {Bet} bet what was asked for
    * @param {any} reply a Round of the API. Only its packed form and its receipt are believed
+   * @param {boolean} revealed whether a reveal may have finished the round
    */
-  accept(bet, reply) {
+  accept(reply, revealed) {
     const { kept } = this;
+    const { seen: bet, sent } = this.#asked;
     const nonce = kept.rounds.length;
     const receipt = receiptFrom(reply?.receipt);
     expectReply(receipt && isPacked(reply.packed));
@@ -84,6 +127,7 @@ export class Session {
     for (const field of /** @type {const} */ (['commitment', 'nonce', 'stake', 'level'])) {
       if (receipt[field] !== asked[field]) throw new Problem('roundNotAsAsked', { field, asked: asked[field], signed: receipt[field] }).at(nonce);
     }
+    checkAsPlayed(this.rules.levels[played.level - 1], played, bet, { revealed, sent });
     // The first link waits for the first round, since the client seed may be edited until then.
     this.#chain ??= new Chain(kept);
     const expected = this.#chain.add(played, record.packed);
@@ -93,6 +137,7 @@ export class Session {
     this.#enter(record, replayed, { ...expected, signature: receipt.signature });
     kept.rounds.push([bet.stake, reply.packed, receipt.signature]);
     kept.points += played.win + (played.bonus?.win ?? 0) - bet.stake;
+    [kept.open, this.#openRound] = [null, null];
   }
 
   /**

@@ -1,4 +1,4 @@
-// The order of play: commit, seed, rounds, reveal. A request is stored before it is sent, and until it is answered.
+// The order of play: commit, seed, rounds and their moves, reveal. A request is stored before it is sent, and until it is answered.
 
 import { isHex } from '../replay/bytes.js';
 import { levelAt } from '../replay/journey.js';
@@ -61,6 +61,11 @@ export class Visit {
     await this.#ask(session, { route: 'rounds', stake, level });
   }
 
+  /** @param {Session} session @param {import('../replay/score.js').Swap} swap a legal one */
+  async move(session, swap) {
+    await this.#ask(session, { route: 'moves', swap });
+  }
+
   /** @param {Session} session @param {'reveal' | 'rotate'} route */
   async end(session, route) {
     await this.#ask(session, { route });
@@ -78,8 +83,9 @@ export class Visit {
     const { kept } = session;
     if (kept.behind && session.isOpen) kept.pending = { route: 'reveal' };
     if (kept.pending?.route === 'rounds') await this.#sendBet(session, kept.pending);
+    else if (kept.pending?.route === 'moves') await this.#sendMove(session, kept.pending);
     else if (kept.pending?.route === 'rotate') await this.#sendRotation(session);
-    else if (kept.pending) this.#close(session, await this.api.post(kept, 'reveal'), null);
+    else if (kept.pending) await this.#close(session, await this.api.post(kept, 'reveal'), null);
     else if (session.isOpen) await this.#refresh(session);
   }
 
@@ -98,24 +104,57 @@ export class Visit {
       if (status === 409) this.#note(session, { pending: null });
       throw error;
     }
+    await this.#receive(session, reply);
+  }
+
+  /** @param {Session} session @param {import('./session.js').Move} move */
+  async #sendMove(session, { swap }) {
+    const { kept } = session;
+    let reply;
     try {
-      session.accept(bet, reply.rounds?.[0]);
+      reply = await this.api.post(kept, `rounds/${kept.rounds.length}/moves`, { move: kept.open?.swaps.length, swap });
+    } catch (error) {
+      if (asProblem(error).values.status !== 409) throw error;
+      // A reveal may have finished the round first, which several codes can mean.
+      await this.#refresh(session);
+      if (!session.isOpen) return;
+      this.#note(session, { pending: null });
+      throw error;
+    }
+    await this.#receive(session, reply);
+  }
+
+  /** @param {Session} session @param {any} reply a Played of the API */
+  async #receive(session, reply) {
+    const revealed = reply.revealed === true;
+    if (!this.#admit(session, reply, () => (reply.open && !reply.rounds?.length ? session.acceptOpen(reply.open) : session.accept(reply.rounds?.[0], revealed)))) return;
+    // A server that says it has revealed, and so may have moved for the player, is held to that.
+    this.#note(session, { pending: revealed ? { route: 'reveal' } : null, verdict: null });
+    if (revealed) await this.resume(session);
+  }
+
+  /** Stops play if a check fails. @param {Session} session @param {unknown} reply @param {() => void} accept */
+  #admit(session, reply, accept) {
+    try {
+      accept();
+      return true;
     } catch (error) {
       const { code, values, place } = asProblem(error);
       if (code === 'badReply') throw error;
-      return this.#note(session, { pending: null, dispute: { code, values, place, reply } });
+      this.#note(session, { pending: null, dispute: { code, values, place, reply } });
+      return false;
     }
-    this.#note(session, { pending: null, verdict: null });
-    if (reply.revealed) await this.#refresh(session);
   }
 
   /** @param {Session} session */
   async #sendRotation(session) {
-    const { kept, rules, journey: { progress, stakeSum } } = session;
+    const { kept, rules } = session;
     try {
       const { revealed, next } = await this.api.post(kept, 'rotate');
       // The request stays pending until the next session is stored, so a reload in between repeats it.
-      this.#close(session, revealed, kept.pending);
+      await this.#close(session, revealed, kept.pending);
+      if (kept.dispute) return this.#note(session, { pending: null });
+      const { progress, stakeSum } = session.journey;
       const carried = { commitment: kept.commitment, progress, stakeSum };
       this.#adopt(next, { rules, publicKeys: await this.api.publicKeys(), promised: kept.nextCommitment, carried });
     } catch (error) {
@@ -128,13 +167,18 @@ export class Visit {
   /** @param {Session} session */
   async #refresh(session) {
     const state = await this.api.state(session.kept);
-    if (state.revealed) this.#close(session, state, null);
+    if (state.revealed) await this.#close(session, state, null);
   }
 
   /** @param {Session} session @param {any} state a Session of the API @param {import('./session.js').Kept['pending']} pending */
-  #close(session, state, pending) {
+  async #close(session, state, pending) {
     const closer = state?.close?.closed_by;
     expectReply(isHex(state?.server_seed, 32) && ['player', 'operator', 'limit'].includes(closer));
+    // The reveal has finished any open round. It is fetched first, so that a failure leaves all of this to be repeated.
+    if (session.openRound && !session.kept.behind) {
+      const round = await this.api.round(session.kept, session.kept.rounds.length);
+      this.#admit(session, round, () => session.accept(round, true));
+    }
     this.#note(session, { serverSeed: state.server_seed, closer, pending, verdict: null });
   }
 

@@ -5,7 +5,10 @@ import { unpackRound } from './packed.js';
 
 /** @typedef {import('./journey.js').Journey} Journey */
 /** @typedef {Pick<import('./log.js').Log, 'rules' | 'trial' | 'firstNonce' | 'carried' | 'records'>} Rounds */
-/** @typedef {{ played: import('./journey.js').Played, before: Journey | null, after: Journey | null }} Replayed */
+/**
+ * An `open` round awaits a move. Its ending means nothing yet, and nor do its standby gems.
+ * @typedef {{ played: import('./journey.js').Played, before: Journey | null, after: Journey | null, open?: boolean }} Replayed
+ */
 
 /**
  * One round, from a log or straight from a server.

@@ -1,0 +1,87 @@
+// The player's turn in an open round: the picker on the board, the hint, and what is said about a swap.
+
+import { byId, setText, setUsable } from './dom.js';
+import { say } from './language.js';
+import { gemName } from './looks.js';
+import { SwapPicker } from './swap-picker.js';
+
+/** @typedef {import('../replay/score.js').Swap} Swap */
+/**
+ * @typedef {object} Turn
+ * @property {import('../practice/open-round.js').OpenRound | null} round null unless the stage has a session with one
+ * @property {boolean} busy
+ * @property {boolean} pending whether a request has had no answer
+ */
+
+/** @param {import('../replay/rules.js').Level} level @param {number} cell */
+const placeOf = ({ columns }, cell) => ({ row: Math.floor(cell / columns), column: cell % columns });
+
+export class MoveBar {
+  /** @type {Turn} */
+  #turn = { round: null, busy: false, pending: false };
+  /** @type {SwapPicker | null} */
+  #picker = null;
+  #cursor = 0;
+  /** @type {(() => string) | null} */
+  #remark = null;
+
+  /**
+   * @param {import('./player.js').Player} player
+   * @param {{ onMove: (swap: Swap) => void, onRetry: () => void }} listeners
+   */
+  constructor(player, listeners) {
+    this.player = player;
+    this.listeners = listeners;
+    byId('move-help').addEventListener('click', () => {
+      const { round, busy, pending } = this.#turn;
+      if (!round || busy) return;
+      if (pending) listeners.onRetry();
+      else if (this.#picker) this.#hint(round, this.#picker);
+      else player.open(round.replayed.played.nonce, Infinity);
+    });
+  }
+
+  /** @param {Turn} turn */
+  draw(turn = this.#turn) {
+    const { round, busy, pending } = (this.#turn = turn);
+    const board = round && this.player.boardAwaitingMove;
+    if (this.#picker && this.#picker.board !== board) {
+      this.#cursor = this.#picker.cursor;
+      this.#picker.remove();
+      [this.#picker, this.#remark] = [null, null];
+    }
+    byId('moves').hidden = !round;
+    if (!round) return;
+    if (board && !this.#picker) {
+      this.#picker = new SwapPicker(board, this.#cursor, (swap) => this.#try(swap));
+      // The last move's board, or the button that placed the bet, may have taken the focus with it.
+      const focused = document.activeElement;
+      if (!focused || focused === document.body || focused.closest('[hidden]')) this.#picker.focus();
+    }
+    this.#picker?.label((cell) => say('cellOfBoard', { name: gemName(round.level, round.board[cell]), ...placeOf(round.level, cell) }));
+    setText('move-remark', this.#remark?.() ?? say('howToMove'));
+    setText('move-help', say(pending && !busy ? 'retry' : board ? 'hint' : 'toMyMove'));
+    setUsable('move-help', !busy);
+  }
+
+  /** An illegal swap never reaches the server. @param {Swap} swap */
+  #try(swap) {
+    const { round, busy, pending } = this.#turn;
+    if (!round || busy || pending) return;
+    const legal = round.allows(swap);
+    this.#picker?.mark('refused', legal ? [] : swap);
+    this.#remark = legal ? null : () => say('swapRefused');
+    if (legal) this.listeners.onMove(swap);
+    else this.draw();
+  }
+
+  /** @param {import('../practice/open-round.js').OpenRound} round @param {SwapPicker} picker */
+  #hint(round, picker) {
+    const [cell, other] = round.hint();
+    picker.mark('refused', []);
+    picker.mark('hinted', [cell, other]);
+    picker.focus(cell);
+    this.#remark = () => say(other === cell + 1 ? 'hintIs' : 'hintIsUpward', placeOf(round.level, cell));
+    this.draw();
+  }
+}
