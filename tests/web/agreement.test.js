@@ -177,6 +177,17 @@ test('forged headers get the same verdict', () => {
   assertSameOutcomes(logs.map((log, i) => ({ label: `log ${i}`, bytes: writeLog(log) })));
 });
 
+test('a client seed given for a log without rounds gets the same verdict', () => {
+  const log = { ...readLog(sampleBytes('valid/swap.gfr')), seal: null, close: null, clientSeed: '', records: [] };
+  const copies = { commitment: log.commitment, rulesHash: log.rules.hash, clientSeed: 'lucky' };
+  for (const [logged, given] of [[log.serverSeed], [null], [null, log.serverSeed]]) {
+    const bytes = writeLog({ ...log, serverSeed: logged });
+    const flags = ['--commitment', log.commitment, '--rules', log.rules.hash, '--client-seed', 'lucky', ...(given ? ['--server-seed', given] : [])];
+    const theirs = JSON.parse(gemfall(['verify', '--json', scratch('empty.gfr', bytes), ...flags], [0, 1, 3]));
+    assert.equal(verify(bytes, { ...copies, serverSeed: given }).verdict, theirs.verdict);
+  }
+});
+
 const ODD_VALUES = [
   undefined, null, true, false, -1, 0, 1, 2, 1.5, 16, 17, 256, 257, 1000, 1001, 1024, 1025, 10_000, 10_001, 1e6, 1e8, 1e8 + 1,
   '', 'lines', 'groups', 'drill', 'wild', 'gem0', 'x'.repeat(65), '\u0085', '\ud800', [], [1], [2, 2], {}, [{ pay: 1, weight: 1 }],

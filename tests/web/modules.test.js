@@ -104,6 +104,7 @@ test('a file of receipts is read whole, or not at all', () => {
   assert.deepEqual(finish(readingReceipts(list)), [receipt, receipt]);
   const reply = JSON.stringify({ rounds: [{ receipt }, { receipt }], revealed: false });
   assert.deepEqual(finish(readingReceipts(reply + reply)), Array(4).fill(receipt));
+  assert.deepEqual(finish(readingReceipts(`{"open":{"nonce":0}}\n${line}`)), [receipt]);
   assert.throws(() => finish(readingReceipts(JSON.stringify({ rounds: [{ receipt }, {}] }))), { code: 'receiptsLine' });
   assert.throws(() => finish(readingReceipts(`${line}\n${line.slice(0, -1)}`)), { values: { line: 2 } });
   assert.throws(() => finish(readingReceipts(`${line}\n${line.replace('"nonce":0', '"nonce":"0"')}`)), { values: { line: 2 } });

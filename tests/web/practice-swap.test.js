@@ -174,7 +174,7 @@ test('a replay glides two gems past each other before their groups light up', as
   assert.deepEqual([moving, await page.locator('.lit').count(), await movesLeft(page)], [swap, 0, 4]);
   await page.click('#step');
   assert.ok(await page.locator('.lit').count() >= 3);
-  assert.match(await page.textContent('#pay-notes'), /5 moves.*L ×2, T ×2, cross ×3/);
+  assert.match(await page.textContent('#pay-notes'), /5 moves.*L\s×2, T\s×2, cross\s×3/);
   await page.click('#language');
   assert.match(await page.textContent('#skill-note'), /上限/);
 });

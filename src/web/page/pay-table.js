@@ -37,7 +37,7 @@ function gemTable(level) {
 function notes(rules, level) {
   const matching = level.diagonals ? 'matchDiagonals' : level.lines ? 'matchLines' : 'matchGroups';
   const multiplied = level.multipliers.some((factor) => factor > 1);
-  const shapes = SHAPES.filter((shape) => level.shapeFactors[shape]).map((shape) => `${say(`shape_${shape}`)} ×${level.shapeFactors[shape]}`);
+  const shapes = SHAPES.filter((shape) => level.shapeFactors[shape]).map((shape) => `${say(`shape_${shape}`)}\u00a0×${level.shapeFactors[shape]}`);
   return [
     say(matching, { columns: level.columns, rows: level.rows, size: level.minGroup }),
     level.moves > 0 && say('movesNote', { moves: level.moves }),

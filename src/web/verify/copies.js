@@ -40,6 +40,8 @@ export function checkAnchors(log, { commitment, rulesHash, clientSeed }) {
   if (rulesHash !== undefined && rulesHash !== log.rules.hash) {
     throw new Problem(rulesHash === log.commitment ? 'rulesHashIsCommitment' : 'otherRules', { logged: log.rules.hash });
   }
+  // An unrevealed log without rounds may have been saved before the first, or while it was open (7.4).
+  if (log.records.length === 0 && !log.serverSeed) return;
   if (clientSeed !== undefined && clientSeed !== log.clientSeed) throw clientSeedProblem(log.clientSeed, clientSeed);
 }
 

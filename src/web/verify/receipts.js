@@ -42,7 +42,9 @@ function endOfObject(text, start) {
 /** @param {any} value @returns {(Receipt | null)[]} */
 function receiptsIn(value) {
   const list = Array.isArray(value) ? value : value?.rounds;
-  return Array.isArray(list) ? list.flatMap(receiptsIn) : [receiptFrom(value)];
+  if (Array.isArray(list)) return list.flatMap(receiptsIn);
+  // A round that awaits a move has no receipt yet.
+  return value?.open && !value.receipt ? [] : [receiptFrom(value)];
 }
 
 /** @param {string} json */

@@ -81,7 +81,7 @@ function* checks(log, copies) {
   if (serverSeed && compared < receipts.length) throw new Problem('roundDropped').at(receipts[compared].nonce);
   if (log.close && !isSigned(chain.closeStatement(log.close.closer), log.close.signature)) throw new Problem('badClose');
 
-  const missingAnchors = ANCHORS.filter((anchor) => copies[anchor] === undefined);
+  const missingAnchors = ANCHORS.filter((anchor) => copies[anchor] === undefined || (anchor === 'clientSeed' && log.records.length === 0));
   const anchored = !log.trial && missingAnchors.length === 0;
   return {
     verdict: !serverSeed ? 'unrevealed' : anchored ? 'verified' : 'consistent',
