@@ -9,7 +9,7 @@ fn cells(swap: &Value) -> String {
 #[test]
 fn a_round_is_played_move_by_move_and_shows_no_standby_gem() {
     let sandbox = Sandbox::new();
-    let session = sandbox.commit("rules/swap.toml");
+    let session = sandbox.commit("rules/swap-five.toml");
     let (play, swap) = (format!("play {session} --client-seed a"), format!("swap {session}"));
     sandbox.refused(&swap, "no round awaits a move");
     let mut seen = vec![sandbox.json(&format!("{play} --rounds 3"))];
@@ -65,12 +65,12 @@ fn a_round_is_played_move_by_move_and_shows_no_standby_gem() {
 fn a_reveal_finishes_an_open_round_by_the_first_legal_moves() {
     for close in ["reveal S", "close-all --yes"] {
         let sandbox = Sandbox::new();
-        let session = sandbox.commit("rules/swap.toml");
+        let session = sandbox.commit("rules/swap-five.toml");
         sandbox.ok(&format!("play {session} --client-seed a"));
         sandbox.ok(&close.replace('S', &session));
         let seed = sandbox.json(&format!("reveal {session} --out s.gfr"))["server_seed"].take();
         let resolved = sandbox.json(&format!(
-            "resolve rules/swap.toml --server-seed {seed} --client-seed a --policy first"
+            "resolve rules/swap-five.toml --server-seed {seed} --client-seed a --policy first"
         ));
         assert_eq!(sandbox.json("replay s.gfr")["steps"], resolved["steps"]);
         sandbox.refused(&format!("swap {session} a1 a2"), "no round awaits a move");
@@ -80,7 +80,7 @@ fn a_reveal_finishes_an_open_round_by_the_first_legal_moves() {
 #[test]
 fn the_keyboard_takes_hints_mistakes_and_moves() {
     let sandbox = Sandbox::new();
-    let session = sandbox.commit("rules/swap.toml");
+    let session = sandbox.commit("rules/swap-five.toml");
     let legal = sandbox.json(&format!("play {session} --client-seed a"))["open"]["legal"][0].take();
     let name = |cell: &Value| {
         format!(
@@ -163,7 +163,7 @@ fn tune_aims_at_its_policy() {
 #[test]
 fn an_audit_checks_draws_and_not_the_return() {
     let sandbox = Sandbox::new();
-    let session = sandbox.commit("rules/swap.toml");
+    let session = sandbox.commit("rules/swap-five.toml");
     sandbox.ok(&format!("play {session} --client-seed a"));
     sandbox.ok(&format!("reveal {session}"));
     sandbox.ok("logs --out logs");

@@ -14,7 +14,7 @@ const movesLeft = async (page) => Number(await page.textContent('[data-meter="mo
 
 /** Opens a round. */
 async function begin(t, options = {}) {
-  const service = await serve(testRules('swap'), '--practice');
+  const service = await serve(testRules('swap-five'), '--practice');
   const page = await open(t, service.url, { refusals: true, ...options });
   await press(page, 'begin');
   await page.selectOption('#speed', '16', { force: true });
@@ -81,7 +81,7 @@ test('a round is played by click, drag and keyboard, across a reload, with no st
 });
 
 test('an illegal swap is refused without a request', async (t) => {
-  const service = await serve(testRules('swap'), '--practice');
+  const service = await serve(testRules('swap-five'), '--practice');
   const page = await open(t, service.url, { hasTouch: true, viewport: { width: 390, height: 844 } });
   await press(page, 'begin');
   const [response] = await Promise.all([page.waitForResponse('**/rounds'), press(page, 'bet-play')]);
@@ -137,7 +137,7 @@ test('a gem that changes after it was seen stops play', async (t) => {
   const { page } = await begin(t);
   await page.route('**/moves', async (route) => {
     const json = await (await route.fetch()).json();
-    json.open.columns[0][0] = (json.open.columns[0][0] % 7) + 1;
+    json.open.columns[0][0] = (json.open.columns[0][0] % 5) + 1;
     await route.fulfill({ json });
   });
   await move(page);

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::client::{Server, assert_fits};
 use crate::support::Sandbox;
 
-const GAME: &str = "rules/swap.toml --allow-rtp-over-100";
+const GAME: &str = "rules/swap-five.toml --allow-rtp-over-100";
 
 #[test]
 fn a_game_with_moves_is_for_practice_unless_it_is_allowed() {
