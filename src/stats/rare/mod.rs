@@ -114,7 +114,7 @@ mod tests {
     use crate::testing::frozen;
 
     fn odds(rules: &Rules) -> LevelOdds {
-        let effort = Effort { precision: 0.1, most_rounds: 3_000_000 };
+        let effort = Effort { precision: 0.1, most_rounds: 10_000_000 };
         level_odds(rules, &rules.levels()[0], &Seeds::default(), effort, &Watch::default())
     }
 

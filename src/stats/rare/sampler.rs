@@ -23,6 +23,8 @@ use crate::stats::estimate::Estimate;
 const WORK_OF_A_RESOLVED_STEP: f64 = 35.0;
 const WORK_OF_A_CHUNK: f64 = 100_000.0;
 const WORK_OF_THE_FIRST_STAGE: f64 = 300_000.0;
+/// An event that this much work has not seen once is taken to be out of reach.
+const WORK_BEFORE_GIVING_UP: f64 = 5_000_000.0;
 /// These stages only fit the mixture.
 const PILOT_STAGES: usize = 2;
 
@@ -105,8 +107,11 @@ impl<'a> Sampler<'a> {
                     .skip(first_open)
                     .for_each(|(total, sums)| total.add(sums));
                 // Smaller groups are let go once they are certain enough, so that fewer rounds need resolving.
-                let is_open =
-                    |total: &Sums| total.margin().is_some_and(|margin| margin > effort.precision);
+                let is_open = |total: &Sums| {
+                    total
+                        .margin()
+                        .map_or(done < WORK_BEFORE_GIVING_UP, |margin| margin > effort.precision)
+                };
                 let Some(open) = totals.iter().skip(first_open).position(is_open) else { break };
                 first_open = (first_open + open).min(cells - 1);
                 work = (1.5 * work).min(effort.most_rounds as f64 - done).min(1e11);
