@@ -2,10 +2,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::failure::{Failure, Outcome};
+use super::failure::{Exit, Failure, Outcome};
 use super::input::load_tally;
 use super::output::{Console, OutputFile};
-use super::reports::{ReportArguments, print_study};
+use super::reports::{ReportArguments, print_study, warn_of_skill};
+use super::sweep::print_sweep;
+use crate::rules::Level;
+use crate::stats::sweep::{Comparison, Config, Swept};
+use crate::study::{Mark, Study};
 
 /// Join tally files of adjoining nonces into exactly the result of one run
 #[derive(Args)]
@@ -21,6 +25,9 @@ pub(super) struct Merge {
     /// Also save the joined counts to this file
     #[arg(long, value_name = "FILE")]
     tally: Option<PathBuf>,
+    /// Report as `sweep` does: each game against the first, with each file as one batch
+    #[arg(long, conflicts_with_all = ["html", "xlsx"])]
+    paired: bool,
     #[command(flatten)]
     reports: ReportArguments,
 }
@@ -37,6 +44,7 @@ impl Merge {
         order.sort_by_key(|&(first_nonce, _)| first_nonce);
 
         let mut study = load_tally(order[0].1)?;
+        let mut batches = vec![batch_of(&study)];
         for pair in order.windows(2) {
             let (before, path) = (pair[0].1.display(), pair[1].1);
             let refusal = |cause| {
@@ -45,12 +53,51 @@ impl Merge {
                     path.display()
                 ))
             };
-            study.append(&load_tally(path)?).map_err(refusal)?;
+            let next = load_tally(path)?;
+            study.append(&next).map_err(refusal)?;
+            batches.extend(self.paired.then(|| batch_of(&next)));
         }
+        let swept = self.paired.then(|| compare(&study, &batches)).transpose()?;
         if let Some(file) = joined {
             file.finish_with(study.to_file())?;
+        }
+        if let Some((level, swept)) = swept {
+            print_sweep(console, level, &swept, &study.seeds)?;
+            warn_of_skill(&study.games[0].rules, study.seeds.policy);
+            return Ok(Exit::Success);
         }
         let figures = print_study(console, &study, None, false)?;
         reports.write(&study, &figures)
     }
+}
+
+fn batch_of(shard: &Study) -> Vec<Mark> {
+    shard.levels().map(|(.., run)| run.mark()).collect()
+}
+
+fn compare<'a>(study: &'a Study, batches: &[Vec<Mark>]) -> Outcome<(&'a Level, Vec<Swept>)> {
+    let gems = |level: &'a Level| level.gems().map(|(_, kind)| kind.name());
+    let first = study.levels().map(|(_, level, _)| level).next();
+    let first = first.filter(|&first| {
+        study.levels().count() == study.games.len()
+            && study.levels().all(|(_, level, _)| gems(level).eq(gems(first)))
+    });
+    let first = first.ok_or_else(|| {
+        Failure::usage(
+            "--paired needs one level of each game, all with the same gems; simulate with --level",
+        )
+    })?;
+    let lengths = batches.iter().flatten().map(|mark| mark.rounds);
+    if batches.len() < 2 || lengths.clone().max() > lengths.min().map(|least| least + 1) {
+        return Err(Failure::usage(
+            "--paired needs two or more files of equal length; cut the run into about 50 equal shards",
+        ));
+    }
+    let mut comparison = Comparison::default();
+    for (index, (game, level, run)) in study.levels().enumerate() {
+        let rtps: Vec<_> = batches.iter().map(|batch| batch[index].rtp().value).collect();
+        let config = Config { label: game.source.clone(), rules: game.rules.clone() };
+        comparison.add(&config, level, &run.tally, &rtps);
+    }
+    Ok((first, comparison.swept))
 }

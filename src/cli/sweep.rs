@@ -1,3 +1,4 @@
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use serde_json::json;
 use super::arguments::{SeedArguments, Threads, count};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_editable_rules, read_text_file, sole_level};
-use super::output::{Console, OutputFile, note, require_distinct};
+use super::output::{Console, OutputFile, OutputFolder, cannot_write, note, require_distinct};
 use super::progress::{interruptible, with_bar};
 use crate::board::Gem;
 use crate::limits::{MAX_SWEEP_CONFIGS, MAX_TALLY_ROUNDS};
@@ -15,12 +16,14 @@ use crate::report::format::{shell_path, shell_word, warning};
 use crate::report::lab::sweep_page;
 use crate::report::plots::{SweepLayout, sweep_curves};
 use crate::report::simulation::seed_flags;
+use crate::report::table::Table;
 use crate::report::workbench::{sweep_table, write_sweep_csv};
 use crate::rules::decimal::Decimal;
 use crate::rules::edit::RulesFile;
 use crate::rules::{Level, Rules};
 use crate::sheet::{Row, find_gem, read_rows};
-use crate::stats::sweep::{Config, sweep};
+use crate::simulate::Seeds;
+use crate::stats::sweep::{BATCHES, Config, Swept, sweep};
 
 /// Simulate many sets of weights on the same seeds, and compare each with the rules as they are
 #[derive(Args)]
@@ -64,6 +67,9 @@ pub(super) struct Sweep {
     /// Write the curves and the table as one page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Play nothing, and write each config as a rules file into this new folder
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["csv", "plot", "html"])]
+    write_rules: Option<PathBuf>,
 }
 
 impl Sweep {
@@ -75,11 +81,14 @@ impl Sweep {
             None => grid(&self.vary, level)
                 .map_err(|cause| Failure::usage(format!("--vary: {cause}")))?,
         };
-        let baseline = Ok(Config { label: "as it is".into(), rules: rules.clone() });
+        let baseline = Ok((Config { label: "as it is".into(), rules: rules.clone() }, file.text()));
         let configs = [baseline]
             .into_iter()
             .chain(rows.into_iter().map(|row| config(file.clone(), level, row)));
-        let configs = configs.collect::<Outcome<Vec<_>>>()?;
+        if let Some(folder) = &self.write_rules {
+            return write_rules(console, folder, level, configs);
+        }
+        let configs = configs.map(|config| Ok(config?.0)).collect::<Outcome<Vec<_>>>()?;
         if !(2..=MAX_TALLY_ROUNDS).contains(&self.rounds) {
             return Err(Failure::usage("an interval needs 2 to 2^45 rounds; change --rounds"));
         }
@@ -96,22 +105,10 @@ impl Sweep {
         let swept = with_bar("sweeping", Some(total), watch, || {
             sweep(&configs, level.number(), &seeds, self.rounds, watch)
         });
-        let table = sweep_table(level, &swept);
-        if console.json {
-            console.json_line(&json!({"results": swept, "server_seed": seeds.server.expose(), "client_seed": seeds.client}))?;
-        } else {
-            write!(console, "{table}")?;
-        }
-        console.flush()?;
+        let table = print_sweep(console, level, &swept, &seeds)?;
         if swept.len() < configs.len() {
             return Err(Failure::interrupted());
         }
-        if swept.iter().any(|result| result.figures.short_run) {
-            note(warning(
-                "some runs are too short to trust their intervals; raise --rounds before choosing between close configs",
-            ));
-        }
-
         super::reports::warn_of_skill(&rules, seeds.policy);
         if let Some(mut csv) = csv {
             write_sweep_csv(&mut csv, level, &swept)?;
@@ -147,6 +144,56 @@ impl Sweep {
             .chain(skill)
             .collect()
     }
+}
+
+pub(super) fn print_sweep(
+    console: &mut Console,
+    level: &Level,
+    swept: &[Swept],
+    seeds: &Seeds,
+) -> Outcome<Table> {
+    let table = sweep_table(level, swept);
+    if console.json {
+        let (server, client) = (seeds.server.expose(), &seeds.client);
+        console
+            .json_line(&json!({"results": swept, "server_seed": server, "client_seed": client}))?;
+    } else {
+        write!(console, "{table}")?;
+    }
+    console.flush()?;
+    if swept.iter().any(|result| result.figures.short_run) {
+        note(warning(
+            "some runs are too short to trust their intervals; raise --rounds before choosing between close configs",
+        ));
+    }
+    Ok(table)
+}
+
+fn write_rules(
+    console: &mut Console,
+    folder: &Path,
+    level: &Level,
+    configs: impl Iterator<Item = Outcome<(Config, String)>>,
+) -> Outcome {
+    let (output, mut written) = (OutputFolder::create(folder, |_| false)?, Vec::new());
+    for (index, config) in configs.enumerate() {
+        let (file, (Config { label, .. }, text)) = (format!("{index:04}.toml"), config?);
+        fs::write(output.draft().join(&file), text)
+            .map_err(|error| cannot_write(folder, &error))?;
+        written.push((file, label));
+    }
+    output.finish()?;
+    if console.json {
+        let configs: Vec<_> =
+            written.iter().map(|(file, label)| json!({"file": file, "label": label})).collect();
+        console
+            .json_line(&json!({"level": level.number(), "batches": BATCHES, "configs": configs}))?;
+    } else {
+        for (file, label) in &written {
+            writeln!(console, "{}  {label}", folder.join(file).display())?;
+        }
+    }
+    Ok(Exit::Success)
 }
 
 fn from_sheet(path: &Path, level: &Level) -> Outcome<(Vec<Row>, SweepLayout)> {
@@ -210,7 +257,8 @@ fn weights_of(text: &str) -> Result<Vec<Decimal>, String> {
     )
 }
 
-fn config(mut file: RulesFile, level: &Level, row: Row) -> Outcome<Config> {
+/// The config, and the text of its rules file.
+fn config(mut file: RulesFile, level: &Level, row: Row) -> Outcome<(Config, String)> {
     let fault = |cause: &str| Failure::usage(format!("config `{}`: {cause}", row.label));
     if row.has_percent_signs && row.weights.len() < level.gems().len() {
         // The gems left out keep weights that only mean the same if the file is in percent too.
@@ -227,8 +275,9 @@ fn config(mut file: RulesFile, level: &Level, row: Row) -> Outcome<Config> {
         file.set(level.number(), *gem, "weight", Some(weight))
             .ok_or_else(|| fault("a weight is too long; round it"))?;
     }
-    let rules = Rules::parse(file.text()).map_err(|error| {
+    let text = file.text();
+    let rules = Rules::parse(&text).map_err(|error| {
         fault(&format!("{}; {}", error.faults()[0].cause, error.faults()[0].remedy))
     })?;
-    Ok(Config { label: row.label, rules })
+    Ok((Config { label: row.label, rules }, text))
 }

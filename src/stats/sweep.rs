@@ -3,13 +3,15 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use super::chances::opening_chance;
 use super::estimate::Estimate;
 use super::level::LevelFigures;
 use crate::rules::{Level, Rules};
 use crate::simulate::{Job, Seeds, Watch, run};
+use crate::tally::Tally;
 
 /// The rounds are cut into this many batches, whose differences give the paired interval.
-const BATCHES: u64 = 50;
+pub(crate) const BATCHES: u64 = 50;
 
 pub(crate) struct Config {
     pub label: String,
@@ -28,6 +30,39 @@ pub(crate) struct Swept {
     pub figures: LevelFigures,
 }
 
+/// Compares configs that played the same batches of rounds with the first of them.
+#[derive(Default)]
+pub(crate) struct Comparison {
+    pub swept: Vec<Swept>,
+    baseline_batch_rtps: Vec<f64>,
+}
+
+impl Comparison {
+    pub fn add(&mut self, config: &Config, level: &Level, whole: &Tally, batch_rtps: &[f64]) {
+        if self.swept.is_empty() {
+            self.baseline_batch_rtps = batch_rtps.into();
+        }
+        let figures = LevelFigures::new(&config.rules, level, whole);
+        let difference =
+            figures.rtp - self.swept.first().map_or(figures.rtp, |first| first.figures.rtp);
+        let squares: f64 = batch_rtps
+            .iter()
+            .zip(&self.baseline_batch_rtps)
+            .map(|(rtp, base)| (rtp - base - difference).powi(2))
+            .sum();
+        let batches = batch_rtps.len() as f64;
+        let t95 = StudentsT::new(0.0, 1.0, batches - 1.0).map_or(0.0, |t| t.inverse_cdf(0.975));
+        let margin = t95 * (squares / (batches * (batches - 1.0)).max(1.0)).sqrt();
+        self.swept.push(Swept {
+            label: config.label.clone(),
+            chances: level.gems().map(|(gem, _)| opening_chance(level, gem)).collect(),
+            rtp_difference: difference,
+            rtp_difference_ci95: [difference - margin, difference + margin],
+            figures,
+        });
+    }
+}
+
 /// Every config must have the level. If the run is stopped, the configs that were finished are given.
 pub(crate) fn sweep(
     configs: &[Config],
@@ -38,43 +73,23 @@ pub(crate) fn sweep(
 ) -> Vec<Swept> {
     let batches = BATCHES.min(rounds);
     let edge = |batch: u64| (u128::from(rounds) * u128::from(batch) / u128::from(batches)) as u64;
-    let t95 = StudentsT::new(0.0, 1.0, (batches - 1) as f64).map_or(0.0, |t| t.inverse_cdf(0.975));
-    let (mut swept, mut baseline) = (Vec::<Swept>::new(), Vec::new());
-    for Config { label, rules } in configs {
-        let level: &Level = &rules.levels()[usize::from(level) - 1];
-        let job =
-            |batch| Job { nonces: edge(batch)..edge(batch + 1), ..seeds.job(rules, level, 0) };
+    let mut comparison = Comparison::default();
+    for config in configs {
+        let level = &config.rules.levels()[usize::from(level) - 1];
+        let job = |batch| Job {
+            nonces: edge(batch)..edge(batch + 1),
+            ..seeds.job(&config.rules, level, 0)
+        };
         let tallies = run(&(0..batches).map(job).collect::<Vec<_>>(), watch);
-        let means: Vec<_> = tallies.iter().map(|tally| Estimate::rtp(tally).value).collect();
+        let rtps: Vec<_> = tallies.iter().map(|tally| Estimate::rtp(tally).value).collect();
         let whole = tallies.into_iter().reduce(|mut whole, part| {
             whole.merge(&part);
             whole
         });
         let Some(whole) = whole.filter(|whole| whole.rounds == rounds) else { break };
-        if baseline.is_empty() {
-            baseline.clone_from(&means);
-        }
-
-        let figures = LevelFigures::new(rules, level, &whole);
-        let difference = figures.rtp - swept.first().map_or(figures.rtp, |first| first.figures.rtp);
-        let squares: f64 = means
-            .iter()
-            .zip(&baseline)
-            .map(|(mean, base)| (mean - base - difference).powi(2))
-            .sum();
-        let margin = t95 * (squares / (batches * (batches - 1)).max(1) as f64).sqrt();
-        swept.push(Swept {
-            label: label.clone(),
-            chances: level
-                .gems()
-                .map(|(gem, _)| super::chances::opening_chance(level, gem))
-                .collect(),
-            rtp_difference: difference,
-            rtp_difference_ci95: [difference - margin, difference + margin],
-            figures,
-        });
+        comparison.add(config, level, &whole, &rtps);
     }
-    swept
+    comparison.swept
 }
 
 #[cfg(test)]

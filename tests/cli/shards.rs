@@ -74,3 +74,31 @@ fn a_killed_run_resumes_to_the_same_result() {
         figures(sandbox.json(&format!("simulate reels --rounds {rounds}")))
     );
 }
+
+#[test]
+fn a_sweep_cut_into_shards_gives_the_same_paired_intervals() {
+    let sandbox = Sandbox::new();
+    let sweep = "sweep rules/duobao.toml --level 3 --vary 1=20,40 --rounds 5003";
+    let written = sandbox.json(&format!("{sweep} --write-rules configs"));
+    assert_eq!(written["configs"][2]["file"], "0002.toml");
+    let (games, edge) =
+        ("configs/0000.toml configs/0001.toml configs/0002.toml", |k| 5003 * k / 50);
+    let mut files = String::new();
+    for batch in 0..50 {
+        let (nonce, rounds) = (edge(batch), edge(batch + 1) - edge(batch));
+        sandbox.ok(&format!(
+            "simulate {games} --level 3 --nonce {nonce} --rounds {rounds} --tally {batch}"
+        ));
+        files += &format!(" {batch}");
+    }
+    let mut merged = sandbox.json(&format!("merge --paired {files}"));
+    for index in 0..3 {
+        merged["results"][index]["label"] = written["configs"][index]["label"].clone();
+    }
+    assert_eq!(merged, sandbox.json(sweep));
+
+    sandbox.ok(&format!("simulate {games} --level 3 --nonce 5003 --rounds 7 --tally short"));
+    sandbox.refused("merge --paired 49 short", "equal length");
+    sandbox.ok("simulate duobao --rounds 10 --tally levels");
+    sandbox.refused("merge --paired levels", "one level of each game");
+}
