@@ -1,5 +1,8 @@
-//! Durable, signed rounds over loopback on 64 connections, with the client on the same cores.
+//! Durable, signed rounds over loopback on 64 connections, with the client and PostgreSQL on the same cores.
 
+#[path = "../tests/cli/cluster.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod cluster;
 mod support;
 
 use std::io::{BufRead, BufReader};
@@ -80,7 +83,7 @@ impl Connection {
 }
 
 impl Server {
-    fn start(ledger: &Path) -> Self {
+    fn start(ledger: impl AsRef<std::ffi::OsStr>) -> Self {
         let mut command = Command::new(BINARY);
         command.args(["serve", "--listen", "127.0.0.1:0", "--json", "--ledger"]).arg(ledger);
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
@@ -135,10 +138,17 @@ async fn main() -> ExitCode {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let ledgers = ["new.db", "full.db"].map(|name| folder.path().join(name));
     fill(&ledgers[1]);
-    let [new, full] = ledgers.each_ref().map(|ledger| Server::start(ledger));
-    let mut best = [(0.0, 0.0); 3];
+    let [new, full] = ledgers.each_ref().map(Server::start);
+    let cluster = cluster::Cluster::start();
+    let shared = Server::start(cluster.address());
+    let mut best = [(0.0, 0.0); 4];
     for _ in 0..LAPS {
-        let laps = [new.lap(false).await, new.lap(true).await, full.lap(true).await];
+        let laps = [
+            new.lap(false).await,
+            new.lap(true).await,
+            full.lap(true).await,
+            shared.lap(true).await,
+        ];
         best.iter_mut()
             .zip(laps)
             .filter(|(best, lap)| lap.0 > best.0)
@@ -150,5 +160,14 @@ async fn main() -> ExitCode {
         targets.at_most(&format!("play, {name}, p99"), p99, "ms", 25.0);
     }
     targets.show("the full ledger against the new", best[2].0 / best[1].0, "times");
+    targets.show("play, PostgreSQL", best[3].0, "rounds/s");
+    targets.show("play, PostgreSQL, p99", best[3].1, "ms");
+
+    drop((new, full, shared));
+    cluster.sql("DROP SCHEMA gemfall CASCADE");
+    let moved = run(&format!("move-ledger --ledger {:?} --to {}", ledgers[1], cluster.address()));
+    let rounds = moved.json["rounds"].as_f64().unwrap();
+    assert!(rounds > 1e7);
+    targets.show("move-ledger", rounds / moved.wall_seconds, "rounds/s");
     targets.exit_code()
 }

@@ -15,6 +15,7 @@ mod keys;
 mod log;
 mod logs;
 mod merge;
+mod move_ledger;
 mod odds;
 mod output;
 mod page;
@@ -58,7 +59,7 @@ struct Cli {
     /// Print JSON for programs, in place of text for people
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
-    /// The ledger that holds sessions
+    /// The ledger that holds sessions: a SQLite file, or postgres://USER:PASSWORD@HOST/DATABASE
     #[arg(
         long,
         global = true,
@@ -101,6 +102,7 @@ enum Command {
     Keys(keys::Keys),
     Logs(logs::Logs),
     CloseAll(close_all::CloseAll),
+    MoveLedger(move_ledger::MoveLedger),
     Audit(audit::Audit),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(gemfall completions bash)")]
@@ -152,6 +154,7 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         Command::Keys(keys) => keys.run(console, ledger),
         Command::Logs(logs) => logs.run(console, ledger),
         Command::CloseAll(close_all) => close_all.run(console, ledger),
+        Command::MoveLedger(move_ledger) => move_ledger.run(console, ledger),
         Command::Audit(audit) => audit.run(console),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.

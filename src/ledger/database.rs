@@ -1,5 +1,6 @@
 //! The little that the ledger asks of a database. Statements number their parameters `$1`, `$2`.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use super::{LedgerError, Result};
@@ -13,13 +14,40 @@ pub(super) trait Database: Send {
     /// Runs one statement, and gives any rows.
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>>;
 
+    /// Holds a lock until the transaction ends.
+    fn lock(&mut self, lock: Lock) -> Result<()>;
+    /// Tells other processes of this when the transaction commits, if the database can.
+    fn announce(&mut self, announcement: &dyn Display);
+    /// It is 0 for an empty database.
+    fn schema_version(&mut self) -> Result<usize>;
+    fn upgrade_schema(&mut self, script: &str, version: usize) -> Result<()>;
+
+    /// Runs a statement no later than the next one, which may then report its failure.
+    fn queue(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        self.run(sql, parameters).map(drop)
+    }
+
+    /// Runs a statement for each set of parameters, in order.
+    fn run_each(&mut self, sql: &str, parameters: Vec<Vec<Value>>) -> Result<Vec<Vec<Row>>> {
+        parameters.iter().map(|values| self.run(sql, values)).collect()
+    }
+
     fn first(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<Row>> {
         Ok(self.run(sql, parameters)?.into_iter().next())
     }
 }
 
+pub(super) enum Lock {
+    /// For handing out the numbers of sessions, keys and schema versions.
+    Numbering,
+    AllSessions,
+}
+
+/// Ends a `SELECT` that locks its rows.
+pub(super) const FOR_UPDATE: &str = " FOR UPDATE";
+
 /// It has no `Debug`, because values hold live seeds.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Value {
     Null,
     Number(i64),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::database::values;
+use super::database::{Lock, values};
 use super::{Ledger, Result, Transaction, now_unix_seconds};
 use crate::receipt::{Digest, OperatorKey, PublicKey};
 
@@ -73,6 +73,7 @@ impl Transaction<'_> {
 
     /// Makes an API key if the ledger has none yet.
     pub fn first_api_key(&mut self) -> Result<Option<String>> {
+        self.ledger.database.lock(Lock::Numbering)?;
         self.ledger.api_key_hash()?.is_none().then(|| self.new_api_key()).transpose()
     }
 
@@ -81,6 +82,7 @@ impl Transaction<'_> {
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).map_err(std::io::Error::other)?;
         let key = format!("gemfall_{}", hex::encode(secret));
+        self.ledger.database.lock(Lock::Numbering)?;
         self.ledger.database.run("DELETE FROM api_key", &[])?;
         self.ledger
             .database
@@ -89,6 +91,7 @@ impl Transaction<'_> {
     }
 
     fn last_key(&mut self) -> Result<u64> {
+        self.ledger.database.lock(Lock::Numbering)?;
         self.ledger.greatest("SELECT max(number) FROM signing_keys", &[])
     }
 }

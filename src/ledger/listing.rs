@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::database::values;
+use super::database::{Lock, values};
 use super::{Issued, Ledger, Result, SessionId, Stored, Transaction};
 use crate::fair::ServerSeed;
 use crate::receipt::Closer;
@@ -67,7 +67,7 @@ impl Transaction<'_> {
         self.top_win_bars[kind] =
             self.ledger.greatest(sql, values![stored.practice, TOP_WINS - 1])?;
         if round.pay.0 > self.top_win_bars[kind] {
-            self.ledger.database.run(
+            self.ledger.database.queue(
                 "INSERT INTO top_wins (practice, pay, session, nonce) VALUES ($1, $2, $3, $4)",
                 values![stored.practice, round.pay.0, stored.number, round.nonce.get()],
             )?;
@@ -78,6 +78,7 @@ impl Transaction<'_> {
     /// Closes every open session, and gives their number. It also replaces the seeds that wait for
     /// sessions to come, since after a restore those may have been played and revealed.
     pub fn close_all(&mut self) -> Result<u64> {
+        self.ledger.database.lock(Lock::AllSessions)?;
         let (mut after, mut closed) = (0_u64, 0);
         loop {
             let sql = "SELECT number, id FROM sessions WHERE number > $1 ORDER BY number LIMIT $2";
@@ -95,7 +96,7 @@ impl Transaction<'_> {
                     let sql = "UPDATE sessions SET next_server_seed = $2 WHERE number = $1";
                     self.ledger
                         .database
-                        .run(sql, values![after, ServerSeed::generate()?.expose()])?;
+                        .queue(sql, values![after, ServerSeed::generate()?.expose()])?;
                 }
             }
         }

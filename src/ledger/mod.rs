@@ -4,10 +4,14 @@
 //! ledger, and a write that reported failure but persisted is simply found by the next request.
 
 mod database;
+mod follower;
+mod handover;
 mod keys;
 mod listing;
 mod location;
+mod postgres;
 mod rounds;
+mod schema;
 mod sessions;
 mod sqlite;
 
@@ -16,6 +20,8 @@ use std::io;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub(crate) use follower::Follower;
+pub(crate) use handover::move_ledger;
 pub(crate) use location::Location;
 pub(crate) use rounds::{Issued, Play, Receipted};
 pub(crate) use sessions::{NewSession, SessionId, SessionView, Stored};
@@ -55,6 +61,8 @@ pub(crate) struct Transaction<'a> {
     ledger: &'a mut Ledger,
     /// For real and practice rounds, a pay that is known not to reach the top wins.
     top_win_bars: [u64; 2],
+    /// Sessions that were read when they were locked, and have not been asked for since.
+    locked: HashMap<SessionId, Stored>,
 }
 
 impl LedgerError {
@@ -69,21 +77,27 @@ impl LedgerError {
 impl Ledger {
     /// Opens a ledger, and makes it first if there is none.
     pub fn open_or_create(location: &Location) -> Result<Self> {
-        let Location::File(path) = location;
-        sqlite::create_private_file(path)?;
+        if let Location::File(path) = location {
+            sqlite::create_private_file(path)?;
+        }
         Self::open(location)
     }
 
     pub fn open(location: &Location) -> Result<Self> {
-        let Location::File(path) = location;
-        let database = Box::new(sqlite::Sqlite::open(path)?);
+        let mut database: Box<dyn Database> = match location {
+            Location::File(path) => Box::new(sqlite::Sqlite::open(path)?),
+            Location::Postgres(address) => Box::new(postgres::Postgres::open(address)?),
+        };
+        schema::migrate(&mut *database, schema::STEPS, location)?;
         Ok(Self { database, rules: HashMap::new(), keys: HashMap::new() })
     }
 
     /// Does `work` whole and durably, or not at all. Show nothing of it before this returns.
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
         self.database.begin()?;
-        let done = work(&mut Transaction { ledger: self, top_win_bars: [0; 2] });
+        let done = handover::require_unmarked(&mut *self.database).and_then(|()| {
+            work(&mut Transaction { ledger: self, top_win_bars: [0; 2], locked: HashMap::new() })
+        });
         let committed = done.and_then(|value| self.database.commit().map(|()| value));
         committed.inspect_err(|_| self.database.roll_back())
     }

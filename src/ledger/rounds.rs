@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::database::{Row, values};
+use super::follower::Announcement;
 use super::sessions::read_progress;
 use super::{Ledger, LedgerError, Result, Stored, Transaction, now_unix_seconds};
 use crate::fair::{ClientSeed, Nonce};
@@ -13,6 +14,10 @@ use crate::log::{Header, LogWriter, pack, unpack};
 use crate::receipt::{Chain, Closer, Digest, OperatorKey, Receipt, Statement};
 use crate::round::Swap;
 use crate::session::{Bet, PlayedRound, Progress, Refusal, Session, Stake};
+
+const SELECT_ROUNDS: &str =
+    "SELECT nonce, stake, packed, drills, stake_sum, previous_link FROM rounds
+                             WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
 
 /// A request for rounds in a row, all at one bet.
 pub(crate) struct Play {
@@ -170,7 +175,7 @@ impl Transaction<'_> {
         for (new, before) in &rounds {
             self.note_if_top_win(&after, new)?;
             let Statement { nonce, stake, previous, .. } = new.statement;
-            self.ledger.database.run(
+            self.ledger.database.queue(
                 "INSERT INTO rounds (session, nonce, stake, packed, drills, stake_sum, previous_link, played_at)
                  VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
                 values![after.number, nonce.get(), stake, &new.packed[..], before.drills, before.stake_sum, previous.0, now],
@@ -184,7 +189,7 @@ impl Transaction<'_> {
                 .map(|cell| cell.number() as u8)
                 .collect::<Vec<_>>()
         });
-        self.ledger.database.run(
+        self.ledger.database.queue(
             "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6,
                                  open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11
              WHERE number = $1",
@@ -202,6 +207,13 @@ impl Transaction<'_> {
                 after.closed_by.map(|_| now),
             ],
         )?;
+        if !rounds.is_empty() {
+            self.ledger.database.announce(&Announcement {
+                session: after.id.clone(),
+                practice: after.practice,
+                nonces: stored.session.rounds..after.session.rounds,
+            });
+        }
         *stored = after;
         Ok(rounds.into_iter().map(|(issued, _)| issued).collect())
     }
@@ -210,20 +222,22 @@ impl Transaction<'_> {
 impl Ledger {
     /// Those of these rounds that `stored` had played when it was read.
     pub fn rounds(&mut self, stored: &Stored, nonces: Range<u64>) -> Result<Vec<Issued>> {
-        let rules = stored.session.rules();
-        let read = |mut row: Row| {
-            let corrupt = || LedgerError::corrupt("round");
-            let nonce = Nonce::new(row.number()?).map_err(|_| corrupt())?;
-            let stake = Stake::new(row.number()?, rules).map_err(|_| corrupt())?;
-            let packed: Vec<u8> = row.bytes()?;
-            let (round, prize) = unpack(rules, nonce, &packed).map_err(|_| corrupt())?;
-            let played =
-                read_progress(&mut row)?.settle(rules, round, stake, |_| prize.unwrap_or(0));
-            let statement =
-                Chain { last: Digest(row.bytes()?), ..stored.chain }.add(&played, &packed);
-            Ok(Issued { played, packed, statement, is_new: false })
+        self.round_rows(stored, nonces)?.into_iter().map(|row| read_round(stored, row)).collect()
+    }
+
+    /// The same for many sessions, in one round trip.
+    pub(super) fn rounds_of_each(
+        &mut self,
+        spans: &[(Stored, Range<u64>)],
+    ) -> Result<Vec<Vec<Issued>>> {
+        let parameters = spans
+            .iter()
+            .map(|(stored, nonces)| values![stored.number, nonces.start, nonces.end].to_vec());
+        let found = self.database.run_each(SELECT_ROUNDS, parameters.collect())?;
+        let read = |((stored, _), rows): (&(Stored, _), Vec<Row>)| {
+            rows.into_iter().map(|row| read_round(stored, row)).collect()
         };
-        self.round_rows(stored, nonces)?.into_iter().map(read).collect()
+        spans.iter().zip(found).map(read).collect()
     }
 
     fn round_rows(&mut self, stored: &Stored, nonces: Range<u64>) -> Result<Vec<Row>> {
@@ -231,11 +245,7 @@ impl Ledger {
         if nonces.start >= end {
             return Ok(Vec::new());
         }
-        let rows = self.database.run(
-            "SELECT nonce, stake, packed, drills, stake_sum, previous_link FROM rounds
-             WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce",
-            values![stored.number, nonces.start, end],
-        )?;
+        let rows = self.database.run(SELECT_ROUNDS, values![stored.number, nonces.start, end])?;
         if rows.len() as u64 == end - nonces.start {
             Ok(rows)
         } else {
@@ -257,4 +267,15 @@ impl Ledger {
         log.finish_closed(stored.session.revealed_seed(), stored.close().as_ref())?;
         Ok(())
     }
+}
+
+fn read_round(stored: &Stored, mut row: Row) -> Result<Issued> {
+    let (rules, corrupt) = (stored.session.rules(), || LedgerError::corrupt("round"));
+    let nonce = Nonce::new(row.number()?).map_err(|_| corrupt())?;
+    let stake = Stake::new(row.number()?, rules).map_err(|_| corrupt())?;
+    let packed: Vec<u8> = row.bytes()?;
+    let (round, prize) = unpack(rules, nonce, &packed).map_err(|_| corrupt())?;
+    let played = read_progress(&mut row)?.settle(rules, round, stake, |_| prize.unwrap_or(0));
+    let statement = Chain { last: Digest(row.bytes()?), ..stored.chain }.add(&played, &packed);
+    Ok(Issued { played, packed, statement, is_new: false })
 }

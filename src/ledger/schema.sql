@@ -1,4 +1,5 @@
 -- Version 1 of the ledger. Times are Unix seconds, and flags are 0 or 1.
+-- It is written for SQLite; postgres/mod.rs translates the two words that differ.
 
 CREATE TABLE rules (
   hash TEXT PRIMARY KEY,
@@ -66,4 +67,10 @@ CREATE TABLE top_wins (
   session BIGINT NOT NULL,
   nonce BIGINT NOT NULL,
   PRIMARY KEY (practice, pay, session, nonce)
+);
+
+-- At most one row, which bars all writes: the ledger is `arriving` from another, or has been `left`.
+CREATE TABLE handover (
+  id BLOB NOT NULL,
+  state TEXT NOT NULL
 );

@@ -1,5 +1,6 @@
 //! Committing, finding and revealing sessions.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use sha2::Sha256;
 
-use super::database::{Row, Value, values};
+use super::database::{FOR_UPDATE, Lock, Row, Value, values};
 use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
 use crate::digest::parse_hex;
 use crate::fair::{ClientSeed, Commitment, ServerSeed};
@@ -143,14 +144,37 @@ impl Stored {
 
 impl Ledger {
     pub fn session(&mut self, id: &SessionId) -> Result<Stored> {
+        self.one_session(id, "")
+    }
+
+    fn one_session(&mut self, id: &SessionId, locking: &str) -> Result<Stored> {
+        self.sessions([id], locking)?
+            .pop()
+            .flatten()
+            .ok_or_else(|| LedgerError::NoSession(id.clone()))
+    }
+
+    /// Reads sessions in one round trip. `locking` ends the statement.
+    pub(super) fn sessions<'a>(
+        &mut self,
+        ids: impl IntoIterator<Item = &'a SessionId> + Clone,
+        locking: &str,
+    ) -> Result<Vec<Option<Stored>>> {
         let sql = "SELECT number, practice, serial, rules_hash,
                           (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
                           server_seed, next_server_seed, carried_from, carried_drills,
                           carried_stake_sum, client_seed, rounds, drills, stake_sum, last_link, closed_by,
                           open_stake, open_level, open_swaps
                    FROM sessions WHERE id = $1";
-        let row = self.database.first(sql, values![&*id.0])?;
-        let mut row = row.ok_or_else(|| LedgerError::NoSession(id.clone()))?;
+        let parameters = ids.clone().into_iter().map(|id| vec![Value::from(&*id.0)]).collect();
+        let found = self.database.run_each(&[sql, locking].concat(), parameters)?;
+        let read = |(id, mut rows): (_, Vec<Row>)| {
+            rows.pop().map(|row| self.read_session(id, row)).transpose()
+        };
+        ids.into_iter().zip(found).map(read).collect()
+    }
+
+    fn read_session(&mut self, id: &SessionId, mut row: Row) -> Result<Stored> {
         let (number, practice, serial) = (row.number()?, row.number::<u8>()? == 1, row.number()?);
         let (rules, key) = (self.stored_rules(row.text()?)?, self.key(row.bytes()?));
         let (server_seed, next_server_seed) = (row.text()?, row.text()?);
@@ -229,7 +253,14 @@ pub(super) fn read_progress(row: &mut Row) -> Result<Progress> {
 impl Transaction<'_> {
     /// The session, which no other transaction can change until this one ends.
     pub fn session(&mut self, id: &SessionId) -> Result<Stored> {
-        self.ledger.session(id)
+        self.locked.remove(id).map_or_else(|| self.ledger.one_session(id, FOR_UPDATE), Ok)
+    }
+
+    /// A transaction over several sessions starts with this, so that all lock in one order.
+    pub fn lock_sessions(&mut self, ids: &BTreeSet<SessionId>) -> Result<()> {
+        let found = self.ledger.sessions(ids, FOR_UPDATE)?.into_iter().flatten();
+        self.locked = found.map(|stored| (stored.id.clone(), stored)).collect();
+        Ok(())
     }
 
     /// The session that took over from this one.
@@ -254,16 +285,17 @@ impl Transaction<'_> {
         let id = SessionId::from(commitment);
         let progress = carried.map(|carried| carried.progress).unwrap_or_default();
         let ledger = &mut *self.ledger;
+        ledger.database.lock(Lock::Numbering)?;
         let number = ledger.greatest("SELECT max(number) FROM sessions", &[])? + 1;
         let serial = ledger
             .greatest("SELECT max(serial) FROM sessions WHERE practice = $1", values![practice])?
             + 1;
-        ledger.database.run(
+        ledger.database.queue(
             "INSERT INTO rules (hash, canonical) VALUES ($1, $2) ON CONFLICT DO NOTHING",
             values![hash.to_string(), new.rules.canonical()],
         )?;
-        ledger.database.run(
-            "INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
+        ledger.database.queue(
+"INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
                                    next_server_seed, created_at, carried_from, carried_drills,
                                    carried_stake_sum, rounds, drills, stake_sum, last_link)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13)",

@@ -9,12 +9,11 @@ use std::time::{Duration, Instant};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::database::{Database, Row, Value};
+use super::database::{Database, FOR_UPDATE, Lock, Row, Value};
 use super::{LedgerError, Result};
 
 /// "GFL1", which tells a ledger from other SQLite files.
 const APPLICATION_ID: i32 = 0x4746_4c31;
-const SCHEMA_VERSION: i32 = 1;
 const LOCK_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Sqlite(Connection);
@@ -50,9 +49,9 @@ impl Sqlite {
         let connection = Connection::open_with_flags(path::absolute(path)?, flags)?;
         connection.busy_timeout(LOCK_WAIT)?;
         connection.set_prepared_statement_cache_capacity(64);
-        let mut sqlite = Self(connection);
+        let sqlite = Self(connection);
         match sqlite.identity() {
-            Ok((APPLICATION_ID, SCHEMA_VERSION, _)) => {}
+            Ok((APPLICATION_ID, ..)) => {}
             Ok((0, 0, 0)) => {
                 // The empty file may be someone else's making.
                 #[cfg(unix)]
@@ -60,13 +59,7 @@ impl Sqlite {
                     path,
                     std::os::unix::fs::PermissionsExt::from_mode(0o600),
                 )?;
-                sqlite.create_schema()?;
-            }
-            Ok((APPLICATION_ID, version, _)) => {
-                return Err(fault(
-                    &format!("has schema version {version}, which this gemfall does not know"),
-                    "upgrade gemfall",
-                ));
+                sqlite.start_write_ahead_log()?;
             }
             Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
                 return Err(error.into());
@@ -87,7 +80,7 @@ impl Sqlite {
         self.0.query_row(sql, [], |row| row.try_into())
     }
 
-    fn create_schema(&mut self) -> Result<()> {
+    fn start_write_ahead_log(&self) -> Result<()> {
         // A change of journal mode does not wait for a process that is creating the ledger too.
         let start = Instant::now();
         while let Err(error) = self.0.execute_batch("PRAGMA journal_mode = WAL") {
@@ -98,13 +91,7 @@ impl Sqlite {
             }
             thread::sleep(Duration::from_millis(5));
         }
-        self.begin()?;
-        if self.identity()? == (0, 0, 0) {
-            self.0.execute_batch(include_str!("schema.sql"))?;
-            self.0.pragma_update(None, "application_id", APPLICATION_ID)?;
-            self.0.pragma_update(None, "user_version", SCHEMA_VERSION)?;
-        }
-        self.commit()
+        Ok(())
     }
 }
 
@@ -122,9 +109,27 @@ impl Database for Sqlite {
         let _ = self.0.execute_batch("ROLLBACK");
     }
 
+    /// `BEGIN IMMEDIATE` has locked everything.
+    fn lock(&mut self, _: Lock) -> Result<()> {
+        Ok(())
+    }
+
+    fn announce(&mut self, _: &dyn std::fmt::Display) {}
+
+    fn schema_version(&mut self) -> Result<usize> {
+        usize::try_from(self.identity()?.1).map_err(|_| LedgerError::corrupt("schema version"))
+    }
+
+    fn upgrade_schema(&mut self, script: &str, version: usize) -> Result<()> {
+        Ok(self.0.execute_batch(&format!(
+            "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version}; {script}"
+        ))?)
+    }
+
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         // SQLite would number `$2` by where it first appears, and `?2` by its digit.
-        let mut statement = self.0.prepare_cached(&sql.replace('$', "?"))?;
+        let mut statement =
+            self.0.prepare_cached(&sql.trim_end_matches(FOR_UPDATE).replace('$', "?"))?;
         let parameters = parameters.iter().map(|value| match value {
             Value::Null => ValueRef::Null,
             Value::Number(number) => ValueRef::Integer(*number),

@@ -1,7 +1,10 @@
 //! The live feed and the top wins. Neither shows a client seed, a token or a session's secrets.
 
 use std::convert::Infallible;
+use std::ops::Range;
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -13,19 +16,33 @@ use serde_json::json;
 use tokio::sync::broadcast;
 use tokio_stream::wrappers::BroadcastStream;
 use tokio_stream::wrappers::errors::BroadcastStreamRecvError;
+use tokio_util::sync::CancellationToken;
 
 use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
 use super::problem::{Problem, Reply};
 use crate::fair::Nonce;
-use crate::ledger::{Issued, SessionId, Stored};
+use crate::ledger::{Follower, Issued, LedgerError, Location, SessionId, Stored};
 use crate::rules::{Pay, RulesHash};
 
 /// How far a listener may fall behind before it misses rounds.
 const BACKLOG_ROUNDS: usize = 4096;
 const MOST_LISTENERS: usize = 500;
 
-/// Real rounds, then practice rounds.
-pub(super) struct Feed([broadcast::Sender<Arc<str>>; 2]);
+const FOLLOWER_PAUSE: Duration = Duration::from_millis(250);
+
+pub(super) struct Feed {
+    /// Real rounds, then practice rounds.
+    channels: [broadcast::Sender<News>; 2],
+    /// Whether rounds come from the ledger, which has those of other processes too.
+    follows_ledger: bool,
+}
+
+#[derive(Clone)]
+enum News {
+    Round(Arc<str>),
+    /// How many rounds, if that is known.
+    Missed(Option<u64>),
+}
 
 #[derive(Serialize)]
 struct Entry<'a> {
@@ -60,18 +77,91 @@ impl<'a> Entry<'a> {
 }
 
 impl Feed {
-    pub fn new() -> Self {
-        Self([(); 2].map(|()| broadcast::Sender::new(BACKLOG_ROUNDS)))
+    pub fn start(
+        location: &Location,
+        stopping: CancellationToken,
+    ) -> Result<Arc<Self>, LedgerError> {
+        let follower = Follower::open(location)?;
+        let channels = [(); 2].map(|()| broadcast::Sender::new(BACKLOG_ROUNDS));
+        let feed = Arc::new(Self { channels, follows_ledger: follower.is_some() });
+        if follower.is_some() {
+            let (feed, location) = (Arc::clone(&feed), location.clone());
+            thread::spawn(move || feed.follow(follower, &location, &stopping));
+        }
+        Ok(feed)
     }
 
-    pub fn publish(&self, stored: &Stored, issued: &Issued) {
-        let channel = &self.0[usize::from(stored.practice)];
-        if channel.receiver_count() > 0
+    /// Takes a round that this server played.
+    pub fn publish_own(&self, stored: &Stored, issued: &Issued) {
+        if !self.follows_ledger {
+            self.publish(stored, issued);
+        }
+    }
+
+    fn publish(&self, stored: &Stored, issued: &Issued) {
+        if self.has_listeners(stored.practice)
             && let Ok(entry) = serde_json::to_string(&Entry::new(stored, issued))
         {
-            // It fails only if the last listener has just left.
-            let _ = channel.send(entry.into());
+            self.send(stored.practice, News::Round(entry.into()));
         }
+    }
+
+    fn has_listeners(&self, practice: bool) -> bool {
+        self.channels[usize::from(practice)].receiver_count() > 0
+    }
+
+    fn send(&self, practice: bool, news: News) {
+        // It fails only if there is no listener.
+        let _ = self.channels[usize::from(practice)].send(news);
+    }
+
+    fn follow(
+        &self,
+        mut follower: Option<Follower>,
+        location: &Location,
+        stopping: &CancellationToken,
+    ) {
+        while !stopping.is_cancelled() {
+            if let Some(connected) = &mut follower {
+                if let Err(error) = self.pass_on(connected) {
+                    tracing::warn!(%error, "the feed lost the ledger");
+                    follower = None;
+                }
+                continue;
+            }
+            thread::sleep(FOLLOWER_PAUSE);
+            follower = Follower::open(location).ok().flatten();
+            if follower.is_some() {
+                [false, true]
+                    .into_iter()
+                    .for_each(|practice| self.send(practice, News::Missed(None)));
+            }
+        }
+    }
+
+    fn pass_on(&self, follower: &mut Follower) -> Result<(), LedgerError> {
+        let mut heard = follower.hear(FOLLOWER_PAUSE)?;
+        heard.retain(|announced| self.has_listeners(announced.practice));
+        // Like any listener, this one skips to the newest rounds when it falls behind.
+        let (mut room, mut missed) = (BACKLOG_ROUNDS as u64, [0_u64; 2]);
+        for announced in heard.iter_mut().rev() {
+            let Range { start, end } = announced.nonces;
+            let (rounds, missed) =
+                (end.saturating_sub(start), &mut missed[usize::from(announced.practice)]);
+            let kept = rounds.min(room);
+            (room, *missed) = (room - kept, missed.saturating_add(rounds - kept));
+            announced.nonces.start = end - kept;
+        }
+        heard.retain(|announced| !announced.nonces.is_empty());
+        for (practice, missed) in
+            [false, true].into_iter().zip(missed).filter(|&(_, missed)| missed > 0)
+        {
+            self.send(practice, News::Missed(Some(missed)));
+        }
+        for (stored, rounds) in follower.rounds(&heard)? {
+            rounds.iter().for_each(|issued| self.publish(&stored, issued));
+        }
+        Ok(())
     }
 }
 
@@ -81,7 +171,7 @@ fn admit(caller: &Caller, practice: bool, cost: u32) -> Reply<()> {
 
 pub(super) async fn listen<const PRACTICE: bool>(caller: Caller) -> Reply {
     admit(&caller, PRACTICE, COST_OF_A_STREAM)?;
-    let channel = &caller.app.feed.0[usize::from(PRACTICE)];
+    let channel = &caller.app.feed.channels[usize::from(PRACTICE)];
     if channel.receiver_count() >= MOST_LISTENERS && !caller.is_operator {
         return Err(Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
@@ -89,10 +179,14 @@ pub(super) async fn listen<const PRACTICE: bool>(caller: Caller) -> Reply {
             "the feed has too many listeners; try later",
         ));
     }
-    let rounds = BroadcastStream::new(channel.subscribe()).map(|received| match received {
-        Ok(entry) => Event::default().event("round").data(entry),
-        Err(BroadcastStreamRecvError::Lagged(rounds)) => {
-            Event::default().event("missed").data(rounds.to_string())
+    let rounds = BroadcastStream::new(channel.subscribe()).map(|received| {
+        match received
+            .unwrap_or_else(|BroadcastStreamRecvError::Lagged(rounds)| News::Missed(Some(rounds)))
+        {
+            News::Round(entry) => Event::default().event("round").data(entry),
+            News::Missed(rounds) => {
+                Event::default().event("missed").data(json!(rounds).to_string())
+            }
         }
     });
     let events = futures_util::stream::iter([Event::default().comment("listening")]).chain(rounds);

@@ -40,7 +40,7 @@ struct App {
     settings: Settings,
     store: Store,
     access: Access,
-    feed: Feed,
+    feed: Arc<Feed>,
     metrics: Arc<Metrics>,
     page: axum::body::Bytes,
     stopping: CancellationToken,
@@ -59,7 +59,8 @@ pub(crate) fn serve(
     let access = Access::new(ledger.api_key_hash()?, &settings);
     let (store, writer) = Store::start(ledger, settings.ledger.clone(), Arc::clone(&metrics));
     let (page, stopping) = (crate::web::page(None).into(), CancellationToken::new());
-    let app = Arc::new(App { settings, store, access, feed: Feed::new(), metrics, page, stopping });
+    let feed = Feed::start(&settings.ledger, stopping.clone())?;
+    let app = Arc::new(App { settings, store, access, feed, metrics, page, stopping });
 
     socket.set_nonblocking(true)?;
     tokio::runtime::Runtime::new()?.block_on(async move {
@@ -76,12 +77,13 @@ pub(crate) fn serve(
     Ok(())
 }
 
-/// Picks up an API key that the command line replaced, and forgets idle visitors.
+/// Picks up an API key that the command line replaced, forgets idle visitors, and finds out if the ledger is gone.
 async fn keep_fresh(app: Arc<App>) {
     loop {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        if let Ok(hash) = app.store.read(Ledger::api_key_hash).await {
-            app.access.refresh(hash);
+        match app.store.read(Ledger::api_key_hash).await {
+            Ok(hash) => app.access.refresh(hash),
+            Err(_) => app.store.note_failure(),
         }
     }
 }

@@ -122,6 +122,7 @@ async fn commit(app: Arc<App>, body: CommitBody, practice: bool) -> Reply {
     require_on_offer(&app, &rules, practice)?;
     let noting = Arc::clone(&app);
     let stored = app.store.write(
+        None,
         move |ledger| Ok(ledger.commit(&NewSession { rules: &rules, after: None, practice })?),
         move |stored| note_commit(&noting, stored),
     );
@@ -144,7 +145,7 @@ fn require_on_offer(app: &App, rules: &Rules, practice: bool) -> Reply<()> {
 fn note_rounds<'a>(app: &App, stored: &Stored, rounds: impl IntoIterator<Item = &'a Issued>) {
     for round in rounds.into_iter().filter(|round| round.is_new) {
         app.metrics.count_round(stored, &round.played);
-        app.feed.publish(stored, round);
+        app.feed.publish_own(stored, round);
     }
 }
 
@@ -231,6 +232,7 @@ async fn advance(
     let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
     let cost = (nonces.end - nonces.start) as u32;
     let advanced = app.store.write(
+        Some(id.clone()),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), cost)?;
             let limit = caller.app.settings.max_session_rounds.min(if stored.practice {
@@ -312,6 +314,7 @@ pub(super) async fn reveal(
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let revealed = app.store.write(
+        Some(id.clone()),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_READ)?;
             let finished = ledger.reveal(&mut stored, closer)?;
@@ -333,6 +336,7 @@ pub(super) async fn rotate(
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let rotated = app.store.write(
+        Some(id.clone()),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_SESSION)?;
             // Tokens derive from the signing key, so those of a replaced key may have leaked with it.

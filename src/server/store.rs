@@ -10,7 +10,7 @@ use tokio::sync::{Semaphore, oneshot};
 
 use super::metrics::Metrics;
 use super::problem::{Problem, Reply};
-use crate::ledger::{Ledger, LedgerError, Location, Transaction};
+use crate::ledger::{Ledger, LedgerError, Location, SessionId, Transaction};
 
 const MOST_WAITING_WRITES: usize = 4096;
 const MOST_WRITES_A_COMMIT: usize = 256;
@@ -22,11 +22,11 @@ type Delivery = Box<dyn FnOnce() + Send>;
 type Write = Box<dyn FnOnce(&mut Transaction<'_>) -> Option<Delivery> + Send>;
 
 pub(super) struct Store {
-    writes: mpsc::SyncSender<Write>,
+    writes: mpsc::SyncSender<(Option<SessionId>, Write)>,
     location: Location,
     idle_readers: Mutex<Vec<Ledger>>,
     reading: Arc<Semaphore>,
-    /// When the last commit failed, unless one has succeeded since.
+    /// When the ledger last failed, unless a commit has succeeded since.
     failed_at: Arc<Mutex<Option<Instant>>>,
 }
 
@@ -36,16 +36,19 @@ impl Store {
         location: Location,
         metrics: Arc<Metrics>,
     ) -> (Self, JoinHandle<()>) {
-        let (writes, queue) = mpsc::sync_channel::<Write>(MOST_WAITING_WRITES);
+        let (writes, queue) = mpsc::sync_channel::<(Option<SessionId>, Write)>(MOST_WAITING_WRITES);
         let failed_at = Arc::new(Mutex::new(None));
         let noted_failure = Arc::clone(&failed_at);
         let writer = thread::spawn(move || {
             while let Ok(first) = queue.recv() {
-                // Writes that arrive while the earlier ones run still join their commit.
                 let group = iter::once(first).chain(queue.try_iter()).take(MOST_WRITES_A_COMMIT);
+                let (sessions, group): (Vec<_>, Vec<_>) = group.unzip();
                 let committed = ledger.write(|transaction| {
-                    let deliveries =
-                        group.map(|write| write(transaction)).collect::<Option<Vec<_>>>();
+                    transaction.lock_sessions(&sessions.into_iter().flatten().collect())?;
+                    let deliveries = group
+                        .into_iter()
+                        .map(|write| write(transaction))
+                        .collect::<Option<Vec<_>>>();
                     deliveries.ok_or(LedgerError::Storage {
                         cause: "a group of writes was rolled back".into(),
                         remedy: "clients will retry",
@@ -85,10 +88,17 @@ impl Store {
             .map_or(true, |at| at.is_some_and(|at| at.elapsed() < Duration::from_secs(10)))
     }
 
-    /// Runs `work` in a shared transaction, so it must write nothing before it refuses. `durable`
-    /// sees its result after the commit, even if the client has gone by then.
+    pub fn note_failure(&self) {
+        if let Ok(mut failed_at) = self.failed_at.lock() {
+            *failed_at = Some(Instant::now());
+        }
+    }
+
+    /// Runs `work` on `session` in a shared transaction, so it must write nothing before it refuses.
+    /// `durable` sees its result after the commit, even if the client has gone by then.
     pub async fn write<T: Send + 'static>(
         &self,
+        session: Option<SessionId>,
         work: impl FnOnce(&mut Transaction<'_>) -> Reply<T> + Send + 'static,
         durable: impl FnOnce(&T) + Send + 'static,
     ) -> Reply<T> {
@@ -98,7 +108,7 @@ impl Store {
                 .filter(|result| !result.as_ref().is_err_and(Problem::is_ledger_failure))?;
             Some(Box::new(move || drop(sender.send(result.inspect(durable)))))
         });
-        self.writes.try_send(write).map_err(|error| match error {
+        self.writes.try_send((session, write)).map_err(|error| match error {
             mpsc::TrySendError::Full(_) => Problem::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "busy",

@@ -6,6 +6,8 @@ use serde_json::Value;
 use crate::operator::Operator;
 use crate::support::{Sandbox, json_lines};
 
+crate::on_each_ledger!(an_export_is_checked_for_gaps_damage_and_open_sessions,);
+
 fn audit(sandbox: &Sandbox, arguments: &str) -> (i32, Value) {
     let ran = sandbox.run(&format!("audit {arguments} --json"));
     (ran.code, json_lines(&ran.stdout).pop().unwrap_or_else(|| panic!("{}", ran.stderr)))
@@ -59,9 +61,7 @@ fn played(sandbox: &Sandbox, commit: &str, client_seed: &str) -> String {
     session
 }
 
-#[test]
-fn an_export_is_checked_for_gaps_damage_and_open_sessions() {
-    let sandbox = Sandbox::new();
+fn an_export_is_checked_for_gaps_damage_and_open_sessions(sandbox: Sandbox) {
     let sessions = ["a", "b", "c", "c"].map(|seed| played(&sandbox, "rules/markup.toml", seed));
     for session in &sessions[..3] {
         sandbox.ok(&format!("reveal {session}"));

@@ -1,8 +1,10 @@
 //! Tests of the real binary.
 
 mod audit;
+mod cluster;
 mod docs;
 mod operator;
+mod postgres;
 mod resolve;
 mod rules;
 mod service;

@@ -9,9 +9,16 @@ use serde_json::Value;
 
 use crate::support::{Sandbox, finish, json_lines, without_receipt};
 
-#[test]
-fn the_command_that_play_gives_verifies_the_revealed_log() {
-    let sandbox = Sandbox::new();
+crate::on_each_ledger!(
+    the_command_that_play_gives_verifies_the_revealed_log,
+    a_played_nonce_gives_its_stored_round_and_all_else_is_refused,
+    progress_carries_over_once_and_rules_outlive_their_file,
+    racing_processes_share_no_nonce_and_none_plays_after_the_reveal,
+    processes_that_race_to_create_a_ledger_get_serials_without_a_gap,
+    killing_play_loses_no_printed_round,
+);
+
+fn the_command_that_play_gives_verifies_the_revealed_log(sandbox: Sandbox) {
     let session = sandbox.commit("");
     let seed = "-it's \"$(touch pwned)\" 玩家 ";
     let played = finish(
@@ -78,9 +85,7 @@ fn nothing_shows_a_live_seed() {
     );
 }
 
-#[test]
-fn a_played_nonce_gives_its_stored_round_and_all_else_is_refused() {
-    let sandbox = Sandbox::new();
+fn a_played_nonce_gives_its_stored_round_and_all_else_is_refused(sandbox: Sandbox) {
     let play = format!("play {}", sandbox.commit("even"));
     sandbox.refused(&play, "needs a client seed");
     sandbox.refused(&format!("{play} --client-seed wrong --stake 15"), "multiple of 10");
@@ -101,9 +106,7 @@ fn a_played_nonce_gives_its_stored_round_and_all_else_is_refused() {
     sandbox.refused(&format!("{play} --nonce 3 --level 2 --rounds 2"), "never played again");
 }
 
-#[test]
-fn progress_carries_over_once_and_rules_outlive_their_file() {
-    let sandbox = Sandbox::new();
+fn progress_carries_over_once_and_rules_outlive_their_file(sandbox: Sandbox) {
     let first = sandbox.json("commit rules/duobao.toml");
     let session = first["session"].as_str().unwrap();
     fs::remove_file(sandbox.path("rules/duobao.toml")).unwrap();
@@ -130,9 +133,7 @@ fn nonces(rounds: &[Value]) -> Vec<u64> {
     rounds.iter().map(|round| round["nonce"].as_u64().unwrap()).collect()
 }
 
-#[test]
-fn racing_processes_share_no_nonce_and_none_plays_after_the_reveal() {
-    let sandbox = Sandbox::new();
+fn racing_processes_share_no_nonce_and_none_plays_after_the_reveal(sandbox: Sandbox) {
     let session = sandbox.commit("");
     let play = format!("play {session} --client-seed a --rounds 7 --json");
     let player = || {
@@ -155,9 +156,7 @@ fn racing_processes_share_no_nonce_and_none_plays_after_the_reveal() {
     );
 }
 
-#[test]
-fn processes_that_race_to_create_a_ledger_get_serials_without_a_gap() {
-    let sandbox = Sandbox::new();
+fn processes_that_race_to_create_a_ledger_get_serials_without_a_gap(sandbox: Sandbox) {
     let commit = || sandbox.json("commit")["seal"]["serial"].as_u64().unwrap();
     let mut serials = thread::scope(|scope| {
         [(); 6].map(|()| scope.spawn(commit)).map(|thread| thread.join().unwrap())
@@ -166,9 +165,7 @@ fn processes_that_race_to_create_a_ledger_get_serials_without_a_gap() {
     assert_eq!(serials, [1, 2, 3, 4, 5, 6]);
 }
 
-#[test]
-fn killing_play_loses_no_printed_round() {
-    let sandbox = Sandbox::new();
+fn killing_play_loses_no_printed_round(sandbox: Sandbox) {
     let session = sandbox.commit("");
     let mut printed = Vec::new();
     for delay_micros in (0..12).map(|attempt| attempt * 1700) {

@@ -5,12 +5,38 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::cluster::Cluster;
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_gemfall");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const SEEDS: &str = "--server-seed 0000000000000000000000000000000000000000000000000000000000000000 --client-seed gemfall";
 
 /// An empty folder to run commands in. `tests/rules` is copied in as `rules`.
-pub struct Sandbox(TempDir);
+pub struct Sandbox {
+    folder: TempDir,
+    /// Where commands find their ledger, if not in `gemfall.db`.
+    pub cluster: Option<Cluster>,
+}
+
+/// Makes two tests of each function that takes a `Sandbox`.
+#[macro_export]
+macro_rules! on_each_ledger {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {$(
+            #[test]
+            fn $test() {
+                super::$test(super::Sandbox::new());
+            }
+        )*}
+        mod postgres {$(
+            #[test]
+            #[ignore = "needs PostgreSQL's programs"]
+            fn $test() {
+                super::$test(super::Sandbox::on_postgres());
+            }
+        )*}
+    };
+}
 
 pub struct Ran {
     pub code: i32,
@@ -20,9 +46,19 @@ pub struct Ran {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self(TempDir::new().unwrap());
+        let sandbox = Self { folder: TempDir::new().unwrap(), cluster: None };
         sandbox.copy_folder("tests/rules", "rules");
         sandbox
+    }
+
+    pub fn on_postgres() -> Self {
+        Self { cluster: Some(Cluster::start()), ..Self::new() }
+    }
+
+    /// All that the ledger holds, as text.
+    pub fn ledger_text(&self) -> String {
+        let file = || String::from_utf8_lossy(&fs::read(self.path("gemfall.db")).unwrap()).into();
+        self.cluster.as_ref().map_or_else(file, Cluster::dump)
     }
 
     pub fn copy_folder(&self, from: &str, to: &str) {
@@ -33,7 +69,7 @@ impl Sandbox {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -47,10 +83,12 @@ impl Sandbox {
     fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .env_remove("GEMFALL_LEDGER")
             .env_remove("CLICOLOR_FORCE")
-            .env_remove("NO_COLOR");
+            .env_remove("NO_COLOR")
+            .env_remove("PGPASSWORD")
+            .envs(self.cluster.iter().map(|cluster| ("GEMFALL_LEDGER", cluster.address())));
         command
     }
 

@@ -2,13 +2,13 @@ use serde_json::{Value, json};
 
 use crate::support::{SEEDS, Sandbox, finish, json_lines, without_receipt};
 
+crate::on_each_ledger!(a_round_is_played_move_by_move_and_shows_no_standby_gem,);
+
 fn cells(swap: &Value) -> String {
     format!("{} {}", swap[0], swap[1])
 }
 
-#[test]
-fn a_round_is_played_move_by_move_and_shows_no_standby_gem() {
-    let sandbox = Sandbox::new();
+fn a_round_is_played_move_by_move_and_shows_no_standby_gem(sandbox: Sandbox) {
     let session = sandbox.commit("rules/swap-five.toml");
     let (play, swap) = (format!("play {session} --client-seed a"), format!("swap {session}"));
     sandbox.refused(&swap, "no round awaits a move");

@@ -6,9 +6,12 @@ use serde_json::{Value, json};
 use super::client::Server;
 use crate::support::Sandbox;
 
-#[test]
-fn a_token_opens_only_its_own_session() {
-    let sandbox = Sandbox::new();
+crate::on_each_ledger!(
+    a_token_opens_only_its_own_session,
+    a_running_server_follows_a_replaced_api_key,
+);
+
+fn a_token_opens_only_its_own_session(sandbox: Sandbox) {
     let server = Server::start(&sandbox, "rules/duobao.toml");
     let (mine, theirs) = (server.commit(), server.commit());
     server.play(&theirs, 0, 1);
@@ -41,9 +44,7 @@ fn a_token_opens_only_its_own_session() {
     assert_eq!((&after["rounds"], &after["revealed"]), (&json!(1), &json!(false)));
 }
 
-#[test]
-fn a_running_server_follows_a_replaced_api_key() {
-    let sandbox = Sandbox::new();
+fn a_running_server_follows_a_replaced_api_key(sandbox: Sandbox) {
     let server = Server::start(&sandbox, "rules/duobao.toml");
     let new_key = sandbox.json("keys --new-api-key")["api_key"].take();
     let works = |key: &str| server.call(key, "/v1/top", &Value::Null).status == 200;

@@ -1,16 +1,17 @@
-use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::client::{Server, Session, assert_fits, openapi};
 use crate::support::{Sandbox, json_lines, signal};
 
-#[test]
-fn a_session_plays_rotates_and_verifies_as_the_document_says() {
-    let sandbox = Sandbox::new();
+crate::on_each_ledger!(
+    a_session_plays_rotates_and_verifies_as_the_document_says,
+    the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise,
+    a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line,
+    practice_stays_apart_and_nothing_shows_a_secret,
+);
+
+fn a_session_plays_rotates_and_verifies_as_the_document_says(sandbox: Sandbox) {
     let server = Server::start(&sandbox, "rules/duobao.toml");
     let game = server.call("", "/v1/games", &Value::Null).json["games"][0].take();
     assert_fits(&game, "Game");
@@ -92,9 +93,7 @@ fn every_documented_route_exists() {
     server.call("", "/v1/games", &json!({})).assert_refused(405, "wrong_method");
 }
 
-#[test]
-fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise() {
-    let sandbox = Sandbox::new();
+fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise(sandbox: Sandbox) {
     let server = Server::start(&sandbox, "rules/duobao.toml");
     let session = server.commit();
     let play = |body| server.call(&session.token, &format!("{}/rounds", session.path), &body);
@@ -120,9 +119,7 @@ fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise()
     server.play(&session, 2, 1).assert_refused(409, "revealed");
 }
 
-#[test]
-fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line() {
-    let sandbox = Sandbox::new();
+fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line(sandbox: Sandbox) {
     let mut server = Server::start(&sandbox, "rules/duobao.toml");
     let (session, old_key) = (server.commit(), server.public_key.clone());
     let mut rounds = server.play(&session, 0, 30).rounds();
@@ -163,21 +160,10 @@ fn a_game_that_returns_over_100_percent_needs_the_flag() {
     );
 }
 
-fn listen(server: &Server, path: &str, secret: &str) -> BufReader<TcpStream> {
-    let mut stream = server.connect();
-    write!(stream, "GET {path} HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {secret}\r\n\r\n")
-        .unwrap();
-    let mut feed = BufReader::new(stream);
-    assert!(feed.by_ref().lines().any(|line| line.unwrap().contains("listening")));
-    feed
-}
-
-#[test]
-fn practice_stays_apart_and_nothing_shows_a_secret() {
-    let sandbox = Sandbox::new();
+fn practice_stays_apart_and_nothing_shows_a_secret(sandbox: Sandbox) {
     let server = Server::start(&sandbox, "rules/duobao.toml --practice --verbose");
-    let feeds =
-        [listen(&server, "/v1/feed", &server.api_key), listen(&server, "/v1/practice/feed", "")];
+    let mut feeds =
+        [server.listen("/v1/feed", &server.api_key), server.listen("/v1/practice/feed", "")];
     let sessions = [server.commit(), server.practice()];
     assert_eq!(
         sessions.each_ref().map(|session| session.opened["seal"]["serial"].as_u64()),
@@ -216,15 +202,8 @@ fn practice_stays_apart_and_nothing_shows_a_secret() {
         );
     }
 
-    // A graceful stop ends the feeds, and exits 0.
-    signal(server.process.lock().unwrap().id(), "TERM");
-    for (mut feed, rounds) in feeds.into_iter().zip(&played) {
-        let mut text = String::new();
-        feed.read_to_string(&mut text).unwrap();
-        let entries: Vec<Value> = text
-            .lines()
-            .filter_map(|line| serde_json::from_str(line.strip_prefix("data: ")?).ok())
-            .collect();
+    for (feed, rounds) in feeds.iter_mut().zip(&played) {
+        let entries: Vec<Value> = feed.rounds().take(rounds.len()).collect();
         assert_fits(&entries[0], "FeedEntry");
         assert!(
             entries
@@ -232,8 +211,11 @@ fn practice_stays_apart_and_nothing_shows_a_secret() {
                 .map(|entry| &entry["packed"])
                 .eq(rounds.iter().map(|round| &round["packed"]))
         );
-        public += &text;
+        public += &format!("{entries:?}");
     }
+    // A graceful stop ends the feeds, and exits 0.
+    signal(server.process.lock().unwrap().id(), "TERM");
+    assert!(feeds.iter_mut().all(|feed| feed.rounds().next().is_none()));
     assert!(server.process.lock().unwrap().wait().unwrap().success());
     assert_eq!(json_lines(&sandbox.read("serve.log")).last().unwrap()["message"], "stopped");
     public += &sandbox.read("serve.log");
@@ -248,8 +230,5 @@ fn practice_stays_apart_and_nothing_shows_a_secret() {
                 .all(|secret| !public.contains(*secret))
         );
     }
-    assert!(
-        !String::from_utf8_lossy(&fs::read(sandbox.path("gemfall.db")).unwrap())
-            .contains(&server.api_key)
-    );
+    assert!(!sandbox.ledger_text().contains(&server.api_key));
 }

@@ -1,9 +1,9 @@
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::{LazyLock, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -26,6 +26,8 @@ pub struct Answer {
     pub json: Value,
     pub bytes: Vec<u8>,
 }
+
+pub struct Feed(BufReader<TcpStream>);
 
 pub struct Session {
     pub path: String,
@@ -149,6 +151,15 @@ impl Server {
         report["rounds"].as_u64().unwrap()
     }
 
+    pub fn listen(&self, path: &str, secret: &str) -> Feed {
+        let mut stream = self.connect();
+        // HTTP/1.0 has no chunks to decode.
+        write!(stream, "GET {path} HTTP/1.0\r\nAuthorization: Bearer {secret}\r\n\r\n").unwrap();
+        let mut feed = BufReader::new(stream);
+        assert!((&mut feed).lines().any(|line| line.unwrap().contains("listening")));
+        Feed(feed)
+    }
+
     pub fn connect(&self) -> TcpStream {
         let stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
@@ -171,6 +182,19 @@ impl Session {
 
     pub fn client_seed(&self) -> String {
         format!("players-own-{}", self.opened["seal"]["serial"])
+    }
+}
+
+impl Feed {
+    /// The data of each event, that of `missed` too. It fails if none comes for a minute.
+    pub fn rounds(&mut self) -> impl Iterator<Item = Value> {
+        let mut last = Instant::now();
+        (&mut self.0).lines().filter_map(move |line| {
+            assert!(last.elapsed() < Duration::from_secs(60), "the feed has only keep-alives");
+            let data = serde_json::from_str(line.unwrap().strip_prefix("data: ")?).unwrap();
+            last = Instant::now();
+            Some(data)
+        })
     }
 }
 

@@ -7,4 +7,5 @@ mod client;
 mod faults;
 mod limits;
 mod moves;
+mod postgres;
 mod races;

@@ -3,6 +3,8 @@ use serde_json::{Value, json};
 use super::client::{Server, assert_fits};
 use crate::support::Sandbox;
 
+crate::on_each_ledger!(moves_survive_a_kill_and_are_safe_to_repeat,);
+
 const GAME: &str = "rules/swap-five.toml --allow-rtp-over-100";
 
 #[test]
@@ -14,9 +16,7 @@ fn a_game_with_moves_is_for_practice_unless_it_is_allowed() {
     assert_eq!(server.practice().opened["name"], "swap");
 }
 
-#[test]
-fn moves_survive_a_kill_and_are_safe_to_repeat() {
-    let sandbox = Sandbox::new();
+fn moves_survive_a_kill_and_are_safe_to_repeat(sandbox: Sandbox) {
     let start = || Server::start(&sandbox, &format!("{GAME} --allow-skill"));
     let mut server = start();
     let session = server.commit();

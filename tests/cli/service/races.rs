@@ -6,9 +6,13 @@ use serde_json::{Value, json};
 use super::client::{Server, Session};
 use crate::support::Sandbox;
 
-#[test]
-fn racing_duplicates_get_one_round_even_from_two_servers() {
-    let sandbox = Sandbox::new();
+crate::on_each_ledger!(
+    racing_duplicates_get_one_round_even_from_two_servers,
+    no_round_is_played_once_a_reveal_has_given_the_seed,
+    after_kill_9_under_load_every_acknowledged_round_is_there_once,
+);
+
+fn racing_duplicates_get_one_round_even_from_two_servers(sandbox: Sandbox) {
     let servers = [(); 2].map(|()| Server::start(&sandbox, "rules/duobao.toml"));
     let session = servers[0].commit();
     let play_all = |index: usize| {
@@ -43,9 +47,7 @@ fn wait_for(played: &AtomicU64, rounds: u64, players: &[thread::ScopedJoinHandle
     }
 }
 
-#[test]
-fn no_round_is_played_once_a_reveal_has_given_the_seed() {
-    let sandbox = Sandbox::new();
+fn no_round_is_played_once_a_reveal_has_given_the_seed(sandbox: Sandbox) {
     let server = Server::start(&sandbox, "rules/duobao.toml");
     for attempt in 1..=10 {
         let (session, played) = (server.commit(), AtomicU64::new(0));
@@ -60,9 +62,7 @@ fn no_round_is_played_once_a_reveal_has_given_the_seed() {
     }
 }
 
-#[test]
-fn after_kill_9_under_load_every_acknowledged_round_is_there_once() {
-    let sandbox = Sandbox::new();
+fn after_kill_9_under_load_every_acknowledged_round_is_there_once(sandbox: Sandbox) {
     let mut server = Server::start(&sandbox, "rules/duobao.toml");
     let mut sessions: Vec<_> = (0..12).map(|_| (server.commit(), Vec::new())).collect();
     for _ in 0..3 {

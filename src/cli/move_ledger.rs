@@ -1,0 +1,52 @@
+use std::io::Write;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::failure::{Exit, Failure, Outcome};
+use super::output::Console;
+use crate::ledger::{Location, move_ledger};
+use crate::text::counted;
+
+/// Move a SQLite ledger to an empty PostgreSQL database, whole. The file then takes no more writes
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  gemfall move-ledger --ledger gemfall.db --to postgres://gemfall@db.example.com/games
+
+If it is cut short, run it again. PGPASSWORD keeps the password off the command line.")]
+pub(super) struct MoveLedger {
+    /// The database, as postgres://USER:PASSWORD@HOST:PORT/DATABASE
+    #[arg(long, value_name = "ADDRESS")]
+    to: Location,
+}
+
+impl MoveLedger {
+    pub fn run(self, console: &mut Console, from: &Location) -> Outcome {
+        let Location::Postgres(to) = &self.to else {
+            return Err(Failure::usage(
+                "--to is not a PostgreSQL address; start it with postgres://",
+            ));
+        };
+        let bar = ProgressBar::no_length()
+            .with_style(ProgressStyle::with_template("copied {human_pos} rows in {elapsed}")?);
+        let moved = move_ledger(from, to, |rows| bar.inc(rows));
+        bar.finish_and_clear();
+        let moved = moved?;
+        if console.json {
+            console.json_line(&moved)?;
+        } else {
+            let (sessions, rounds) =
+                (counted(moved.sessions, "session"), counted(moved.rounds, "round"));
+            writeln!(
+                console,
+                "Moved {sessions} with {rounds} to {to}. Keys and tokens still work."
+            )?;
+            writeln!(
+                console,
+                "{from} still holds the live seeds: guard it as a backup, or delete it."
+            )?;
+        }
+        Ok(Exit::Success)
+    }
+}

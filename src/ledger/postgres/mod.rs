@@ -1,0 +1,185 @@
+//! The shared ledger: the schema `gemfall` in a PostgreSQL database.
+//!
+//! A transaction locks the rows of its sessions, in order of id, and only after them takes
+//! `Lock::Numbering`. So servers never deadlock, and wait for each other only over the same session.
+
+mod address;
+mod connection;
+
+use std::mem;
+use std::time::Duration;
+
+pub(crate) use address::Address;
+
+use self::connection::{Connection, Request};
+use super::database::{Database, Lock, Row, Value, values};
+use super::{LedgerError, Result};
+
+/// The key of the advisory lock is "GFL1".
+const LOCK_NUMBERING: &str = "SELECT pg_advisory_xact_lock(1195789361)";
+/// A notification holds under 8,000 bytes, and an announcement under 60.
+const ANNOUNCEMENTS_A_NOTIFICATION: usize = 128;
+
+pub(super) struct Postgres {
+    address: Address,
+    /// Any failure drops it, which also rolls back.
+    connection: Option<Connection>,
+    queued: Vec<Request>,
+    announcements: Vec<String>,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Idle,
+    /// `BEGIN` is queued, so nothing is lost with the connection yet.
+    Beginning,
+    InTransaction,
+}
+
+/// Hears what every writer of the ledger announces, in the order of their commits.
+pub(super) struct Listener(Connection);
+
+impl Postgres {
+    pub fn open(address: &Address) -> Result<Self> {
+        Ok(Self {
+            address: address.clone(),
+            connection: Some(Connection::open(address)?),
+            queued: Vec::new(),
+            announcements: Vec::new(),
+            state: State::Idle,
+        })
+    }
+
+    pub fn copy_in(&mut self, table: &str, rows: &[Vec<Value>]) -> Result<()> {
+        self.flush()?;
+        self.on_connection(|connection| connection.copy_in(table, rows))
+    }
+
+    fn on_connection<T>(&mut self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None if self.state != State::InTransaction => Connection::open(&self.address)?,
+            None => {
+                return Err(LedgerError::Storage {
+                    cause: "the connection to PostgreSQL was lost".into(),
+                    remedy: "repeat the request with the same nonce",
+                });
+            }
+        };
+        let done = work(&mut connection)?;
+        self.connection = Some(connection);
+        Ok(done)
+    }
+
+    /// A connection may have died while it was idle, so what starts on one gets a second try.
+    fn flush(&mut self) -> Result<Vec<Vec<Row>>> {
+        let requests = mem::take(&mut self.queued);
+        let may_retry = self.connection.is_some() && self.state != State::InTransaction;
+        let mut sent = self.on_connection(|connection| connection.send(&requests));
+        if sent.is_err() && may_retry {
+            sent = self.on_connection(|connection| connection.send(&requests));
+        }
+        if self.state == State::Beginning {
+            self.state = State::InTransaction;
+        }
+        sent
+    }
+}
+
+impl Database for Postgres {
+    fn begin(&mut self) -> Result<()> {
+        // At a stricter level, a statement after a wait for a lock would not see the holder's work.
+        self.state = State::Beginning;
+        self.queue("BEGIN ISOLATION LEVEL READ COMMITTED", &[])
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        for batch in mem::take(&mut self.announcements).chunks(ANNOUNCEMENTS_A_NOTIFICATION) {
+            self.queue("SELECT pg_notify('gemfall_rounds', $1)", values![batch.join(",")])?;
+        }
+        // A commit is never sent twice.
+        self.state = State::InTransaction;
+        self.run("COMMIT", &[])?;
+        self.state = State::Idle;
+        Ok(())
+    }
+
+    fn roll_back(&mut self) {
+        self.queued.clear();
+        self.announcements.clear();
+        if self.state == State::InTransaction {
+            // If this fails the connection is dropped, which does the same.
+            let _ = self.run("ROLLBACK", &[]);
+        }
+        self.state = State::Idle;
+    }
+
+    fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        self.queue(sql, parameters)?;
+        Ok(self.flush()?.pop().unwrap_or_default())
+    }
+
+    fn run_each(&mut self, sql: &str, parameters: Vec<Vec<Value>>) -> Result<Vec<Vec<Row>>> {
+        let earlier = self.queued.len();
+        self.queued.extend(parameters.into_iter().map(|values| (sql.into(), values)));
+        Ok(self.flush()?.split_off(earlier))
+    }
+
+    fn queue(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        self.queued.push((sql.into(), parameters.into()));
+        Ok(())
+    }
+
+    fn lock(&mut self, lock: Lock) -> Result<()> {
+        match lock {
+            Lock::Numbering => self.queue(LOCK_NUMBERING, &[]),
+            Lock::AllSessions => self.queue("LOCK TABLE sessions IN EXCLUSIVE MODE", &[]),
+        }
+    }
+
+    fn announce(&mut self, announcement: &dyn std::fmt::Display) {
+        self.announcements.push(announcement.to_string());
+    }
+
+    fn schema_version(&mut self) -> Result<usize> {
+        // A query of the catalogue sees a table that was made while this transaction awaited its lock.
+        let exists = "SELECT 1::bigint FROM pg_tables WHERE schemaname = 'gemfall' AND tablename = 'schema_version'";
+        if self.first(exists, &[])?.is_none() {
+            return Ok(0);
+        }
+        let row = self.first("SELECT version FROM gemfall.schema_version", &[])?;
+        row.ok_or_else(|| LedgerError::corrupt("schema version"))?.number()
+    }
+
+    fn upgrade_schema(&mut self, script: &str, version: usize) -> Result<()> {
+        let has_schema = "SELECT 1::bigint FROM pg_namespace WHERE nspname = 'gemfall'";
+        // `IF NOT EXISTS` would need the right to make a schema even where it is there.
+        let schema =
+            if self.first(has_schema, &[])?.is_none() { "CREATE SCHEMA gemfall" } else { "" };
+        let script = format!(
+            "{schema};
+             CREATE TABLE IF NOT EXISTS schema_version (version BIGINT NOT NULL);
+             DELETE FROM schema_version;
+             INSERT INTO schema_version VALUES ({version});
+             {}",
+            script.replace(" BLOB", " BYTEA").replace(" WITHOUT ROWID", "")
+        );
+        self.on_connection(|connection| connection.script(&script))
+    }
+}
+
+impl Listener {
+    pub fn open(address: &Address) -> Result<Self> {
+        let mut connection = Connection::open(address)?;
+        connection.script("LISTEN gemfall_rounds")?;
+        Ok(Self(connection))
+    }
+
+    /// Anyone who may connect can notify, so what does not parse is passed over.
+    pub fn hear<T: std::str::FromStr>(&mut self, wait: Duration) -> Result<Vec<T>> {
+        let notifications = self.0.notifications(wait)?;
+        let announcements = notifications.iter().flat_map(|batch| batch.split(','));
+        Ok(announcements.filter_map(|text| text.parse().ok()).collect())
+    }
+}

@@ -1,0 +1,117 @@
+//! What only a PostgreSQL ledger has: an address, TLS, and arriving from SQLite.
+
+use std::fs;
+
+use crate::cluster::{Cluster, PASSWORD};
+use crate::support::{Sandbox, finish};
+
+fn refused_without_the_password(sandbox: &Sandbox, address: &str, words: &str) {
+    let ran = sandbox.run(&format!("commit --ledger '{address}'"));
+    assert!(ran.code == 2 && ran.stderr.contains(words), "{address}: {}", ran.stderr);
+    assert!(!ran.stderr.contains(PASSWORD), "{}", ran.stderr);
+}
+
+#[test]
+fn a_mistyped_address_is_not_quoted_and_makes_no_file() {
+    let sandbox = Sandbox::new();
+    for (address, words) in [
+        ("postgress://me:hunter2@localhost/games", "does not start with postgres://"),
+        ("host=localhost password=hunter2", "does not start with postgres://"),
+        ("postgres://me:x@hunter2@localhost/games", "an @ too many"),
+        ("postgres://me:hunter2@localhost:port/games", "a port or an option"),
+    ] {
+        refused_without_the_password(&sandbox, address, words);
+    }
+    assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn connections_are_checked_and_no_message_has_the_password() {
+    let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
+    let (plain, refused) = (cluster.address(), refused_without_the_password);
+    let named = plain.replace("127.0.0.1", "localhost") + "?hostaddr=127.0.0.1";
+    let trusting = |name| format!("sslrootcert={}", cluster.path(name).display());
+
+    refused(&sandbox, &plain.replace(PASSWORD, "hunter22"), "password authentication failed");
+    refused(&sandbox, &format!("{plain}x"), "createdb");
+    refused(&sandbox, &format!("{named}&sslmode=require"), "TLS");
+    refused(&sandbox, &format!("{named}&{}", trusting("stranger.pem")), "UnknownIssuer");
+    refused(&sandbox, &format!("{plain}?{}", trusting("authority.pem")), "not valid for name");
+    refused(&sandbox, &format!("{named}&{}", trusting("none.pem")), "cannot read a certificate");
+
+    let secure = format!("{named}&{}", trusting("authority.pem"));
+    fs::write(cluster.path("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256")
+        .unwrap();
+    cluster.restart("");
+    refused(&sandbox, &plain, "pg_hba.conf");
+    let shown = sandbox.ok(&format!("commit --ledger '{secure}'"));
+    assert!(shown.contains("--ledger ADDRESS") && !shown.contains(PASSWORD));
+    let bare = secure.replace(&format!(":{PASSWORD}"), "");
+    refused(&sandbox, &bare, "PGPASSWORD");
+    assert_eq!(
+        finish(sandbox.command(&format!("keys --ledger '{bare}'")).env("PGPASSWORD", PASSWORD))
+            .code,
+        0
+    );
+
+    cluster.sql("UPDATE gemfall.schema_version SET version = 99");
+    refused(&sandbox, &secure, "schema version 99");
+    cluster.restart("-c fsync=off");
+    refused(&sandbox, &secure, "fsync = on");
+    cluster.crash();
+    refused(&sandbox, &secure, "that the server is up");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
+    let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
+    let (there, command) = (
+        format!("--ledger {}", cluster.address()),
+        format!("move-ledger --to {}", cluster.address()),
+    );
+    let first = sandbox.commit("rules/duobao.toml");
+    sandbox.ok(&format!("play {first} --client-seed 玩家 --rounds 4500"));
+    sandbox.ok(&format!("reveal {first}"));
+    sandbox.ok("keys --new-signing-key --new-api-key");
+    let (second, open) =
+        (sandbox.commit(&format!("--after {first}")), sandbox.commit("rules/swap.toml"));
+    sandbox.ok(&format!("play {second} --client-seed b --rounds 3"));
+    sandbox.ok(&format!("play {open} --client-seed c"));
+    let state = |ledger: &str| {
+        let logs = [&first, &second, &open].map(|session| {
+            sandbox.ok(&format!("log {session} --out s.gfr {ledger}"));
+            fs::read(sandbox.path("s.gfr")).unwrap()
+        });
+        (
+            logs,
+            sandbox.json(&format!("keys {ledger}")),
+            sandbox.json(&format!("play {open} --nonce 0 {ledger}")),
+        )
+    };
+    let before = state("");
+    fs::copy(sandbox.path("gemfall.db"), sandbox.path("copy.db")).unwrap();
+
+    // The last of the move's three commits fails.
+    sandbox.refused(&format!("log {first} --out s.gfr {there}"), "has no session");
+    cluster.sql("CREATE FUNCTION fail() RETURNS trigger AS 'BEGIN RAISE ''cut short''; END' LANGUAGE plpgsql;
+                 CREATE TRIGGER fail BEFORE DELETE ON gemfall.handover EXECUTE FUNCTION fail()");
+    sandbox.refused(&command, "cut short");
+    sandbox.refused(&format!("play {second}"), "has moved to PostgreSQL");
+    sandbox.refused(&format!("play {second} {there}"), "has not finished arriving");
+    // As if the second had failed too, and the file had been played on.
+    fs::copy(sandbox.path("copy.db"), sandbox.path("gemfall.db")).unwrap();
+    sandbox.commit("");
+    sandbox.refused(&command, "cut short");
+    cluster.sql("DROP TRIGGER fail ON gemfall.handover");
+
+    assert_eq!(sandbox.json(&command), serde_json::json!({"sessions": 4, "rounds": 4503}));
+    assert!(state(&there) == before);
+    assert_eq!(sandbox.json(&format!("play {second} {there}"))["nonce"], 3);
+    assert_eq!(sandbox.json(&format!("commit {there}"))["seal"]["serial"], 5);
+    assert_eq!(sandbox.json(&format!("close-all --yes {there}"))["closed"], 4);
+    sandbox.refused(&format!("play {second}"), "has moved to PostgreSQL");
+    sandbox.refused(&command, "has moved already");
+    sandbox.refused(&format!("{command} --ledger copy.db"), "holds a ledger already");
+}

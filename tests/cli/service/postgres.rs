@@ -1,0 +1,131 @@
+//! Several servers on one PostgreSQL, and what they do when it or one of them dies.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::client::{Server, Session};
+use crate::cluster::PASSWORD;
+use crate::support::Sandbox;
+
+fn eventually(mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Plays on alternate servers, repeating what gets no answer, up to `end` or the reveal.
+fn play_across(
+    servers: &[Server; 2],
+    session: &Session,
+    nonces: std::ops::Range<u64>,
+    turn: usize,
+    played: &AtomicU64,
+) -> Vec<Value> {
+    let mut turns = servers.iter().cycle().skip(turn);
+    let answers = nonces.map_while(|nonce| {
+        let answer =
+            turns.by_ref().take(100).find_map(|server| server.try_play(session, nonce, 1)).unwrap();
+        played.fetch_add(1, Ordering::Relaxed);
+        (answer.json["code"] != "revealed").then(|| answer.rounds())
+    });
+    answers.flatten().collect()
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn two_servers_share_sessions_and_feeds_and_one_may_be_killed() {
+    let sandbox = Sandbox::on_postgres();
+    let servers = [(); 2].map(|()| Server::start(&sandbox, "rules/duobao.toml"));
+    let mut feeds = servers.each_ref().map(|server| server.listen("/v1/feed", &server.api_key));
+    let sessions: Vec<_> = (0..6).map(|index| servers[index % 2].commit()).collect();
+    let race = |nonces: std::ops::Range<u64>, meanwhile: &dyn Fn(&AtomicU64)| {
+        let (played, servers) = (&AtomicU64::new(0), &servers);
+        thread::scope(|scope| {
+            let players = sessions.iter().map(|session| {
+                [0, 1].map(|turn| {
+                    let nonces = nonces.clone();
+                    scope.spawn(move || play_across(servers, session, nonces, turn, played))
+                })
+            });
+            let players: Vec<_> = players.collect();
+            meanwhile(played);
+            let seen = players.into_iter().map(|pair| pair.map(|player| player.join().unwrap()));
+            seen.map(|[one, other]| Some(one).filter(|one| *one == other).expect("two histories"))
+                .collect::<Vec<_>>()
+        })
+    };
+
+    let early = race(0..30, &|_| sandbox.ok("commit").clear());
+    for feed in &mut feeds {
+        let mut heard = BTreeMap::<_, Vec<_>>::new();
+        for mut entry in feed.rounds().take(6 * 30) {
+            heard.entry(entry["session"].to_string()).or_default().push(entry["packed"].take());
+        }
+        for (session, rounds) in sessions.iter().zip(&early) {
+            assert!(
+                heard[&session.opened["session"].to_string()]
+                    .iter()
+                    .eq(rounds.iter().map(|round| &round["packed"]))
+            );
+        }
+    }
+
+    let reveal = |server: &Server, session: &Session| {
+        server.ok(&format!("{}/reveal", session.path), &json!({}))
+    };
+    let revealed_at = std::sync::Mutex::new(Vec::new());
+    let late = race(30..100_000, &|played| {
+        let mut at = revealed_at.lock().unwrap();
+        eventually(|| played.load(Ordering::Relaxed) > 200);
+        at.extend(
+            sessions[..2].iter().map(|session| reveal(&servers[0], session)["rounds"].take()),
+        );
+        servers[0].kill();
+        let before = played.load(Ordering::Relaxed);
+        eventually(|| played.load(Ordering::Relaxed) > before + 200);
+        at.extend(
+            sessions[2..].iter().map(|session| reveal(&servers[1], session)["rounds"].take()),
+        );
+    });
+    for (index, session) in sessions.iter().enumerate() {
+        let kept = [&early[index][..], &late[index]].concat();
+        assert_eq!(revealed_at.lock().unwrap()[index], kept.len());
+        assert_eq!(servers[1].prove(&sandbox, session, &kept), kept.len() as u64);
+    }
+    let rounds = late.concat().len();
+    assert_eq!(feeds[1].rounds().take(rounds).filter(Value::is_object).count(), rounds);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn a_server_outlives_lost_connections_and_a_crash_of_the_database() {
+    let sandbox = Sandbox::on_postgres();
+    let cluster = sandbox.cluster.as_ref().unwrap();
+    // Left to itself, this database would acknowledge commits long before it wrote them.
+    let lax = "-c synchronous_commit=off -c wal_writer_delay=10s -c default_transaction_isolation=serializable";
+    cluster.restart(lax);
+    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let (session, mut feed) = (server.commit(), server.listen("/v1/feed", &server.api_key));
+    let mut rounds = server.play(&session, 0, 5).rounds();
+    assert_eq!(feed.rounds().take(5).last().unwrap()["nonce"], 4);
+
+    cluster.sql("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'gemfall'");
+    assert_eq!(feed.rounds().next(), Some(Value::Null));
+    rounds.extend(server.play(&session, 5, 5).rounds());
+
+    cluster.crash();
+    eventually(|| server.call("", "/healthz", &Value::Null).status == 503);
+    server.play(&session, 10, 1).assert_refused(503, "ledger_failed");
+    cluster.restart(lax);
+    assert!(feed.rounds().any(|data| data.is_null()));
+    rounds.extend(server.play(&session, 10, 1).rounds());
+    assert_eq!(feed.rounds().next().unwrap()["nonce"], 10);
+    assert_eq!(server.prove(&sandbox, &session, &rounds), 11);
+    assert!(!sandbox.read("serve.log").contains(PASSWORD));
+}
