@@ -72,8 +72,6 @@ pub(crate) struct Tally {
     pub pays: Histogram<u64>,
     /// The entries of `groups` for each gem, and of `shapes` for each shape.
     pub sizes: usize,
-    /// If it is asked for, the nonces of the rounds that a cap stopped. It is not merged or saved.
-    pub stopped: Option<Vec<u64>>,
 }
 
 impl Share {
@@ -113,7 +111,6 @@ impl Tally {
             pays: Histogram::new_with_max(rules.max_pay().0.max(2), 3)
                 .expect("the bounds are valid"),
             sizes,
-            stopped: None,
         }
     }
 
@@ -180,13 +177,6 @@ impl Tally {
         self.best = self.best.max(Some((pay, Reverse(nonce))));
         self.ended_by_max_win += u64::from(outcome.ended == Ending::MaxWin);
         self.ended_by_max_steps += u64::from(outcome.ended == Ending::MaxSteps);
-        if let Some(stopped) = self
-            .stopped
-            .as_mut()
-            .filter(|_| matches!(outcome.ended, Ending::MaxWin | Ending::MaxSteps))
-        {
-            stopped.push(nonce);
-        }
     }
 
     /// The part of adding `count` rounds that depends on their pay alone.

@@ -79,6 +79,18 @@ impl Grid {
         ((cell.0 % columns).into(), (cell.0 / columns).into())
     }
 
+    /// The board once these cells have gone and the rest have fallen. Its holes are `Gem::UNSEEN`.
+    pub fn after_fall(self, board: &[Gem], cleared: Cells) -> Vec<Gem> {
+        let mut fallen = vec![Gem::UNSEEN; board.len()];
+        for column in 0..self.columns {
+            let cells = (0..self.rows).map(|row| self.cell(column, row));
+            for (to, from) in cells.clone().zip(cells.filter(|&cell| !cleared.contains(cell))) {
+                fallen[to.number()] = board[from.number()];
+            }
+        }
+        fallen
+    }
+
     /// The cell one step away, if that is on the board.
     pub fn neighbour(self, cell: Cell, (right, up): Direction) -> Option<Cell> {
         let (column, row) = self.column_and_row(cell);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::{SeedArguments, Threads, count, points};
+use super::arguments::{SeedArguments, Threads, count, level_number, points};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
 use super::output::Console;
@@ -21,12 +21,12 @@ pub(super) struct Odds {
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
     /// Only this level
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
-    /// Sample a gem until each of its prizes has a 95% interval within this share of its estimate [default: 8%]
+    /// Sample a gem until each of its prizes has a 95% interval within this share of its estimate [default: 7%]
     #[arg(long, value_name = "SHARE", value_parser = points)]
     precision: Option<f64>,
-    /// Give up on a gem after the work of about this many plain rounds [default: 500M]
+    /// Give up on a gem after the work of about this many plain rounds [default: 1G]
     #[arg(long, value_name = "N", value_parser = count)]
     max_rounds: Option<u64>,
     #[command(flatten)]

@@ -71,17 +71,7 @@ fn visible_pay(level: &Level, board: &[Gem], swap: Swap, steps: usize) -> u64 {
             .map(|&(gem, cells)| Group::new(level, gem, cells, depth).pay.0)
             .sum::<u64>();
         let cleared = groups.iter().fold(Cells::default(), |all, (_, cells)| all.union(*cells));
-        for column in 0..grid.columns {
-            let cells = (0..grid.rows).map(|row| grid.cell(column, row));
-            let kept: Vec<_> = cells
-                .clone()
-                .filter(|&cell| !cleared.contains(cell))
-                .map(|cell| board[cell.number()])
-                .collect();
-            cells.enumerate().for_each(|(row, cell)| {
-                board[cell.number()] = kept.get(row).copied().unwrap_or(Gem::UNSEEN)
-            });
-        }
+        board = grid.after_fall(&board, cleared);
     }
     pay
 }

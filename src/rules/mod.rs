@@ -3,6 +3,7 @@
 mod builtin;
 mod canonical;
 pub(crate) mod decimal;
+#[cfg(feature = "cli")]
 pub(crate) mod edit;
 mod error;
 mod file;
@@ -18,7 +19,6 @@ pub use pay::Pay;
 use sha2::{Digest, Sha256};
 pub(crate) use weights::Weights;
 
-use crate::board::Gem;
 use crate::digest::hex_value;
 use crate::text::{self, counted};
 
@@ -89,33 +89,15 @@ impl Rules {
         Self { name, max_pay, max_steps, levels, bonus, canonical, hash, stake_step }
     }
 
-    /// The same game with one level's weights replaced. `change` is told whether a table is for refills.
-    pub(crate) fn reweighted(
-        &self,
-        number: u8,
-        change: impl Fn(&Weights, bool) -> Weights,
-    ) -> Self {
-        self.altered(number, self.max_steps, |level| {
-            for (tables, is_refill) in
-                [(&mut level.opening_weights, false), (&mut level.refill_weights, true)]
-            {
-                tables.iter_mut().for_each(|weights| *weights = change(weights, is_refill));
-            }
-        })
-    }
-
-    /// The same game, but a round also stops after `steps`, or when `gem` makes a group of `size` or more.
-    pub(crate) fn stopping_at(&self, number: u8, gem: Gem, size: usize, steps: usize) -> Self {
-        self.altered(number, steps.min(self.max_steps), |level| {
-            let smaller = (level.min_group..size).map(|size| level.listed_pay(gem, size));
-            level.kinds[gem.index()].pays = smaller.chain([self.max_pay]).collect();
-        })
-    }
-
-    fn altered(&self, number: u8, max_steps: usize, alter: impl FnOnce(&mut Level)) -> Self {
+    /// The same game with one level's weights replaced, on the opening board and in refills.
+    pub(crate) fn reweighted(&self, number: u8, change: impl Fn(&Weights) -> Weights) -> Self {
         let mut levels = self.levels.clone();
-        alter(&mut levels[usize::from(number) - 1]);
-        Self::new(self.name.clone(), self.max_pay, max_steps, levels, self.bonus.clone())
+        let Level { opening_weights, refill_weights, .. } = &mut levels[usize::from(number) - 1];
+        opening_weights
+            .iter_mut()
+            .chain(refill_weights)
+            .for_each(|weights| *weights = change(weights));
+        Self::new(self.name.clone(), self.max_pay, self.max_steps, levels, self.bonus.clone())
     }
 
     /// The name shown to players.

@@ -48,7 +48,7 @@ pub(crate) fn shifted(weights: &Weights, factors: &[(Gem, f64)]) -> Vec<u32> {
 
 /// The game with one level's weights `shifted`, in every column, on the opening board and in refills.
 pub(crate) fn shifted_rules(rules: &Rules, level: u8, factors: &[(Gem, f64)]) -> Rules {
-    rules.reweighted(level, |weights, _| {
+    rules.reweighted(level, |weights| {
         Weights::from_whole(&shifted(weights, factors)).expect("the sum is within the limit")
     })
 }

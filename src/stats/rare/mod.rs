@@ -1,10 +1,13 @@
 //! The odds of every cell of the pay table, cascades included, by importance sampling.
 //!
-//! Each gem gets its own run, with draws tilted toward that gem (`sampler`). A group then counts with
-//! the ratio of its true chance to its sampled chance, over the gems that had fallen by then (`tilts`).
+//! Each gem gets its own run (`sampler`). Its refills are tilted toward that gem, and boards that
+//! have gathered many of it are refilled many times over (`tree`, `guide`).
 
+mod guide;
+mod place;
 mod sampler;
-mod tilts;
+mod survey;
+mod tree;
 
 use serde::Serialize;
 
@@ -68,7 +71,7 @@ pub(crate) struct Effort {
 }
 
 impl Effort {
-    pub const USUAL: Self = Self { precision: 0.08, most_rounds: 500_000_000 };
+    pub const USUAL: Self = Self { precision: 0.07, most_rounds: 1_000_000_000 };
 }
 
 pub(crate) fn level_odds(
@@ -79,18 +82,20 @@ pub(crate) fn level_odds(
     watch: &Watch,
 ) -> LevelOdds {
     let (mut cells, mut rounds, mut cap, mut cap_variance) = (Vec::new(), 0, 0.0, 0.0);
+    let key = seeds.resolver(rules, level).key;
     for (gem, kind) in level.paying_gems() {
-        let sums = Sampler::new(rules, level, seeds, gem).run(effort, watch);
+        let survey = Sampler { rules, level, key: &key, gem, watch }.run(effort);
+        let events = survey.estimates();
         for (index, &pay) in kind.pays().iter().enumerate() {
             let size = level.min_group() + index;
             let and_larger = index + 1 == kind.pays().len() && size < level.grid().cell_count();
             let never = Odds { frequency: Some(0.0), frequency_ci95: Some([0.0; 2]) };
-            let odds = if level.can_draw(gem) { Odds::new(sums[index].estimate()) } else { never };
+            let odds = if level.can_draw(gem) { Odds::new(events[index]) } else { never };
             cells.push(CellOdds { gem, size, and_larger, pay, odds });
         }
-        let capped = sums[kind.pays().len()].estimate();
+        let capped = events[kind.pays().len()];
         (rounds, cap, cap_variance) = (
-            rounds + sums[kind.pays().len()].rounds,
+            rounds + survey.rounds,
             cap + capped.value,
             cap_variance + capped.standard_error.powi(2),
         );

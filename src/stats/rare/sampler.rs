@@ -1,241 +1,98 @@
-//! Samples one gem's prizes in stages, each longer than the last and fitted to what is still uncertain.
-//!
-//! The kernel plays the tilted rounds and picks out the few that matter: those with a large enough
-//! group of the gem, and those that reach a cap. Only they are resolved in full and weighed.
+//! Samples one gem's prizes in stages, each longer than the last and guided by those before it.
 
-use std::array;
-use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 
 use super::Effort;
-use super::tilts::{ByPart, PARTS, TILTED_STEPS, Tilts};
+use super::guide::Guide;
+use super::survey::Survey;
+use super::tree::Tree;
 use crate::board::Gem;
 use crate::fair::{Key, Nonce};
-use crate::kernel::{Engine, Player, Scratch};
-use crate::round::{Resolver, cascade};
 use crate::rules::{Level, Rules};
-use crate::simulate::{Seeds, Watch};
+use crate::simulate::Watch;
 use crate::stats::estimate::Estimate;
 
-/// Work is counted in rounds of the kernel, and not timed, so that a run can be repeated exactly.
-const WORK_OF_A_RESOLVED_STEP: f64 = 35.0;
-const WORK_OF_A_CHUNK: f64 = 100_000.0;
-const WORK_OF_THE_FIRST_STAGE: f64 = 300_000.0;
-/// An event that this much work has not seen once is taken to be out of reach.
-const WORK_BEFORE_GIVING_UP: f64 = 5_000_000.0;
-/// These stages only fit the mixture.
-const PILOT_STAGES: usize = 2;
-
-/// The worth of one event, summed over the rounds that looked for it.
-#[derive(Clone, Copy)]
-pub(super) struct Sums {
-    pub rounds: u64,
-    sum: f64,
-    squares: f64,
-    /// `sum` and `squares`, shared among the parts that made them.
-    by_part: [ByPart; 2],
-}
-
-impl Sums {
-    const EMPTY: Self = Self { rounds: 0, sum: 0.0, squares: 0.0, by_part: [[0.0; PARTS]; 2] };
-
-    fn add(&mut self, other: &Self) {
-        (self.rounds, self.sum, self.squares) =
-            (self.rounds + other.rounds, self.sum + other.sum, self.squares + other.squares);
-        self.by_part
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(other.by_part.as_flattened())
-            .for_each(|(ours, theirs)| *ours += theirs);
-    }
-
-    pub fn estimate(&self) -> Estimate {
-        let rounds = self.rounds.max(1) as f64;
-        Estimate {
-            value: self.sum / rounds,
-            standard_error: (self.squares - self.sum * self.sum / rounds).max(0.0).sqrt() / rounds,
-        }
-    }
-
-    /// The interval's relative half-width, if the event was seen.
-    fn margin(&self) -> Option<f64> {
-        (self.squares > 0.0).then(|| self.estimate().margin() / self.estimate().value)
-    }
-}
+/// Work is counted in steps, and not timed, so that a run can be repeated exactly.
+const STEPS_OF_A_CHUNK: u64 = 5000;
+const STEPS_OF_A_PILOT_STAGE: u64 = 40_000;
+/// These stages only train the guide.
+const PILOT_STAGES: usize = 6;
 
 pub(super) struct Sampler<'a> {
-    rules: &'a Rules,
-    level: &'a Level,
-    gem: Gem,
-    key: Key,
-    tilts: Tilts<'a>,
-    /// Each part's share of a stage's work, and the work of one of its rounds.
-    shares: ByPart,
-    costs: ByPart,
-    next_nonce: u64,
+    pub rules: &'a Rules,
+    pub level: &'a Level,
+    pub key: &'a Key,
+    pub gem: Gem,
+    pub watch: &'a Watch,
 }
 
-impl<'a> Sampler<'a> {
-    pub fn new(rules: &'a Rules, level: &'a Level, seeds: &Seeds, gem: Gem) -> Self {
-        let (key, tilts) = (seeds.resolver(rules, level).key, Tilts::new(rules, level, gem));
-        let (shares, costs) = ([1.0 / PARTS as f64; PARTS], [4.0 * WORK_OF_A_RESOLVED_STEP; PARTS]);
-        Self {
-            rules,
-            level,
-            gem,
-            key,
-            tilts,
-            shares,
-            costs,
-            next_nonce: u64::from(gem.number()) << 48,
-        }
-    }
-
-    /// The sums for each of the gem's pays, then for the cap.
-    pub fn run(mut self, effort: Effort, watch: &Watch) -> Vec<Sums> {
-        let cells = self.level.kind(self.gem).pays().len();
-        let mut totals = vec![Sums::EMPTY; cells + 1];
-        let (mut work, mut done, mut first_open) = (WORK_OF_THE_FIRST_STAGE, 0.0, 0);
+impl Sampler<'_> {
+    /// Its events are the gem's pays, then the cap.
+    pub fn run(&self, effort: Effort) -> Survey {
+        // A step here takes about as long as one plain round for each cell of the board.
+        let most_steps = effort.most_rounds / self.level.grid().cell_count() as u64;
+        let least_stage = (most_steps / 12).clamp(200, STEPS_OF_A_PILOT_STAGE);
+        let (mut seen, mut counted) = (self.empty_survey(), self.empty_survey());
+        let mut guide = Guide::new(&seen, vec![0.0; seen.estimates().len()]);
+        let mut steps_a_round = self.level.grid().cell_count() as u64;
         for number in 0.. {
-            let stage = self.stage(work, first_open, watch);
+            let steps =
+                (counted.steps / 2).min(most_steps.saturating_sub(seen.steps)).max(least_stage);
+            let stage = self.stage(&guide, seen.rounds, steps, steps_a_round);
+            steps_a_round = stage.steps.div_ceil(stage.rounds.max(1)).max(3);
+            seen.add(&stage);
             if number >= PILOT_STAGES {
-                totals
-                    .iter_mut()
-                    .zip(&stage)
-                    .skip(first_open)
-                    .for_each(|(total, sums)| total.add(sums));
-                // Smaller groups are let go once they are certain enough, so that fewer rounds need resolving.
-                let is_open = |total: &Sums| {
-                    total
-                        .margin()
-                        .map_or(done < WORK_BEFORE_GIVING_UP, |margin| margin > effort.precision)
-                };
-                let Some(open) = totals.iter().skip(first_open).position(is_open) else { break };
-                first_open = (first_open + open).min(cells - 1);
-                work = (1.5 * work).min(effort.most_rounds as f64 - done).min(1e11);
+                counted.add(&stage);
             }
-            done += work;
-            if watch.is_stopped() || work < WORK_OF_THE_FIRST_STAGE {
+            let margins = margins(if number < PILOT_STAGES { &seen } else { &counted }, &seen);
+            let is_done = margins.iter().all(|&margin| margin <= effort.precision)
+                || seen.steps >= most_steps;
+            if self.watch.is_stopped() || (number > PILOT_STAGES && is_done) {
                 break;
             }
-            self.refit(&if number < PILOT_STAGES { &stage } else { &totals }[first_open..]);
-        }
-        totals
-    }
-
-    /// Moves the work toward the parts behind the least certain events and their variance.
-    fn refit(&mut self, events: &[Sums]) {
-        const SPREAD_EVENLY: f64 = 0.15;
-        let seen = events.iter().filter_map(|sums| Some((sums, sums.margin()?.powi(2))));
-        let wanted: ByPart = array::from_fn(|part| {
-            seen.clone()
-                .map(|(sums, doubt)| {
-                    doubt
-                        * (sums.by_part[0][part] / sums.sum + sums.by_part[1][part] / sums.squares)
-                })
-                .sum()
-        });
-        let total: f64 = wanted.iter().sum();
-        if total > 0.0 {
-            self.shares = wanted
-                .map(|share| (1.0 - SPREAD_EVENLY) * share / total + SPREAD_EVENLY / PARTS as f64);
-        }
-    }
-
-    fn stage(&mut self, work: f64, first_open: usize, watch: &Watch) -> Vec<Sums> {
-        let rounds: [u64; PARTS] =
-            array::from_fn(|part| (work * self.shares[part] / self.costs[part]).ceil() as u64);
-        let mixture = rounds.map(|count| count as f64 / rounds.iter().sum::<u64>() as f64);
-        let (number, size) = (self.level.number(), self.level.min_group() + first_open);
-        let filters: Vec<_> = self
-            .tilts
-            .games
-            .iter()
-            .map(|game| game.stopping_at(number, self.gem, size, TILTED_STEPS))
-            .collect();
-        let resolvers = filters.iter().map(|rules| Resolver {
-            rules,
-            level: &rules.levels()[usize::from(number) - 1],
-            key: self.key.clone(),
-            policy: crate::round::Policy::First,
-        });
-        let players: Vec<_> =
-            resolvers.map(|resolver| Player::new(resolver, Engine::fastest())).collect();
-
-        let mut chunks = Vec::new();
-        for (part, count) in rounds.into_iter().enumerate() {
-            let (length, end) =
-                ((WORK_OF_A_CHUNK / self.costs[part]).ceil() as u64, self.next_nonce + count);
-            chunks.extend(
-                (self.next_nonce..end)
-                    .step_by(length as usize)
-                    .map(|start| (part, start..end.min(start + length))),
-            );
-            self.next_nonce = end;
-        }
-        let events = self.level.kind(self.gem).pays().len() + 1;
-        let (mut stage, mut resolved_steps) = (vec![Sums::EMPTY; events], [0; PARTS]);
-        // Floats are added in the chunks' order, so that threads do not change the result.
-        for group in chunks.chunks(256).take_while(|_| !watch.is_stopped()) {
-            let sample = |scratch: &mut Scratch, (part, nonces): &(usize, Range<u64>)| {
-                let mut tally = players[*part].empty_tally();
-                tally.stopped = Some(Vec::new());
-                players[*part].play(nonces.clone(), scratch, &mut tally);
-                watch.rounds_played.fetch_add(tally.rounds, Ordering::Relaxed);
-                self.weigh(*part, tally.stopped.unwrap_or_default(), tally.rounds, &mixture)
+            let worth = |(event, margin): (Estimate, f64)| {
+                if event.value.is_normal() { margin * margin / event.value } else { 0.0 }
             };
-            let sampled: Vec<_> = group.par_iter().map_init(Scratch::default, sample).collect();
-            for ((part, _), (sums, steps)) in group.iter().zip(sampled) {
-                stage.iter_mut().zip(&sums).for_each(|(stage, sums)| stage.add(sums));
-                resolved_steps[*part] += steps;
-            }
+            guide =
+                Guide::new(&seen, seen.estimates().into_iter().zip(margins).map(worth).collect());
         }
+        counted
+    }
 
-        let is_tuned = players[0].engine().name() != Engine::REFERENCE.name();
-        let filtering = if is_tuned { 1.5 } else { self.level.grid().cell_count() as f64 * 3.0 };
-        self.costs = array::from_fn(|part| {
-            filtering
-                + WORK_OF_A_RESOLVED_STEP * (resolved_steps[part] + 1) as f64 / rounds[part] as f64
-        });
+    fn empty_survey(&self) -> Survey {
+        Survey::new(self.level.kind(self.gem).pays().len() + 1)
+    }
+
+    fn stage(&self, guide: &Guide, rounds_before: u64, steps: u64, steps_a_round: u64) -> Survey {
+        let tree = Tree { rules: self.rules, level: self.level, gem: self.gem, guide };
+        let chunks = steps.div_ceil(STEPS_OF_A_CHUNK);
+        let rounds = (steps / chunks).div_ceil(steps_a_round);
+        let play = |chunk: u64| {
+            let first = (u64::from(self.gem.number()) << 48) + rounds_before + chunk * rounds;
+            let mut survey = self.empty_survey();
+            for nonce in (first..first + rounds).flat_map(Nonce::new) {
+                tree.play(&mut self.key.stream(nonce), &mut survey);
+            }
+            self.watch.rounds_played.fetch_add(rounds, Ordering::Relaxed);
+            survey
+        };
+        let mut stage = self.empty_survey();
+        // Floats are added in the chunks' order, so that threads do not change the result.
+        for first in (0..chunks).step_by(128).take_while(|_| !self.watch.is_stopped()) {
+            let surveys: Vec<_> =
+                (first..chunks.min(first + 128)).into_par_iter().map(play).collect();
+            surveys.iter().for_each(|survey| stage.add(survey));
+        }
         stage
     }
+}
 
-    /// Resolves the picked rounds under the true pays and caps. Gives their sums, and their steps.
-    fn weigh(
-        &self,
-        part: usize,
-        picked: Vec<u64>,
-        out_of: u64,
-        mixture: &ByPart,
-    ) -> (Vec<Sums>, usize) {
-        let mut sums = vec![
-            Sums { rounds: out_of, ..Sums::EMPTY };
-            self.level.kind(self.gem).pays().len() + 1
-        ];
-        let (mut of_round, mut steps) = (vec![0.0; sums.len()], 0);
-        for nonce in picked.into_iter().flat_map(Nonce::new) {
-            let mut stream = self.key.stream(nonce);
-            let deal = |column, row| {
-                Some(Gem::from_index(stream.draw(self.tilts.weights(part, column, row), drop)))
-            };
-            let round = cascade::resolve(self.rules, self.level, nonce, deal)
-                .expect("a keystream never runs out");
-            self.tilts.weigh(&round, mixture, |event, worth, shares| {
-                of_round[event] += worth;
-                let [of_sum, of_squares] = &mut sums[event].by_part;
-                for (part, share) in shares.iter().enumerate() {
-                    of_sum[part] += worth * share;
-                    of_squares[part] += worth * worth * share;
-                }
-            });
-            for (sums, worth) in sums.iter_mut().zip(&mut of_round) {
-                (sums.sum, sums.squares, *worth) =
-                    (sums.sum + *worth, sums.squares + *worth * *worth, 0.0);
-            }
-            steps += round.steps.len() + 1;
-        }
-        (sums, steps)
-    }
+/// Each interval's relative half-width: 0 for an event that was never seen, and 1 if only the pilot saw it.
+fn margins(survey: &Survey, seen: &Survey) -> Vec<f64> {
+    let margin = |(event, ever): (Estimate, Estimate)| {
+        if event.value > 0.0 { event.margin() / event.value } else { f64::from(ever.value > 0.0) }
+    };
+    survey.estimates().into_iter().zip(seen.estimates()).map(margin).collect()
 }
