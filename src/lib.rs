@@ -1,32 +1,56 @@
-//! A deterministic, provably fair gem cascade.
+#![doc = include_str!("../docs/library.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "the command uses them")
+)]
 
-mod audit;
 mod board;
-#[doc(hidden)]
-pub mod cli;
 mod digest;
 mod fair;
-mod kernel;
-mod ledger;
-pub mod limits;
-mod lint;
+mod limits;
 mod log;
 mod receipt;
-mod report;
 mod round;
 mod rules;
-mod server;
 mod session;
-mod sheet;
-mod simulate;
-mod stats;
-mod study;
-mod tally;
 #[cfg(test)]
 mod testing;
 mod text;
 mod verify;
+
+#[cfg(feature = "cli")]
+mod audit;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "cli")]
+mod kernel;
+#[cfg(feature = "cli")]
+mod ledger;
+#[cfg(feature = "cli")]
+mod lint;
+#[cfg(feature = "cli")]
+mod report;
+#[cfg(feature = "cli")]
+mod server;
+#[cfg(feature = "cli")]
+mod sheet;
+#[cfg(feature = "cli")]
+mod simulate;
+#[cfg(feature = "cli")]
+mod stats;
+#[cfg(feature = "cli")]
+mod study;
+#[cfg(feature = "cli")]
+mod tally;
+#[cfg(feature = "cli")]
 mod web;
+
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
+#[doc(hidden)]
+pub mod fuzz;
 
 pub use board::{Cell, Cells, Gem, Matrix, MatrixError, Shape};
 pub use digest::HexError;

@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::failure::Outcome;
 use crate::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::limits::MAX_LEVELS;
 use crate::round::Policy;
 use crate::rules::decimal::Decimal;
 use crate::simulate::Seeds;
@@ -27,6 +28,10 @@ pub(super) fn count(text: &str) -> Result<u64, String> {
 
 pub(super) fn nonce(text: &str) -> Result<Nonce, String> {
     Nonce::new(whole_number(text)?).map_err(|error| error.to_string())
+}
+
+pub(super) fn level_number(text: &str) -> Result<u8, String> {
+    text.trim().parse().map_err(|_| format!("levels are numbered 1 to {MAX_LEVELS}"))
 }
 
 /// Reads `96%` or `0.96`.

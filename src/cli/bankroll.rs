@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{SeedArguments, Threads, count};
+use super::arguments::{SeedArguments, Threads, count, level_number};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
@@ -34,7 +34,7 @@ pub(super) struct Bankroll {
     #[arg(long, value_name = "N", default_value = "5000", value_parser = count)]
     players: u64,
     /// The level, in a game without bricks [default: 1]
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     #[command(flatten)]
     seeds: SeedArguments,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::Threads;
+use super::arguments::{Threads, level_number};
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
 use super::output::Console;
@@ -20,7 +20,7 @@ pub(super) struct Exact {
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
     /// Only this level
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     #[command(flatten)]
     threads: Threads,

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::{SeedArguments, count};
+use super::arguments::{SeedArguments, count, level_number};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules, sole_level};
 use super::output::{Console, OutputFolder, cannot_write};
@@ -27,7 +27,7 @@ pub(super) struct Export {
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
     /// The level, if the game has several
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     /// How many books to write. Book n is the round with nonce n − 1
     #[arg(long, value_name = "N", default_value = "1M", value_parser = count)]

@@ -3,7 +3,7 @@ use std::io::Write;
 use clap::Args;
 use rayon::prelude::*;
 
-use super::arguments::{count, nonce, whole_number};
+use super::arguments::{count, level_number, nonce, whole_number};
 use super::failure::{Exit, Failure, Outcome};
 use super::output::Console;
 use crate::fair::{ClientSeed, Nonce};
@@ -31,7 +31,7 @@ pub(super) struct Play {
     #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
     rounds: u64,
     /// The level, in a game without bricks [default: 1]
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     /// The first round's nonce. One that was played gives its stored round, so a retry is safe
     #[arg(long, value_name = "N", value_parser = nonce)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::arguments::{PolicyArgument, count, nonce};
+use super::arguments::{PolicyArgument, count, level_number, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules, read_text_file};
 use super::output::{Console, OutputFile};
@@ -26,7 +26,7 @@ pub(super) struct Resolve {
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
     /// The level
-    #[arg(long, value_name = "L", default_value_t = 1)]
+    #[arg(long, value_name = "L", value_parser = level_number, default_value_t = 1)]
     level: u8,
     /// The server seed
     #[arg(long, value_name = "HEX", required_unless_present = "matrix", requires = "client_seed")]

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::arguments::{SeedArguments, Threads, count, nonce, points};
+use super::arguments::{SeedArguments, Threads, count, level_number, nonce, points};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules, load_tally};
 use super::output::{Console, OutputFile, note};
@@ -31,7 +31,7 @@ pub(super) struct Simulate {
     #[arg(default_value = DEFAULT_RULES)]
     rules: Vec<PathBuf>,
     /// Play only this level
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     /// How many rounds to play on each level
     #[arg(long, value_name = "N", default_value = "20M", value_parser = count)]

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::arguments::{SeedArguments, count, nonce};
+use super::arguments::{SeedArguments, count, level_number, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use crate::fair::Nonce;
@@ -21,7 +21,7 @@ pub(super) struct Stream {
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
     /// The level
-    #[arg(long, value_name = "L", default_value_t = 1)]
+    #[arg(long, value_name = "L", value_parser = level_number, default_value_t = 1)]
     level: u8,
     #[command(flatten)]
     seeds: SeedArguments,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::{SeedArguments, Threads, count};
+use super::arguments::{SeedArguments, Threads, count, level_number};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_editable_rules, read_text_file, sole_level};
 use super::output::{Console, OutputFile, OutputFolder, cannot_write, note, require_distinct};
@@ -38,7 +38,7 @@ pub(super) struct Sweep {
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
     /// The level, if the game has several
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     /// A gem's name or number, and its weights as FROM..TO:STEP or as a list. Several make a grid
     #[arg(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::{PolicyArgument, Threads, points, rate};
+use super::arguments::{PolicyArgument, Threads, level_number, points, rate};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_editable_rules};
 use super::output::{Console, OutputFile};
@@ -39,7 +39,7 @@ pub(super) struct Tune {
     #[arg(long, value_name = "RATE", value_parser = rate)]
     hit_rate: Option<f64>,
     /// Tune only this level [default: each level in turn]
-    #[arg(long, value_name = "L")]
+    #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     /// Reach the targets over the whole journey, and let the levels differ
     #[arg(long, conflicts_with = "level")]

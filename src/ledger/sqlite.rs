@@ -59,16 +59,18 @@ impl Sqlite {
                     path,
                     std::os::unix::fs::PermissionsExt::from_mode(0o600),
                 )?;
-                sqlite.start_write_ahead_log()?;
             }
             Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
                 return Err(error.into());
             }
             _ => return Err(fault("is not a gemfall ledger", "name another file with --ledger")),
         }
-        // `fullfsync` makes macOS flush the drive's cache, as other systems do anyway.
+        // A copy made by `VACUUM INTO` has lost the mode.
+        sqlite.start_write_ahead_log()?;
+        // `EXTRA` is `FULL`, and stays durable on a file system that refuses that mode. `fullfsync`
+        // makes macOS flush the drive's cache, as other systems do anyway.
         sqlite.0.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
+            "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
         )?;
         Ok(sqlite)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::wire::{CarriedBytes, End, MAGIC, Origin, SealBytes, Sink, Tag, VERSION};
 use super::{Header, pack};
-use crate::fair::{ClientSeed, ServerSeed};
+use crate::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::receipt::Close;
 use crate::rules::Rules;
 use crate::session::PlayedRound;
@@ -16,6 +16,8 @@ pub struct LogWriter<W> {
     rules: Arc<Rules>,
     stake: Option<u64>,
     rounds: u64,
+    /// `None` if the header has no client seed, and so allows no round.
+    first_nonce: Option<u64>,
 }
 
 impl<W: Write> LogWriter<W> {
@@ -27,11 +29,24 @@ impl<W: Write> LogWriter<W> {
         sink.value(header.commitment.0)?;
         sink.byte_string(header.client_seed.as_ref().map_or("", ClientSeed::as_str).as_bytes())?;
         sink.value(origin(header))?;
-        Ok(Self { sink, rules: Arc::clone(&header.rules), stake: None, rounds: 0 })
+        let first_nonce =
+            header.client_seed.as_ref().map(|_| header.trial_from.map_or(0, Nonce::get));
+        Ok(Self { sink, rules: Arc::clone(&header.rules), stake: None, rounds: 0, first_nonce })
     }
 
-    /// Adds the next round.
+    /// Adds the next round. One out of turn is refused, since a log does not store nonces.
     pub fn write(&mut self, played: &PlayedRound) -> io::Result<()> {
+        let refusal = |cause: String| io::Error::new(io::ErrorKind::InvalidInput, cause);
+        let first = self.first_nonce.ok_or_else(|| {
+            refusal("the header has no client seed; take it after the first round".into())
+        })?;
+        if played.round.nonce.get() != first + self.rounds {
+            return Err(refusal(format!(
+                "round {} is out of turn; write round {} next",
+                played.round.nonce,
+                first + self.rounds
+            )));
+        }
         self.write_packed(played.stake.get(), &pack(&self.rules, played)?)
     }
 
@@ -80,5 +95,25 @@ fn origin(header: &Header) -> Origin {
             serial: seal.serial,
             signature: seal.signature.0,
         }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::session::{Bet, Session};
+    use crate::testing::{frozen, seeds};
+
+    #[test]
+    fn a_round_that_the_log_would_misread_is_refused() {
+        let (server_seed, client_seed) = seeds();
+        let mut session = Session::with_seed(frozen("reels"), server_seed, None);
+        let early = Header::of(&session);
+        let bet = Bet { client_seed: Some(client_seed), ..Bet::new(100) };
+        let [first, second] = [(); 2].map(|()| session.play(&bet).unwrap());
+        assert!(LogWriter::new(Vec::new(), &early).unwrap().write(&first).is_err());
+        let mut log = LogWriter::new(Vec::new(), &Header::of(&session)).unwrap();
+        let written = [&second, &first, &first, &second].map(|round| log.write(round).is_ok());
+        assert_eq!(written, [false, true, false, true]);
     }
 }

@@ -19,7 +19,7 @@ hex_value! {
 
 /// The operator's secret signing key.
 #[derive(Clone)]
-pub struct OperatorKey(SigningKey);
+pub(crate) struct OperatorKey(SigningKey);
 
 impl OperatorKey {
     /// Takes a new key from the operating system.

@@ -6,7 +6,8 @@ mod keys;
 use std::fmt;
 
 pub use file::{ReceiptsError, read_receipts};
-pub use keys::{OperatorKey, PublicKey, Signature};
+pub(crate) use keys::OperatorKey;
+pub use keys::{PublicKey, Signature};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 

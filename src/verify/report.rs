@@ -84,7 +84,7 @@ pub struct Summary {
     pub closed_by: Option<Closer>,
     /// The least and the greatest stake.
     pub stakes: Option<[u64; 2]>,
-    /// The sum of the stakes.
+    /// The sum of the stakes. On a failed log, this and the wins stop at the failure.
     pub total_stake: u128,
     /// The sum of the wins, bonuses included.
     pub total_win: u128,

@@ -3,8 +3,10 @@
 mod audit;
 mod cluster;
 mod docs;
+mod hostile;
 mod operator;
 mod postgres;
+mod released;
 mod resolve;
 mod rules;
 mod service;

@@ -1,0 +1,112 @@
+//! What `tests/fuzz` feeds each parser. Checksums are added here, so that mutations get past them.
+
+use std::io::Cursor;
+use std::sync::LazyLock;
+
+use sha2::{Digest, Sha256};
+
+use crate::study::Study;
+use crate::{Anchors, LogReader, LogWriter, Nonce, Resolver, Round, Rules, ServerSeed};
+
+/// The check whose name this starts with.
+pub fn parser(name: &str) -> Option<fn(&[u8])> {
+    Some(match name.split('-').next()? {
+        "log" => log,
+        "rules" => rules,
+        "matrix" => matrix,
+        "sheet" => sheet,
+        "tally" => tally,
+        "receipts" => receipts,
+        _ => return None,
+    })
+}
+
+fn game(name: &str) -> Rules {
+    Rules::built_in(name).expect("a built-in name")
+}
+
+/// A log without its checksum. One that reads must encode to the same bytes.
+fn log(body: &[u8]) {
+    let bytes = [body, &Sha256::digest(body)].concat();
+    crate::verify(Cursor::new(&bytes), &Anchors::default()).expect("memory can be read");
+    let Ok(mut reader) = LogReader::new(&bytes[..]) else { return };
+    let Ok(rounds) = reader.by_ref().collect::<Result<Vec<_>, _>>() else { return };
+    let mut writer = LogWriter::new(Vec::new(), reader.header()).expect("memory can be written");
+    rounds.iter().for_each(|round| writer.write(round).expect("a round that was read"));
+    let end = reader.finish().expect("the last round was read");
+    assert_eq!(
+        writer.finish_closed(end.server_seed.as_ref(), end.close.as_ref()).ok(),
+        Some(bytes)
+    );
+}
+
+/// Rules that parse must keep their hash in canonical form, and play.
+fn rules(bytes: &[u8]) {
+    let rules = match Rules::parse(bytes) {
+        Ok(rules) => rules,
+        Err(error) => return assert!(!error.to_string().is_empty()),
+    };
+    assert_eq!(Rules::parse(rules.canonical()).ok().as_ref(), Some(&rules));
+    if let Ok(file) = crate::rules::edit::RulesFile::new(bytes) {
+        assert_eq!(Rules::parse(file.text()).ok().as_ref(), Some(&rules));
+    }
+    let client_seed = "fuzz".parse().expect("a valid seed");
+    let resolver = Resolver::new(&rules, 1, &ServerSeed::from_bytes(&[0; 32]), &client_seed);
+    assert!(resolver.expect("level 1").round(Nonce::FIRST).pay <= rules.max_pay());
+}
+
+/// A matrix file, for boards of several widths and kinds.
+fn matrix(bytes: &[u8]) {
+    static GAMES: LazyLock<[Rules; 3]> = LazyLock::new(|| ["duobao", "wilds", "swap"].map(game));
+    for rules in &*GAMES {
+        for level in rules.levels() {
+            if let Ok(round) = Round::from_matrix_file(rules, level, bytes) {
+                assert!(round.matrix.height() >= level.rows());
+            }
+        }
+    }
+}
+
+/// A CSV file of weights.
+fn sheet(bytes: &[u8]) {
+    static GAME: LazyLock<Rules> = LazyLock::new(|| game("duobao"));
+    for row in crate::sheet::read_rows(bytes, &GAME.levels()[2]).unwrap_or_default() {
+        assert!(row.weights.iter().all(|(_, weight)| weight.parse::<f64>().is_ok()));
+    }
+}
+
+/// A tally file's first line. One that reads must give its figures, and save.
+fn tally(line: &[u8]) {
+    let checksum = format!("\n\"{}\"", hex::encode(Sha256::digest(line)));
+    if let Ok(study) = Study::from_file(&[line, checksum.as_bytes()].concat()) {
+        crate::report::simulation::write_simulation(&mut Vec::new(), &study, &study.figures())
+            .expect("memory can be written");
+        assert!(Study::from_file(study.to_file().as_bytes()).is_ok());
+    }
+}
+
+/// A file of receipts, which is then held against a log.
+fn receipts(bytes: &[u8]) {
+    if let Ok(receipts) = crate::read_receipts(bytes) {
+        let log = Cursor::new(include_bytes!("../replays/valid/carried-with-receipts.gfr"));
+        crate::verify(log, &Anchors { receipts, ..Anchors::default() })
+            .expect("memory can be read");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    /// Each input that the fuzzer found is kept in `tests/fuzz/found`, named after its parser.
+    #[test]
+    fn what_the_fuzzer_found_stays_mended() {
+        for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fuzz/found"))
+            .unwrap()
+            .flatten()
+        {
+            let parse = super::parser(file.file_name().to_str().unwrap()).unwrap();
+            parse(&fs::read(file.path()).unwrap());
+        }
+    }
+}
