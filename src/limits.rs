@@ -40,8 +40,8 @@ pub const MAX_STAKE_MINOR_UNITS: u64 = 1_000_000_000;
 pub const MAX_PACKED_ROUND_BYTES: usize = 1 << 24;
 /// The most receipts that one verification holds a log to.
 pub const MAX_RECEIPTS: usize = 250_000;
-/// The longest JSON value in a file of receipts.
-pub const MAX_RECEIPT_VALUE_BYTES: usize = 4 << 20;
+/// The longest stretch of a file of receipts that holds none.
+pub const MAX_RECEIPT_GAP_BYTES: usize = 4 << 20;
 /// The most rounds of one level in a simulation, at which no count can overflow.
 pub const MAX_TALLY_ROUNDS: u64 = 1 << 45;
 /// The most levels, over all its games, in one simulation.

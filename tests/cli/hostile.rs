@@ -18,6 +18,7 @@ fn refused(sandbox: &Sandbox, line: &str, code: i32, words: &str) {
 #[test]
 fn endless_files_are_refused() {
     let sandbox = Sandbox::new();
+    sandbox.copy_folder("replays/valid", "");
     sandbox.ok("resolve --server-seed 0000000000000000000000000000000000000000000000000000000000000000 --client-seed a --out s.gfr");
     for (line, code, words) in [
         ("check <(yes '# more')", 2, "1 MB"),
@@ -26,8 +27,13 @@ fn endless_files_are_refused() {
         ("merge /dev/zero", 2, "not a tally file"),
         ("merge <(printf '{\"gemfall_tally\":1,'; yes)", 2, "damaged"),
         ("verify /dev/zero", 1, "not a gemfall log"),
-        ("verify s.gfr --receipts <(printf '['; yes 0,)", 2, "longer than 4 MB"),
-        ("verify s.gfr --receipts <(printf '['; yes '{\"\":0},')", 2, "longer than"),
+        ("verify s.gfr --receipts <(yes '[]')", 2, "4 MB of it hold no receipt"),
+        ("verify s.gfr --receipts <(printf '{\"a\":['; yes '{\"\":0},')", 2, "4 MB"),
+        (
+            "verify s.gfr --receipts <(yes $(head -n 1 carried-with-receipts.receipts.jsonl))",
+            2,
+            "over 250,000",
+        ),
         ("verify s.gfr --receipts <(yes '[')", 2, "not readable JSON"),
     ] {
         refused(&sandbox, line, code, words);

@@ -8,7 +8,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::IndependentBoard;
+use super::{IndependentBoard, clusters};
 use crate::rules::Pay;
 
 /// Two steps' vectors take 8 bytes an entry.
@@ -30,10 +30,10 @@ struct Pieces {
     size: [u8; 8],
 }
 
-struct Colour {
-    chances: Vec<f64>,
+pub(super) struct Colour {
+    pub chances: Vec<f64>,
     /// The least size that pays. Gems that never pay are one colour, whose cells join nothing.
-    pays_from: Option<u8>,
+    pub pays_from: Option<u8>,
     /// The first colour with the same chances and size. Swapping such colours changes nothing.
     class: u8,
 }
@@ -76,8 +76,12 @@ pub(super) fn miss_probability(board: &IndependentBoard<'_>) -> Result<f64, &'st
     if board.has_wilds() {
         return Err("wilds join the groups of different gems");
     }
+    let colours = colours(board)?;
+    let Some(steps) = plan(board, &colours) else {
+        return clusters::miss_probability(board.width, board.lines, &colours).ok_or(TOO_MANY);
+    };
     let mut sums = vec![vec![1.0]];
-    for step in plan(board, &colours(board)?)? {
+    for step in steps {
         let gather = |(entries, moves): &(usize, Vec<Move>)| {
             let mut next = vec![0.0; *entries];
             for Move { from, table, chance } in moves {
@@ -94,7 +98,7 @@ pub(super) fn miss_probability(board: &IndependentBoard<'_>) -> Result<f64, &'st
     Ok(sums.iter().flatten().sum())
 }
 
-fn colours(board: &IndependentBoard<'_>) -> Result<Vec<Colour>, &'static str> {
+pub(super) fn colours(board: &IndependentBoard<'_>) -> Result<Vec<Colour>, &'static str> {
     let mut colours: Vec<Colour> = Vec::new();
     for ((_, kind), chances) in board.level.gems().zip(&board.chances) {
         let unpaid = kind.pays().iter().take_while(|&&pay| pay == Pay::ZERO).count();
@@ -121,7 +125,8 @@ fn colours(board: &IndependentBoard<'_>) -> Result<Vec<Colour>, &'static str> {
     Ok(colours)
 }
 
-fn plan(board: &IndependentBoard<'_>, colours: &[Colour]) -> Result<Vec<Step>, &'static str> {
+/// `None` if it would cost too much.
+fn plan(board: &IndependentBoard<'_>, colours: &[Colour]) -> Option<Vec<Step>> {
     let (width, cells) = (board.width, board.width * board.lines);
     let mut colourings = vec![[NO_COLOUR; 8]];
     // Colourings whose neighbours match in the same places share a list of pieces.
@@ -180,11 +185,11 @@ fn plan(board: &IndependentBoard<'_>, colours: &[Colour]) -> Result<Vec<Step>, &
             || lookups > MOST_LOOKUPS
             || planned + colourings.len() * colours.len() > MOST_PLANNED_MOVES
         {
-            return Err(TOO_MANY);
+            return None;
         }
         steps.push(Step { arrivals: lengths.zip(arrivals).collect(), tables });
     }
-    Ok(steps)
+    Some(steps)
 }
 
 /// A bit for each pair of neighbours with the same colour.

@@ -3,6 +3,7 @@
 //! The first drop is the first board without drills. If refills have the opening weights, clearing
 //! the drills leaves independent cells, each drawn from its column's weights without the drill.
 
+mod clusters;
 mod groups;
 mod misses;
 

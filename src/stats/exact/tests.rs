@@ -73,6 +73,17 @@ proptest! {
     #![proptest_config(proptest::test_runner::Config { max_global_rejects: 100_000, ..seeded(60) })]
 
     #[test]
+    fn the_two_methods_for_the_hit_probability_agree(rules in games(5)) {
+        let board = IndependentBoard::new(&rules, &rules.levels()[0]).ok();
+        let board = board.filter(|board| board.width * board.lines <= 16 && !board.has_wilds() && board.chances.len() <= 7);
+        let colours = board.as_ref().and_then(|board| misses::colours(board).ok());
+        prop_assume!(colours.is_some());
+        let board = board.unwrap();
+        let by_clusters = clusters::miss_probability(board.width, board.lines, &colours.unwrap()).unwrap();
+        prop_assert!((by_clusters - misses::miss_probability(&board).unwrap()).abs() < 1e-10);
+    }
+
+    #[test]
     fn small_boards_agree_with_listing_every_board(rules in games(4)) {
         let level = &rules.levels()[0];
         let (kinds, grid) = (level.gems().len(), level.grid());
