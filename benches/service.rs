@@ -165,7 +165,7 @@ async fn main() -> ExitCode {
 
     drop((new, full, shared));
     cluster.sql("DROP SCHEMA gemfall CASCADE");
-    let moved = run(&format!("move-ledger --ledger {:?} --to {}", ledgers[1], cluster.address()));
+    let moved = run(&format!("move-ledger --ledger {:?} --into {}", ledgers[1], cluster.address()));
     let rounds = moved.json["rounds"].as_f64().unwrap();
     assert!(rounds > 1e7);
     targets.show("move-ledger", rounds / moved.wall_seconds, "rounds/s");

@@ -22,10 +22,13 @@ pub(super) struct Keys {
 impl Keys {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
         let mut ledger = Ledger::open(location)?;
-        let api_key = ledger.write(|ledger| {
-            if self.new_signing_key { ledger.add_key() } else { ledger.current_key() }?;
-            self.new_api_key.then(|| ledger.new_api_key()).transpose()
-        })?;
+        let mut api_key = None;
+        if self.new_signing_key || self.new_api_key || ledger.public_keys()?.is_empty() {
+            api_key = ledger.write(|ledger| {
+                if self.new_signing_key { ledger.add_key() } else { ledger.current_key() }?;
+                self.new_api_key.then(|| ledger.new_api_key()).transpose()
+            })?;
+        }
         let keys = ledger.public_keys()?;
         if console.json {
             console.json_line(&json!({"keys": keys, "api_key": api_key}))?;

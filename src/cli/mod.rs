@@ -33,12 +33,13 @@ mod sweep;
 mod tune;
 mod verify;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::failure::{Exit, Outcome};
+use self::failure::{Exit, Failure, Outcome};
 use self::output::Console;
 
 const EXAMPLES: &str = "\
@@ -114,6 +115,12 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
+    if has_stray_address(&std::env::args_os().collect::<Vec<_>>()) {
+        return Failure::usage(
+            "a database's address goes after --ledger, or after move-ledger --into",
+        )
+        .report();
+    }
     let cli = Cli::parse();
     let mut console = Console::new(cli.json);
     let outcome = run(cli, &mut console);
@@ -122,6 +129,20 @@ pub fn main() -> ExitCode {
         Ok(exit) => exit.into(),
         Err(failure) => failure.report(),
     }
+}
+
+/// Any other place would refuse it by quoting it, password and all.
+fn has_stray_address(arguments: &[OsString]) -> bool {
+    arguments.windows(2).any(|pair| {
+        let words = pair.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>();
+        let (flag, value) = words[1]
+            .split_once('=')
+            .filter(|_| words[1].starts_with("--"))
+            .unwrap_or((&words[0], &words[1]));
+        value.starts_with("postgres")
+            && value.contains("://")
+            && !["--ledger", "--into", "--client-seed"].contains(&flag)
+    })
 }
 
 fn run(cli: Cli, console: &mut Console) -> Outcome {

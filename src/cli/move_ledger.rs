@@ -12,20 +12,20 @@ use crate::text::counted;
 #[derive(Args)]
 #[command(after_help = "\
 Example:
-  gemfall move-ledger --ledger gemfall.db --to postgres://gemfall@db.example.com/games
+  gemfall move-ledger --ledger gemfall.db --into postgres://gemfall@db.example.com/games
 
 If it is cut short, run it again. PGPASSWORD keeps the password off the command line.")]
 pub(super) struct MoveLedger {
     /// The database, as postgres://USER:PASSWORD@HOST:PORT/DATABASE
     #[arg(long, value_name = "ADDRESS")]
-    to: Location,
+    into: Location,
 }
 
 impl MoveLedger {
     pub fn run(self, console: &mut Console, from: &Location) -> Outcome {
-        let Location::Postgres(to) = &self.to else {
+        let Location::Postgres(to) = &self.into else {
             return Err(Failure::usage(
-                "--to is not a PostgreSQL address; start it with postgres://",
+                "--into is not a PostgreSQL address; start it with postgres://",
             ));
         };
         let bar = ProgressBar::no_length()

@@ -74,7 +74,7 @@ impl Play {
                 ))?;
                 break stored;
             }
-            if done == self.rounds {
+            if done == self.rounds || (issued.len() as u64) < request.rounds {
                 break stored;
             }
         };

@@ -45,6 +45,8 @@ pub(super) enum Lock {
 
 /// Ends a `SELECT` that locks its rows.
 pub(super) const FOR_UPDATE: &str = " FOR UPDATE";
+/// The same, but leaves out rows that are locked already.
+pub(super) const UNLESS_LOCKED: &str = " FOR UPDATE SKIP LOCKED";
 
 /// It has no `Debug`, because values hold live seeds.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -57,8 +57,8 @@ pub(crate) fn move_ledger(from: &Location, to: &Address, progress: impl Fn(u64))
     schema::migrate(&mut target, schema::STEPS, &Location::Postgres(to.clone()))?;
 
     source.begin()?;
-    let (id, is_new) = match mark(source)? {
-        Some((id, _)) => (id, false),
+    let id = match mark(source)? {
+        Some((id, _)) => id,
         None => {
             let mut id = [0; 32];
             getrandom::fill(&mut id).map_err(std::io::Error::other)?;
@@ -71,17 +71,16 @@ pub(crate) fn move_ledger(from: &Location, to: &Address, progress: impl Fn(u64))
                 .queue("INSERT INTO handover (id, state) VALUES ($1, 'arriving')", values![id])?;
             target.commit()?;
             source.run("INSERT INTO handover (id, state) VALUES ($1, 'left')", values![id])?;
-            (id, true)
+            id
         }
     };
     source.commit()?;
 
-    if target.run("DELETE FROM handover WHERE id = $1 RETURNING id", values![id])?.is_empty() {
-        let remedy =
-            if is_new { "check that database" } else { "use the database that it went to" };
+    target.run("DELETE FROM handover WHERE id = $1", values![id])?;
+    if mark(&mut target)?.is_some() || first_key(&mut target)? != first_key(source)? {
         return Err(refusal(
-            format!("{from} has moved already, and no copy of it waits in {to}"),
-            remedy,
+            format!("{from} has moved already, and not to {to}"),
+            "use the database that it went to",
         ));
     }
     let sql = "SELECT count(*), coalesce(sum(rounds), 0) FROM sessions";
@@ -90,16 +89,21 @@ pub(crate) fn move_ledger(from: &Location, to: &Address, progress: impl Fn(u64))
     })
 }
 
+/// It tells one ledger from another.
+fn first_key(database: &mut dyn Database) -> Result<Option<[u8; 32]>> {
+    let row = database.first("SELECT secret FROM signing_keys WHERE number = 1", &[])?;
+    row.map(|mut row| row.bytes()).transpose()
+}
+
 /// Only the copy from an unfinished move of this same ledger is replaced.
 fn make_room(target: &mut Postgres, source: &mut dyn Database, to: &Address) -> Result<()> {
     target.lock(Lock::Numbering)?;
-    let first_key = "SELECT secret FROM signing_keys WHERE number = 1";
-    let key_of = |database: &mut dyn Database| {
-        database.first(first_key, &[])?.map(|mut row| row.bytes::<[u8; 32]>()).transpose()
-    };
-    let key = key_of(target)?;
-    if key.is_some() && (mark(target)?.is_none() || key != key_of(source)?) {
-        return Err(refusal(format!("{to} holds a ledger already"), "move into an empty database"));
+    let key = first_key(target)?;
+    if key.is_some() && (mark(target)?.is_none() || key != first_key(source)?) {
+        return Err(refusal(
+            format!("{to} holds a ledger already"),
+            "move into an empty database, or drop the schema `gemfall` if that ledger was only a trial",
+        ));
     }
     target.queue(&format!("TRUNCATE handover, {}", TABLES.map(|(table, _)| table).join(", ")), &[])
 }
@@ -133,7 +137,7 @@ fn copy_table(
         if page(target, &after)? != rows {
             return Err(refusal(
                 format!("the copy of the table {table} differs"),
-                "nothing was moved; check that the database's encoding is UTF8",
+                "nothing was moved, so check the file with `PRAGMA integrity_check`",
             ));
         }
         progress(rows.len() as u64);

@@ -80,24 +80,41 @@ impl Ledger {
         if let Location::File(path) = location {
             sqlite::create_private_file(path)?;
         }
-        Self::open(location)
+        Self::connect(location, true)
     }
 
     pub fn open(location: &Location) -> Result<Self> {
+        Self::connect(location, false)
+    }
+
+    fn connect(location: &Location, may_create: bool) -> Result<Self> {
         let mut database: Box<dyn Database> = match location {
             Location::File(path) => Box::new(sqlite::Sqlite::open(path)?),
             Location::Postgres(address) => Box::new(postgres::Postgres::open(address)?),
         };
+        if !may_create && database.schema_version()? == 0 {
+            return Err(LedgerError::Storage {
+                cause: format!("{location} holds no ledger"),
+                remedy: "`gemfall commit` makes a ledger; name another with --ledger or GEMFALL_LEDGER",
+            });
+        }
         schema::migrate(&mut *database, schema::STEPS, location)?;
         Ok(Self { database, rules: HashMap::new(), keys: HashMap::new() })
     }
 
     /// Does `work` whole and durably, or not at all. Show nothing of it before this returns.
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        self.database.begin()?;
-        let done = handover::require_unmarked(&mut *self.database).and_then(|()| {
-            work(&mut Transaction { ledger: self, top_win_bars: [0; 2], locked: HashMap::new() })
-        });
+        let done = self
+            .database
+            .begin()
+            .and_then(|()| handover::require_unmarked(&mut *self.database))
+            .and_then(|()| {
+                work(&mut Transaction {
+                    ledger: self,
+                    top_win_bars: [0; 2],
+                    locked: HashMap::new(),
+                })
+            });
         let committed = done.and_then(|value| self.database.commit().map(|()| value));
         committed.inspect_err(|_| self.database.roll_back())
     }

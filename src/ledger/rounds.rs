@@ -116,7 +116,10 @@ impl Transaction<'_> {
                 open.stake,
                 open.level,
             )?;
-        } else if end > next {
+        } else if end > next
+            && !issued.iter().any(|Issued { played, .. }| played.round.swaps().next().is_some())
+        {
+            // A request stops at a round with moves, so its repeat must not go past that round either.
             let mut change = Change::of(stored);
             while change.after.session.rounds < end
                 && change.apply(|session| session.start(&play.bet))?

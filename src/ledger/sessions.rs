@@ -9,7 +9,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use sha2::Sha256;
 
-use super::database::{FOR_UPDATE, Lock, Row, Value, values};
+use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, values};
 use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
 use crate::digest::parse_hex;
 use crate::fair::{ClientSeed, Commitment, ServerSeed};
@@ -256,11 +256,12 @@ impl Transaction<'_> {
         self.locked.remove(id).map_or_else(|| self.ledger.one_session(id, FOR_UPDATE), Ok)
     }
 
-    /// A transaction over several sessions starts with this, so that all lock in one order.
-    pub fn lock_sessions(&mut self, ids: &BTreeSet<SessionId>) -> Result<()> {
-        let found = self.ledger.sessions(ids, FOR_UPDATE)?.into_iter().flatten();
+    /// A transaction over several sessions starts with this. It gives those that another holds, to leave for later.
+    pub fn lock_sessions(&mut self, mut ids: BTreeSet<SessionId>) -> Result<BTreeSet<SessionId>> {
+        let found = self.ledger.sessions(&ids, UNLESS_LOCKED)?.into_iter().flatten();
         self.locked = found.map(|stored| (stored.id.clone(), stored)).collect();
-        Ok(())
+        ids.retain(|id| !self.locked.contains_key(id));
+        Ok(self.ledger.sessions(&ids, "")?.into_iter().flatten().map(|stored| stored.id).collect())
     }
 
     /// The session that took over from this one.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::database::{Database, FOR_UPDATE, Lock, Row, Value};
+use super::database::{Database, FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value};
 use super::{LedgerError, Result};
 
 /// "GFL1", which tells a ledger from other SQLite files.
@@ -130,8 +130,8 @@ impl Database for Sqlite {
 
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         // SQLite would number `$2` by where it first appears, and `?2` by its digit.
-        let mut statement =
-            self.0.prepare_cached(&sql.trim_end_matches(FOR_UPDATE).replace('$', "?"))?;
+        let sql = sql.trim_end_matches(FOR_UPDATE).trim_end_matches(UNLESS_LOCKED);
+        let mut statement = self.0.prepare_cached(&sql.replace('$', "?"))?;
         let parameters = parameters.iter().map(|value| match value {
             Value::Null => ValueRef::Null,
             Value::Number(number) => ValueRef::Integer(*number),

@@ -185,7 +185,7 @@ pub(super) async fn listen<const PRACTICE: bool>(caller: Caller) -> Reply {
         {
             News::Round(entry) => Event::default().event("round").data(entry),
             News::Missed(rounds) => {
-                Event::default().event("missed").data(json!(rounds).to_string())
+                Event::default().event("missed").data(json!({"rounds": rounds}).to_string())
             }
         }
     });

@@ -66,14 +66,14 @@ impl Metrics {
             ),
             writes_a_commit: registered(
                 &mut registry,
-                "commit_writes",
-                "Writes that shared a commit",
+                "writes_per_transaction",
+                "Writes that shared a transaction",
                 doubling(1.0, 9),
             ),
             ledger_failures: registered(
                 &mut registry,
                 "ledger_failures",
-                "Commits that failed",
+                "Transactions that failed",
                 Counter::default(),
             ),
             registry,
@@ -97,7 +97,9 @@ impl Metrics {
     }
 
     pub fn count_commit(&self, writes: usize) {
-        self.writes_a_commit.observe(writes as f64);
+        if writes > 0 {
+            self.writes_a_commit.observe(writes as f64);
+        }
     }
 
     pub fn count_ledger_failure(&self) {

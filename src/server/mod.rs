@@ -10,6 +10,7 @@ mod request;
 mod routes;
 mod sessions;
 mod store;
+mod writer;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -71,6 +71,7 @@ struct Opened {
 struct RoundReply<'a> {
     #[serde(flatten)]
     round: Receipted<'a>,
+    total_win: u64,
     packed: String,
 }
 
@@ -87,7 +88,11 @@ fn opened(stored: &Stored) -> Opened {
 }
 
 fn round_reply<'a>(stored: &Stored, issued: &'a Issued) -> RoundReply<'a> {
-    RoundReply { round: issued.receipted(&stored.key), packed: hex::encode(&issued.packed) }
+    RoundReply {
+        round: issued.receipted(&stored.key),
+        total_win: issued.played.total_win(),
+        packed: hex::encode(&issued.packed),
+    }
 }
 
 fn note_commit(app: &App, stored: &Stored) {
@@ -342,8 +347,8 @@ pub(super) async fn rotate(
             // Tokens derive from the signing key, so those of a replaced key may have leaked with it.
             if !caller.is_operator && !stored.practice && !ledger.has_current_key(&stored)? {
                 return Err(Problem::new(
-                    StatusCode::UNAUTHORIZED,
-                    "unauthorized",
+                    StatusCode::FORBIDDEN,
+                    "key_changed",
                     "the signing key has changed; rotate this session with the API key",
                 ));
             }
@@ -374,7 +379,7 @@ pub(super) async fn rotate(
         },
     );
     let (stored, next, ..) = rotated.await?;
-    Ok(Json(json!({"revealed": stored.view(), "next": opened(&next)})).into_response())
+    Ok(Json(json!({"previous": stored.view(), "next": opened(&next)})).into_response())
 }
 
 pub(super) async fn log(caller: Caller, Path(id): Path<String>) -> Reply {

@@ -1,6 +1,5 @@
 //! The service's use of the ledger: one thread that commits writes in groups, and a few readers.
 
-use std::iter;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -10,19 +9,14 @@ use tokio::sync::{Semaphore, oneshot};
 
 use super::metrics::Metrics;
 use super::problem::{Problem, Reply};
+use super::writer::{Work, Write, Writer};
 use crate::ledger::{Ledger, LedgerError, Location, SessionId, Transaction};
 
 const MOST_WAITING_WRITES: usize = 4096;
-const MOST_WRITES_A_COMMIT: usize = 256;
 const READERS: usize = 4;
 
-/// Hands a write's result to its request. It is called only once the commit is durable.
-type Delivery = Box<dyn FnOnce() + Send>;
-/// `None` if the ledger failed, which spoils the whole group.
-type Write = Box<dyn FnOnce(&mut Transaction<'_>) -> Option<Delivery> + Send>;
-
 pub(super) struct Store {
-    writes: mpsc::SyncSender<(Option<SessionId>, Write)>,
+    writes: mpsc::SyncSender<Write>,
     location: Location,
     idle_readers: Mutex<Vec<Ledger>>,
     reading: Arc<Semaphore>,
@@ -32,43 +26,14 @@ pub(super) struct Store {
 
 impl Store {
     pub fn start(
-        mut ledger: Ledger,
+        ledger: Ledger,
         location: Location,
         metrics: Arc<Metrics>,
     ) -> (Self, JoinHandle<()>) {
-        let (writes, queue) = mpsc::sync_channel::<(Option<SessionId>, Write)>(MOST_WAITING_WRITES);
+        let (writes, queue) = mpsc::sync_channel(MOST_WAITING_WRITES);
         let failed_at = Arc::new(Mutex::new(None));
-        let noted_failure = Arc::clone(&failed_at);
-        let writer = thread::spawn(move || {
-            while let Ok(first) = queue.recv() {
-                let group = iter::once(first).chain(queue.try_iter()).take(MOST_WRITES_A_COMMIT);
-                let (sessions, group): (Vec<_>, Vec<_>) = group.unzip();
-                let committed = ledger.write(|transaction| {
-                    transaction.lock_sessions(&sessions.into_iter().flatten().collect())?;
-                    let deliveries = group
-                        .into_iter()
-                        .map(|write| write(transaction))
-                        .collect::<Option<Vec<_>>>();
-                    deliveries.ok_or(LedgerError::Storage {
-                        cause: "a group of writes was rolled back".into(),
-                        remedy: "clients will retry",
-                    })
-                });
-                if let Ok(mut failed_at) = noted_failure.lock() {
-                    *failed_at = committed.is_err().then(Instant::now);
-                }
-                match committed {
-                    Ok(deliveries) => {
-                        metrics.count_commit(deliveries.len());
-                        deliveries.into_iter().for_each(|deliver| deliver());
-                    }
-                    Err(error) => {
-                        metrics.count_ledger_failure();
-                        tracing::error!(%error, "a commit failed");
-                    }
-                }
-            }
-        });
+        let writer = Writer { ledger, metrics, failed_at: Arc::clone(&failed_at) };
+        let writer = thread::spawn(move || writer.run(&queue));
         (
             Self {
                 writes,
@@ -103,19 +68,21 @@ impl Store {
         durable: impl FnOnce(&T) + Send + 'static,
     ) -> Reply<T> {
         let (sender, receiver) = oneshot::channel();
-        let write: Write = Box::new(move |transaction| {
+        let work: Work = Box::new(move |transaction| {
             let result = Some(work(transaction))
                 .filter(|result| !result.as_ref().is_err_and(Problem::is_ledger_failure))?;
             Some(Box::new(move || drop(sender.send(result.inspect(durable)))))
         });
-        self.writes.try_send((session, write)).map_err(|error| match error {
-            mpsc::TrySendError::Full(_) => Problem::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "busy",
-                "too many writes are waiting; try again",
-            ),
-            mpsc::TrySendError::Disconnected(_) => Problem::ledger_failed(),
-        })?;
+        self.writes.try_send(Write { session, work, asked_at: Instant::now() }).map_err(
+            |error| match error {
+                mpsc::TrySendError::Full(_) => Problem::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "busy",
+                    "too many writes are waiting; try again",
+                ),
+                mpsc::TrySendError::Disconnected(_) => Problem::ledger_failed(),
+            },
+        )?;
         receiver.await.unwrap_or_else(|_| Err(Problem::ledger_failed()))
     }
 

@@ -18,9 +18,18 @@ fn a_mistyped_address_is_not_quoted_and_makes_no_file() {
         ("postgress://me:hunter2@localhost/games", "does not start with postgres://"),
         ("host=localhost password=hunter2", "does not start with postgres://"),
         ("postgres://me:x@hunter2@localhost/games", "an @ too many"),
-        ("postgres://me:hunter2@localhost:port/games", "a port or an option"),
+        ("postgres://me:hunter2@localhost:port/games", "a bad port"),
     ] {
         refused_without_the_password(&sandbox, address, words);
+    }
+    for line in [
+        "serve postgres://me:hunter2@localhost/games",
+        "move-ledger --to=postgres://me:hunter2@localhost/games",
+    ] {
+        assert_eq!(
+            sandbox.run(line).stderr,
+            "error: a database's address goes after --ledger, or after move-ledger --into\n"
+        );
     }
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 1);
 }
@@ -40,6 +49,12 @@ fn connections_are_checked_and_no_message_has_the_password() {
     refused(&sandbox, &format!("{plain}?{}", trusting("authority.pem")), "not valid for name");
     refused(&sandbox, &format!("{named}&{}", trusting("none.pem")), "cannot read a certificate");
 
+    cluster.sql("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0");
+    refused(&sandbox, &plain.replace("/postgres", "/latin"), "UTF8");
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let second_host = plain.replace('@', &format!("@{},", silent.local_addr().unwrap()));
+    sandbox.ok(&format!("commit --ledger '{second_host}?connect_timeout=2'"));
+
     let secure = format!("{named}&{}", trusting("authority.pem"));
     fs::write(cluster.path("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256")
         .unwrap();
@@ -55,10 +70,11 @@ fn connections_are_checked_and_no_message_has_the_password() {
         0
     );
 
-    cluster.sql("UPDATE gemfall.schema_version SET version = 99");
-    refused(&sandbox, &secure, "schema version 99");
     cluster.restart("-c fsync=off");
     refused(&sandbox, &secure, "fsync = on");
+    cluster.restart("");
+    cluster.sql("UPDATE gemfall.schema_version SET version = 99");
+    refused(&sandbox, &secure, "schema version 99");
     cluster.crash();
     refused(&sandbox, &secure, "that the server is up");
 }
@@ -69,7 +85,7 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
     let (there, command) = (
         format!("--ledger {}", cluster.address()),
-        format!("move-ledger --to {}", cluster.address()),
+        format!("move-ledger --into {}", cluster.address()),
     );
     let first = sandbox.commit("rules/duobao.toml");
     sandbox.ok(&format!("play {first} --client-seed 玩家 --rounds 4500"));
@@ -94,7 +110,9 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     fs::copy(sandbox.path("gemfall.db"), sandbox.path("copy.db")).unwrap();
 
     // The last of the move's three commits fails.
-    sandbox.refused(&format!("log {first} --out s.gfr {there}"), "has no session");
+    sandbox.refused(&format!("close-all --yes {there}"), "holds no ledger");
+    sandbox.commit(&there);
+    cluster.sql("TRUNCATE gemfall.signing_keys, gemfall.sessions");
     cluster.sql("CREATE FUNCTION fail() RETURNS trigger AS 'BEGIN RAISE ''cut short''; END' LANGUAGE plpgsql;
                  CREATE TRIGGER fail BEFORE DELETE ON gemfall.handover EXECUTE FUNCTION fail()");
     sandbox.refused(&command, "cut short");
@@ -112,6 +130,9 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     assert_eq!(sandbox.json(&format!("commit {there}"))["seal"]["serial"], 5);
     assert_eq!(sandbox.json(&format!("close-all --yes {there}"))["closed"], 4);
     sandbox.refused(&format!("play {second}"), "has moved to PostgreSQL");
-    sandbox.refused(&command, "has moved already");
+    assert_eq!(sandbox.json(&command)["rounds"], 4503);
+    assert_eq!(sandbox.json("keys"), before.1);
+    cluster.sql("CREATE DATABASE other");
+    sandbox.refused(&command.replace("/postgres", "/other"), "has moved already");
     sandbox.refused(&format!("{command} --ledger copy.db"), "holds a ledger already");
 }

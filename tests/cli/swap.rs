@@ -2,7 +2,10 @@ use serde_json::{Value, json};
 
 use crate::support::{SEEDS, Sandbox, finish, json_lines, without_receipt};
 
-crate::on_each_ledger!(a_round_is_played_move_by_move_and_shows_no_standby_gem,);
+crate::on_each_ledger!(
+    a_repeated_request_for_several_rounds_opens_no_more_than_it_did,
+    a_round_is_played_move_by_move_and_shows_no_standby_gem,
+);
 
 fn cells(swap: &Value) -> String {
     format!("{} {}", swap[0], swap[1])
@@ -172,4 +175,14 @@ fn an_audit_checks_draws_and_not_the_return() {
         (&audit["returns"], &audit["closing"], &audit["findings"][0]["kind"]),
         (&json!([]), &json!([]), &json!("return_untested"))
     );
+}
+
+fn a_repeated_request_for_several_rounds_opens_no_more_than_it_did(sandbox: Sandbox) {
+    sandbox.write("one.toml", sandbox.read("rules/swap.toml").replace("moves = 5", "moves = 1"));
+    let session = sandbox.commit("one.toml");
+    let request = format!("play {session} --client-seed a --nonce 0 --rounds 300");
+    let first = sandbox.lines(&request);
+    sandbox.ok(&format!("swap {session} {}", cells(&first.last().unwrap()["open"]["legal"][0])));
+    assert_eq!(sandbox.lines(&request).len(), first.len());
+    assert_eq!(sandbox.json(&format!("reveal {session}"))["rounds"], first.len());
 }

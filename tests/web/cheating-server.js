@@ -96,7 +96,7 @@ class Operator {
     if (resource === 'practice') return id === 'top' ? { wins: this.alter('top', []) } : this.commit();
     if (action === 'rounds') return this.play(session, body);
     if (action === 'reveal') return this.reveal(session);
-    if (action === 'rotate') return { revealed: this.reveal(session), next: this.commit({ commitment: id, progress: 0, stakeSum: 0 }) };
+    if (action === 'rotate') return { previous: this.reveal(session), next: this.commit({ commitment: id, progress: 0, stakeSum: 0 }) };
     return action === 'log' ? this.log(session) : { revealed: false };
   }
 }

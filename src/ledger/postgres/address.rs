@@ -23,51 +23,64 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub(crate) struct Address(String);
 
 pub(super) struct Settings {
-    pub config: Config,
+    /// One for each host, to be tried in turn.
+    pub hosts: Vec<Config>,
     root_certificates: Option<PathBuf>,
 }
 
 impl Address {
     /// Takes mistyped addresses too, which as paths would show their passwords in messages.
     pub fn recognise(text: &str) -> Option<Self> {
-        let is_address =
-            ["://", "postgres:", "postgresql:", "password="].iter().any(|sign| text.contains(sign));
+        let has_login = !text.starts_with(['/', '.'])
+            && text
+                .split_once('@')
+                .is_some_and(|(login, _)| login.contains(':') && !login.contains('\\'));
+        let signs = ["://", "postgres:", "postgresql:", "password="];
+        let is_address = has_login || signs.iter().any(|sign| text.contains(sign));
         is_address.then(|| Self(text.trim().into()))
     }
 
     pub(super) fn settings(&self) -> Result<Settings> {
-        let mut settings = self.parse().map_err(|cause| LedgerError::Storage {
+        let mode = env::var("PGSSLMODE").ok();
+        let mut settings = self.parse(mode.as_deref()).map_err(|cause| LedgerError::Storage {
             cause: format!("the ledger's address {cause}"),
-            remedy: "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for an @ in a name or password",
+            remedy: "write postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE&..., with %40 for an @ in a name or password",
         })?;
-        let config = &mut settings.config;
-        if let (None, Some(password)) = (config.get_password(), env::var_os("PGPASSWORD")) {
-            config.password(password.into_encoded_bytes());
+        for config in &mut settings.hosts {
+            if let (None, Some(password)) = (config.get_password(), env::var_os("PGPASSWORD")) {
+                config.password(password.into_encoded_bytes());
+            }
+            if config.get_application_name().is_none() {
+                config.application_name("gemfall");
+            }
+            config.connect_timeout(*config.get_connect_timeout().unwrap_or(&PATIENCE));
+            config.tcp_user_timeout(*config.get_tcp_user_timeout().unwrap_or(&PATIENCE));
+            config.keepalives_idle(config.get_keepalives_idle().min(PATIENCE));
+            config.target_session_attrs(TargetSessionAttrs::ReadWrite);
         }
-        if config.get_application_name().is_none() {
-            config.application_name("gemfall");
-        }
-        config.connect_timeout(*config.get_connect_timeout().unwrap_or(&PATIENCE));
-        config.tcp_user_timeout(*config.get_tcp_user_timeout().unwrap_or(&PATIENCE));
-        config.keepalives_idle(config.get_keepalives_idle().min(PATIENCE));
-        config.target_session_attrs(TargetSessionAttrs::ReadWrite);
         Ok(settings)
     }
 
-    fn parse(&self) -> std::result::Result<Settings, &'static str> {
-        let text = &self.0;
-        if !["postgres://", "postgresql://"].iter().any(|scheme| text.starts_with(scheme)) {
-            return Err("does not start with postgres://");
-        }
-        let (before_host, from_host) = text.split_at(text.find('@').unwrap_or(0));
-        // The parser would take the rest of the password for the host, or an option for the user.
-        let user = before_host.split(':').nth(1).unwrap_or_default();
-        if text.matches('@').count() > 1 || user.contains('?') || before_host.contains("password=")
-        {
+    fn parse<'a>(
+        &'a self,
+        mut mode: Option<&'a str>,
+    ) -> std::result::Result<Settings, &'static str> {
+        let rest =
+            ["postgres://", "postgresql://"].iter().find_map(|scheme| self.0.strip_prefix(scheme));
+        let rest = rest.ok_or("does not start with postgres://")?;
+        let (login, rest) = rest.split_at(rest.find('@').map_or(0, |at| at + 1));
+        let (place, options) = rest.split_once('?').unwrap_or((rest, ""));
+        let (hosts, database) = place.split_at(place.find('/').unwrap_or(place.len()));
+        // After each of these slips a part of the password would pass for something that messages show.
+        let user = login.split(':').next().unwrap_or_default().to_lowercase();
+        if rest.contains('@') || user.contains('?') || login.contains("password=") {
             return Err("has an @ too many");
         }
-        let (place, options) = from_host.split_once('?').unwrap_or((from_host, ""));
-        let (mut mode, mut root_certificates, mut others) = (None, None, Vec::new());
+        if user.contains("%3a") || place.contains('=') || options.contains('?') {
+            return Err("has a :, ? or & out of place");
+        }
+
+        let (mut root_certificates, mut others) = (None, Vec::new());
         for option in options.split('&').filter(|option| !option.is_empty()) {
             match option.split_once('=') {
                 Some(("sslmode", value)) => mode = Some(value),
@@ -77,22 +90,32 @@ impl Address {
                 _ => others.push(option),
             }
         }
-        let mut config: Config = format!("{before_host}{place}?{}", others.join("&"))
-            .parse()
-            .or(Err("has a port or an option that gemfall cannot read"))?;
-        if config.get_hosts().is_empty() {
-            return Err("names no host");
-        }
-        // Live seeds cross this connection, so TLS is never tried and then given up.
-        config.ssl_mode(match mode {
-            Some("disable") => SslMode::Disable,
-            None if root_certificates.is_none() && is_local(&config) => SslMode::Disable,
-            None | Some("require" | "verify-ca" | "verify-full") => SslMode::Require,
-            Some(_) => return Err("has an sslmode other than verify-full or disable"),
-        });
+        let config = |host: &str| {
+            let mut config: Config =
+                format!("postgres://{login}{host}{database}?{}", others.join("&"))
+                    .parse()
+                    .or(Err("has a bad port, or an option that gemfall does not take"))?;
+            if config.get_hosts().len() != 1
+                || config.get_ports().len() > 1
+                || host.starts_with(':')
+            {
+                return Err("must name its host and port once, before the database or as options");
+            }
+            // Live seeds cross this connection, so TLS is never tried and then given up.
+            config.ssl_mode(match mode {
+                Some("disable") => SslMode::Disable,
+                None if root_certificates.is_none() && is_local(&config) => SslMode::Disable,
+                None | Some("require" | "verify-ca" | "verify-full") => SslMode::Require,
+                Some(_) => {
+                    return Err("or PGSSLMODE has an sslmode other than verify-full or disable");
+                }
+            });
+            Ok(config)
+        };
+        let hosts = hosts.split(',').map(config).collect::<std::result::Result<_, _>>()?;
         let root_certificates =
             root_certificates.filter(|path| path != "system").map(|path| PathBuf::from(&*path));
-        Ok(Settings { config, root_certificates })
+        Ok(Settings { hosts, root_certificates })
     }
 }
 
@@ -120,7 +143,7 @@ impl Settings {
             if roots.add_parsable_certificates(certificates).0 == 0 {
                 return Err(fault(format!("cannot read a certificate from {}", path.display())));
             }
-        } else if self.config.get_ssl_mode() != SslMode::Disable {
+        } else if self.hosts.iter().any(|config| config.get_ssl_mode() != SslMode::Disable) {
             roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         }
         #[allow(deprecated, reason = "the post-quantum provider adds minutes of C to every build")]
@@ -134,12 +157,13 @@ impl Settings {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Ok(Settings { config, .. }) = self.parse() else {
+        let Ok(Settings { hosts, .. }) = self.parse(None) else {
             return f.write_str("postgres://...");
         };
-        let hosts = config.get_hosts().iter().enumerate().map(|(index, host)| {
-            let port = config.get_ports().get(index).unwrap_or(&5432);
-            match host {
+        let config = &hosts[0];
+        let hosts = hosts.iter().map(|config| {
+            let port = config.get_ports().first().unwrap_or(&5432);
+            match &config.get_hosts()[0] {
                 Host::Tcp(name) if name.contains(':') => format!("[{name}]:{port}"),
                 Host::Tcp(name) => format!("{name}:{port}"),
                 #[cfg(unix)]
@@ -171,6 +195,10 @@ mod tests {
             "postgress://me:hunter2@db/games",
             "postgres:/me:hunter2@db/games",
             "host=db password=hunter2",
+            "me:hunter2@db/games",
+            "postgres://me%3Ahunter2@db/games",
+            "postgres://db/games&password=hunter2",
+            "postgres://db/games?sslrootcert=a?password=hunter2",
         ] {
             let address = Address::recognise(text).unwrap();
             let error = address.settings().err().map(|error| error.to_string());
@@ -183,9 +211,17 @@ mod tests {
     #[test]
     fn only_this_machine_is_reached_without_tls_by_default() {
         let mode = |text| {
-            Address(format!("postgres://{text}")).parse().map(|found| found.config.get_ssl_mode())
+            Address(format!("postgres://{text}"))
+                .parse(None)
+                .map(|found| found.hosts.last().unwrap().get_ssl_mode())
         };
-        for plain in ["localhost/g", "u@127.0.0.1:1/g", "[::1]/g", "db/g?sslmode=disable"] {
+        for plain in [
+            "localhost/g",
+            "u@127.0.0.1:1/g",
+            "[::1]/g",
+            "u@/g?host=/run/postgresql&port=1",
+            "db/g?sslmode=disable",
+        ] {
             assert_eq!(mode(plain), Ok(SslMode::Disable), "{plain}");
         }
         for secure in [
@@ -197,6 +233,6 @@ mod tests {
         ] {
             assert_eq!(mode(secure), Ok(SslMode::Require), "{secure}");
         }
-        assert!(mode("db/g?sslmode=prefer").is_err());
+        assert!(mode("db/g?sslmode=prefer").is_err() && mode("db/g?host=/run").is_err());
     }
 }

@@ -12,22 +12,22 @@ use tokio::sync::mpsc;
 use tokio_postgres::binary_copy::BinaryCopyInWriter;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{AsyncMessage, Client, Statement};
+use tokio_postgres::{AsyncMessage, Client, Config, Statement};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::Address;
 use crate::ledger::database::{Row, Value};
 use crate::ledger::{LedgerError, Result};
 
 /// The server ends a transaction that a frozen process left open before others give up on its
-/// locks, and they give up before `ANSWER_WAIT`. A stricter `synchronous_commit` is left alone.
+/// locks, and they give up before `ANSWER_WAIT`. `synchronous_commit` is set even where it is right,
+/// so that a reload of the server's settings cannot turn it off.
 const SESSION_SETTINGS: &str = "
     SET search_path = gemfall;
     SET idle_in_transaction_session_timeout = '30s';
     SET lock_timeout = '45s';
-    SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off'";
+    SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)";
 const ANSWER_WAIT: Duration = Duration::from_secs(60);
-const LOGIN_WAIT: Duration = Duration::from_secs(30);
 const RETRY: &str = "check that the server is up, then repeat the request with the same nonce";
 
 pub(super) type Request = (String, Vec<Value>);
@@ -67,41 +67,54 @@ impl Drop for Driver {
 }
 
 impl Connection {
+    /// Tries each host in turn.
     pub fn open(address: &Address) -> Result<Self> {
         let settings = address.settings()?;
-        let driver = Driver(Some(Builder::new_current_thread().enable_all().build()?));
+        let (tls, mut fault) = (settings.tls()?, (String::new(), ""));
+        for config in &settings.hosts {
+            let driver = Driver(Some(Builder::new_current_thread().enable_all().build()?));
+            match Self::log_in(driver, config, tls.clone()) {
+                Ok(mut connection) => {
+                    return connection.script(SESSION_SETTINGS).map(|()| connection);
+                }
+                Err(refusal) => fault = refusal,
+            }
+        }
+        Err(LedgerError::Storage {
+            cause: format!("cannot connect to {address}: {}", fault.0),
+            remedy: fault.1,
+        })
+    }
+
+    fn log_in(
+        driver: Driver,
+        config: &Config,
+        tls: MakeRustlsConnect,
+    ) -> std::result::Result<Self, (String, &'static str)> {
+        const REMEDY: &str = "check the host and the port, and that the server is up";
         let (sender, notifications) = mpsc::unbounded_channel();
-        let tls = settings.tls()?;
-        let login = driver.wait(LOGIN_WAIT, async {
-            let (client, mut connection) = settings.config.connect(tls).await?;
-            tokio::spawn(async move {
+        // The client's own timeout covers only the socket, and not a server that accepts and then hangs.
+        let login =
+            driver.wait(*config.get_connect_timeout().unwrap_or(&ANSWER_WAIT), config.connect(tls));
+        let (client, mut connection) = login
+            .ok_or_else(|| ("it did not answer".into(), REMEDY))?
+            .map_err(|error| explain(&error, REMEDY))?;
+        if connection.parameter("server_encoding") != Some("UTF8") {
+            return Err((
+                "it cannot store every client seed".into(),
+                "make it with `createdb --encoding UTF8`",
+            ));
+        }
+        if let Some(runtime) = &driver.0 {
+            runtime.spawn(async move {
                 while let Some(Ok(message)) = poll_fn(|task| connection.poll_message(task)).await {
                     if let AsyncMessage::Notification(notification) = message {
                         let _ = sender.send(notification.payload().into());
                     }
                 }
             });
-            Ok::<_, tokio_postgres::Error>(client)
-        });
-        let refusal = |(cause, remedy)| LedgerError::Storage {
-            cause: format!("cannot connect to {address}: {cause}"),
-            remedy,
-        };
-        let client = login
-            .ok_or_else(|| refusal(("it did not answer".into(), "check the host and the port")))?
-            .map_err(|error| {
-                refusal(explain(&error, "check the host and the port, and that the server is up"))
-            })?;
-        let mut connection = Self { client, statements: HashMap::new(), notifications, driver };
-        connection.script(SESSION_SETTINGS)?;
-        let unsynced = "SELECT 1::bigint WHERE current_setting('fsync') = 'off'";
-        if connection.send(&[(unsynced.into(), Vec::new())])?.iter().any(|rows| !rows.is_empty()) {
-            return Err(refusal((
-                "it could lose rounds in a power cut".into(),
-                "set fsync = on there",
-            )));
         }
-        Ok(connection)
+        Ok(Self { client, statements: HashMap::new(), notifications, driver })
     }
 
     pub fn script(&mut self, sql: &str) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The shared ledger: the schema `gemfall` in a PostgreSQL database.
 //!
-//! A transaction locks the rows of its sessions, in order of id, and only after them takes
-//! `Lock::Numbering`. So servers never deadlock, and wait for each other only over the same session.
+//! A transaction locks the rows of its sessions, and only after them takes `Lock::Numbering`. One with
+//! several sessions passes over those that are locked, so servers neither deadlock nor stall each other.
 
 mod address;
 mod connection;
@@ -91,15 +91,20 @@ impl Database for Postgres {
     fn begin(&mut self) -> Result<()> {
         // At a stricter level, a statement after a wait for a lock would not see the holder's work.
         self.state = State::Beginning;
-        self.queue("BEGIN ISOLATION LEVEL READ COMMITTED", &[])
+        self.queue("BEGIN ISOLATION LEVEL READ COMMITTED", &[])?;
+        match self.first("SELECT 1::bigint WHERE current_setting('fsync') = 'off'", &[])? {
+            None => Ok(()),
+            Some(_) => Err(LedgerError::Storage {
+                cause: format!("{} could lose rounds in a power cut", self.address),
+                remedy: "set fsync = on there",
+            }),
+        }
     }
 
     fn commit(&mut self) -> Result<()> {
         for batch in mem::take(&mut self.announcements).chunks(ANNOUNCEMENTS_A_NOTIFICATION) {
             self.queue("SELECT pg_notify('gemfall_rounds', $1)", values![batch.join(",")])?;
         }
-        // A commit is never sent twice.
-        self.state = State::InTransaction;
         self.run("COMMIT", &[])?;
         self.state = State::Idle;
         Ok(())

@@ -150,9 +150,9 @@ export class Visit {
   async #sendRotation(session) {
     const { kept, rules } = session;
     try {
-      const { revealed, next } = await this.api.post(kept, 'rotate');
+      const { previous, next } = await this.api.post(kept, 'rotate');
       // The request stays pending until the next session is stored, so a reload in between repeats it.
-      await this.#close(session, revealed, kept.pending);
+      await this.#close(session, previous, kept.pending);
       if (kept.dispute) return this.#note(session, { pending: null });
       const { progress, stakeSum } = session.journey;
       const carried = { commitment: kept.commitment, progress, stakeSum };

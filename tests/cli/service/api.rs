@@ -33,7 +33,7 @@ fn a_session_plays_rotates_and_verifies_as_the_document_says(sandbox: Sandbox) {
 
     let rotate = || server.call(&first.token, &format!("{}/rotate", first.path), &json!({}));
     let rotated = rotate().json;
-    assert_fits(&rotated["revealed"], "Session");
+    assert_fits(&rotated["previous"], "Session");
     assert_eq!(rotate().json, rotated);
     let second = Session::new(rotated["next"].clone());
     assert_eq!(second.opened["commitment"], first.opened["next_commitment"]);
@@ -48,7 +48,7 @@ fn a_session_plays_rotates_and_verifies_as_the_document_says(sandbox: Sandbox) {
         (server.prove(&sandbox, &first, &rounds), server.prove(&sandbox, &second, &later)),
         (170, 5)
     );
-    assert_eq!(rotated["revealed"]["close"]["closed_by"], "player");
+    assert_eq!(rotated["previous"]["close"]["closed_by"], "player");
     assert_eq!(server.ok(&second.path, &Value::Null)["close"]["closed_by"], "operator");
 }
 
@@ -132,7 +132,7 @@ fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line(sandbox
     server = Server::start(&sandbox, "rules/duobao.toml");
     rounds.extend(server.play(&session, 60, 30).rounds());
     let rotate = |secret| server.call(secret, &format!("{}/rotate", session.path), &json!({}));
-    rotate(&session.token).assert_refused(401, "unauthorized");
+    rotate(&session.token).assert_refused(403, "key_changed");
     rotate(&server.api_key).assert_refused(409, "not_on_offer");
     assert_eq!(server.ok(&session.path, &Value::Null)["revealed"], false);
     let seal = server.commit().opened["seal"].take();

@@ -99,7 +99,10 @@ fn two_servers_share_sessions_and_feeds_and_one_may_be_killed() {
         assert_eq!(servers[1].prove(&sandbox, session, &kept), kept.len() as u64);
     }
     let rounds = late.concat().len();
-    assert_eq!(feeds[1].rounds().take(rounds).filter(Value::is_object).count(), rounds);
+    assert_eq!(
+        feeds[1].rounds().take(rounds).filter(|data| data["nonce"].is_u64()).count(),
+        rounds
+    );
 }
 
 #[test]
@@ -116,16 +119,49 @@ fn a_server_outlives_lost_connections_and_a_crash_of_the_database() {
     assert_eq!(feed.rounds().take(5).last().unwrap()["nonce"], 4);
 
     cluster.sql("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'gemfall'");
-    assert_eq!(feed.rounds().next(), Some(Value::Null));
+    assert_eq!(feed.rounds().next(), Some(json!({"rounds": null})));
     rounds.extend(server.play(&session, 5, 5).rounds());
 
     cluster.crash();
     eventually(|| server.call("", "/healthz", &Value::Null).status == 503);
     server.play(&session, 10, 1).assert_refused(503, "ledger_failed");
     cluster.restart(lax);
-    assert!(feed.rounds().any(|data| data.is_null()));
+    assert!(feed.rounds().any(|data| data.get("rounds").is_some()));
     rounds.extend(server.play(&session, 10, 1).rounds());
     assert_eq!(feed.rounds().next().unwrap()["nonce"], 10);
     assert_eq!(server.prove(&sandbox, &session, &rounds), 11);
     assert!(!sandbox.read("serve.log").contains(PASSWORD));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn a_locked_session_holds_up_no_other_and_a_reload_cannot_undo_a_reveal() {
+    let sandbox = Sandbox::on_postgres();
+    let cluster = sandbox.cluster.as_ref().unwrap();
+    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let [held, free] = [(); 2].map(|()| server.commit());
+    let holders = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            cluster.sql(
+                "DO $$ BEGIN PERFORM FROM gemfall.sessions WHERE serial = 1 FOR UPDATE;
+            BEGIN PERFORM pg_sleep(100); EXCEPTION WHEN query_canceled THEN END; END $$",
+            )
+        });
+        eventually(|| cluster.sql(&format!("SELECT count(*) {holders}")) == "1");
+        let waiting = scope.spawn(|| server.play(&held, 0, 1));
+        (0..20).for_each(|nonce| drop(server.play(&free, nonce, 1).rounds()));
+        waiting.join().unwrap().assert_refused(503, "ledger_failed");
+        assert_eq!(cluster.sql(&format!("SELECT pg_cancel_backend(pid) {holders}")), "t");
+    });
+    assert_eq!(server.play(&held, 0, 1).rounds().len(), 1);
+
+    for setting in ["synchronous_commit = off", "wal_writer_delay = '10s'"] {
+        cluster.sql(&format!("ALTER SYSTEM SET {setting}"));
+    }
+    cluster.sql("SELECT pg_reload_conf()");
+    eventually(|| cluster.sql("SHOW synchronous_commit") == "off");
+    server.ok(&format!("{}/reveal", free.path), &json!({}));
+    cluster.restart("");
+    server.play(&free, 20, 1).assert_refused(409, "revealed");
 }
