@@ -10,7 +10,7 @@ use crate::text::{self, excerpt, likeliest};
 
 const LABEL_HEADERS: [&str; 9] = ["", "name", "label", "config", "id", "#", "no", "名称", "配置"];
 /// A row or column with one of these titles adds the others up, and is no config or gem.
-const SUM_TITLES: [&str; 4] = ["total", "sum", "合计", "总计"];
+const SUM_TITLES: [&str; 7] = ["total", "sum", "average", "mean", "合计", "总计", "平均"];
 
 /// One config. Each weight is a number in plain form.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -74,12 +74,10 @@ pub(crate) fn read_rows(bytes: &[u8], level: &Level) -> Result<Vec<Row>, String>
 }
 
 fn read_text(text: &str, level: &Level) -> Result<Vec<Row>, String> {
+    let is_name = |cell: &str| cell.parse::<u8>().is_err() && find_gem(level, cell).is_ok();
     // A header has names or all numbers in order; a title may mention one gem, so the fullest row wins.
     let gems_named = |cells: &[String]| {
-        let named = cells
-            .iter()
-            .filter(|cell| cell.parse::<u8>().is_err() && find_gem(level, cell).is_ok())
-            .count();
+        let named = cells.iter().filter(|cell| is_name(cell)).count();
         let numbers = cells.iter().filter_map(|cell| cell.parse::<u8>().ok());
         if numbers.eq(level.gems().map(|(gem, _)| gem.number())) {
             level.gems().len()
@@ -90,6 +88,12 @@ fn read_text(text: &str, level: &Level) -> Result<Vec<Row>, String> {
     let mut best = (0, b',', Vec::new());
     for delimiter in *b",;\t" {
         let mut records = records(text, delimiter)?;
+        let names_down = records.iter().filter(|(_, cells)| is_name(&cells[0])).count();
+        if names_down > 1
+            && records.iter().all(|(_, cells)| !cells[1..].iter().any(|cell| is_name(cell)))
+        {
+            return Err("the gems are down the first column; transpose the sheet, so that each config is a row".into());
+        }
         let counts = records.iter().take(20).map(|(_, cells)| gems_named(cells));
         if let Some((index, count)) = counts
             .enumerate()
@@ -100,10 +104,10 @@ fn read_text(text: &str, level: &Level) -> Result<Vec<Row>, String> {
         }
     }
     let (_, delimiter, mut records) = best;
-    while records.len() > 1
-        && records.pop_if(|(_, cells)| SUM_TITLES.contains(&&*cells[0].to_lowercase())).is_some()
-    {
-    }
+    let header_line = records.first().map(|(line, _)| *line);
+    records.retain(|(line, cells)| {
+        Some(*line) == header_line || !SUM_TITLES.contains(&&*cells[0].to_lowercase())
+    });
     let Some(((header_line, header), body)) = records.split_first() else {
         let names: Vec<_> = level.gems().map(|(_, kind)| kind.name()).collect();
         return Err(format!(
@@ -127,7 +131,8 @@ fn read_text(text: &str, level: &Level) -> Result<Vec<Row>, String> {
         .map(|(_, cell)| &**cell);
     let mark = decimal_mark(numbers, delimiter);
     let rows = body.iter().zip(1..).map(|((line, cells), number)| {
-        read_row(&columns, cells, mark, number).map_err(|cause| format!("line {line}: {cause}"))
+        read_row(level, &columns, cells, mark, number)
+            .map_err(|cause| format!("line {line}: {cause}"))
     });
     rows.collect()
 }
@@ -209,6 +214,7 @@ fn decimal_mark<'a>(mut numbers: impl Iterator<Item = &'a str>, delimiter: u8) -
 }
 
 fn read_row(
+    level: &Level,
     columns: &[Column],
     cells: &[String],
     mark: char,
@@ -226,7 +232,11 @@ fn read_row(
                 let bare = cell.strip_suffix(['%', '％']).map(str::trim_end);
                 signs.push(bare.is_some());
                 let weight = plain_number(bare.unwrap_or(cell), mark).ok_or_else(|| {
-                    format!("gem {gem} has `{}`; write a weight such as 12{mark}5, with no mark between thousands", excerpt(cell))
+                    let name = level.kind(*gem).name();
+                    match cell {
+                        "" => format!("the cell for {name} is empty; give it a weight, which may be 0"),
+                        _ => format!("{name} has `{}`; write a weight such as 12{mark}5, with no mark between thousands", excerpt(cell)),
+                    }
                 })?;
                 weights.push((*gem, weight));
             }
@@ -278,7 +288,7 @@ mod tests {
             utf16,
             GBK.encode(clean).0.into_owned(),
             "\u{feff}Weights for 白玉;;\r\n;;\r\nNAME; 白玉 ;CAT’S EYE;\r\na;30,5 %;20%;\r\n\r\nb;1,125%;0%\r\n".into(),
-            "sep=,\nidea,gem 1,Gem 2,remarks\na,\"30,5\",20,fine\nb,\"1,125\",0\nTotal,31,20\n".into(),
+            "sep=,\nidea,gem 1,Gem 2,remarks\na,\"30,5\",20,fine\nb,\"1,125\",0\nTotal,31,20\nAverage,15,10\n".into(),
         ] {
             assert_eq!(read(&bytes).unwrap(), ["a 1=30.5 2=20", "b 1=1.125 2=0"], "{}", String::from_utf8_lossy(&bytes));
         }
@@ -294,9 +304,10 @@ mod tests {
             ("rubí,白玉\n\"1,000\",2", "no mark between thousands"),
             ("rubí;白玉\n1.000;2", "no mark between thousands"),
             ("rubí,白玉\n30%,0.7", "only some weights"),
-            ("rubí,白玉\n1,", "gem 1 has ``"),
+            ("rubí,白玉\n1,", "the cell for 白玉 is empty"),
             ("rubí,白玉\n1,-2", "`-2`"),
             ("rubí,RUBÍ\n1,2", "two columns"),
+            ("gem,1,2,3\nrubí,1,2,3\n白玉,4,5,6", "transpose"),
             ("30,20,10", "no row names a gem"),
             ("rubí,白玉", "0 rows"),
             ("PK\x03\x04", "workbook"),

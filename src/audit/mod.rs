@@ -37,18 +37,28 @@ const FAMILIES: f64 = 3.0;
 
 #[derive(Serialize)]
 pub(crate) struct Audit {
-    /// Whether nothing is held against the operator. Notes and unrevealed sessions are not.
-    pub passed: bool,
+    pub verdict: AuditVerdict,
     pub logs: usize,
     /// The sound sessions and their rounds, which are all that the statistics use.
     pub sessions: usize,
     pub rounds: u64,
     pub serials: Option<[u64; 2]>,
     pub public_keys: Vec<PublicKey>,
+    /// Whether those keys were held to ones that the auditor gave.
+    pub public_keys_checked: bool,
     pub findings: Vec<Finding>,
     pub returns: Vec<ReturnTest>,
     pub gems: Vec<GemTest>,
     pub closing: Vec<ClosingTest>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum AuditVerdict {
+    Passed,
+    /// Nothing is held against the operator, and a session cannot be proved yet.
+    Unrevealed,
+    Failed,
 }
 
 /// Which level a test is about.
@@ -86,6 +96,7 @@ fn observed<'a>(levels: &'a mut Levels, rules: &Arc<Rules>, number: u8) -> &'a m
 /// Audits the real sessions among `files`, or the practice ones. The error names an unreadable file.
 pub(crate) fn audit(
     files: &[PathBuf],
+    not_read: Vec<Finding>,
     public_keys: Vec<PublicKey>,
     practice: bool,
     watch: &Watch,
@@ -100,6 +111,8 @@ pub(crate) fn audit(
         entries.push(Entry { path: path.clone(), report });
     }
     let (mut findings, sound) = series::review(&entries, practice);
+    findings.extend(not_read);
+    findings.sort_by_key(|finding| finding.kind);
 
     let mut levels = Levels::new();
     for entry in sound.iter().take_while(|_| !watch.is_stopped()) {
@@ -132,11 +145,17 @@ pub(crate) fn audit(
     let mut public_keys: Vec<_> = seals.clone().map(|seal| seal.public_key).collect();
     public_keys.sort_unstable();
     public_keys.dedup();
+    let passed = findings.iter().all(|finding| !finding.kind.is_fault())
+        && returns.iter().all(|test| test.passed)
+        && gems.iter().all(|test| test.passed)
+        && closing.iter().all(|test| test.passed);
     Ok(Audit {
-        passed: findings.iter().all(|finding| !finding.kind.is_fault())
-            && returns.iter().all(|test| test.passed)
-            && gems.iter().all(|test| test.passed)
-            && closing.iter().all(|test| test.passed),
+        verdict: match (passed, findings.iter().any(|finding| finding.kind == Kind::Unrevealed)) {
+            (false, _) => AuditVerdict::Failed,
+            (true, true) => AuditVerdict::Unrevealed,
+            (true, false) => AuditVerdict::Passed,
+        },
+        public_keys_checked: !anchors.public_keys.is_empty(),
         logs: files.len(),
         sessions: sound.len(),
         rounds: sound.iter().map(|entry| entry.report.rounds).sum(),

@@ -25,6 +25,7 @@ pub(crate) enum Kind {
     RepeatedSerial,
     BadCarriedState,
     Unrevealed,
+    NotRead,
     Unsigned,
     RepeatedClientSeed,
     EarlierSessionAbsent,
@@ -88,7 +89,6 @@ pub(super) fn review(entries: &[Entry], practice: bool) -> (Vec<Finding>, Vec<&E
     check_serials(entries, &sessions, practice, &mut findings);
     check_seeds(&sessions, &mut findings);
     check_carried_state(&sessions, &mut findings);
-    findings.0.sort_by_key(|finding| finding.kind);
     (findings.0, sessions.into_iter().map(|(entry, _)| entry).collect())
 }
 
@@ -99,7 +99,8 @@ fn one_log_a_session<'a>(
 ) -> Vec<Sound<'a>> {
     let mut by_commitment = BTreeMap::<_, Vec<Sound<'_>>>::new();
     for entry in entries {
-        match entry.report.log.as_ref().filter(|_| entry.report.verdict != Verdict::Failed) {
+        let is_sound = entry.report.verdict != Verdict::Failed;
+        match entry.report.log.as_ref().filter(|log| is_sound || log.trial) {
             None => findings.add(Kind::Failed, entry, &entry.report.reason),
             Some(log) if log.trial => {
                 findings.add(Kind::LeftOut, entry, "it is a trial, and no session")

@@ -43,7 +43,8 @@ impl Matrix {
         let mut rows = Vec::new();
         for (index, line) in text.lines().enumerate() {
             let fault = |cause, remedy| MatrixError { line: Some(index + 1), cause, remedy };
-            let content = line.split('#').next().unwrap_or_default();
+            // A spreadsheet saves its cells between commas or semicolons.
+            let content = line.split('#').next().unwrap_or_default().replace([',', ';'], " ");
             let row = content.split_whitespace().map(|word| match word.parse::<usize>() {
                 Ok(number) if (1..=kinds).contains(&number) => Ok(Gem::from_index(number - 1)),
                 _ => Err(fault(

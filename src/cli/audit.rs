@@ -1,4 +1,3 @@
-use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -9,7 +8,7 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::cannot_read;
 use super::output::{Console, OutputFile};
 use super::progress::{interruptible, with_bar};
-use crate::audit::{Kind, audit};
+use crate::audit::{AuditVerdict, Finding, Kind, audit};
 use crate::receipt::PublicKey;
 use crate::report::audit::{audit_page, write_audit};
 use crate::report::format::shell_path;
@@ -39,20 +38,20 @@ pub(super) struct Audit {
 
 impl Audit {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let files = self.logs()?;
+        let (files, not_read) = self.logs()?;
         let inputs: Vec<_> = files.iter().map(PathBuf::as_path).collect();
         let page =
             self.html.as_deref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
         self.threads.start()?;
         let watch = interruptible();
         let audited = with_bar("auditing", None, watch, || {
-            audit(&files, self.public_key.clone(), self.practice, watch)
+            audit(&files, not_read, self.public_key.clone(), self.practice, watch)
         });
         let audited = audited.map_err(|(path, error)| cannot_read(&path, &error))?;
         if watch.is_stopped() {
             return Err(Failure::interrupted());
         }
-        if audited.passed && audited.sessions == 0 {
+        if audited.verdict != AuditVerdict::Failed && audited.sessions == 0 {
             let first = audited
                 .findings
                 .first()
@@ -76,41 +75,56 @@ impl Audit {
                 ),
             ))?;
         }
-        Ok(
-            match (
-                audited.passed,
-                audited.findings.iter().any(|finding| finding.kind == Kind::Unrevealed),
-            ) {
-                (false, _) => Exit::BadLog,
-                (true, true) => Exit::Unrevealed,
-                (true, false) => Exit::Success,
-            },
-        )
+        Ok(match audited.verdict {
+            AuditVerdict::Passed => Exit::Success,
+            AuditVerdict::Unrevealed => Exit::Unrevealed,
+            AuditVerdict::Failed => Exit::BadLog,
+        })
     }
 
-    fn logs(&self) -> Outcome<Vec<PathBuf>> {
-        let mut files = Vec::new();
+    /// The logs, and a note of everything else, which could hide some.
+    fn logs(&self) -> Outcome<(Vec<PathBuf>, Vec<Finding>)> {
+        self.folder.metadata().map_err(|error| cannot_read(&self.folder, &error))?;
+        let (mut files, mut not_read) = (Vec::new(), Vec::new());
         for entry in WalkDir::new(&self.folder).follow_links(true).sort_by_file_name() {
-            let entry =
-                entry.map_err(|error| cannot_read(&self.folder, &io::Error::from(error)))?;
-            // macOS leaves a `._` file beside each one that it copies to other systems.
-            let is_log = entry
-                .path()
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("gfr"));
-            if is_log
-                && entry.file_type().is_file()
-                && !entry.file_name().as_encoded_bytes().starts_with(b"._")
-            {
-                files.push(entry.into_path());
-            }
+            let (path, detail) = match entry {
+                // macOS leaves a `._` file beside each one that it copies to other systems.
+                Ok(entry)
+                    if entry.file_type().is_dir()
+                        || entry.file_name().as_encoded_bytes().starts_with(b"._") =>
+                {
+                    continue;
+                }
+                Ok(entry)
+                    if entry.file_type().is_file()
+                        && entry
+                            .path()
+                            .extension()
+                            .is_some_and(|end| end.eq_ignore_ascii_case("gfr")) =>
+                {
+                    files.push(entry.into_path());
+                    continue;
+                }
+                Ok(entry) => {
+                    (entry.into_path(), "it is no .gfr file; if it holds logs, unpack or rename it")
+                }
+                Err(error) => (
+                    error.path().unwrap_or(&self.folder).into(),
+                    "it cannot be opened; check its link and permissions",
+                ),
+            };
+            not_read.push(Finding {
+                kind: Kind::NotRead,
+                file: path.display().to_string(),
+                detail: detail.into(),
+            });
         }
         if files.is_empty() {
             return Err(Failure::usage(format!(
-                "{} holds no .gfr file; `gemfall logs` writes a folder of them",
+                "{} holds no .gfr file; unpack any archive, or ask for the folder that `gemfall logs` writes",
                 self.folder.display()
             )));
         }
-        Ok(files)
+        Ok((files, not_read))
     }
 }

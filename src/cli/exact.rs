@@ -19,7 +19,7 @@ pub(super) struct Exact {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// Only this level
+    /// Only this level [default: every level]
     #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     #[command(flatten)]

@@ -91,7 +91,7 @@ impl Export {
         };
         console.tell(format!(
             "Wrote {} to {}.\nThey return {}, which is {:+.2} points from the level's {}.\n\
-             That service picks stored books by weight, so gemfall's proof of each round does not carry over.{journey}",
+             Stake Engine picks stored books by weight, so gemfall's proof of each round does not carry over.{journey}",
             counted(self.rounds, "book"),
             self.out.display(),
             percent(books_rtp),

@@ -46,7 +46,7 @@ impl Games {
                     if console.json {
                         let hash = Rules::parse(game.text)?.hash();
                         console.json_line(
-                            &json!({"name": game.name, "shows": game.shows, "rules_hash": hash}),
+                            &json!({"name": game.name, "description": game.shows, "rules_hash": hash}),
                         )?;
                     } else {
                         writeln!(console, "{:<8} {}", game.name, game.shows)?;

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use super::failure::{Exit, Failure, Outcome};
+use super::output::in_words;
 use crate::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
 use crate::log::LogError;
 use crate::rules::edit::RulesFile;
@@ -15,7 +16,7 @@ use crate::text::likeliest;
 pub(super) const DEFAULT_RULES: &str = "duobao";
 
 pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Failure {
-    Failure::usage(format!("cannot read {}: {}; check the path", path.display(), error.kind()))
+    Failure::usage(format!("cannot read {}: {}; check the path", path.display(), in_words(error)))
 }
 
 pub(super) fn read_text_file(path: &Path) -> Outcome<Vec<u8>> {
@@ -97,6 +98,12 @@ pub(super) fn chosen_levels(rules: &Rules, number: Option<u8>) -> Outcome<&[Leve
 
 /// Opens a log so that it can be read twice. What comes from a pipe is copied to a temporary file.
 pub(super) fn open_log(path: &Path) -> Outcome<File> {
+    if path.is_dir() {
+        return Err(Failure::usage(format!(
+            "{} is a folder; name the logs in it, or use `gemfall audit`",
+            path.display()
+        )));
+    }
     let open = || {
         let mut file = File::open(path)?;
         if file.metadata()?.is_file() {

@@ -17,10 +17,10 @@ use crate::text::counted;
 #[command(after_help = "Example:\n  gemfall logs --from 2026-11-01 --to 2026-11-30 --out november")]
 pub(super) struct Logs {
     /// The first day, in UTC
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
     from: Option<Date>,
     /// The last day, in UTC
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
     to: Option<Date>,
     /// Write the practice sessions instead of the real ones
     #[arg(long)]
@@ -28,6 +28,10 @@ pub(super) struct Logs {
     /// A new or empty folder
     #[arg(long, value_name = "FOLDER")]
     out: PathBuf,
+}
+
+fn day(text: &str) -> Result<Date, &'static str> {
+    text.trim().parse().or(Err("write a day of the calendar, year first, such as 2026-11-30"))
 }
 
 impl Logs {

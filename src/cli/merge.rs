@@ -36,8 +36,7 @@ impl Merge {
     pub fn run(self, console: &mut Console) -> Outcome {
         let inputs: Vec<_> = self.tallies.iter().map(PathBuf::as_path).collect();
         let reports = self.reports.open(&inputs, self.tally.as_deref())?;
-        let joined =
-            self.tally.as_deref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
+        self.tally.iter().try_for_each(|path| OutputFile::create(path, &inputs).map(drop))?;
         // Files are read twice, so that memory does not grow with their number.
         let starts = inputs.iter().map(|&path| Ok((load_tally(path)?.first_nonce, path)));
         let mut order = starts.collect::<Outcome<Vec<_>>>()?;
@@ -58,8 +57,8 @@ impl Merge {
             batches.extend(self.paired.then(|| batch_of(&next)));
         }
         let swept = self.paired.then(|| compare(&study, &batches)).transpose()?;
-        if let Some(file) = joined {
-            file.finish_with(study.to_file())?;
+        if let Some(path) = &self.tally {
+            OutputFile::create(path, &inputs)?.finish_with(study.to_file())?;
         }
         if let Some((level, swept)) = swept {
             print_sweep(console, level, &swept, &study.seeds)?;

@@ -20,7 +20,7 @@ pub(super) struct Odds {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// Only this level
+    /// Only this level [default: every level]
     #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     /// Sample a gem until each of its prizes has a 95% interval within this share of its estimate [default: 7%]

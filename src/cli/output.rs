@@ -210,11 +210,18 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+pub(super) fn in_words(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "no such file or folder".into(),
+        kind => kind.to_string(),
+    }
+}
+
 pub(super) fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
     let message = format!(
         "cannot write {}: {}; name a file in a folder that exists, can be written and has room",
         path.display(),
-        error.kind()
+        in_words(error)
     );
     io::Error::new(error.kind(), message)
 }

@@ -28,7 +28,7 @@ pub(super) struct Resolve {
     /// The level
     #[arg(long, value_name = "L", value_parser = level_number, default_value_t = 1)]
     level: u8,
-    /// The server seed
+    /// The server seed, which is needed unless --matrix is given
     #[arg(long, value_name = "HEX", required_unless_present = "matrix", requires = "client_seed")]
     server_seed: Option<ServerSeed>,
     /// The client seed

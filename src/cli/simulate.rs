@@ -30,7 +30,7 @@ pub(super) struct Simulate {
     /// Rules files or names of built-in games, shown side by side
     #[arg(default_value = DEFAULT_RULES)]
     rules: Vec<PathBuf>,
-    /// Play only this level
+    /// Play only this level [default: every level]
     #[arg(long, value_name = "L", value_parser = level_number)]
     level: Option<u8>,
     /// How many rounds to play on each level

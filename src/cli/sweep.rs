@@ -3,6 +3,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use serde::Serialize;
 use serde_json::json;
 
 use super::arguments::{SeedArguments, Threads, count, level_number};
@@ -11,8 +12,9 @@ use super::input::{DEFAULT_RULES, load_editable_rules, read_text_file, sole_leve
 use super::output::{Console, OutputFile, OutputFolder, cannot_write, note, require_distinct};
 use super::progress::{interruptible, with_bar};
 use crate::board::Gem;
+use crate::fair::ClientSeed;
 use crate::limits::{MAX_SWEEP_CONFIGS, MAX_TALLY_ROUNDS};
-use crate::report::format::{shell_path, shell_word, warning};
+use crate::report::format::{percent, shell_path, shell_word, warning};
 use crate::report::lab::sweep_page;
 use crate::report::plots::{SweepLayout, sweep_curves};
 use crate::report::simulation::seed_flags;
@@ -23,6 +25,7 @@ use crate::rules::edit::RulesFile;
 use crate::rules::{Level, Rules};
 use crate::sheet::{Row, find_gem, read_rows};
 use crate::simulate::Seeds;
+use crate::stats::chances::opening_chance;
 use crate::stats::sweep::{BATCHES, Config, Swept, sweep};
 
 /// Simulate many sets of weights on the same seeds, and compare each with the rules as they are
@@ -32,7 +35,8 @@ Examples:
   gemfall sweep duobao --level 3 --vary ruby=26..34:2 --vary diamond=8,10,12 --plot sweep.svg
   gemfall sweep duobao --level 3 --configs ideas.csv --csv results.csv
 
-Weights are in the units of the rules file. A gem that is not named keeps its weight.")]
+Weights are in the units of the rules file. A gem that is not named keeps its weight, and one that is
+named gets its new weight in every column of the board.")]
 pub(super) struct Sweep {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
@@ -82,9 +86,14 @@ impl Sweep {
                 .map_err(|cause| Failure::usage(format!("--vary: {cause}")))?,
         };
         let baseline = Ok((Config { label: "as it is".into(), rules: rules.clone() }, file.text()));
-        let configs = [baseline]
-            .into_iter()
-            .chain(rows.into_iter().map(|row| config(file.clone(), level, row)));
+        let configs = [baseline].into_iter().chain(rows.into_iter().map(|row| {
+            let named: Vec<_> = row.weights.iter().map(|&(gem, _)| gem).collect();
+            let (config, text) = config(file.clone(), level, row)?;
+            if self.configs.is_some() {
+                require_same_units(level, &config, &named)?;
+            }
+            Ok((config, text))
+        }));
         if let Some(folder) = &self.write_rules {
             return write_rules(console, folder, level, configs);
         }
@@ -146,6 +155,14 @@ impl Sweep {
     }
 }
 
+/// `json!` cannot hold a sum beyond 64 bits.
+#[derive(Serialize)]
+struct Json<'a> {
+    results: &'a [Swept],
+    server_seed: &'a str,
+    client_seed: &'a ClientSeed,
+}
+
 pub(super) fn print_sweep(
     console: &mut Console,
     level: &Level,
@@ -154,9 +171,11 @@ pub(super) fn print_sweep(
 ) -> Outcome<Table> {
     let table = sweep_table(level, swept);
     if console.json {
-        let (server, client) = (seeds.server.expose(), &seeds.client);
-        console
-            .json_line(&json!({"results": swept, "server_seed": server, "client_seed": client}))?;
+        console.json_line(&Json {
+            results: swept,
+            server_seed: seeds.server.expose(),
+            client_seed: &seeds.client,
+        })?;
     } else {
         write!(console, "{table}")?;
     }
@@ -178,8 +197,11 @@ fn write_rules(
     let (output, mut written) = (OutputFolder::create(folder, |_| false)?, Vec::new());
     for (index, config) in configs.enumerate() {
         let (file, (Config { label, .. }, text)) = (format!("{index:04}.toml"), config?);
-        fs::write(output.draft().join(&file), text)
-            .map_err(|error| cannot_write(folder, &error))?;
+        fs::write(
+            output.draft().join(&file),
+            format!("{text}\n# Level {} as in the sweep's config: {label}\n", level.number()),
+        )
+        .map_err(|error| cannot_write(folder, &error))?;
         written.push((file, label));
     }
     output.finish()?;
@@ -199,8 +221,17 @@ fn write_rules(
 fn from_sheet(path: &Path, level: &Level) -> Outcome<(Vec<Row>, SweepLayout)> {
     let rows = read_rows(&read_text_file(path)?, level)
         .map_err(|cause| Failure::usage(format!("{}: {cause}", path.display())))?;
-    let places = (1..=rows.len()).map(|number| (String::new(), number as f64)).collect();
-    Ok((rows, SweepLayout { x_title: "config, in the order of the file".into(), places }))
+    // A legend has room for 16 names.
+    let name = |row: &Row| if rows.len() <= 16 { row.label.clone() } else { String::new() };
+    let places = rows.iter().zip(1..).map(|(row, number)| (name(row), f64::from(number))).collect();
+    Ok((
+        rows,
+        SweepLayout {
+            x_title: "config, in the order of the file".into(),
+            places,
+            is_counted: true,
+        },
+    ))
 }
 
 /// Every combination of the weights. The first gem runs along the plot, and the others name its curves.
@@ -232,8 +263,11 @@ fn grid(arguments: &[String], level: &Level) -> Result<(Vec<Row>, SweepLayout), 
     };
     let places =
         grid.iter().map(|row| (label(&row[1..]), row[0].1.parse().unwrap_or(0.0))).collect();
-    let layout =
-        SweepLayout { x_title: format!("weight of {}", level.kind(grid[0][0].0).name()), places };
+    let layout = SweepLayout {
+        x_title: format!("weight of {}", level.kind(grid[0][0].0).name()),
+        places,
+        is_counted: false,
+    };
     Ok((
         grid.into_iter()
             .map(|weights| Row { label: label(&weights), weights, has_percent_signs: false })
@@ -255,6 +289,24 @@ fn weights_of(text: &str) -> Result<Vec<Decimal>, String> {
     Decimal::steps(number(from)?, number(to)?, number(step)?, MAX_SWEEP_CONFIGS + 1).ok_or_else(
         || format!("`{text}` is not a range; write FROM..TO:STEP, rising, with a step above 0"),
     )
+}
+
+/// Chances such as 0.3 beside weights such as 30 would hand the board to the gems without a column.
+fn require_same_units(level: &Level, config: &Config, named: &[Gem]) -> Outcome<()> {
+    let [before, after] = [level, config.rules.level(level.number())?].map(|level| {
+        let unnamed = level.gems().map(|(gem, _)| gem).filter(|gem| !named.contains(gem));
+        unnamed.map(|gem| opening_chance(level, gem)).sum::<f64>()
+    });
+    let shift = after * (1.0 - before) / (before * (1.0 - after));
+    if before > 0.0 && before < 0.5 && !(0.2..5.0).contains(&shift) {
+        return Err(Failure::usage(format!(
+            "config `{}`: the gems without a column would go from {} to {}; use the units of the rules file, or give every gem a column",
+            config.label,
+            percent(before),
+            percent(after)
+        )));
+    }
+    Ok(())
 }
 
 /// The config, and the text of its rules file.

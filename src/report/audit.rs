@@ -7,7 +7,7 @@ use maud::html;
 use super::format::{BAD, BOLD, CAUTION, GOOD, percent, styled};
 use super::html::{document, provenance};
 use super::table::Table;
-use crate::audit::{Audit, Finding, Kind, Subject};
+use crate::audit::{Audit, AuditVerdict, Finding, Kind, Subject};
 use crate::text::{counted, thousands};
 
 /// The terminal shows this many findings of each kind; the page and the JSON have all.
@@ -26,7 +26,7 @@ fn headline(audit: &Audit) -> String {
     let count = |chosen: fn(Kind) -> bool| {
         audit.findings.iter().filter(|finding| chosen(finding.kind)).count() as u64
     };
-    match (audit.passed, count(|kind| kind == Kind::Unrevealed)) {
+    match (audit.verdict != AuditVerdict::Failed, count(|kind| kind == Kind::Unrevealed)) {
         (false, _) => format!(
             "Failed: {} in the logs, and {} failed.",
             counted(count(Kind::is_fault), "fault"),
@@ -49,7 +49,9 @@ fn facts(audit: &Audit) -> Vec<(String, String)> {
     facts.extend(
         audit.serials.map(|[first, last]| ("Serials".into(), format!("{first} to {last}"))),
     );
-    facts.extend(audit.public_keys.iter().map(|key| ("Signed by".into(), key.to_string())));
+    let caveat = if audit.public_keys_checked { "" } else { " (compare with the published key)" };
+    facts
+        .extend(audit.public_keys.iter().map(|key| ("Signed by".into(), format!("{key}{caveat}"))));
     let mut games: Vec<_> = audit
         .returns
         .iter()
@@ -68,6 +70,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::RepeatedSerial => "Repeated serials",
         Kind::BadCarriedState => "Carried state that does not follow",
         Kind::Unrevealed => "Unrevealed sessions",
+        Kind::NotRead => "Files that were not read",
         Kind::Unsigned => "Unsigned logs",
         Kind::RepeatedClientSeed => "Repeated client seeds",
         Kind::EarlierSessionAbsent => "Carried state that cannot be checked",
@@ -89,7 +92,7 @@ fn tables(audit: &Audit) -> [Table; 3] {
         |chance: f64| if chance < 0.001 { format!("{chance:.1e}") } else { format!("{chance:.3}") };
 
     let mut returns = Table::new(
-        "Return to player",
+        "RTP without bonuses",
         ["rounds", "actual", "designed", "honest range", "1.96 SD/√n", ""],
     );
     for test in &audit.returns {
@@ -181,22 +184,26 @@ pub(crate) fn write_audit(out: &mut impl Write, audit: &Audit) -> io::Result<()>
         out,
         "\n{}\n\n{}",
         LIMITS.replace(". ", ".\n"),
-        styled(if audit.passed { GOOD } else { BAD }, headline(audit))
+        styled(if audit.verdict == AuditVerdict::Failed { BAD } else { GOOD }, headline(audit))
     )
 }
 
 pub(crate) fn audit_page(audit: &Audit, command: String) -> String {
     let body = html! {
-        p.alarm[!audit.passed] { b { (headline(audit)) } }
+        p.alarm[audit.verdict == AuditVerdict::Failed] { b { (headline(audit)) } }
         (provenance(&[facts(audit), vec![("Reproduce with".into(), command)]].concat()))
         @for findings in by_kind(audit) {
-            details open[findings[0].kind.is_fault()] {
+            details open {
                 summary { b { (if findings[0].kind.is_fault() { "Fault: " } else { "Note: " }) (title(findings[0].kind)) } " (" (findings.len()) ")" }
                 ul { @for finding in findings { li { code { (finding.file) } ": " (finding.detail) } } }
             }
         }
         h2 { "Statistical tests" }
         p.note { (LIMITS) }
+        p.note {
+            "The honest range is where the designed game puts these stakes, so few rounds make it wide. "
+            "Beside it, for comparison only, is the UK Gambling Commission's tolerance for n rounds."
+        }
         @for table in tables(audit) { (table) }
     };
     document("Audit", &body)

@@ -141,7 +141,7 @@ impl Chart<'_> {
             .margin(8)
             .margin_right(24)
             .x_label_area_size(44)
-            .y_label_area_size(88)
+            .y_label_area_size(106)
             .build_cartesian_2d(x, y)?;
         let font = ("sans-serif", 15).into_font().color(&RGBColor(50, 50, 50));
         (chart.configure_mesh().x_desc(self.x.title).y_desc(self.y.title))

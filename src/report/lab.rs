@@ -14,7 +14,8 @@ use super::simulation::{
 };
 use super::table::Table;
 use super::workbench::{
-    cap_in_words, exact_table, odds_table, outlook_in_words, outlook_table, tolerances,
+    TOLERANCE_NOTE, cap_in_words, exact_table, odds_table, outlook_in_words, outlook_table,
+    tolerances,
 };
 use crate::rules::Rules;
 use crate::stats::estimate::Z90;
@@ -121,13 +122,14 @@ fn level_section(rules: &Rules, dossier: &LevelDossier<'_>) -> Markup {
                 (tolerance_table(figures))
                 p.note {
                     "1.96 × SD / √rounds, for SD " (format!("{:.2}", figures.sd)) ". The volatility index at 90% is "
-                    (format!("{:.2}", Z90 * figures.sd)) ". Pays are skewed, so short runs leave this band more often above than below."
+                    (format!("{:.2}", Z90 * figures.sd)) ". Pays are skewed, so short runs leave this band more often above than below. "
+                    (TOLERANCE_NOTE)
                 }
             }
         }
         @if let Some(odds) = odds {
             h3 { "Odds of each prize, cascades included" }
-            p.note { "By importance sampling over " (counted(odds.rounds, "round")) ". " (cap_in_words(rules, odds)) }
+            p.note { "By importance sampling over " (counted(odds.rounds, "round")) ", or from this run's own count where that is tighter. " (cap_in_words(rules, odds)) }
             (odds_table(level, odds))
         }
         h3 { "Exact odds on the first drop" }
@@ -188,14 +190,10 @@ fn bucket_table(figures: &LevelFigures) -> Table {
 
 fn tolerance_table(figures: &LevelFigures) -> Table {
     let mut table = Table::new("rounds", ["tolerance", "from", "to"]);
-    for (rounds, tolerance) in tolerances(figures.sd) {
+    for (rounds, [tolerance, from, to]) in tolerances(figures) {
         table.row(
             thousands(rounds),
-            [
-                format!("±{}", percent(tolerance)),
-                percent((figures.rtp - tolerance).max(0.0)),
-                percent(figures.rtp + tolerance),
-            ],
+            [format!("±{}", percent(tolerance)), percent(from), percent(to)],
         );
     }
     table

@@ -6,7 +6,7 @@ use super::game::{level_in_words, limits_in_words};
 use super::html::DISCLAIMER;
 use super::lab::facts;
 use super::simulation::{bucket_label, warnings};
-use super::workbench::{cap_in_words, tolerances};
+use super::workbench::{TOLERANCE_NOTE, cap_in_words, tolerances};
 use crate::rules::{Level, Role, Rules, Weights};
 use crate::stats::estimate::{STAKE, Z90};
 use crate::stats::level::GemAndSize;
@@ -20,6 +20,8 @@ const SCIENTIFIC: &str = "0.000E+00";
 
 enum Entry {
     Text(String),
+    /// Text among numbers.
+    Word(&'static str),
     Number(f64, &'static str),
     Blank,
 }
@@ -45,7 +47,7 @@ impl<'a> Page<'a> {
     fn new(workbook: &'a mut Workbook, name: &str) -> Result<Self, XlsxError> {
         let sheet =
             workbook.add_worksheet().set_name(name)?.set_landscape().set_print_fit_to_pages(1, 0);
-        sheet.set_column_range_width(1, 17, 17)?.set_column_width(0, 30)?;
+        sheet.set_footer("&L&A&R&P").set_column_range_width(1, 17, 18)?.set_column_width(0, 30)?;
         Ok(Self { sheet, row: 0 })
     }
 
@@ -53,6 +55,12 @@ impl<'a> Page<'a> {
         for (entry, column) in entries.into_iter().zip(0..) {
             match entry {
                 Entry::Text(text) => self.sheet.write_string(self.row, column, text)?,
+                Entry::Word(word) => self.sheet.write_string_with_format(
+                    self.row,
+                    column,
+                    word,
+                    &Format::new().set_align(FormatAlign::Right),
+                )?,
                 Entry::Number(number, format) => self.sheet.write_number_with_format(
                     self.row,
                     column,
@@ -68,6 +76,8 @@ impl<'a> Page<'a> {
 
     fn header(&mut self, titles: impl IntoIterator<Item = impl ToString>) -> Result<(), XlsxError> {
         self.row += u32::from(self.row > 0);
+        // Programs do not agree on fitting a row to its wrapped text.
+        self.sheet.set_row_height(self.row, 32)?;
         let format = Format::new()
             .set_bold()
             .set_text_wrap()
@@ -109,7 +119,12 @@ pub(crate) fn par_sheet(dossier: &Dossier<'_>, figures: &Figures) -> Result<Vec<
                 if dossier.games.len() > 1 { format!("Game {index} ") } else { String::new() };
             let mut page =
                 Page::new(&mut workbook, &format!("{prefix}Level {}", level.level.number()))?;
-            page.row([text(game.game.rules.name()), text(level_in_words(level.level))])?;
+            page.row([text(format!(
+                "{}, level {}: {}",
+                game.game.rules.name(),
+                level.level.number(),
+                level_in_words(level.level)
+            ))])?;
             weights(&mut page, level.level)?;
             prizes(&mut page, &game.game.rules, level)?;
             spread(&mut page, level)?;
@@ -124,13 +139,14 @@ fn summary(
 ) -> Result<(), XlsxError> {
     let titles = [
         "Rounds",
-        "RTP",
+        if game.rules.bonus().is_some() { "RTP without bonus" } else { "RTP" },
         "RTP low, 95%",
         "RTP high, 95%",
         "Hit rate",
         "SD",
         "Volatility index, 90%",
         "Biggest win",
+        "RTP with the exact first drop",
     ];
     page.header([game.rules.name()].into_iter().chain(titles))?;
     for LevelDossier { figures, .. } in levels {
@@ -142,7 +158,8 @@ fn summary(
             [text(format!("Level {}", figures.level)), number(figures.rounds as f64, WHOLE)]
                 .into_iter()
                 .chain(rates)
-                .chain(spreads),
+                .chain(spreads)
+                .chain([number(figures.rtp_tighter, PERCENT)]),
         )?;
     }
     page.row([text(limits_in_words(&game.rules))])?;
@@ -194,7 +211,7 @@ fn weights(page: &mut Page<'_>, level: &Level) -> Result<(), XlsxError> {
         let place = |column: usize| {
             if columns.len() > 1 { format!(", column {}", column + 1) } else { String::new() }
         };
-        let titles = ["Weight", "Chance"].into_iter().flat_map(|what| {
+        let titles = ["Whole weight", "Chance"].into_iter().flat_map(|what| {
             (0..columns.len()).map(move |column| format!("{what}{}", place(column)))
         });
         page.header([title.into(), "Role".into()].into_iter().chain(titles))?;
@@ -204,7 +221,7 @@ fn weights(page: &mut Page<'_>, level: &Level) -> Result<(), XlsxError> {
             let chances =
                 columns.iter().map(|weights| number(weights.chance(gem.index()), PERCENT));
             page.row(
-                [text(kind.name()), kind.role().map(Role::name).map_or(Entry::Blank, text)]
+                [text(kind.name()), kind.role().map(Role::name).map_or(Entry::Blank, Entry::Word)]
                     .into_iter()
                     .chain(weights)
                     .chain(chances),
@@ -231,7 +248,7 @@ fn prizes(
         "Pay, in stakes",
         "Times seen",
         "RTP share",
-        "Frequency, by importance sampling",
+        "Frequency, with cascades",
         "Relative margin, 95%",
         "One round in",
         "Exact frequency on the first drop",
@@ -247,22 +264,25 @@ fn prizes(
                 figures.groups.iter().filter(|part| in_cell(&part.of)).map(|part| part.count);
             let sampled = odds
                 .iter()
-                .flat_map(|odds| &odds.cells)
+                .flat_map(|odds| &odds.prizes)
                 .find(|cell| (cell.gem, cell.size) == (gem, size))
                 .map(|cell| cell.odds);
             page.row([
                 text(kind.name()),
                 number(size as f64, WHOLE),
-                if and_larger { text("yes") } else { Entry::Blank },
+                if and_larger { Entry::Word("yes") } else { Entry::Blank },
                 number(pay.0 as f64 / STAKE, DECIMAL),
                 number(seen.sum::<u64>() as f64, WHOLE),
                 number(figures.rtp_of(in_cell), PERCENT),
                 sampled.map_or(Entry::Blank, |odds| {
                     odds.frequency
-                        .map_or(text("too rare"), |frequency| number(frequency, SCIENTIFIC))
+                        .map_or(Entry::Word("too rare"), |frequency| number(frequency, SCIENTIFIC))
                 }),
                 number(sampled.and_then(|odds| odds.relative_margin()), "0.0%"),
-                number(sampled.and_then(|odds| odds.frequency).map(f64::recip), "#,##0.0"),
+                number(
+                    sampled.and_then(|odds| odds.frequency).map(f64::recip),
+                    "[<1000000000]#,##0.0;0.000E+00",
+                ),
                 number(
                     exact.as_ref().ok().map(|drop| drop.expected(gem, size, and_larger)),
                     SCIENTIFIC,
@@ -298,9 +318,9 @@ fn spread(
         ])?;
     }
     page.header(["Rounds played", "Tolerance, 1.96 × SD / √rounds", "RTP from", "RTP to"])?;
-    tolerances(figures.sd).try_for_each(|(rounds, tolerance)| {
-        let rates = [tolerance, (figures.rtp - tolerance).max(0.0), figures.rtp + tolerance]
-            .map(|rate| number(rate, PERCENT));
+    tolerances(figures).try_for_each(|(rounds, rates)| {
+        let rates = rates.map(|rate| number(rate, PERCENT));
         page.row([number(rounds as f64, WHOLE)].into_iter().chain(rates))
-    })
+    })?;
+    page.row([text(TOLERANCE_NOTE)])
 }

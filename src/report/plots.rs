@@ -16,6 +16,10 @@ fn as_odds(chance: f64) -> String {
     format!("1 in {}", brief(1.0 / chance))
 }
 
+fn if_whole(number: f64) -> String {
+    if number.fract() == 0.0 { brief(number) } else { String::new() }
+}
+
 fn line(points: impl Iterator<Item = (f64, f64)>) -> Vec<Series> {
     vec![Series { points: points.collect(), ..Series::default() }]
 }
@@ -55,9 +59,8 @@ pub(crate) fn cascade_depth(dossier: &LevelDossier<'_>) -> String {
         .depths
         .iter()
         .map(|part| (part.of.depth as f64, part.of.rounds as f64 / figures.rounds as f64));
-    let whole = |steps: f64| if steps.fract() == 0.0 { brief(steps) } else { String::new() };
     Chart {
-        x: Axis::linear("paying steps", &whole),
+        x: Axis::linear("paying steps", &if_whole),
         y: Axis::logarithmic("chance of that or more", &as_odds),
         series: line(points),
     }
@@ -115,6 +118,8 @@ pub(crate) fn bankroll_fan(outlook: &Outlook) -> String {
 pub(crate) struct SweepLayout {
     pub x_title: String,
     pub places: Vec<(String, f64)>,
+    /// Whether x only numbers the configs.
+    pub is_counted: bool,
 }
 
 pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &SweepLayout) -> String {
@@ -131,11 +136,23 @@ pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &SweepLayout)
             .map(|((_, x), result)| (*x, result.figures.rtp, result.figures.rtp_ci95))
             .collect();
         estimates.sort_by(|a, b| a.0.total_cmp(&b.0));
-        banded(name, estimates.into_iter())
+        let mut series = banded(name, estimates.iter().copied());
+        if let [(x, _, interval)] = estimates[..] {
+            series.bands = vec![vec![(x - 0.2, interval), (x + 0.2, interval)]];
+        }
+        series
     });
-    let y_title = format!("RTP of level {}", level.number());
+    let y_title = format!(
+        "RTP of level {}{}",
+        level.number(),
+        if swept.iter().any(|result| result.rtp_with_bonus.is_some()) {
+            ", without the bonus"
+        } else {
+            ""
+        }
+    );
     Chart {
-        x: Axis::linear(&layout.x_title, &brief),
+        x: Axis::linear(&layout.x_title, if layout.is_counted { &if_whole } else { &brief }),
         y: Axis::linear(&y_title, &as_percent),
         series: series.collect(),
     }

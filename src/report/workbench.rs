@@ -8,7 +8,9 @@ use super::table::Table;
 use crate::rules::{Level, Rules};
 use crate::stats::bankroll::Outlook;
 use crate::stats::chances::opening_chance;
+use crate::stats::estimate::tolerance;
 use crate::stats::exact::FirstDrop;
+use crate::stats::level::LevelFigures;
 use crate::stats::rare::{LevelOdds, Odds};
 use crate::stats::sweep::Swept;
 use crate::stats::tune::{Measured, Tuned};
@@ -52,7 +54,7 @@ fn one_in_roughly(frequency: f64) -> String {
 
 pub(crate) fn odds_table(level: &Level, odds: &LevelOdds) -> Table {
     by_size("group size", level, |gem, size, _| {
-        let cell = odds.cells.iter().find(|cell| (cell.gem, cell.size) == (gem, size));
+        let cell = odds.prizes.iter().find(|cell| (cell.gem, cell.size) == (gem, size));
         let larger = |is_larger| {
             if is_larger && listed_sizes(level).any(|(other, _)| other > size) {
                 format!("({size}+) ")
@@ -65,11 +67,11 @@ pub(crate) fn odds_table(level: &Level, odds: &LevelOdds) -> Table {
 }
 
 pub(crate) fn cap_in_words(rules: &Rules, odds: &LevelOdds) -> String {
-    match odds.max_win.frequency {
+    match odds.reaching_max_win.frequency {
         Some(_) => format!(
             "A round reaches the cap of {}: {}.",
             rules.max_pay(),
-            odds_in_words(odds.max_win)
+            odds_in_words(odds.reaching_max_win)
         ),
         None => format!(
             "The cap of {} is too rare to estimate, even in {} tilted toward big wins.",
@@ -80,10 +82,14 @@ pub(crate) fn cap_in_words(rules: &Rules, odds: &LevelOdds) -> String {
 }
 
 pub(crate) fn sweep_table(level: &Level, swept: &[Swept]) -> Table {
-    let figures = ["RTP", "against the first", "hit rate", "SD"];
+    let with_bonus =
+        swept.iter().any(|result| result.rtp_with_bonus.is_some()).then_some("RTP with bonus");
+    let figures = ["RTP", "against the first", "hit rate", "SD"].into_iter().chain(with_bonus);
     let mut table = Table::new("config", level.gems().map(|(_, kind)| kind.name()).chain(figures));
-    for (index, Swept { label, chances, rtp_difference, rtp_difference_ci95, figures }) in
-        swept.iter().enumerate()
+    for (
+        index,
+        Swept { label, chances, rtp_with_bonus, rtp_difference, rtp_difference_ci95, figures },
+    ) in swept.iter().enumerate()
     {
         let margin = rtp_difference_ci95[1] - rtp_difference;
         let difference = if index == 0 {
@@ -97,7 +103,10 @@ pub(crate) fn sweep_table(level: &Level, swept: &[Swept]) -> Table {
             percent(figures.hit_rate),
             format!("{:.2}", figures.sd),
         ];
-        table.row(label, chances.iter().copied().map(percent).chain(figures));
+        table.row(
+            label,
+            chances.iter().copied().map(percent).chain(figures).chain(rtp_with_bonus.map(percent)),
+        );
     }
     table
 }
@@ -112,19 +121,21 @@ pub(crate) fn write_sweep_csv(out: impl Write, level: &Level, swept: &[Swept]) -
     // Without the byte order mark, Excel reads names in the system's code page.
     out.write_all("\u{feff}".as_bytes())?;
     let mut csv = csv::Writer::from_writer(out);
-    let figures = "rtp,rtp_low,rtp_high,difference,difference_low,difference_high,hit_rate,sd,rounds,rules_hash";
+    let figures = "rtp,rtp_low,rtp_high,rtp_difference,rtp_difference_low,rtp_difference_high,hit_rate,sd,rtp_with_bonus,rounds,rules_hash";
     let names = level.gems().map(|(_, kind)| as_text(kind.name()));
     csv.write_record(
-        ["config".into()].into_iter().chain(names).chain(figures.split(',').map(String::from)),
+        ["label".into()].into_iter().chain(names).chain(figures.split(',').map(String::from)),
     )?;
-    for Swept { label, chances, rtp_difference, rtp_difference_ci95, figures } in swept {
+    for Swept { label, chances, rtp_with_bonus, rtp_difference, rtp_difference_ci95, figures } in
+        swept
+    {
         let numbers = [
             chances,
             &[figures.rtp][..],
             &figures.rtp_ci95,
             &[*rtp_difference],
             rtp_difference_ci95,
-            &[figures.hit_rate, figures.sd],
+            &[figures.hit_rate, figures.sd, rtp_with_bonus.unwrap_or(figures.rtp)],
         ]
         .concat();
         let last = [figures.rounds.to_string(), figures.rules_hash.to_string()];
@@ -163,40 +174,48 @@ pub(crate) fn tuning_table(before: &Rules, tuned: &Tuned) -> Table {
     table
 }
 
+fn signed(amount: i128) -> String {
+    format!("{}{}", if amount < 0 { '-' } else { '+' }, thousands(amount.unsigned_abs()))
+}
+
 pub(crate) fn outlook_in_words(outlook: &Outlook) -> String {
     let visit = outlook.visit;
     format!(
         "{} each bring {} and stake {} for up to {}{}. {} go bust ({} to {}), and {} leave ahead. \
-         On average they play {:.0} rounds, with a result of {:+.0}.",
+         On average they play {:.0} rounds, with a result of {} ±{}.",
         counted(visit.players, "player"),
         thousands(visit.bankroll),
         thousands(visit.stake),
         counted(visit.rounds, "round"),
         visit.level.map(|level| format!(" on level {level}")).unwrap_or_default(),
         percent(outlook.bust_probability),
-        percent(outlook.bust_ci95[0]),
-        percent(outlook.bust_ci95[1]),
+        percent(outlook.bust_probability_ci95[0]),
+        percent(outlook.bust_probability_ci95[1]),
         percent(outlook.ahead_probability),
         outlook.mean_rounds,
-        outlook.mean_result,
+        signed(outlook.mean_result.round() as i128),
+        thousands((outlook.mean_result_ci95[1] - outlook.mean_result).round() as u64),
     )
 }
 
 pub(crate) fn outlook_table(outlook: &Outlook) -> Table {
     let mut table = Table::new("percentile", ["result", "rounds played"]);
     for ((percent, result), rounds) in
-        outlook.percentiles.iter().zip(outlook.results).zip(outlook.rounds_played)
+        outlook.percentiles.iter().zip(outlook.net_results).zip(outlook.rounds_played)
     {
-        let result =
-            format!("{}{}", if result < 0 { '-' } else { '+' }, thousands(result.unsigned_abs()));
-        table.row(format!("{percent}%"), [result, thousands(rounds)]);
+        table.row(format!("{percent}%"), [signed(result), thousands(rounds)]);
     }
     table
 }
 
-/// The tolerance of a live return after some usual numbers of rounds.
-pub(crate) fn tolerances(sd: f64) -> impl Iterator<Item = (u64, f64)> {
-    [10_000, 100_000, 500_000, 1_000_000, 10_000_000, 100_000_000]
-        .into_iter()
-        .map(move |rounds| (rounds, crate::stats::estimate::tolerance(sd, rounds)))
+pub(crate) const TOLERANCE_NOTE: &str =
+    "The ranges also allow for the error of this run's own RTP.";
+
+/// After some usual numbers of rounds: the tolerance of a live return, and the range that it should be in.
+pub(crate) fn tolerances(figures: &LevelFigures) -> impl Iterator<Item = (u64, [f64; 3])> {
+    [10_000, 100_000, 500_000, 1_000_000, 10_000_000, 100_000_000].into_iter().map(|rounds| {
+        let tolerance = tolerance(figures.sd, rounds);
+        let reach = tolerance.hypot(figures.margin());
+        (rounds, [tolerance, (figures.rtp - reach).max(0.0), figures.rtp + reach])
+    })
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::estimate::Z95;
+use super::estimate::{Estimate, Z95};
 use crate::fair::ServerSeed;
 use crate::rules::{Rules, RulesHash};
 use crate::session::{Bet, Refusal, Session};
@@ -36,15 +36,16 @@ pub(crate) struct Outlook {
     pub visit: Visit,
     /// The share of players who could not pay for all their rounds.
     pub bust_probability: f64,
-    pub bust_ci95: [f64; 2],
+    pub bust_probability_ci95: [f64; 2],
     pub ahead_probability: f64,
     pub mean_rounds: f64,
     pub mean_result: f64,
+    pub mean_result_ci95: [f64; 2],
     /// The next two lists follow this one.
     pub percentiles: [u8; PERCENTILES.len()],
     pub rounds_played: [u64; PERCENTILES.len()],
     /// The final balance less the bankroll.
-    pub results: [i128; PERCENTILES.len()],
+    pub net_results: [i128; PERCENTILES.len()],
     /// The percentiles of the balance after each of some numbers of rounds.
     #[serde(skip)]
     pub fan: Vec<(u64, [u64; PERCENTILES.len()])>,
@@ -87,21 +88,25 @@ pub(crate) fn outlook(
     let (finals, lengths) = (at_mark(marks.len() - 1), players.iter().map(|&(rounds, _)| rounds));
     let bust_probability =
         lengths.clone().filter(|&rounds| rounds < visit.rounds).count() as f64 / count;
+    let results = finals.clone().map(|balance| balance as f64 - visit.bankroll as f64);
+    let mean_result = results.clone().sum::<f64>() / count;
+    let squares: f64 = results.map(|result| (result - mean_result).powi(2)).sum();
+    let standard_error = (squares / (count * (count - 1.0)).max(1.0)).sqrt();
     Ok(Outlook {
         name: rules.name().into(),
         rules_hash: rules.hash(),
         visit,
         bust_probability,
-        bust_ci95: wilson_interval(bust_probability, count),
+        bust_probability_ci95: wilson_interval(bust_probability, count),
         ahead_probability: finals.clone().filter(|&balance| balance > visit.bankroll).count()
             as f64
             / count,
         mean_rounds: lengths.clone().map(|rounds| rounds as f64).sum::<f64>() / count,
-        mean_result: finals.clone().map(|balance| balance as f64).sum::<f64>() / count
-            - visit.bankroll as f64,
+        mean_result,
+        mean_result_ci95: Estimate { value: mean_result, standard_error }.ci95(),
         percentiles: PERCENTILES,
         rounds_played: percentiles(lengths),
-        results: percentiles(finals)
+        net_results: percentiles(finals)
             .map(|balance| i128::from(balance) - i128::from(visit.bankroll)),
         fan: marks
             .iter()
@@ -138,11 +143,11 @@ mod tests {
         .unwrap();
         let visit = Visit { bankroll: 20, stake: 10, rounds: 3, players: 20_000, level: None };
         let outlook = outlook(&rules, &Seeds::default(), visit, &Watch::default()).unwrap();
-        let [low, high] = outlook.bust_ci95;
+        let [low, high] = outlook.bust_probability_ci95;
         assert!(low < 49.0 / 64.0 && 49.0 / 64.0 < high && high - low < 0.013, "{outlook:?}");
         assert!((outlook.ahead_probability - 22.0 / 512.0).abs() < 0.005);
         assert_eq!(
-            (outlook.results[3], outlook.rounds_played[3], outlook.rounds_played[5]),
+            (outlook.net_results[3], outlook.rounds_played[3], outlook.rounds_played[5]),
             (-20, 2, 3)
         );
     }

@@ -5,6 +5,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::chances::opening_chance;
 use super::estimate::Estimate;
+use super::journey::mean_bonus;
 use super::level::LevelFigures;
 use crate::rules::{Level, Rules};
 use crate::simulate::{Job, Seeds, Watch, run};
@@ -23,6 +24,8 @@ pub(crate) struct Swept {
     pub label: String,
     /// Each gem's chance on the opening board.
     pub chances: Vec<f64>,
+    /// In a game with a bonus, `rtp` plus the bonus that the level's drills earn.
+    pub rtp_with_bonus: Option<f64>,
     /// This config's RTP less the first's, on the same rounds.
     pub rtp_difference: f64,
     pub rtp_difference_ci95: [f64; 2],
@@ -56,6 +59,11 @@ impl Comparison {
         self.swept.push(Swept {
             label: config.label.clone(),
             chances: level.gems().map(|(gem, _)| opening_chance(level, gem)).collect(),
+            rtp_with_bonus: config.rules.bonus().and(config.rules.total_bricks()).map(|bricks| {
+                figures.rtp
+                    + mean_bonus(&config.rules) / f64::from(bricks) * whole.drills as f64
+                        / whole.rounds as f64
+            }),
             rtp_difference: difference,
             rtp_difference_ci95: [difference - margin, difference + margin],
             figures,

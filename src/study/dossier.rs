@@ -77,7 +77,7 @@ impl<'a> LevelDossier<'a> {
     ) -> Self {
         let rounds = run.tally.rounds;
         let effort = Effort {
-            most_rounds: (6 * rounds).clamp(1, Effort::USUAL.most_rounds),
+            most_rounds: (6 * rounds).clamp(5_000_000, Effort::USUAL.most_rounds),
             ..Effort::USUAL
         };
         let sensitivity = level.paying_gems().map(|(varied, _)| {
@@ -106,7 +106,10 @@ impl<'a> LevelDossier<'a> {
             run,
             figures: LevelFigures::new(rules, level, &run.tally),
             exact: IndependentBoard::new(rules, level).map(|board| board.groups_and_rtp()),
-            odds: level.moves().is_none().then(|| level_odds(rules, level, seeds, effort, watch)),
+            odds: level
+                .moves()
+                .is_none()
+                .then(|| level_odds(rules, level, seeds, effort, watch).tightened_by(&run.tally)),
             sensitivity: sensitivity.collect(),
         }
     }

@@ -90,7 +90,11 @@ impl Study {
     pub fn from_file(bytes: &[u8]) -> Result<Self, TallyFileError> {
         use TallyFileError::{Damaged, NotATally, Version};
         let text = str::from_utf8(bytes).map_err(|_| NotATally)?.trim_start_matches('\u{feff}');
-        if !text.strip_prefix(START).ok_or(NotATally)?.starts_with(&format!("{VERSION},")) {
+        let version = text.strip_prefix(START).ok_or(NotATally)?.split(',').next();
+        if version
+            .and_then(|version| version.parse().ok())
+            .is_some_and(|version: u32| version != VERSION)
+        {
             return Err(Version);
         }
         let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());

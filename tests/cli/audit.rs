@@ -70,22 +70,40 @@ fn an_export_is_checked_for_gaps_damage_and_open_sessions(sandbox: Sandbox) {
     assert_eq!(sandbox.json("logs --from 2020-01-01 --out all")["logs"], 4);
     sandbox.refused("logs --out all", "new or empty folder");
     sandbox.refused("audit early", "holds no .gfr");
-    assert_eq!(kinds(&audit(&sandbox, "all").1), ["unrevealed", "repeated_client_seed"]);
+    let found = audit(&sandbox, "all").1;
+    assert_eq!(
+        (kinds(&found), &found["verdict"]),
+        (vec!["unrevealed", "repeated_client_seed"], &"unrevealed".into())
+    );
 
     let file =
         |serial: usize| sandbox.path(&format!("all/{serial:08}-{}.gfr", sessions[serial - 1]));
     fs::rename(file(2), sandbox.path("hidden")).unwrap();
     fs::copy(file(1), sandbox.path("all/copy.gfr")).unwrap();
     sandbox.write("all/<script>.GFR", "junk");
+    sandbox.write("all/late.zip", "PK");
+    std::os::unix::fs::symlink("nowhere", sandbox.path("all/dangling.gfr")).unwrap();
     let (code, found) = audit(&sandbox, "all --html audit.html");
     assert_eq!(
         (code, kinds(&found)),
-        (1, vec!["failed", "missing_serials", "unrevealed", "repeated_client_seed", "left_out"])
+        (
+            1,
+            vec![
+                "failed",
+                "missing_serials",
+                "unrevealed",
+                "not_read",
+                "repeated_client_seed",
+                "left_out"
+            ]
+        )
     );
     assert_eq!((&found["sessions"], &found["rounds"]), (&3.into(), &9.into()));
     let page = sandbox.read("audit.html");
     assert!(
-        page.contains("serial 2 is missing")
+        ["serial 2 is missing", "late.zip", "dangling.gfr"]
+            .iter()
+            .all(|words| page.contains(words))
             && !page.contains("<script")
             && !page.contains("<b>\""),
         "{page}"

@@ -124,6 +124,12 @@ fn a_sweep_plays_what_simulate_plays_from_ranges_or_a_sheet() {
             && sandbox.read("o.html").contains("=1+1&lt;b&gt;")
     );
     assert!(sandbox.read("o.svg").starts_with("<svg"));
+    sandbox.write("chances.csv", "ruby,beryl,topaz,sapphire,diamond\n0.3,0.25,0.2,0.15,0.1\n");
+    sandbox.refused("sweep duobao --level 3 --configs chances.csv", "from 0.99% to 50.00%");
+    let level = "rules/duobao.toml --rounds 20k";
+    let swept = sandbox.json(&format!("sweep {level} --level 1 --vary 1=20"))["results"][0].take();
+    let leg = sandbox.json(&format!("simulate {level}"))["journeys"][0]["levels"][0].take();
+    assert!((number(&swept["rtp_with_bonus"]) - number(&leg["rtp_with_bonus"])).abs() < 1e-9);
     sandbox.refused("sweep square.toml --vary a=0 --vary b=0", "every `weight` is 0");
     sandbox.refused("sweep square.toml --vary a=1..1e9", "over 2000 configs");
     sandbox.refused("sweep --vary ruby=1,2", "choose one with --level");

@@ -16,6 +16,7 @@ use super::estimate::Estimate;
 use crate::board::Gem;
 use crate::rules::{Level, Pay, Rules, RulesHash};
 use crate::simulate::{Seeds, Watch};
+use crate::tally::Tally;
 
 /// An interval wider than this, relative to its estimate, rests on too few rounds to mean anything.
 const WIDEST_USEFUL: f64 = 0.6;
@@ -27,13 +28,13 @@ pub(crate) struct LevelOdds {
     pub level: u8,
     /// The tilted rounds behind the estimates.
     pub rounds: u64,
-    pub cells: Vec<CellOdds>,
+    pub prizes: Vec<PrizeOdds>,
     /// The chance that a round reaches `max_win`.
-    pub max_win: Odds,
+    pub reaching_max_win: Odds,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub(crate) struct CellOdds {
+pub(crate) struct PrizeOdds {
     pub gem: Gem,
     pub size: usize,
     /// Whether the cell covers all larger sizes too.
@@ -62,6 +63,34 @@ impl Odds {
     }
 }
 
+impl LevelOdds {
+    /// Takes a plain run's count for each event that it pins more tightly.
+    pub fn tightened_by(mut self, tally: &Tally) -> Self {
+        let tighten = |odds: &mut Odds, count: u64| {
+            let (count, rounds) = (count as f64, tally.rounds as f64);
+            let counted = Odds::new(Estimate {
+                value: count / rounds,
+                standard_error: count.sqrt() / rounds,
+            });
+            if counted
+                .relative_margin()
+                .is_some_and(|margin| odds.relative_margin().is_none_or(|other| margin < other))
+            {
+                *odds = counted;
+            }
+        };
+        for prize in &mut self.prizes {
+            let groups = tally.seen_groups().filter(|&(gem, size, _)| {
+                gem == prize.gem && (size == prize.size || (prize.and_larger && size > prize.size))
+            });
+            let count = groups.map(|(.., share)| share.count).sum();
+            tighten(&mut prize.odds, count);
+        }
+        tighten(&mut self.reaching_max_win, tally.ended_by_max_win);
+        self
+    }
+}
+
 /// When a gem's run stops: at this relative half-width on all its cells, or after the work of about
 /// this many plain rounds.
 #[derive(Clone, Copy)]
@@ -81,7 +110,7 @@ pub(crate) fn level_odds(
     effort: Effort,
     watch: &Watch,
 ) -> LevelOdds {
-    let (mut cells, mut rounds, mut cap, mut cap_variance) = (Vec::new(), 0, 0.0, 0.0);
+    let (mut prizes, mut rounds, mut cap, mut cap_variance) = (Vec::new(), 0, 0.0, 0.0);
     let key = seeds.resolver(rules, level).key;
     for (gem, kind) in level.paying_gems() {
         let survey = Sampler { rules, level, key: &key, gem, watch }.run(effort);
@@ -91,7 +120,7 @@ pub(crate) fn level_odds(
             let and_larger = index + 1 == kind.pays().len() && size < level.grid().cell_count();
             let never = Odds { frequency: Some(0.0), frequency_ci95: Some([0.0; 2]) };
             let odds = if level.can_draw(gem) { Odds::new(events[index]) } else { never };
-            cells.push(CellOdds { gem, size, and_larger, pay, odds });
+            prizes.push(PrizeOdds { gem, size, and_larger, pay, odds });
         }
         let capped = events[kind.pays().len()];
         (rounds, cap, cap_variance) = (
@@ -100,14 +129,14 @@ pub(crate) fn level_odds(
             cap_variance + capped.standard_error.powi(2),
         );
     }
-    let max_win = Odds::new(Estimate { value: cap, standard_error: cap_variance.sqrt() });
+    let reaching_max_win = Odds::new(Estimate { value: cap, standard_error: cap_variance.sqrt() });
     LevelOdds {
         name: rules.name().into(),
         rules_hash: rules.hash(),
         level: level.number(),
         rounds,
-        cells,
-        max_win,
+        prizes,
+        reaching_max_win,
     }
 }
 
@@ -140,14 +169,14 @@ mod tests {
         let agrees =
             |odds, count: u64| assert_agree(odds, count as f64 / 4e6, (count as f64).sqrt() / 4e6);
         let odds = odds(&rules);
-        for cell in odds.cells {
+        for cell in odds.prizes {
             let same = |size| size == cell.size || (cell.and_larger && size > cell.size);
             let groups =
                 tally.seen_groups().filter(|&(gem, size, _)| gem == cell.gem && same(size));
             agrees(cell.odds, groups.map(|(.., share)| share.count).sum());
         }
         assert!(tally.ended_by_max_win > 100);
-        agrees(odds.max_win, tally.ended_by_max_win);
+        agrees(odds.reaching_max_win, tally.ended_by_max_win);
     }
 
     #[test]
@@ -160,7 +189,7 @@ mod tests {
         .unwrap();
         let exact = IndependentBoard::new(&rules, &rules.levels()[0]).unwrap().first_drop();
         let odds = odds(&rules);
-        for cell in odds.cells.iter().filter(|cell| cell.and_larger) {
+        for cell in odds.prizes.iter().filter(|cell| cell.and_larger) {
             let top = exact
                 .groups
                 .iter()
@@ -169,6 +198,6 @@ mod tests {
             assert!(expected < 2e-8);
             assert_agree(cell.odds, expected, 0.0);
         }
-        assert_eq!(odds.max_win.frequency, None);
+        assert_eq!(odds.reaching_max_win.frequency, None);
     }
 }
