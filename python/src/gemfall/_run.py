@@ -1,0 +1,84 @@
+"""Cutting ranges of nonces into shards, and keeping a pool supplied with them."""
+
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+
+from . import _binary
+from ._inputs import RulesFiles
+from ._joiner import Joiner
+from ._pace import Pace
+from ._pools import Future, Pool
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Rounds that make one tally."""
+
+    rules: RulesFiles
+    flags: list[str]
+    #: How many levels play each nonce, over all the rules.
+    levels: int
+    nonces: range
+    joiner: Joiner
+
+    @property
+    def is_done(self) -> bool:
+        return self.joiner.end == self.nonces.stop
+
+
+def play(jobs: Sequence[Job], pool: Pool, progress: bool) -> Generator[None]:
+    """Yields after each shard has gone to its joiner. Closing it cancels the rest."""
+    with warnings.catch_warnings():
+        # Without ipywidgets a notebook gets a bar of text, which is no cause for a warning.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        from tqdm.auto import tqdm
+
+    pace, total = Pace(), sum(len(job.nonces) * job.levels for job in jobs)
+    shards = _cut(jobs, total, pace, pool)
+    running: dict[Future, tuple[Job, range]] = {}
+    done: SimpleQueue[Future] = SimpleQueue()
+    bar = tqdm(total=total, unit=" rounds", unit_scale=True, smoothing=0, disable=not progress)
+    try:
+        while True:
+            # One shard waits behind each that plays. Later ones are cut when the pace is known.
+            has_room = done.empty() and len(running) < 2 * pool.threads()
+            if has_room and (shard := next(shards, None)):
+                job, nonces = shard
+                flags = _binary.flags(nonce=nonces.start, rounds=len(nonces))
+                future = pool.submit(job.rules, job.flags + flags)
+                running[future] = shard
+                future.add_done_callback(done.put)
+                continue
+            if not running:
+                return
+            try:
+                future = done.get(timeout=1)
+            except Empty:
+                bar.refresh()
+                continue
+            tally, seconds = pool.result(future)
+            job, nonces = running.pop(future)
+            pace.record(len(nonces) * job.levels, seconds)
+            job.joiner.add(nonces, tally)
+            bar.update(len(nonces) * job.levels)
+            yield
+    finally:
+        bar.close()
+        for future in running:
+            # A client that has lost its scheduler cannot cancel, and has no need to.
+            with suppress(Exception):
+                future.cancel()
+
+
+def _cut(jobs: Sequence[Job], left: int, pace: Pace, pool: Pool) -> Iterator[tuple[Job, range]]:
+    for job in jobs:
+        rest = job.nonces
+        while rest:
+            most = max(1, pace.rounds(left, pool.threads()) // job.levels)
+            # Equal parts leave no sliver at the end of a job.
+            size = len(rest) // -(-len(rest) // most)
+            yield job, rest[:size]
+            rest, left = rest[size:], left - size * job.levels
