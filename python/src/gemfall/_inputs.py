@@ -19,15 +19,13 @@ NONCES = 2**53
 MAX_TEXT_FILE_BYTES = 2**20
 
 
-def whole(name: str, value: object, least: int, most: int) -> int:
+def whole(name: str, value: float, least: int, most: int) -> int:
     """Takes 1e9 as well as 1_000_000_000."""
     is_whole = isinstance(value, numbers.Integral) or (
         isinstance(value, float) and value.is_integer()
     )
-    if is_whole and isinstance(value, numbers.Real) and not isinstance(value, bool):
-        number = int(value // 1)
-        if least <= number <= most:
-            return number
+    if is_whole and not isinstance(value, bool) and least <= int(value) <= most:
+        return int(value)
     raise GemfallError(f"{name} is {value!r}; give a whole number from {least:,} to {most:,}")
 
 
@@ -38,11 +36,16 @@ def absolute(path: StrPath | None) -> Path | None:
 def read_rules(sources: Iterable[StrPath]) -> RulesFiles:
     """Reads each file once, so that later edits do not matter and workers need no copy."""
     given = [(os.fspath(source), _read(Path(source))) for source in sources]
-    names = [name if text is None else PurePath(name).name for name, text in given]
+    names = [_unread(name) if text is None else PurePath(name).name for name, text in given]
     return [
         (name if text is None or names.count(name) == 1 else f"#{number}/{name}", text)
         for number, (name, (_, text)) in enumerate(zip(names, given, strict=True), 1)
     ]
+
+
+def _unread(name: str) -> str:
+    """The command runs in another folder, from which a missing `../x` might lead to a file."""
+    return name if len(PurePath(name).parts) < 2 else str(Path(name).absolute())
 
 
 def _read(path: Path) -> bytes | None:

@@ -43,6 +43,10 @@ class Local:
     def result(self, future: Future) -> _shard.Played:
         return future.result()
 
+    def cancel(self, futures: list[Future]) -> None:
+        for future in futures:
+            future.cancel()
+
 
 class Cluster:
     def __init__(self, client: Client) -> None:
@@ -72,9 +76,17 @@ class Cluster:
         with self._explained():
             return future.result()
 
+    def cancel(self, futures: list[Future]) -> None:
+        # Without its client, the scheduler drops them itself.
+        if self._client.status == "running":
+            self._client.cancel(futures)
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
+            # A call to a client that is closing may never return.
+            if self._client.status != "running":
+                raise CancelledError
             yield
         except GemfallError:
             raise

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from . import _binary, _display
 from ._errors import GemfallError
 from ._frames import frame
 from ._inputs import StrPath, absolute
+from ._scratch import scratch_folder
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -67,8 +66,8 @@ class Simulation(_Result):
         flags = _binary.flags(html=absolute(html), xlsx=absolute(xlsx), tally=absolute(tally))
         if not flags:
             raise GemfallError("there is nothing to save; give html=, xlsx= or tally=")
-        with TemporaryDirectory(prefix="gemfall-") as temporary:
-            source = Path(temporary, "tally")
+        with scratch_folder() as scratch:
+            source = scratch / "tally"
             source.write_bytes(self._tally)
             _binary.run("merge", [*flags, str(source)])
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
@@ -25,8 +24,8 @@ class Job:
     joiner: Joiner
 
     @property
-    def is_done(self) -> bool:
-        return self.joiner.end == self.nonces.stop
+    def unjoined(self) -> range:
+        return range(self.joiner.end, self.nonces.stop)
 
 
 def play(jobs: Sequence[Job], pool: Pool, progress: bool) -> Generator[None]:
@@ -36,11 +35,19 @@ def play(jobs: Sequence[Job], pool: Pool, progress: bool) -> Generator[None]:
         warnings.filterwarnings("ignore", "IProgress not found")
         from tqdm.auto import tqdm
 
-    pace, total = Pace(), sum(len(job.nonces) * job.levels for job in jobs)
-    shards = _cut(jobs, total, pace, pool)
+    total = sum(len(job.nonces) * job.levels for job in jobs)
+    pace, left = Pace(), sum(len(job.unjoined) * job.levels for job in jobs)
+    shards = _cut(jobs, left, pace, pool)
     running: dict[Future, tuple[Job, range]] = {}
     done: SimpleQueue[Future] = SimpleQueue()
-    bar = tqdm(total=total, unit=" rounds", unit_scale=True, smoothing=0, disable=not progress)
+    bar = tqdm(
+        total=total,
+        initial=total - left,
+        unit=" rounds",
+        unit_scale=True,
+        smoothing=0,
+        disable=not progress,
+    )
     try:
         while True:
             # One shard waits behind each that plays. Later ones are cut when the pace is known.
@@ -67,15 +74,12 @@ def play(jobs: Sequence[Job], pool: Pool, progress: bool) -> Generator[None]:
             yield
     finally:
         bar.close()
-        for future in running:
-            # A client that has lost its scheduler cannot cancel, and has no need to.
-            with suppress(Exception):
-                future.cancel()
+        pool.cancel(list(running))
 
 
 def _cut(jobs: Sequence[Job], left: int, pace: Pace, pool: Pool) -> Iterator[tuple[Job, range]]:
     for job in jobs:
-        rest = job.nonces
+        rest = job.unjoined
         while rest:
             most = max(1, pace.rounds(left, pool.threads()) // job.levels)
             # Equal parts leave no sliver at the end of a job.

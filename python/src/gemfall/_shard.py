@@ -1,21 +1,20 @@
 """Playing one range of nonces, in a thread of this process or of a Dask worker."""
 
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from . import _binary
 from ._errors import GemfallError
 from ._inputs import RulesFiles, write_rules
+from ._scratch import scratch_folder
 
 #: The tally file, and the seconds that it took.
 Played = tuple[bytes, float]
 
 
-def play(rules: RulesFiles, flags: list[str], scratch: str | None = None) -> Played:
+def play(rules: RulesFiles, flags: list[str], parent: str | None = None) -> Played:
     start = time.monotonic()
-    with TemporaryDirectory(prefix="gemfall-", dir=scratch) as temporary:
-        folder, tally = Path(temporary, "rules"), Path(temporary, "tally")
+    with scratch_folder(parent) as scratch:
+        folder, tally = scratch / "rules", scratch / "tally"
         own = _binary.flags(threads=1, tally=tally)
         _binary.run("simulate", [*flags, *own, *write_rules(rules, folder)], folder)
         return tally.read_bytes(), time.monotonic() - start

@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from . import _binary
@@ -17,6 +16,7 @@ from ._joiner import Joiner
 from ._pools import open_pool
 from ._results import Simulation
 from ._run import Job, play
+from ._scratch import scratch_folder
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -66,14 +66,14 @@ def simulate(
     )
     checkpoint = absolute(tally)
 
-    with open_pool(client, threads) as pool, TemporaryDirectory(prefix="gemfall-") as temporary:
+    with open_pool(client, threads) as pool, scratch_folder() as scratch:
         # The first round is played here, so that bad input, or a file of another run, is refused
         # before any worker has started.
-        head, folder = checkpoint or Path(temporary, "head"), Path(temporary, "rules")
+        head, folder = checkpoint or scratch / "head", scratch / "rules"
         played = min(max(_rounds_in(head), 1), rounds)
         own = _binary.flags(nonce=nonce, rounds=played, threads=threads, tally=head)
         begun = _binary.run("simulate", [*flags, *own, *write_rules(files, folder)], folder)
-        joiner = Joiner(Path(temporary, "shards"), nonce)
+        joiner = Joiner(scratch / "shards", nonce)
         joiner.add(range(nonce, nonce + played), head.read_bytes())
 
         def save() -> float:
@@ -81,7 +81,7 @@ def simulate(
                 _binary.run("merge", [*_binary.flags(tally=checkpoint), str(joiner.joined())])
             return time.monotonic()
 
-        job = Job(files, flags, len(begun["results"]), range(joiner.end, nonce + rounds), joiner)
+        job = Job(files, flags, len(begun["results"]), range(nonce, nonce + rounds), joiner)
         saved = time.monotonic()
         try:
             with closing(play([job], pool, progress)) as shards:

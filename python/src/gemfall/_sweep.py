@@ -6,7 +6,6 @@ from collections import deque
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from . import _binary
@@ -16,6 +15,7 @@ from ._joiner import Joiner
 from ._pools import open_pool
 from ._results import Sweep
 from ._run import Job, play
+from ._scratch import scratch_folder
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -60,12 +60,12 @@ def sweep(
     rounds = whole("rounds", rounds, 2, MAX_ROUNDS)
     seeds = _binary.flags(server_seed=server_seed, client_seed=client_seed, policy=policy)
     outputs = []
-    with open_pool(client, threads) as pool, TemporaryDirectory(prefix="gemfall-") as temporary:
-        plan = expand(rules, vary, configs, seeds + _binary.flags(level=level), Path(temporary))
-        chunks = deque(_chunks(plan, rounds, seeds, Path(temporary)))
+    with open_pool(client, threads) as pool, scratch_folder() as scratch:
+        plan = expand(rules, vary, configs, seeds + _binary.flags(level=level), scratch)
+        chunks = deque(_chunks(plan, rounds, seeds, scratch))
         with closing(play([job for chunk in chunks for job in chunk], pool, progress)) as shards:
             for _ in shards:
-                while chunks and all(job.is_done for job in chunks[0]):
+                while chunks and not any(job.unjoined for job in chunks[0]):
                     outputs.append(_compare(chunks.popleft()))
 
     results = outputs[0]["results"][:1] + [row for each in outputs for row in each["results"][1:]]
