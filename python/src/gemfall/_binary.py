@@ -35,15 +35,15 @@ def _installed() -> Iterator[Path]:
 
 
 def version() -> str:
-    return _run(["--version"], None).stdout.strip()
+    return _run(["--version"], None)[0].strip()
 
 
 def run(command: str, arguments: Sequence[str], folder: Path | None = None) -> dict[str, Any]:
     """The command's JSON, with `warnings` from its standard error if the JSON has none."""
-    done = _run([command, "--json", *arguments], folder)
-    output: dict[str, Any] = json.loads(done.stdout)
-    notes = (line.partition("warning: ") for line in done.stderr.splitlines())
-    output.setdefault("warnings", [text for before, _, text in notes if text and not before])
+    printed, notes = _run([command, "--json", *arguments], folder)
+    output: dict[str, Any] = json.loads(printed)
+    lines = (line.partition("warning: ") for line in notes.splitlines())
+    output.setdefault("warnings", [text for before, _, text in lines if text and not before])
     return output
 
 
@@ -53,18 +53,19 @@ def flags(**values: object) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in given]
 
 
-def _run(arguments: Sequence[str], folder: Path | None) -> subprocess.CompletedProcess[str]:
+def _run(arguments: Sequence[str], folder: Path | None) -> tuple[str, str]:
     binary = find()
     # Jupyter forces colour on its child processes.
     environment = {**os.environ, "NO_COLOR": "1"}
     environment.pop("GEMFALL_LEDGER", None)
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             [binary, *arguments],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
         )
@@ -72,12 +73,20 @@ def _run(arguments: Sequence[str], folder: Path | None) -> subprocess.CompletedP
         raise GemfallError(f"cannot run {binary}: {error}; check it and the arguments") from None
     except ValueError as error:
         raise GemfallError(f"an argument is not plain text: {error}; retype it") from None
-    if done.returncode == 0:
-        return done
+    with process:
+        try:
+            output, notes = process.communicate()
+        except BaseException:
+            # On Ctrl-C, `subprocess.run` would neither let it tidy up nor wait for its end.
+            process.terminate()
+            process.communicate()
+            raise
+    if process.returncode == 0:
+        return output, notes
     # A stopped run may have saved some of its rounds, which must never pass for all of them.
-    _, is_refusal, message = done.stderr.partition("error: ")
-    if done.returncode == 2 and is_refusal:
+    _, is_refusal, message = notes.partition("error: ")
+    if process.returncode == 2 and is_refusal:
         raise GemfallError(message.partition("\n\nFor more information")[0].strip())
     raise GemfallError(
-        f"gemfall was stopped with exit code {done.returncode}; run it again\n{done.stderr}".strip()
+        f"gemfall was stopped with exit code {process.returncode}; run it again\n{notes}".strip()
     )

@@ -6,10 +6,9 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import _binary
+from . import _binary, _checkpoint
 from ._errors import GemfallError
 from ._inputs import MAX_ROUNDS, NONCES, Policy, StrPath, absolute, read_rules, whole, write_rules
 from ._joiner import Joiner
@@ -70,7 +69,7 @@ def simulate(
         # The first round is played here, so that bad input, or a file of another run, is refused
         # before any worker has started.
         head, folder = checkpoint or scratch / "head", scratch / "rules"
-        played = min(max(_rounds_in(head), 1), rounds)
+        played = min(max(_checkpoint.rounds_in(head), 1), rounds)
         own = _binary.flags(nonce=nonce, rounds=played, threads=threads, tally=head)
         begun = _binary.run("simulate", [*flags, *own, *write_rules(files, folder)], folder)
         joiner = Joiner(scratch / "shards", nonce)
@@ -78,7 +77,7 @@ def simulate(
 
         def save() -> float:
             if checkpoint:
-                _binary.run("merge", [*_binary.flags(tally=checkpoint), str(joiner.joined())])
+                _checkpoint.replace(checkpoint, joiner.joined().read_bytes())
             return time.monotonic()
 
         job = Job(files, flags, len(begun["results"]), range(nonce, nonce + rounds), joiner)
@@ -99,12 +98,3 @@ def simulate(
             client_seed=output["client_seed"],
             _tally=joiner.joined().read_bytes(),
         )
-
-
-def _rounds_in(tally: Path) -> int:
-    """Of its longest level: the command may have been stopped with the others behind."""
-    if tally.exists() and not tally.is_file():
-        raise GemfallError(f"{tally} is not a plain file; name another for the tally")
-    if not tally.exists() or tally.stat().st_size == 0:
-        return 0
-    return max(int(level["rounds"]) for level in _binary.run("merge", [str(tally)])["results"])
