@@ -1,7 +1,7 @@
 """How many rounds go in a shard, whether a round takes nanoseconds or seconds."""
 
 # Shards are short, since Dask cannot stop one that has begun, and a dead worker's is played again.
-SHARD_SECONDS = 3.0
+SHARD_SECONDS = 5.0
 LONGEST_SHARD_SECONDS = 30.0
 # One client collects every shard, so large clusters get longer ones.
 SHARDS_A_SECOND = 50
@@ -31,7 +31,7 @@ class Pace:
         # Shards shrink towards the end, so that all threads finish together.
         seconds = min(
             max(SHARD_SECONDS, threads / SHARDS_A_SECOND, 30 * self._start_up_seconds),
-            max(left / self._rounds_a_second / (3 * threads), 10 * self._start_up_seconds),
+            max(left / self._rounds_a_second / (2 * threads), 10 * self._start_up_seconds),
             LONGEST_SHARD_SECONDS,
         )
         return max(1, min(int(seconds * self._rounds_a_second), GROWTH * self._most_rounds))
