@@ -6,12 +6,14 @@ import subprocess
 import sys
 import time
 
+import dask
 from distributed import Client, LocalCluster
 
 import gemfall
 from gemfall import _binary
 
 TARGET = 0.10
+LEAN = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "500ms"}
 
 
 def alone(rules: str, rounds: int) -> tuple[list[dict[str, object]], float]:
@@ -32,12 +34,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="of each run (default: 60)")
     parser.add_argument("--rules", default="duobao")
+    parser.add_argument("--lean", action="store_true", help=f"configure Dask with {LEAN}")
     arguments = parser.parse_args()
 
     rounds = rounds_for(arguments.rules, arguments.seconds)
     expected, alone_seconds = alone(arguments.rules, rounds)
     start = time.perf_counter()
     with (
+        dask.config.set(LEAN if arguments.lean else {}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -54,8 +58,11 @@ def main() -> int:
     if run.results != expected:
         sys.exit("the cluster's result differs from the command's")
 
+    settings = "lean" if arguments.lean else "default"
     ratio = dask_seconds / alone_seconds
-    print(f"{arguments.rules}, {rounds:,} rounds a level, with equal results")
+    print(
+        f"{arguments.rules}, {rounds:,} rounds a level, Dask's {settings} settings, equal results"
+    )
     print(f"the command, two threads  {alone_seconds:.2f} s")
     print(f"Dask, two workers         {dask_seconds:.2f} s, after {ready - start:.2f} s to start")
     print(f"ratio {ratio:.3f}: overhead {ratio - 1:+.1%}, target under {TARGET:.0%}")
