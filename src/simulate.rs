@@ -1,5 +1,6 @@
 //! Shares runs of rounds among threads. The tallies do not depend on how they were shared.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -71,6 +72,11 @@ impl Watch {
     }
 }
 
+thread_local! {
+    /// Kept between runs, since a run in stages would otherwise fault its pages in afresh at each.
+    static SCRATCH: Cell<Scratch> = Cell::default();
+}
+
 /// Plays the jobs side by side on the current rayon pool, and gives a tally for each.
 ///
 /// Threads take each job's nonces in order and finish what they take. So if the run is stopped, a
@@ -79,7 +85,7 @@ pub(crate) fn run(jobs: &[Job<'_>], watch: &Watch) -> Vec<Tally> {
     let next: Vec<_> = jobs.iter().map(|job| AtomicU64::new(job.nonces.start)).collect();
     let totals: Vec<_> = jobs.iter().map(|job| Mutex::new(job.player.empty_tally())).collect();
     rayon::broadcast(|_| {
-        let mut scratch = Scratch::default();
+        let mut scratch = SCRATCH.take();
         let mut turns: Vec<_> = (0..jobs.len()).map(|index| (index, Pace::default())).collect();
         while !turns.is_empty() {
             turns.retain_mut(|(index, pace)| {
@@ -96,6 +102,7 @@ pub(crate) fn run(jobs: &[Job<'_>], watch: &Watch) -> Vec<Tally> {
                 !watch.is_stopped()
             });
         }
+        SCRATCH.set(scratch);
     });
     totals.into_iter().map(|total| total.into_inner().expect("no thread has panicked")).collect()
 }

@@ -64,7 +64,7 @@ fn rules_past_each_limit_are_refused() {
         (with("gem = [", &format!("gem = [{}", (3..18).map(gem).collect::<String>())), "16"),
         (game.clone() + &level.repeat(16), "16"),
         (with("'x'", &"[".repeat(500_000)), "game.toml:1"),
-        (format!("{{\"format\":1,\"levels\":{}", "[".repeat(500_000)), "JSON"),
+        (format!("{{\"format\":1,\"levels\":{}", "[".repeat(500_000)), "not canonical"),
         ((0..90_000).map(|key| format!("k{key}=1\n")).collect::<String>() + &game, "k0"),
     ] {
         sandbox.write("game.toml", text);

@@ -11,10 +11,6 @@ from typing import Any
 
 from ._errors import GemfallError
 
-# With --tally, a run frees and takes its buffers at each stage. If glibc hands them back to the
-# system each time, as Dask's workers tell it to, page faults cost every shard tenths of a second.
-KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
-
 
 def find() -> Path:
     if chosen := os.environ.get("GEMFALL_BINARY"):
@@ -60,7 +56,7 @@ def flags(**values: object) -> list[str]:
 def _run(arguments: Sequence[str], folder: Path | None) -> tuple[str, str]:
     binary = find()
     # Jupyter forces colour on its child processes.
-    environment = {**os.environ, **KEEP_FREED_MEMORY, "NO_COLOR": "1"}
+    environment = {**os.environ, "NO_COLOR": "1"}
     environment.pop("GEMFALL_LEDGER", None)
     try:
         process = subprocess.Popen(
