@@ -76,12 +76,14 @@ impl Supply<'_> {
 
 impl<'a> Drawer<'a> {
     pub fn new(weights: &'a Weights) -> Self {
-        let mut drawer = Self { weights, by_top_byte: [None; 256] };
-        drawer.by_top_byte = std::array::from_fn(|byte| {
-            let lowest = (byte as u32) << 24;
-            drawer.gem_for(lowest).filter(|&gem| drawer.gem_for(lowest | 0xff_ffff) == Some(gem))
-        });
-        drawer
+        let (mut by_top_byte, mut start) = ([None; 256], 0_u64);
+        for (&weight, gem) in weights.each().iter().zip(0..) {
+            let end = start + u64::from(weight) * weights.words_per_ticket();
+            (start.div_ceil(1 << 24)..end >> 24)
+                .for_each(|byte| by_top_byte[byte as usize] = Some(gem));
+            start = end;
+        }
+        Self { weights, by_top_byte }
     }
 
     #[cold]

@@ -253,21 +253,26 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
     /// Greedy's swap on a board without wilds, where only a gem that a swap carries into a gap can pay.
     #[inline(always)]
     fn greediest(&self, board: &Board<KINDS>) -> Option<u64> {
-        let by_gem = self.swaps_by_gem(board);
+        let mut by_gem = self.swaps_by_gem(board);
+        let lists = by_gem.as_flattened_mut();
+        let mut waiting = lists
+            .iter()
+            .enumerate()
+            .fold(0_u32, |all, (list, &swaps)| all | u32::from(swaps != 0) << list);
         // A swap's rank is its pay, then its place in the order. Pays only add up, so the best so far ends as the best.
         let (mut best, mut pays) = (0, [[0; 64]; 2]);
-        for (way, gap) in [1, 8].into_iter().enumerate() {
-            for gem in 0..KINDS {
-                for cell in bits(by_gem[way][gem]) {
-                    let pay = &mut pays[way][cell];
-                    self.runs.each_group(
-                        board[gem] ^ ((1 | 1 << gap) << cell),
-                        0,
-                        |cells, shape| *pay += self.price(gem, cells, shape),
-                    );
-                    best = best.max(*pay << 8 | (255 - 2 * cell - way) as u64);
-                }
-            }
+        // One loop runs through all the short lists, so that the CPU guesses wrongly at one end and not at each.
+        while waiting != 0 {
+            let list = waiting.trailing_zeros() as usize % (2 * KINDS);
+            let (way, gem, cell) =
+                (list / KINDS, list % KINDS, lists[list].trailing_zeros() as usize % 64);
+            lists[list] &= lists[list] - 1;
+            waiting ^= u32::from(lists[list] == 0) << list;
+            let (pay, pair) = (&mut pays[way][cell], [3, 257][way] << cell);
+            self.runs.each_group(board[gem] ^ pair, 0, |cells, shape| {
+                *pay += self.price(gem, cells, shape)
+            });
+            best = best.max(*pay << 8 | (255 - 2 * cell - way) as u64);
         }
         let order = 255 - best % 256;
         (best > 0).then(|| (1 | 1 << [1, 8][order as usize % 2]) << (order / 2))

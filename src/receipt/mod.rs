@@ -3,7 +3,7 @@
 mod file;
 mod keys;
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 pub use file::{ReceiptsError, read_receipts};
 pub(crate) use keys::OperatorKey;
@@ -149,9 +149,13 @@ impl fmt::Display for Closer {
 impl Statement {
     fn message(&self) -> String {
         let Self { commitment, nonce, level, stake, win, bonus_win, result, previous } = self;
-        format!(
+        // Verifying makes one for each round, and growing it would take several allocations.
+        let mut message = String::with_capacity(320);
+        let _ = write!(
+            message,
             "gemfall/1/receipt:{commitment}:{nonce}:{level}:{stake}:{win}:{bonus_win}:{result}:{previous}"
-        )
+        );
+        message
     }
 
     pub(crate) fn signed(self, key: &OperatorKey) -> Receipt {

@@ -3,7 +3,7 @@
 use std::iter;
 
 use crate::board::{Cell, Cells, Direction, Gem, Grid};
-use crate::limits::MAX_GEM_KINDS;
+use crate::limits::{MAX_GEM_KINDS, MAX_SIDE_CELLS};
 use crate::rules::{Level, Matching, Role};
 
 /// The groups that clear, ordered by lowest cell and then by gem. `board` holds each cell's gem.
@@ -38,27 +38,26 @@ fn connected_parts(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
     const EDGES: [Direction; 4] = [(0, 1), (1, 0), (0, -1), (-1, 0)];
     let grid = level.grid();
     let mut unvisited = own.union(wilds);
-    let mut parts = Vec::new();
-    if unvisited.len() < level.min_group() {
-        return parts;
-    }
-    let mut queue = Vec::with_capacity(grid.cell_count());
-    while let Some(start) = unvisited.intersection(own).lowest() {
+    let (mut parts, mut queue) = (Vec::new(), [Cell::new(0); MAX_SIDE_CELLS * MAX_SIDE_CELLS]);
+    while unvisited.len() >= level.min_group()
+        && let Some(start) = unvisited.intersection(own).lowest()
+    {
         unvisited.remove(start);
-        queue.clear();
-        queue.push(start);
-        let mut head = 0;
-        while let Some(&cell) = queue.get(head) {
+        queue[0] = start;
+        let (mut head, mut tail) = (0, 1);
+        while head < tail {
+            let cell = queue[head];
             head += 1;
-            for near in EDGES.into_iter().filter_map(|edge| grid.neighbour(cell, edge)) {
-                if unvisited.contains(near) {
+            for edge in EDGES {
+                if let Some(near) = next_in(grid, unvisited, cell, edge) {
                     unvisited.remove(near);
-                    queue.push(near);
+                    queue[tail] = near;
+                    tail += 1;
                 }
             }
         }
-        if queue.len() >= level.min_group() {
-            parts.push(queue.iter().copied().collect());
+        if tail >= level.min_group() {
+            parts.push(queue[..tail].iter().copied().collect());
         }
     }
     parts
