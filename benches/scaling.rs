@@ -39,7 +39,8 @@ fn jobs(scale: u64) -> Vec<(&'static str, bool, [f64; 2])> {
             "out",
         );
     }
-    let configs = (0..200 * scale).map(|row| format!("{row},30.{row:03}\n"));
+    let configs =
+        (0..200 * scale).map(|row| format!("{row},{}.{:03}\n", 30 + row / 1000, row % 1000));
     fs::write(folder.join("ideas.csv"), "name,ruby\n".to_owned() + &configs.collect::<String>())
         .unwrap();
     [
