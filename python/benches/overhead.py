@@ -57,6 +57,8 @@ def main() -> int:
         dask_seconds = time.perf_counter() - ready
     if run.results != expected:
         sys.exit("the cluster's result differs from the command's")
+    # A shared machine's speed drifts, so the command runs on both sides of the cluster.
+    alone_seconds = (alone_seconds + alone(arguments.rules, rounds)[1]) / 2
 
     settings = "lean" if arguments.lean else "default"
     ratio = dask_seconds / alone_seconds

@@ -52,6 +52,9 @@ pub(super) struct Simulate {
     /// Save the counts to this file every few seconds, for `merge`. If it holds this run, go on from there
     #[arg(long, value_name = "FILE")]
     tally: Option<PathBuf>,
+    /// Only save the tally file, and work out no figures: for one shard of many
+    #[arg(long, requires = "tally", conflicts_with_all = ["html", "xlsx"])]
+    quiet: bool,
     #[command(flatten)]
     reports: ReportArguments,
 }
@@ -88,6 +91,9 @@ impl Simulate {
         save(&study)?;
 
         let (engine, interrupted) = (study.engines(self.engine), study.rounds() < total);
+        if self.quiet {
+            return Ok(if interrupted { Exit::Interrupted } else { Exit::Success });
+        }
         if !console.json {
             let (played, seconds) =
                 (counted(study.rounds() - resumed, "round"), start.elapsed().as_secs_f64());

@@ -15,9 +15,12 @@ fn figures(mut output: Value) -> Value {
 fn shards_merge_into_exactly_one_run() {
     let sandbox = Sandbox::new();
     for (name, nonce, rounds) in [("a", 5, 40_001), ("b", 40_006, 1), ("c", 40_007, 59_998)] {
-        sandbox.ok(&format!(
-            "simulate duobao match3 --nonce {nonce} --rounds {rounds} --tally {name}"
-        ));
+        assert_eq!(
+            sandbox.ok(&format!(
+                "simulate duobao match3 --nonce {nonce} --rounds {rounds} --tally {name} --quiet"
+            )),
+            ""
+        );
     }
     let whole = figures(sandbox.json("simulate duobao match3 --nonce 5 --rounds 100k"));
     assert_eq!(sandbox.json("merge c a b --tally joined"), whole);

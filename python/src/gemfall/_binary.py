@@ -47,6 +47,10 @@ def run(command: str, arguments: Sequence[str], folder: Path | None = None) -> d
     return output
 
 
+def run_quietly(command: str, arguments: Sequence[str], folder: Path) -> None:
+    _run([command, "--quiet", *arguments], folder)
+
+
 def flags(**values: object) -> list[str]:
     """Joined by `=`, so that a value which starts with `-` is still a value."""
     given = ((name, value) for name, value in values.items() if value is not None)

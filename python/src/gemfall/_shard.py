@@ -16,7 +16,7 @@ def play(rules: RulesFiles, flags: list[str], parent: str | None = None) -> Play
     with scratch_folder(parent) as scratch:
         folder, tally = scratch / "rules", scratch / "tally"
         own = _binary.flags(threads=1, tally=tally)
-        _binary.run("simulate", [*flags, *own, *write_rules(rules, folder)], folder)
+        _binary.run_quietly("simulate", [*flags, *own, *write_rules(rules, folder)], folder)
         return tally.read_bytes(), time.monotonic() - start
 
 
