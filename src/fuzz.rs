@@ -1,4 +1,4 @@
-//! What `tests/fuzz` feeds each parser. Checksums are added here, so that mutations get past them.
+//! What `.ci/fuzz` feeds each parser. Checksums are added here, so that mutations get past them.
 
 use std::io::Cursor;
 use std::sync::LazyLock;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 static PARSE: LazyLock<fn(&[u8])> = LazyLock::new(|| {
     let name = std::env::var("GEMFALL_PARSER").unwrap_or_default();
-    gemfall::fuzz::parser(&name).expect("set GEMFALL_PARSER as tests/fuzz/run does")
+    gemfall::fuzz::parser(&name).expect("set GEMFALL_PARSER as .ci/fuzz/run does")
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| PARSE(bytes));
