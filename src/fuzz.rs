@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
 
-use crate::study::Study;
+use crate::math::study::Study;
 use crate::{Anchors, LogReader, LogWriter, Nonce, Resolver, Round, Rules, ServerSeed};
 
 /// The check with this name.
@@ -28,7 +28,7 @@ fn game(name: &str) -> Rules {
 /// A log without its checksum. One that reads must encode to the same bytes.
 fn log(body: &[u8]) {
     let bytes = [body, &Sha256::digest(body)].concat();
-    crate::verify(Cursor::new(&bytes), &Anchors::default()).expect("memory can be read");
+    crate::proof::verify(Cursor::new(&bytes), &Anchors::default()).expect("memory can be read");
     let Ok(mut reader) = LogReader::new(&bytes[..]) else { return };
     let Ok(rounds) = reader.by_ref().collect::<Result<Vec<_>, _>>() else { return };
     let mut writer = LogWriter::new(Vec::new(), reader.header()).expect("memory can be written");
@@ -47,7 +47,7 @@ fn rules(bytes: &[u8]) {
         Err(error) => return assert!(!error.to_string().is_empty()),
     };
     assert_eq!(Rules::parse(rules.canonical()).ok().as_ref(), Some(&rules));
-    if let Ok(file) = crate::rules::edit::RulesFile::new(bytes) {
+    if let Ok(file) = crate::game::rules::edit::RulesFile::new(bytes) {
         assert_eq!(Rules::parse(file.text()).ok().as_ref(), Some(&rules));
     }
     let client_seed = "fuzz".parse().expect("a valid seed");
@@ -70,7 +70,7 @@ fn matrix(bytes: &[u8]) {
 /// A CSV file of weights.
 fn sheet(bytes: &[u8]) {
     static GAME: LazyLock<Rules> = LazyLock::new(|| game("duobao"));
-    for row in crate::sheet::read_rows(bytes, &GAME.levels()[2]).unwrap_or_default() {
+    for row in crate::math::weight_sheet::read_rows(bytes, &GAME.levels()[2]).unwrap_or_default() {
         assert!(row.weights.iter().all(|(_, weight)| weight.parse::<f64>().is_ok()));
     }
 }
@@ -89,7 +89,7 @@ fn tally(line: &[u8]) {
 fn receipts(bytes: &[u8]) {
     if let Ok(receipts) = crate::read_receipts(bytes) {
         let log = Cursor::new(include_bytes!("../replays/valid/carried-with-receipts.gfr"));
-        crate::verify(log, &Anchors { receipts, ..Anchors::default() })
+        crate::proof::verify(log, &Anchors { receipts, ..Anchors::default() })
             .expect("memory can be read");
     }
 }

@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::fair::{ClientSeed, ServerSeed};
-use crate::rules::Rules;
+use crate::game::fair::{ClientSeed, ServerSeed};
+use crate::game::rules::Rules;
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {

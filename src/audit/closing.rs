@@ -9,11 +9,11 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::Observed;
 use super::design::Design;
-use crate::fair::Nonce;
-use crate::receipt::Closer;
-use crate::round::{Resolver, Round};
-use crate::rules::{Level, Pay, Rules};
-use crate::verify::Summary;
+use crate::game::fair::Nonce;
+use crate::game::round::{Resolver, Round};
+use crate::game::rules::{Level, Pay, Rules};
+use crate::proof::receipt::Closer;
+use crate::proof::verify::Summary;
 
 const LEAST_PAYS: [Pay; 5] = [Pay(1), Pay(500), Pay(2000), Pay(10_000), Pay(50_000)];
 

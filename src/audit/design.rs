@@ -1,9 +1,9 @@
 //! What a level is designed to pay, from a simulation much longer than the audited play.
 
 use super::{Observed, Subject};
-use crate::kernel::Engine;
-use crate::simulate::{Seeds, Watch, run};
-use crate::tally::Tally;
+use crate::math::kernel::Engine;
+use crate::math::run::{Seeds, Watch, run};
+use crate::math::tally::Tally;
 
 pub(super) struct Design {
     pub subject: Subject,

@@ -10,8 +10,8 @@ use statrs::function::erf::erfc;
 
 use super::design::Design;
 use super::{Observed, Subject};
-use crate::board::Matrix;
-use crate::rules::{Level, Weights};
+use crate::game::board::Matrix;
+use crate::game::rules::{Level, Weights};
 
 /// Below these, the limiting distributions are too rough for p-values this small.
 const LEAST_EXPECTED: f64 = 50.0;
@@ -183,9 +183,9 @@ pub(super) fn test(levels: &[(&Observed, Design)], false_alarm: f64) -> Vec<GemT
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::board::Gem;
-    use crate::fair::Nonce;
-    use crate::simulate::Seeds;
+    use crate::game::board::Gem;
+    use crate::game::fair::Nonce;
+    use crate::math::run::Seeds;
     use crate::testing::frozen;
 
     /// The p-values for some rounds of a game with weights by column, after `tamper` has had each.

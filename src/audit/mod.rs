@@ -26,11 +26,11 @@ pub(crate) use self::returns::ReturnTest;
 use self::returns::Stakes;
 use self::series::Entry;
 pub(crate) use self::series::{Finding, Kind};
-use crate::log::{Header, LogReader};
-use crate::receipt::{Closer, PublicKey};
-use crate::rules::{Rules, RulesHash};
-use crate::simulate::Watch;
-use crate::verify::{Anchors, Verdict, verify};
+use crate::game::rules::{Rules, RulesHash};
+use crate::math::run::Watch;
+use crate::proof::log::{Header, LogReader};
+use crate::proof::receipt::{Closer, PublicKey};
+use crate::proof::verify::{Anchors, Verdict, verify};
 
 const FALSE_ALARM: f64 = 0.01;
 const FAMILIES: f64 = 3.0;

@@ -13,8 +13,8 @@ use serde::Serialize;
 
 use super::design::Design;
 use super::{Observed, Subject};
-use crate::session::PlayedRound;
-use crate::stats::estimate::{Estimate, STAKE, sd, tolerance};
+use crate::game::session::PlayedRound;
+use crate::math::estimate::{Estimate, STAKE, sd, tolerance};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ReturnTest {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::log::{LogError, LogReader};
-use crate::text::counted;
-use crate::verify::{Report, Summary, Verdict};
+use crate::input::text::counted;
+use crate::proof::log::{LogError, LogReader};
+use crate::proof::verify::{Report, Summary, Verdict};
 
 pub(super) struct Entry {
     pub path: PathBuf,

@@ -3,11 +3,11 @@
 use clap::Args;
 
 use super::failure::Outcome;
-use crate::fair::{ClientSeed, Nonce, ServerSeed};
-use crate::limits::MAX_LEVELS;
-use crate::round::Policy;
-use crate::rules::decimal::Decimal;
-use crate::simulate::Seeds;
+use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::game::round::Policy;
+use crate::game::rules::decimal::Decimal;
+use crate::input::limits::MAX_LEVELS;
+use crate::math::run::Seeds;
 
 /// Reads `1000000`, `1_000_000`, `1e6` and `1M`.
 pub(super) fn whole_number(text: &str) -> Result<u64, String> {

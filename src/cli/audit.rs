@@ -9,7 +9,7 @@ use super::input::cannot_read;
 use super::output::{Console, OutputFile};
 use super::progress::{interruptible, with_bar};
 use crate::audit::{AuditVerdict, Finding, Kind, audit};
-use crate::receipt::PublicKey;
+use crate::proof::receipt::PublicKey;
 use crate::report::audit::{audit_page, write_audit};
 use crate::report::format::shell_path;
 

@@ -8,9 +8,9 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
 use super::progress::with_bar;
+use crate::math::bankroll::{Visit, outlook};
+use crate::math::run::Watch;
 use crate::report::workbench::{outlook_in_words, outlook_table};
-use crate::simulate::Watch;
-use crate::stats::bankroll::{Visit, outlook};
 
 /// Play many sessions from one bankroll: the chance of going bust, how long they last, how they end
 #[derive(Args)]

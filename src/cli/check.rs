@@ -7,7 +7,7 @@ use serde_json::json;
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
-use crate::lint;
+use crate::math::lint;
 use crate::report::format::warning;
 use crate::report::game::write_game;
 

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::failure::{Exit, Outcome};
 use super::output::Console;
-use crate::ledger::{Ledger, Location};
-use crate::text::counted;
+use crate::input::text::counted;
+use crate::service::ledger::{Ledger, Location};
 
 /// Reveal every open session, and replace the seeds of sessions to come. Run it after a restore or a leak
 #[derive(Args)]

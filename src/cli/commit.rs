@@ -6,8 +6,8 @@ use clap::Args;
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
-use crate::ledger::{Ledger, Location, NewSession, SessionId};
-use crate::text::counted;
+use crate::input::text::counted;
+use crate::service::ledger::{Ledger, Location, NewSession, SessionId};
 
 /// Start a session: take a secret server seed, and print the commitment to it
 #[derive(Args)]

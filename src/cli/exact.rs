@@ -8,9 +8,9 @@ use super::arguments::{Threads, level_number};
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
 use super::output::Console;
+use crate::math::exact::IndependentBoard;
 use crate::report::format::{BOLD, styled};
 use crate::report::workbench::exact_table;
-use crate::stats::exact::IndependentBoard;
 
 /// Compute the odds of the first drop, which is the first board without drills, with no sampling
 #[derive(Args)]

@@ -11,13 +11,13 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules, sole_level};
 use super::output::{Console, OutputFolder, cannot_write};
 use super::progress::{interruptible, with_bar};
-use crate::fair::Nonce;
+use crate::game::fair::Nonce;
+use crate::game::round::Resolver;
+use crate::input::text::counted;
+use crate::math::estimate::{Estimate, STAKE};
+use crate::math::run::{Seeds, Watch, run};
 use crate::report::books::{BOOKS_FILE, INDEX_FILE, TABLE_FILE, index, unfit_pay, write_book};
 use crate::report::format::{percent, percent_within};
-use crate::round::Resolver;
-use crate::simulate::{Seeds, Watch, run};
-use crate::stats::estimate::{Estimate, STAKE};
-use crate::text::counted;
 
 /// Write a level's rounds as books in Stake Engine's publish format
 #[derive(Args)]

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFile};
-use crate::rules::{BUILT_INS, Rules, built_in};
+use crate::game::rules::{BUILT_INS, Rules, built_in};
 
 /// List the built-in games, or write one out as a starting point
 #[derive(Args)]

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use super::failure::{Exit, Failure, Outcome};
 use super::output::in_words;
-use crate::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
-use crate::log::LogError;
-use crate::rules::edit::RulesFile;
-use crate::rules::{BUILT_INS, Level, Rules, built_in};
-use crate::study::Study;
-use crate::text::likeliest;
+use crate::game::rules::edit::RulesFile;
+use crate::game::rules::{BUILT_INS, Level, Rules, built_in};
+use crate::input::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
+use crate::input::text::likeliest;
+use crate::math::study::Study;
+use crate::proof::log::LogError;
 
 pub(super) const DEFAULT_RULES: &str = "duobao";
 

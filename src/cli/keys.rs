@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::failure::{Exit, Outcome};
 use super::output::Console;
-use crate::ledger::{Ledger, Location};
+use crate::service::ledger::{Ledger, Location};
 
 /// List the public signing keys, change the signing key, or replace the API key
 #[derive(Args)]

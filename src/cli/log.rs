@@ -5,8 +5,8 @@ use clap::Args;
 
 use super::failure::{Exit, Outcome};
 use super::output::{Console, OutputFile};
-use crate::ledger::{Ledger, Location, SessionId};
-use crate::text::counted;
+use crate::input::text::counted;
+use crate::service::ledger::{Ledger, Location, SessionId};
 
 /// Write a session's log so far. It holds the server seed only after the reveal
 #[derive(Args)]

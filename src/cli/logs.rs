@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFolder};
-use crate::ledger::{Ledger, Location};
-use crate::text::counted;
+use crate::input::text::counted;
+use crate::service::ledger::{Ledger, Location};
 
 /// Write the logs of all sessions committed between two dates, for an audit
 #[derive(Args)]

@@ -7,9 +7,9 @@ use super::input::load_tally;
 use super::output::{Console, OutputFile};
 use super::reports::{ReportArguments, print_study, warn_of_skill};
 use super::sweep::print_sweep;
-use crate::rules::Level;
-use crate::stats::sweep::{Comparison, Config, Swept};
-use crate::study::{Mark, Study};
+use crate::game::rules::Level;
+use crate::math::study::{Mark, Study};
+use crate::math::sweep::{Comparison, Config, Swept};
 
 /// Join tally files of adjoining nonces into exactly the result of one run
 #[derive(Args)]

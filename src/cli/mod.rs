@@ -69,7 +69,7 @@ struct Cli {
         default_value = "gemfall.db",
         help_heading = "Global options"
     )]
-    ledger: crate::ledger::Location,
+    ledger: crate::service::ledger::Location,
 }
 
 #[derive(Subcommand)]
@@ -150,7 +150,7 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
     match cli.command {
         Command::Games(games) => games.run(console),
         Command::Schema => {
-            Ok(console.write_all(crate::rules::SCHEMA.as_bytes()).map(|()| Exit::Success)?)
+            Ok(console.write_all(crate::game::rules::SCHEMA.as_bytes()).map(|()| Exit::Success)?)
         }
         Command::Check(check) => check.run(console),
         Command::Commit(commit) => commit.run(console, ledger),

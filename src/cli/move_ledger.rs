@@ -5,8 +5,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::failure::{Exit, Failure, Outcome};
 use super::output::Console;
-use crate::ledger::{Location, move_ledger};
-use crate::text::counted;
+use crate::input::text::counted;
+use crate::service::ledger::{Location, move_ledger};
 
 /// Move a SQLite ledger to an empty PostgreSQL database, whole. The file then takes no more writes
 #[derive(Args)]

@@ -9,9 +9,9 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
 use super::output::Console;
 use super::progress::{interruptible, with_bar};
+use crate::math::rare::{Effort, level_odds};
 use crate::report::format::{BOLD, styled};
 use crate::report::workbench::{cap_in_words, odds_table};
-use crate::stats::rare::{Effort, level_odds};
 
 /// Estimate the odds of every prize and of the win cap, cascades included, however rare they are
 #[derive(Args)]

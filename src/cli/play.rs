@@ -6,11 +6,11 @@ use rayon::prelude::*;
 use super::arguments::{count, level_number, nonce, whole_number};
 use super::failure::{Exit, Failure, Outcome};
 use super::output::Console;
-use crate::fair::{ClientSeed, Nonce};
-use crate::ledger::{self, Issued, Ledger, Location, SessionId, Stored};
+use crate::game::fair::{ClientSeed, Nonce};
+use crate::game::session::Bet;
 use crate::report::format::{shell_path, shell_word};
 use crate::report::round::{played_line, write_cascade};
-use crate::session::Bet;
+use crate::service::ledger::{self, Issued, Ledger, Location, SessionId, Stored};
 
 /// Play rounds of a session. Each is stored durably before it is printed
 #[derive(Args)]

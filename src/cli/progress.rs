@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::simulate::Watch;
+use crate::math::run::Watch;
 
 /// The process's watch. From the first call on, Ctrl-C or SIGTERM stops runs, and a second one exits.
 pub(super) fn interruptible() -> &'static Watch {

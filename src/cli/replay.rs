@@ -8,11 +8,11 @@ use super::arguments::nonce;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{bad_log, open_log};
 use super::output::{Console, OutputFile};
-use crate::fair::Nonce;
-use crate::log::{LogError, LogReader};
+use crate::game::fair::Nonce;
+use crate::game::round::playback::frames;
+use crate::input::text::counted;
+use crate::proof::log::{LogError, LogReader};
 use crate::report::round::{played_line, round_line, write_cascade};
-use crate::round::playback::frames;
-use crate::text::counted;
 use crate::web::{self, Embedded};
 
 /// Show a log's rounds step by step, from the log alone. This proves nothing; `verify` does

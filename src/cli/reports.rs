@@ -9,15 +9,15 @@ use serde::Serialize;
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFile, note, require_distinct};
 use super::progress::{interruptible, with_bar};
-use crate::fair::ClientSeed;
+use crate::game::fair::ClientSeed;
+use crate::game::round::Policy;
+use crate::game::rules::Rules;
+use crate::math::study::dossier::Dossier;
+use crate::math::study::{Figures, Study};
 use crate::report::format::warning;
 use crate::report::lab::simulation_page;
 use crate::report::par::par_sheet;
 use crate::report::simulation::{skill_warning, warnings, write_simulation};
-use crate::round::Policy;
-use crate::rules::Rules;
-use crate::study::dossier::Dossier;
-use crate::study::{Figures, Study};
 
 #[derive(Args)]
 pub(super) struct ReportArguments {

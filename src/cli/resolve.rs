@@ -8,12 +8,12 @@ use super::arguments::{PolicyArgument, count, level_number, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules, read_text_file};
 use super::output::{Console, OutputFile};
-use crate::fair::{ClientSeed, Nonce, ServerSeed};
-use crate::log::{Header, LogWriter};
+use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::game::round::{Resolver, Round};
+use crate::game::rules::Rules;
+use crate::game::session::PlayedRound;
+use crate::proof::log::{Header, LogWriter};
 use crate::report::round::{round_line, write_cascade};
-use crate::round::{Resolver, Round};
-use crate::rules::Rules;
-use crate::session::PlayedRound;
 
 /// Resolve rounds outside any session, from seeds of your choosing or from a matrix file
 #[derive(Args)]

@@ -6,10 +6,10 @@ use clap::Args;
 use super::failure::{Exit, Outcome};
 use super::output::{Console, OutputFile};
 use super::play::{ledger_flag, verify_command};
-use crate::ledger::{Ledger, Location, SessionId};
-use crate::receipt::Closer;
+use crate::input::text::thousands;
+use crate::proof::receipt::Closer;
 use crate::report::round::played_line;
-use crate::text::thousands;
+use crate::service::ledger::{Ledger, Location, SessionId};
 
 /// End a session for good, and print its server seed
 #[derive(Args)]

@@ -11,8 +11,8 @@ use super::arguments::count;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
-use crate::ledger::{Ledger, Location};
-use crate::server::{self, Offer, Settings};
+use crate::service::ledger::{Ledger, Location};
+use crate::service::server::{self, Offer, Settings};
 
 /// Serve the HTTP API and the browser page, until Ctrl-C
 #[derive(Args)]

@@ -10,12 +10,12 @@ use super::input::{DEFAULT_RULES, chosen_levels, load_rules, load_tally};
 use super::output::{Console, OutputFile, note};
 use super::progress::{interruptible, with_bar};
 use super::reports::{ReportArguments, print_study};
-use crate::fair::Nonce;
-use crate::kernel::Engine;
-use crate::limits::{MAX_STUDY_LEVELS, MAX_TALLY_ROUNDS};
+use crate::game::fair::Nonce;
+use crate::input::limits::{MAX_STUDY_LEVELS, MAX_TALLY_ROUNDS};
+use crate::input::text::{counted, excerpt, thousands};
+use crate::math::kernel::Engine;
+use crate::math::study::{Game, Study};
 use crate::report::format::warning;
-use crate::study::{Game, Study};
-use crate::text::{counted, excerpt, thousands};
 
 /// Play the very rounds that sessions would, by the million, and report what they pay
 #[derive(Args)]

@@ -6,8 +6,8 @@ use clap::{Args, ValueEnum};
 use super::arguments::{SeedArguments, count, level_number, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
-use crate::fair::Nonce;
-use crate::limits::MAX_NONCE;
+use crate::game::fair::Nonce;
+use crate::input::limits::MAX_NONCE;
 
 /// Write the words or gems that rounds consume, nonce after nonce, for a lab's own tests of randomness
 #[derive(Args)]

@@ -6,12 +6,12 @@ use serde_json::json;
 use super::arguments::nonce;
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, note};
-use crate::fair::Nonce;
-use crate::ledger::{Issued, Ledger, LedgerError, Location, SessionId, Stored};
+use crate::game::fair::Nonce;
+use crate::game::round;
+use crate::game::rules::Level;
+use crate::game::session::{OpenRound, Refusal};
 use crate::report::round::{cell_name, played_line, write_cascade, write_open_round};
-use crate::round;
-use crate::rules::Level;
-use crate::session::{OpenRound, Refusal};
+use crate::service::ledger::{Issued, Ledger, LedgerError, Location, SessionId, Stored};
 
 /// Make a move in a session's open round. Without cells, show the round and read moves from the keyboard
 #[derive(Args)]
@@ -122,7 +122,8 @@ fn read_swap(level: &Level, text: &str) -> Result<round::Swap, String> {
         let mut numbers = 0..grid.cell_count();
         numbers.find(|&number| {
             word.parse() == Ok(number)
-                || cell_name(level, crate::board::Cell::new(number)).eq_ignore_ascii_case(word)
+                || cell_name(level, crate::game::board::Cell::new(number))
+                    .eq_ignore_ascii_case(word)
         })
     };
     match text.split([' ', ',', '-']).filter(|word| !word.is_empty()).map(cell).collect::<Vec<_>>()

@@ -11,22 +11,22 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_editable_rules, read_text_file, sole_level};
 use super::output::{Console, OutputFile, OutputFolder, cannot_write, note, require_distinct};
 use super::progress::{interruptible, with_bar};
-use crate::board::Gem;
-use crate::fair::ClientSeed;
-use crate::limits::{MAX_SWEEP_CONFIGS, MAX_TALLY_ROUNDS};
+use crate::game::board::Gem;
+use crate::game::fair::ClientSeed;
+use crate::game::rules::decimal::Decimal;
+use crate::game::rules::edit::RulesFile;
+use crate::game::rules::{Level, Rules};
+use crate::input::limits::{MAX_SWEEP_CONFIGS, MAX_TALLY_ROUNDS};
+use crate::math::chances::opening_chance;
+use crate::math::run::Seeds;
+use crate::math::sweep::{BATCHES, Config, Swept, sweep};
+use crate::math::weight_sheet::{Row, find_gem, read_rows};
 use crate::report::format::{percent, shell_path, shell_word, warning};
 use crate::report::lab::sweep_page;
 use crate::report::plots::{SweepLayout, sweep_curves};
 use crate::report::simulation::seed_flags;
 use crate::report::table::Table;
 use crate::report::workbench::{sweep_table, write_sweep_csv};
-use crate::rules::decimal::Decimal;
-use crate::rules::edit::RulesFile;
-use crate::rules::{Level, Rules};
-use crate::sheet::{Row, find_gem, read_rows};
-use crate::simulate::Seeds;
-use crate::stats::chances::opening_chance;
-use crate::stats::sweep::{BATCHES, Config, Swept, sweep};
 
 /// Simulate many sets of weights on the same seeds, and compare each with the rules as they are
 #[derive(Args)]

@@ -10,14 +10,14 @@ use super::input::{DEFAULT_RULES, chosen_levels, load_editable_rules};
 use super::output::{Console, OutputFile};
 use super::progress::{interruptible, with_bar};
 use super::reports::warn_of_skill;
-use crate::board::Gem;
+use crate::game::board::Gem;
+use crate::game::rules::decimal::Decimal;
+use crate::game::rules::edit::RulesFile;
+use crate::game::rules::{Level, Role, Rules, Weights};
+use crate::math::chances::shifted;
+use crate::math::tune::{Freedom, Target, tune};
+use crate::math::weight_sheet::find_gem;
 use crate::report::workbench::tuning_table;
-use crate::rules::decimal::Decimal;
-use crate::rules::edit::RulesFile;
-use crate::rules::{Level, Role, Rules, Weights};
-use crate::sheet::find_gem;
-use crate::stats::chances::shifted;
-use crate::stats::tune::{Freedom, Target, tune};
 
 /// Change the weights as little as possible to reach a target RTP, and confirm it on fresh seeds
 #[derive(Args)]

@@ -9,11 +9,11 @@ use super::arguments::Threads;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{cannot_read, load_rules, open_log};
 use super::output::Console;
-use crate::fair::{ClientSeed, Commitment, ServerSeed};
-use crate::receipt::{PublicKey, read_receipts};
+use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
+use crate::game::rules::{Rules, RulesHash};
+use crate::proof::receipt::{PublicKey, read_receipts};
+use crate::proof::verify::{Anchors, Report, Verdict, verify};
 use crate::report::verdict::write_verdict;
-use crate::rules::{Rules, RulesHash};
-use crate::verify::{Anchors, Report, Verdict, verify};
 
 /// Check logs offline: every gem against the seeds, and the seeds against your own copies
 #[derive(Args)]

@@ -8,7 +8,7 @@ use super::format::{BAD, BOLD, CAUTION, GOOD, percent, styled};
 use super::html::{document, provenance};
 use super::table::Table;
 use crate::audit::{Audit, AuditVerdict, Finding, Kind, Subject};
-use crate::text::{counted, thousands};
+use crate::input::text::{counted, thousands};
 
 /// The terminal shows this many findings of each kind; the page and the JSON have all.
 const MOST_SHOWN: usize = 10;

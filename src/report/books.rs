@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::board::{Cell, Gem};
-use crate::round::Round;
-use crate::round::playback::frames;
-use crate::rules::{Level, Pay, Rules};
+use crate::game::board::{Cell, Gem};
+use crate::game::round::Round;
+use crate::game::round::playback::frames;
+use crate::game::rules::{Level, Pay, Rules};
 
 pub(crate) const INDEX_FILE: &str = "index.json";
 pub(crate) const BOOKS_FILE: &str = "books_base.jsonl.zst";

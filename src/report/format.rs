@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
-pub(crate) use crate::stats::estimate::percent;
-use crate::text::thousands;
+use crate::input::text::thousands;
+pub(crate) use crate::math::estimate::percent;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();

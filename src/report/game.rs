@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use super::format::{BOLD, percent, styled};
 use super::table::Table;
-use crate::board::Gem;
-use crate::rules::{Level, Matching, Role, Rules, Weights};
-use crate::stats::chances::opening_chance;
-use crate::text::counted;
+use crate::game::board::Gem;
+use crate::game::rules::{Level, Matching, Role, Rules, Weights};
+use crate::input::text::counted;
+use crate::math::chances::opening_chance;
 
 pub(crate) fn write_game(out: &mut impl Write, rules: &Rules) -> io::Result<()> {
     writeln!(out, "{}", styled(BOLD, rules.name()))?;
@@ -52,7 +52,8 @@ pub(crate) fn level_in_words(level: &Level) -> String {
             level.multipliers().iter().map(|factor| format!("×{factor}")).collect();
         words += &format!("; paying steps count {}", factors.join(", "));
     }
-    for shape in crate::board::Shape::ALL.into_iter().filter(|&shape| level.shape_factor(shape) > 1)
+    for shape in
+        crate::game::board::Shape::ALL.into_iter().filter(|&shape| level.shape_factor(shape) > 1)
     {
         words += &format!("; {} ×{}", shape.name(), level.shape_factor(shape));
     }

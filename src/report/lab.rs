@@ -17,12 +17,12 @@ use super::workbench::{
     TOLERANCE_NOTE, cap_in_words, exact_table, odds_table, outlook_in_words, outlook_table,
     tolerances,
 };
-use crate::rules::Rules;
-use crate::stats::estimate::Z90;
-use crate::stats::level::LevelFigures;
-use crate::study::dossier::{Dossier, GameDossier, LevelDossier};
-use crate::study::{Figures, Study};
-use crate::text::{counted, thousands};
+use crate::game::rules::Rules;
+use crate::input::text::{counted, thousands};
+use crate::math::estimate::Z90;
+use crate::math::level::LevelFigures;
+use crate::math::study::dossier::{Dossier, GameDossier, LevelDossier};
+use crate::math::study::{Figures, Study};
 
 /// The hashes, the seeds, and the commands that give the same figures again.
 pub(crate) fn facts(study: &Study) -> Vec<(String, String)> {

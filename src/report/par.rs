@@ -7,11 +7,11 @@ use super::html::DISCLAIMER;
 use super::lab::facts;
 use super::simulation::{bucket_label, warnings};
 use super::workbench::{TOLERANCE_NOTE, cap_in_words, tolerances};
-use crate::rules::{Level, Role, Rules, Weights};
-use crate::stats::estimate::{STAKE, Z90};
-use crate::stats::level::GemAndSize;
-use crate::study::Figures;
-use crate::study::dossier::{Dossier, GameDossier, LevelDossier};
+use crate::game::rules::{Level, Role, Rules, Weights};
+use crate::math::estimate::{STAKE, Z90};
+use crate::math::level::GemAndSize;
+use crate::math::study::Figures;
+use crate::math::study::dossier::{Dossier, GameDossier, LevelDossier};
 
 const WHOLE: &str = "#,##0";
 const DECIMAL: &str = "#,##0.00";

@@ -1,12 +1,12 @@
 //! What each plot shows.
 
 use super::chart::{Axis, Chart, Series, brief};
-use crate::rules::Level;
-use crate::stats::bankroll::Outlook;
-use crate::stats::estimate::STAKE;
-use crate::stats::sweep::Swept;
-use crate::study::LevelRun;
-use crate::study::dossier::{FACTORS, LevelDossier};
+use crate::game::rules::Level;
+use crate::math::bankroll::Outlook;
+use crate::math::estimate::STAKE;
+use crate::math::study::LevelRun;
+use crate::math::study::dossier::{FACTORS, LevelDossier};
+use crate::math::sweep::Swept;
 
 fn as_percent(fraction: f64) -> String {
     format!("{}%", brief(100.0 * fraction))

@@ -6,12 +6,12 @@ use anstyle::{Ansi256Color, Style};
 
 use super::format::{BOLD, DIM, styled};
 use super::game::gem_label;
-use crate::board::{Cell, Cells, Gem};
-use crate::round::playback::{Frame, frames};
-use crate::round::{Ending, Position, Round, Step};
-use crate::rules::{Level, Rules};
-use crate::session::{OpenRound, PlayedRound};
-use crate::text::{counted, thousands};
+use crate::game::board::{Cell, Cells, Gem};
+use crate::game::round::playback::{Frame, frames};
+use crate::game::round::{Ending, Position, Round, Step};
+use crate::game::rules::{Level, Rules};
+use crate::game::session::{OpenRound, PlayedRound};
+use crate::input::text::{counted, thousands};
 
 const GEM_COLOURS: [u8; 16] =
     [196, 40, 220, 33, 171, 44, 208, 211, 100, 141, 130, 72, 161, 67, 149, 245];

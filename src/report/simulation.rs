@@ -6,13 +6,13 @@ use super::format::{
     BOLD, one_in, percent, percent_within, shell_path, shell_word, styled, warning,
 };
 use super::table::{Stacked, Table};
-use crate::board::Shape;
-use crate::rules::Level;
-use crate::simulate::Seeds;
-use crate::stats::journey::Journey;
-use crate::stats::level::{Bucket, LevelFigures};
-use crate::study::{Figures, Game, Study};
-use crate::text::thousands;
+use crate::game::board::Shape;
+use crate::game::rules::Level;
+use crate::input::text::thousands;
+use crate::math::journey::Journey;
+use crate::math::level::{Bucket, LevelFigures};
+use crate::math::run::Seeds;
+use crate::math::study::{Figures, Game, Study};
 
 /// Sizes and depths from this many above the least are shown as one row.
 const DETAILED_ROWS: usize = 10;
@@ -73,7 +73,7 @@ pub(crate) fn write_simulation(
     warnings(study, figures).iter().try_for_each(|text| writeln!(out, "\n{}", warning(text)))
 }
 
-pub(crate) fn seed_flags(seeds: &Seeds, rules: &crate::rules::Rules) -> String {
+pub(crate) fn seed_flags(seeds: &Seeds, rules: &crate::game::rules::Rules) -> String {
     let policy =
         if rules.has_moves() { format!(" --policy {}", seeds.policy) } else { String::new() };
     format!(
@@ -83,7 +83,7 @@ pub(crate) fn seed_flags(seeds: &Seeds, rules: &crate::rules::Rules) -> String {
     )
 }
 
-pub(crate) fn skill_warning(policy: crate::round::Policy) -> String {
+pub(crate) fn skill_warning(policy: crate::game::round::Policy) -> String {
     format!(
         "these figures are for the {policy} policy. With moves, the RTP has no proved upper bound: a better player may get more"
     )
@@ -229,7 +229,7 @@ fn buckets(columns: &[Column<'_>]) -> Table {
 
 fn by_gem(columns: &[Column<'_>]) -> Table {
     let mut section = Section::new("RTP by gem", columns);
-    for index in 0..crate::limits::MAX_GEM_KINDS {
+    for index in 0..crate::input::limits::MAX_GEM_KINDS {
         section.row_where(format!("gem {}", index + 1), |column| {
             let (gem, kind) = column.level.paying_gems().find(|(gem, _)| gem.index() == index)?;
             Some(format!(
@@ -261,7 +261,7 @@ fn by_size(columns: &[Column<'_>]) -> Table {
 
 fn by_shape(columns: &[Column<'_>]) -> Table {
     let mut section = Section::new("RTP by shape", columns);
-    let lines = (2..=crate::limits::MAX_SIDE_CELLS).map(|size| (Shape::Line, Some(size)));
+    let lines = (2..=crate::input::limits::MAX_SIDE_CELLS).map(|size| (Shape::Line, Some(size)));
     for (shape, size) in lines.chain(Shape::ALL[1..].iter().map(|&shape| (shape, None))) {
         section.row_where(
             size.map_or(shape.name().into(), |size| shape.describe(size)),

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::format::{BAD, CAUTION, GOOD, styled};
-use crate::text::{counted, thousands};
-use crate::verify::{AnchorCheck, Report, Summary, Verdict};
+use crate::input::text::{counted, thousands};
+use crate::proof::verify::{AnchorCheck, Report, Summary, Verdict};
 
 pub(crate) fn write_verdict(
     out: &mut impl Write,

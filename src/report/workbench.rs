@@ -5,22 +5,22 @@ use std::io::{self, Write};
 use super::format::{one_in, percent, percent_within};
 use super::game::{gem_label, listed_sizes};
 use super::table::Table;
-use crate::rules::{Level, Rules};
-use crate::stats::bankroll::Outlook;
-use crate::stats::chances::opening_chance;
-use crate::stats::estimate::tolerance;
-use crate::stats::exact::FirstDrop;
-use crate::stats::level::LevelFigures;
-use crate::stats::rare::{LevelOdds, Odds};
-use crate::stats::sweep::Swept;
-use crate::stats::tune::{Measured, Tuned};
-use crate::text::{counted, thousands};
+use crate::game::rules::{Level, Rules};
+use crate::input::text::{counted, thousands};
+use crate::math::bankroll::Outlook;
+use crate::math::chances::opening_chance;
+use crate::math::estimate::tolerance;
+use crate::math::exact::FirstDrop;
+use crate::math::level::LevelFigures;
+use crate::math::rare::{LevelOdds, Odds};
+use crate::math::sweep::Swept;
+use crate::math::tune::{Measured, Tuned};
 
 /// A table with a row for each size of the pay table, and a column for each paying gem.
 fn by_size(
     title: &str,
     level: &Level,
-    cell: impl Fn(crate::board::Gem, usize, bool) -> String,
+    cell: impl Fn(crate::game::board::Gem, usize, bool) -> String,
 ) -> Table {
     let mut table = Table::new(title, level.paying_gems().map(|(_, kind)| kind.name()));
     for (size, label) in listed_sizes(level) {

@@ -5,7 +5,7 @@ mod bundle;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use crate::fair::Nonce;
+use crate::game::fair::Nonce;
 
 const STYLE: &str = concat!(
     include_str!("style/base.css"),

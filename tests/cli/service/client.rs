@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::support::Sandbox;
 
 static OPENAPI: LazyLock<Value> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../../src/server/openapi.json")).unwrap()
+    serde_json::from_str(include_str!("../../../src/service/server/openapi.json")).unwrap()
 });
 
 pub struct Server {

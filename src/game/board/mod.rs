@@ -1,0 +1,107 @@
+//! Gems, cells and grids. Row 0 is the bottom, and a cell's number is `row × columns + column`.
+
+mod cells;
+mod matrix;
+mod shape;
+
+use std::fmt;
+
+pub use cells::Cells;
+pub use matrix::{Matrix, MatrixError};
+use serde::Serialize;
+pub use shape::Shape;
+
+/// A kind of gem, numbered from 1 in the order of its level's list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Gem(u8);
+
+impl Gem {
+    /// Stands on a cell that a gem from above will fill. No level has it.
+    pub(crate) const UNSEEN: Self = Self(crate::input::limits::MAX_GEM_KINDS as u8 + 1);
+
+    pub(crate) fn from_index(index: usize) -> Self {
+        Self(index as u8 + 1)
+    }
+
+    /// The gem's number, from 1.
+    pub fn number(self) -> u8 {
+        self.0
+    }
+
+    pub(crate) fn index(self) -> usize {
+        usize::from(self.0 - 1)
+    }
+}
+
+impl fmt::Display for Gem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A place on the board, by its number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Cell(u8);
+
+impl Cell {
+    pub(crate) fn new(number: usize) -> Self {
+        Self(number as u8)
+    }
+
+    /// The cell's number: `row × columns + column`.
+    pub fn number(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// A step from one cell to another, in columns to the right and rows upward.
+pub(crate) type Direction = (isize, isize);
+
+/// The size of a board.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Grid {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Grid {
+    pub fn cell_count(self) -> usize {
+        self.columns * self.rows
+    }
+
+    pub fn cell(self, column: usize, row: usize) -> Cell {
+        Cell::new(row * self.columns + column)
+    }
+
+    pub fn column_and_row(self, cell: Cell) -> (usize, usize) {
+        // A division of bytes is several times faster than one of words on older CPUs.
+        let columns = self.columns as u8;
+        ((cell.0 % columns).into(), (cell.0 / columns).into())
+    }
+
+    /// The board once these cells have gone and the rest have fallen. Its holes are `Gem::UNSEEN`.
+    pub fn after_fall(self, board: &[Gem], cleared: Cells) -> Vec<Gem> {
+        let mut fallen = vec![Gem::UNSEEN; board.len()];
+        for column in 0..self.columns {
+            let cells = (0..self.rows).map(|row| self.cell(column, row));
+            for (to, from) in cells.clone().zip(cells.filter(|&cell| !cleared.contains(cell))) {
+                fallen[to.number()] = board[from.number()];
+            }
+        }
+        fallen
+    }
+
+    /// The cell one step away, if that is on the board.
+    pub fn neighbour(self, cell: Cell, (right, up): Direction) -> Option<Cell> {
+        let (column, row) = self.column_and_row(cell);
+        let column = column.checked_add_signed(right).filter(|&column| column < self.columns)?;
+        let row = row.checked_add_signed(up).filter(|&row| row < self.rows)?;
+        Some(self.cell(column, row))
+    }
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}×{}", self.columns, self.rows)
+    }
+}

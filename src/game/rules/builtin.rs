@@ -1,0 +1,30 @@
+//! The games in `configs/`, built into the program.
+
+pub(crate) struct BuiltIn {
+    pub name: &'static str,
+    pub shows: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! built_ins {
+    ($($name:literal: $shows:literal,)*) => {
+        &[$(BuiltIn {
+            name: $name,
+            shows: $shows,
+            text: include_str!(concat!("../../../configs/", $name, ".toml")),
+        }),*]
+    };
+}
+
+pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
+    "duobao": "Lianhuan Duobao: three levels, drills, bricks and a bonus",
+    "even": "the benchmark: Duobao's pays with five equally likely gems",
+    "wilds": "7×7 clusters with wilds and rising multipliers",
+    "reels": "6×5 with weights for each column, and a blocker",
+    "match3": "8×8 match-three cascade",
+    "swap": "8×8 match-three with five moves for the player",
+};
+
+pub(crate) fn built_in(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_INS.iter().find(|game| game.name == name)
+}

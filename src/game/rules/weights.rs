@@ -1,0 +1,67 @@
+//! The odds of one draw.
+
+use super::decimal::Decimal;
+use crate::input::limits::MAX_WEIGHT_SUM;
+
+/// The smallest whole numbers in the ratio of some weights. Their sum is 1 to 1,000,000.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Weights {
+    each: Vec<u32>,
+    total: u32,
+    words_per_ticket: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WeightsFault {
+    AllZero,
+    TooFine,
+}
+
+impl Weights {
+    pub fn reduce(typed: &[Decimal]) -> Result<Self, WeightsFault> {
+        // Ratios to one of the weights have small terms in any valid list, whereas a common
+        // denominator of 30-digit decimals may not fit 128 bits.
+        let unit = *typed.iter().find(|weight| !weight.is_zero()).ok_or(WeightsFault::AllZero)?;
+        let limit = u128::from(MAX_WEIGHT_SUM);
+        let mut ratios = Vec::new();
+        let mut denominator = 1;
+        for weight in typed {
+            let (over, under) = weight.ratio_to(unit).ok_or(WeightsFault::TooFine)?;
+            if over > limit || under > limit {
+                return Err(WeightsFault::TooFine);
+            }
+            denominator = num_integer::lcm(denominator, under);
+            if denominator > limit {
+                return Err(WeightsFault::TooFine);
+            }
+            ratios.push((over, under));
+        }
+        let whole: Vec<_> = ratios.iter().map(|(over, under)| over * denominator / under).collect();
+        let total: u128 = whole.iter().sum();
+        if total > limit {
+            return Err(WeightsFault::TooFine);
+        }
+        Ok(Self {
+            each: whole.iter().map(|&weight| weight as u32).collect(),
+            total: total as u32,
+            words_per_ticket: (1 << 32) / total as u64,
+        })
+    }
+
+    pub fn from_whole(whole: &[u32]) -> Result<Self, WeightsFault> {
+        Self::reduce(&whole.iter().map(|&weight| u64::from(weight).into()).collect::<Vec<_>>())
+    }
+
+    pub fn each(&self) -> &[u32] {
+        &self.each
+    }
+
+    pub fn total(&self) -> u32 {
+        self.total
+    }
+
+    /// How many of the 2^32 words stand for each ticket.
+    pub fn words_per_ticket(&self) -> u64 {
+        self.words_per_ticket
+    }
+}

@@ -1,0 +1,5 @@
+//! Text, sheets and hexadecimal as people save or type them, and the limits on every input.
+
+pub(crate) mod hex;
+pub(crate) mod limits;
+pub(crate) mod text;

@@ -1,0 +1,140 @@
+//! Turns the bytes of a file that a person saved into text, or says why it cannot.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::input::limits::MAX_TEXT_FILE_BYTES;
+
+/// Why a file is not readable text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct NotText {
+    pub line: Option<usize>,
+    pub cause: String,
+    pub remedy: &'static str,
+}
+
+/// Reads UTF-8 or UTF-16, with or without a byte order mark, and makes every line end in `\n`.
+///
+/// Legacy code pages are refused, since a wrong guess would change names and so the rules hash.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, NotText> {
+    if bytes.len() > MAX_TEXT_FILE_BYTES {
+        return Err(NotText {
+            line: None,
+            cause: "the file is larger than 1 MB".into(),
+            remedy: "check that this is the right file, and shorten it if so",
+        });
+    }
+    let (encoding, mark_bytes) = Encoding::for_bom(bytes).unwrap_or((unmarked_encoding(bytes), 0));
+    let body = &bytes[mark_bytes..];
+    let text = encoding
+        .decode_without_bom_handling_and_without_replacement(body)
+        .filter(|text| !text.contains('\0'))
+        .ok_or_else(|| not_unicode(body))?;
+    Ok(with_unix_line_ends(text))
+}
+
+/// Our formats start with ASCII, which UTF-16 pads with a zero byte.
+fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
+    match bytes {
+        [0, 1..=255, ..] => UTF_16BE,
+        [1..=255, 0, ..] => UTF_16LE,
+        _ => UTF_8,
+    }
+}
+
+fn not_unicode(bytes: &[u8]) -> NotText {
+    if bytes.contains(&0) {
+        return NotText {
+            line: None,
+            cause: "this is not a text file".into(),
+            remedy: "check that this is the right file, and save it as plain UTF-8 text",
+        };
+    }
+    let readable = str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len);
+    NotText {
+        line: Some(1 + bytes[..readable].iter().filter(|&&byte| byte == b'\n').count()),
+        cause: "the text is not UTF-8; it may be in a code page such as GBK or Windows-1252".into(),
+        remedy: "save the file with the UTF-8 encoding",
+    }
+}
+
+pub(crate) fn with_unix_line_ends(text: Cow<'_, str>) -> String {
+    if text.contains('\r') {
+        text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into_owned()
+    }
+}
+
+/// Shortens a user's text and disarms its control characters, for quoting in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    const MOST_CHARS: usize = 100;
+    let shown = text.chars().take(MOST_CHARS).map(|c| match c {
+        '\t' => ' ',
+        c if c.is_control() => '\u{fffd}',
+        c => c,
+    });
+    shown.chain(text.chars().nth(MOST_CHARS).map(|_| '…')).collect()
+}
+
+/// The known word that `typed` most likely stands for.
+pub(crate) fn likeliest<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let typed = excerpt(typed).to_lowercase();
+    known
+        .into_iter()
+        .map(|word| (strsim::damerau_levenshtein(&typed, &word.to_lowercase()), word))
+        .filter(|&(distance, word)| distance <= 1 + word.len() / 4)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, word)| word)
+}
+
+/// A whole number with commas between its thousands.
+pub(crate) fn thousands(number: impl Into<u128>) -> String {
+    let digits = number.into().to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// A count with its noun, such as `1 round` or `2,000 rounds`.
+pub(crate) fn counted(count: impl Into<u128>, noun: &str) -> String {
+    let count = count.into();
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unicode_files_read_alike() {
+        let text = "a = \"白玉\"\r\nb = 2\r";
+        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let marked_utf8 = [b"\xef\xbb\xbf", text.as_bytes()].concat();
+        let marked_little = [b"\xff\xfe", &little[..]].concat();
+        for bytes in [text.into(), marked_utf8, marked_little, little, big] {
+            assert_eq!(decode(&bytes).unwrap(), "a = \"白玉\"\nb = 2\n");
+        }
+    }
+
+    #[test]
+    fn a_code_page_is_refused_with_its_line() {
+        assert_eq!(decode(b"a = 1\nb = \"\xb0\xd7\"").unwrap_err().line, Some(2));
+    }
+
+    #[test]
+    fn counts_read_as_people_write_them() {
+        assert_eq!(counted(1_u8, "round"), "1 round");
+        assert_eq!(counted(1_234_567_u32, "round"), "1,234,567 rounds");
+    }
+}

@@ -1,0 +1,171 @@
+//! Straight runs on one round's bitboards, for swap play. Cell (column, row) is bit `8 × row + column`,
+//! so that bits are in the order of cell numbers.
+
+use crate::game::board::Shape;
+use crate::game::rules::Level;
+
+/// The distance in bits to the next cell: right, up, and the two diagonals.
+const STRIDES: [u32; 4] = [1, 8, 9, 7];
+
+/// Finds runs of `LEAST` cells, or of the level's `min_group` if that is 0, in `WAYS` directions.
+/// Constants let the compiler unroll the usual case.
+pub(super) struct Runs<const LEAST: usize, const WAYS: usize> {
+    min_group: usize,
+    pub board: u64,
+    /// For each direction, the cells that have a next one.
+    linkable: [u64; WAYS],
+    /// For each cell and direction, the other cells of a shortest run that ends there; all, if none fits.
+    before: [[u64; WAYS]; 64],
+}
+
+impl<const LEAST: usize, const WAYS: usize> Runs<LEAST, WAYS> {
+    pub fn new(level: &Level) -> Self {
+        let grid = level.grid();
+        let cells_with_next = |way| {
+            let bits = (0..64).filter(|bit| bit % 8 < grid.columns && bit / 8 < grid.rows);
+            bits.filter(|bit| grid.neighbour(grid.cell(bit % 8, bit / 8), way).is_some())
+                .fold(0, |cells, bit| cells | 1 << bit)
+        };
+        let linkable: [u64; WAYS] =
+            std::array::from_fn(|way| cells_with_next([(1, 0), (0, 1), (1, 1), (-1, 1)][way]));
+        let before_in = |cell: usize, way: usize| {
+            let step = |(all, last): (u64, u64), _| {
+                Some((last >> STRIDES[way]) & linkable[way])
+                    .filter(|&next| next != 0)
+                    .map(|next| (all | next, next))
+            };
+            (1..level.min_group()).try_fold((0, 1 << cell), step).map_or(u64::MAX, |(all, _)| all)
+        };
+        let before = std::array::from_fn(|cell| std::array::from_fn(|way| before_in(cell, way)));
+        Self { min_group: level.min_group(), board: cells_with_next((0, 0)), linkable, before }
+    }
+
+    #[inline(always)]
+    fn least(&self) -> usize {
+        if LEAST == 0 { self.min_group } else { LEAST }
+    }
+
+    /// The cells whose next one is in `cells`, and those whose previous one is.
+    #[inline(always)]
+    fn beside(&self, way: usize, [ahead, behind]: [u64; 2]) -> [u64; 2] {
+        [
+            (ahead >> STRIDES[way]) & self.linkable[way],
+            (behind & self.linkable[way]) << STRIDES[way],
+        ]
+    }
+
+    /// In one direction, the cells where one more gem would complete a run: with the rest of it
+    /// all ahead, all behind, and anywhere.
+    #[inline(always)]
+    fn gaps(&self, cells: u64, way: usize) -> [u64; 3] {
+        let mut stretches = [[u64::MAX; 2]; 9];
+        let longest = (self.least() - 1).min(8);
+        for length in 1..=longest {
+            stretches[length] =
+                self.beside(way, stretches[length - 1].map(|further| further & cells));
+        }
+        if self.least() > 8 {
+            return [0; 3];
+        }
+        let anywhere = (0..=longest)
+            .fold(0, |gaps, ahead| gaps | (stretches[ahead][0] & stretches[longest - ahead][1]));
+        [stretches[longest][0], stretches[longest][1], anywhere]
+    }
+
+    /// The swaps that carry one of `cells` into a gap of a run: rightward and upward ones, by lower cell.
+    #[inline(always)]
+    pub fn swaps_into_gaps(&self, cells: u64) -> [u64; 2] {
+        let mut gaps = [[0; 3]; WAYS];
+        for (way, gaps) in gaps.iter_mut().enumerate() {
+            *gaps = self.gaps(cells, way);
+        }
+        [0, 1].map(|way| {
+            // Along the swap, the run cannot use the cell that the gem leaves.
+            let across =
+                (0..WAYS).filter(|&other| other != way).fold(0, |all, other| all | gaps[other][2]);
+            let (forward, backward) = (gaps[way][0] | across, gaps[way][1] | across);
+            ((cells & (forward >> STRIDES[way])) | (backward & (cells >> STRIDES[way])))
+                & self.linkable[way]
+        })
+    }
+
+    #[inline(always)]
+    fn links(&self, cells: u64) -> [u64; WAYS] {
+        let mut links = [0; WAYS];
+        for (way, links) in links.iter_mut().enumerate() {
+            *links = cells & (cells >> STRIDES[way]) & self.linkable[way];
+            (2..self.least()).for_each(|_| *links &= *links >> STRIDES[way]);
+            (2..self.least()).for_each(|_| *links |= *links << STRIDES[way]);
+        }
+        links
+    }
+
+    #[inline(always)]
+    pub fn has_run(&self, cells: u64) -> bool {
+        self.links(cells).into_iter().fold(0, |any, links| any | links) != 0
+    }
+
+    /// Whether adding `cell`, which is above all of `cells`, would make a run.
+    #[inline(always)]
+    pub fn would_end_run(&self, cells: u64, cell: usize) -> bool {
+        self.before[cell % 64].iter().fold(false, |any, &before| any | (before & !cells == 0))
+    }
+
+    /// Shows `found` each group of one gem's runs, with its shape.
+    #[inline(always)]
+    pub fn each_group(&self, own: u64, wilds: u64, mut found: impl FnMut(u64, Shape)) {
+        let mut links = self.links(own | wilds);
+        if wilds != 0 {
+            for (links, stride) in links.iter_mut().zip(STRIDES) {
+                let start = *links & (own | (own >> stride));
+                *links =
+                    grown(start, |reached| *links & ((reached << stride) | (reached >> stride)));
+            }
+        }
+        let (mut seeds, mut runs, mut cells) = (0, 0, 0);
+        for (&links, stride) in links.iter().zip(STRIDES) {
+            (seeds, runs, cells) = (
+                seeds | links,
+                runs + (links & !(links << stride)).count_ones(),
+                cells | links | (links << stride),
+            );
+        }
+        if runs == 1 {
+            return found(cells, Shape::Line);
+        }
+        while seeds != 0 {
+            let spread = |cells: u64| {
+                links.iter().zip(STRIDES).fold(0, |all, (links, stride)| {
+                    all | ((cells & links) << stride) | ((cells >> stride) & links)
+                })
+            };
+            let group = grown(seeds & seeds.wrapping_neg(), spread);
+            seeds &= !group;
+            found(group, self.shape(group));
+        }
+    }
+
+    fn shape(&self, group: u64) -> Shape {
+        let (links, mut cells, mut middles, mut runs) = (self.links(group), [0; 4], [0; 2], 0);
+        for (way, links) in links.into_iter().enumerate() {
+            let ends = links << STRIDES[way];
+            (cells[way], runs) = (links | ends, runs + (links & !ends).count_ones());
+            middles[way % 2] |= links & ends;
+        }
+        let corner = (cells[0] & cells[1]) | (cells[2] & cells[3]);
+        match runs {
+            1 => Shape::Line,
+            2 if corner != 0 => [Shape::L, Shape::T, Shape::Cross]
+                [middles.iter().filter(|&&middle| middle & corner != 0).count()],
+            _ => Shape::Other,
+        }
+    }
+}
+
+#[inline(always)]
+fn grown(mut cells: u64, spread: impl Fn(u64) -> u64) -> u64 {
+    while spread(cells) & !cells != 0 {
+        cells |= spread(cells);
+    }
+    cells
+}

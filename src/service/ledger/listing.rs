@@ -1,0 +1,104 @@
+//! Questions and changes that span sessions.
+
+use std::ops::Range;
+
+use super::database::{Lock, values};
+use super::{Issued, Ledger, Result, SessionId, Stored, Transaction};
+use crate::game::fair::ServerSeed;
+use crate::proof::receipt::Closer;
+
+const TOP_WINS: u64 = 20;
+const PAGE_SESSIONS: u64 = 1000;
+
+impl Ledger {
+    /// Shows `visit` each session of one kind that was committed in this span of Unix seconds.
+    pub fn for_each_session(
+        &mut self,
+        practice: bool,
+        committed: Range<u64>,
+        mut visit: impl FnMut(&mut Self, Stored) -> Result<()>,
+    ) -> Result<()> {
+        let mut after = 0_u64;
+        loop {
+            let rows = self.database.run(
+                "SELECT serial, id FROM sessions
+                 WHERE practice = $1 AND serial > $2 AND created_at >= $3 AND created_at < $4
+                 ORDER BY serial LIMIT $5",
+                values![practice, after, committed.start, committed.end, PAGE_SESSIONS],
+            )?;
+            if rows.is_empty() {
+                return Ok(());
+            }
+            for mut row in rows {
+                after = row.number()?;
+                let stored = self.session(&row.text()?)?;
+                visit(self, stored)?;
+            }
+        }
+    }
+
+    /// The rounds of one kind with the greatest pays, greatest first.
+    pub fn top_wins(&mut self, practice: bool) -> Result<Vec<(Stored, Issued)>> {
+        let rows = self.database.run(
+            "SELECT id, nonce FROM top_wins JOIN sessions ON sessions.number = top_wins.session
+             WHERE top_wins.practice = $1 ORDER BY pay DESC, session DESC, nonce DESC LIMIT $2",
+            values![practice, TOP_WINS],
+        )?;
+        let mut wins = Vec::new();
+        for mut row in rows {
+            let (stored, nonce) = (self.session(&row.text()?)?, row.number()?);
+            wins.extend(
+                self.rounds(&stored, nonce..nonce + 1)?.pop().map(|issued| (stored, issued)),
+            );
+        }
+        Ok(wins)
+    }
+}
+
+impl Transaction<'_> {
+    pub(super) fn note_if_top_win(&mut self, stored: &Stored, issued: &Issued) -> Result<()> {
+        let (round, kind) = (&issued.played.round, usize::from(stored.practice));
+        // The bar only rises, so a stale copy of it lets too many rounds through and never too few.
+        if round.pay.0 <= self.top_win_bars[kind] {
+            return Ok(());
+        }
+        let sql =
+            "SELECT pay FROM top_wins WHERE practice = $1 ORDER BY pay DESC LIMIT 1 OFFSET $2";
+        self.top_win_bars[kind] =
+            self.ledger.greatest(sql, values![stored.practice, TOP_WINS - 1])?;
+        if round.pay.0 > self.top_win_bars[kind] {
+            self.ledger.database.queue(
+                "INSERT INTO top_wins (practice, pay, session, nonce) VALUES ($1, $2, $3, $4)",
+                values![stored.practice, round.pay.0, stored.number, round.nonce.get()],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Closes every open session, and gives their number. It also replaces the seeds that wait for
+    /// sessions to come, since after a restore those may have been played and revealed.
+    pub fn close_all(&mut self) -> Result<u64> {
+        self.ledger.database.lock(Lock::AllSessions)?;
+        let (mut after, mut closed) = (0_u64, 0);
+        loop {
+            let sql = "SELECT number, id FROM sessions WHERE number > $1 ORDER BY number LIMIT $2";
+            let rows = self.ledger.database.run(sql, values![after, PAGE_SESSIONS])?;
+            if rows.is_empty() {
+                return Ok(closed);
+            }
+            for mut row in rows {
+                after = row.number()?;
+                let id: SessionId = row.text()?;
+                let mut stored = self.session(&id)?;
+                closed += u64::from(stored.closed_by.is_none());
+                self.reveal(&mut stored, Closer::Operator)?;
+                if self.ledger.successor(stored.commitment())?.is_none() {
+                    let sql = "UPDATE sessions SET next_server_seed = $2 WHERE number = $1";
+                    self.ledger
+                        .database
+                        .queue(sql, values![after, ServerSeed::generate()?.expose()])?;
+                }
+            }
+        }
+    }
+}

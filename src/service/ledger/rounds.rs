@@ -1,0 +1,284 @@
+//! Playing rounds into the ledger, and reading them back.
+
+use std::io::Write;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::database::{Row, values};
+use super::follower::Announcement;
+use super::sessions::read_progress;
+use super::{Ledger, LedgerError, Result, Stored, Transaction, now_unix_seconds};
+use crate::game::fair::{ClientSeed, Nonce};
+use crate::game::round::Swap;
+use crate::game::session::{Bet, PlayedRound, Progress, Refusal, Session, Stake};
+use crate::proof::log::{Header, LogWriter, pack, unpack};
+use crate::proof::receipt::{Chain, Closer, Digest, OperatorKey, Receipt, Statement};
+
+const SELECT_ROUNDS: &str =
+    "SELECT nonce, stake, packed, drills, stake_sum, previous_link FROM rounds
+                             WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
+
+/// A request for rounds in a row, all at one bet.
+pub(crate) struct Play {
+    pub bet: Bet,
+    /// The first round's nonce, by default the next. Naming it makes a retry safe.
+    pub nonce: Option<Nonce>,
+    pub rounds: u64,
+}
+
+/// A round that the ledger holds.
+pub(crate) struct Issued {
+    pub played: PlayedRound,
+    pub packed: Vec<u8>,
+    statement: Statement,
+    /// Whether this request played it, rather than found it.
+    pub is_new: bool,
+}
+
+/// A round as players get it.
+#[derive(Serialize)]
+pub(crate) struct Receipted<'a> {
+    #[serde(flatten)]
+    played: &'a PlayedRound,
+    pub receipt: Receipt,
+}
+
+impl Issued {
+    pub fn receipted(&self, key: &OperatorKey) -> Receipted<'_> {
+        Receipted { played: &self.played, receipt: self.statement.clone().signed(key) }
+    }
+}
+
+/// A change to a session that is not written yet, since a later part of a request may be refused.
+struct Change {
+    after: Stored,
+    /// The rounds that it finished, each with the progress before it.
+    rounds: Vec<(Issued, Progress)>,
+}
+
+impl Change {
+    fn of(stored: &Stored) -> Self {
+        Self { after: stored.clone(), rounds: Vec::new() }
+    }
+
+    /// Gives whether `act` finished a round.
+    fn apply(
+        &mut self,
+        act: impl FnOnce(&mut Session) -> std::result::Result<Option<PlayedRound>, Refusal>,
+    ) -> Result<bool> {
+        let (before, after) = (self.after.session.progress, &mut self.after);
+        let Some(played) = act(&mut after.session)? else { return Ok(false) };
+        if played.round.nonce == Nonce::FIRST {
+            after.chain = Chain::open(
+                after.commitment(),
+                after.session.carried,
+                after.session.client_seed.as_ref(),
+            );
+        }
+        let packed = pack(&after.session.rules, &played)?;
+        self.rounds.push((
+            Issued { statement: after.chain.add(&played, &packed), played, packed, is_new: true },
+            before,
+        ));
+        Ok(true)
+    }
+}
+
+impl Transaction<'_> {
+    /// Gives the stored rounds for played nonces, and plays the rest, up to one that awaits a move.
+    /// A refusal stores nothing.
+    pub fn play(&mut self, stored: &mut Stored, play: &Play) -> Result<Vec<Issued>> {
+        let (next, open) = (stored.session.rounds, stored.session.begun.as_ref());
+        let first = play.nonce.map_or(next, Nonce::get);
+        if let Some(asked) = play.nonce.filter(|_| first > next) {
+            return Err(if open.is_some() {
+                Refusal::RoundOpen(next)
+            } else {
+                Refusal::Gap { asked, next }
+            }
+            .into());
+        }
+        let end = first.saturating_add(play.rounds);
+        let mut issued = self.ledger.rounds(stored, first..end)?;
+        for Issued { played, .. } in &issued {
+            stored.session.check_repeat(
+                &play.bet,
+                played.round.nonce,
+                played.stake,
+                played.round.level,
+            )?;
+        }
+        if let Some(open) = open.filter(|_| end > next) {
+            stored.session.check_repeat(
+                &play.bet,
+                Nonce::new(next).map_err(Refusal::from)?,
+                open.stake,
+                open.level,
+            )?;
+        } else if end > next
+            && !issued.iter().any(|Issued { played, .. }| played.round.swaps().next().is_some())
+        {
+            // A request stops at a round with moves, so its repeat must not go past that round either.
+            let mut change = Change::of(stored);
+            while change.after.session.rounds < end
+                && change.apply(|session| session.start(&play.bet))?
+            {}
+            issued.extend(self.store(stored, change)?);
+        }
+        Ok(issued)
+    }
+
+    /// Makes a move, or finds it made already. Gives the round if it is over.
+    pub fn swap(
+        &mut self,
+        stored: &mut Stored,
+        nonce: Nonce,
+        number: u32,
+        swap: Swap,
+    ) -> Result<Option<Issued>> {
+        if let Some(issued) = self.ledger.rounds(stored, nonce.get()..nonce.get() + 1)?.pop() {
+            let made = issued
+                .played
+                .round
+                .swaps()
+                .nth(number as usize)
+                .ok_or(Refusal::RoundOver(nonce))?;
+            return if made == swap {
+                Ok(Some(issued))
+            } else {
+                Err(Refusal::MovedOtherwise { number, made }.into())
+            };
+        }
+        if nonce.get() != stored.session.rounds {
+            return Err(Refusal::Gap { asked: nonce, next: stored.session.rounds }.into());
+        }
+        let mut change = Change::of(stored);
+        change.apply(|session| session.swap(number, swap))?;
+        Ok(self.store(stored, change)?.pop())
+    }
+
+    /// Ends a session for good, and gives any round that this finished. Asking again changes nothing.
+    pub fn reveal(&mut self, stored: &mut Stored, closer: Closer) -> Result<Option<Issued>> {
+        if stored.closed_by.is_some() {
+            return Ok(None);
+        }
+        let mut change = Change::of(stored);
+        change.apply(|session| Ok(session.reveal()))?;
+        change.after.closed_by = Some(closer);
+        Ok(self.store(stored, change)?.pop())
+    }
+
+    fn store(
+        &mut self,
+        stored: &mut Stored,
+        Change { after, rounds }: Change,
+    ) -> Result<Vec<Issued>> {
+        let now = now_unix_seconds();
+        for (new, before) in &rounds {
+            self.note_if_top_win(&after, new)?;
+            let Statement { nonce, stake, previous, .. } = new.statement;
+            self.ledger.database.queue(
+                "INSERT INTO rounds (session, nonce, stake, packed, drills, stake_sum, previous_link, played_at)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+                values![after.number, nonce.get(), stake, &new.packed[..], before.drills, before.stake_sum, previous.0, now],
+            )?;
+        }
+        let (session, open) = (&after.session, after.session.begun.as_ref());
+        let cells = open.map(|open| {
+            open.swaps
+                .iter()
+                .flat_map(|swap| swap.cells())
+                .map(|cell| cell.number() as u8)
+                .collect::<Vec<_>>()
+        });
+        self.ledger.database.queue(
+            "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6,
+                                 open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11
+             WHERE number = $1",
+            values![
+                after.number,
+                session.client_seed.as_ref().map(ClientSeed::as_str),
+                session.rounds,
+                session.progress.drills,
+                session.progress.stake_sum,
+                after.chain.last.0,
+                open.map(|open| open.stake.get()),
+                open.map(|open| u32::from(open.level)),
+                cells.as_deref(),
+                after.closed_by.map(|closer| closer.to_string()),
+                after.closed_by.map(|_| now),
+            ],
+        )?;
+        if !rounds.is_empty() {
+            self.ledger.database.announce(&Announcement {
+                session: after.id.clone(),
+                practice: after.practice,
+                nonces: stored.session.rounds..after.session.rounds,
+            });
+        }
+        *stored = after;
+        Ok(rounds.into_iter().map(|(issued, _)| issued).collect())
+    }
+}
+
+impl Ledger {
+    /// Those of these rounds that `stored` had played when it was read.
+    pub fn rounds(&mut self, stored: &Stored, nonces: Range<u64>) -> Result<Vec<Issued>> {
+        self.round_rows(stored, nonces)?.into_iter().map(|row| read_round(stored, row)).collect()
+    }
+
+    /// The same for many sessions, in one round trip.
+    pub(super) fn rounds_of_each(
+        &mut self,
+        spans: &[(Stored, Range<u64>)],
+    ) -> Result<Vec<Vec<Issued>>> {
+        let parameters = spans
+            .iter()
+            .map(|(stored, nonces)| values![stored.number, nonces.start, nonces.end].to_vec());
+        let found = self.database.run_each(SELECT_ROUNDS, parameters.collect())?;
+        let read = |((stored, _), rows): (&(Stored, _), Vec<Row>)| {
+            rows.into_iter().map(|row| read_round(stored, row)).collect()
+        };
+        spans.iter().zip(found).map(read).collect()
+    }
+
+    fn round_rows(&mut self, stored: &Stored, nonces: Range<u64>) -> Result<Vec<Row>> {
+        let end = nonces.end.min(stored.session.rounds);
+        if nonces.start >= end {
+            return Ok(Vec::new());
+        }
+        let rows = self.database.run(SELECT_ROUNDS, values![stored.number, nonces.start, end])?;
+        if rows.len() as u64 == end - nonces.start {
+            Ok(rows)
+        } else {
+            Err(LedgerError::corrupt("run of rounds"))
+        }
+    }
+
+    /// Writes the log as of when `stored` was read. Rounds never change, so it needs no lock.
+    pub fn write_log(&mut self, stored: &Stored, output: impl Write) -> Result<()> {
+        const PAGE_ROUNDS: u64 = 512;
+        let header = Header { seal: Some(stored.seal()), ..Header::of(&stored.session) };
+        let mut log = LogWriter::new(output, &header)?;
+        for start in (0..stored.session.rounds).step_by(PAGE_ROUNDS as usize) {
+            for mut row in self.round_rows(stored, start..start + PAGE_ROUNDS)? {
+                row.number::<u64>()?;
+                log.write_packed(row.number()?, &row.bytes::<Vec<u8>>()?)?;
+            }
+        }
+        log.finish_closed(stored.session.revealed_seed(), stored.close().as_ref())?;
+        Ok(())
+    }
+}
+
+fn read_round(stored: &Stored, mut row: Row) -> Result<Issued> {
+    let (rules, corrupt) = (stored.session.rules(), || LedgerError::corrupt("round"));
+    let nonce = Nonce::new(row.number()?).map_err(|_| corrupt())?;
+    let stake = Stake::new(row.number()?, rules).map_err(|_| corrupt())?;
+    let packed: Vec<u8> = row.bytes()?;
+    let (round, prize) = unpack(rules, nonce, &packed).map_err(|_| corrupt())?;
+    let played = read_progress(&mut row)?.settle(rules, round, stake, |_| prize.unwrap_or(0));
+    let statement = Chain { last: Digest(row.bytes()?), ..stored.chain }.add(&played, &packed);
+    Ok(Issued { played, packed, statement, is_new: false })
+}

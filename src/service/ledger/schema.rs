@@ -1,0 +1,60 @@
+//! Brings a ledger's tables up to date, in one transaction, when it is opened.
+
+use super::database::{Database, Lock};
+use super::{LedgerError, Location, Result};
+
+/// Step n makes version n from the one before. A released step never changes.
+pub(super) const STEPS: &[&str] = &[include_str!("schema.sql")];
+
+pub(super) fn migrate(
+    database: &mut dyn Database,
+    steps: &[&str],
+    location: &Location,
+) -> Result<()> {
+    if database.schema_version()? == steps.len() {
+        return Ok(());
+    }
+    database.begin()?;
+    let mut upgrade = || {
+        // Another process may have done it meanwhile.
+        database.lock(Lock::Numbering)?;
+        let found = database.schema_version()?;
+        if found > steps.len() {
+            return Err(LedgerError::Storage {
+                cause: format!(
+                    "{location} has schema version {found}, which this gemfall does not know"
+                ),
+                remedy: "upgrade gemfall",
+            });
+        }
+        for (index, script) in steps.iter().enumerate().skip(found) {
+            database.upgrade_schema(script, index + 1)?;
+        }
+        database.commit()
+    };
+    upgrade().inspect_err(|_| database.roll_back())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::service::ledger::Ledger;
+
+    #[test]
+    fn steps_apply_once_and_all_or_none() {
+        let folder = tempfile::tempdir().unwrap();
+        let location = Location::File(folder.path().join("ledger"));
+        let mut ledger = Ledger::open_or_create(&location).unwrap();
+        let key = ledger.write(|ledger| ledger.new_api_key()).and(ledger.api_key_hash()).unwrap();
+        let mut upgrade = |more: &[&str]| {
+            let migrated = migrate(&mut *ledger.database, &[STEPS, more].concat(), &location);
+            (migrated.is_ok(), ledger.database.schema_version().unwrap() - STEPS.len())
+        };
+        let step = "ALTER TABLE api_key ADD COLUMN note TEXT";
+        assert_eq!(upgrade(&[step, "nonsense"]), (false, 0));
+        assert_eq!(upgrade(&[step]), (true, 1));
+        assert_eq!(upgrade(&[step]), (true, 1));
+        assert_eq!(upgrade(&[]), (false, 1));
+        assert_eq!(ledger.api_key_hash().unwrap(), key);
+    }
+}

@@ -1,0 +1,321 @@
+//! Committing, finding and revealing sessions.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use hmac::{Hmac, KeyInit, Mac};
+use serde::Serialize;
+use sha2::Sha256;
+
+use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, values};
+use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
+use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
+use crate::game::rules::{Rules, RulesHash};
+use crate::game::session::{Begun, Carried, OpenRound, Progress, Session, Stake};
+use crate::input::hex::parse_hex;
+use crate::proof::receipt::{Chain, Close, Closer, Digest, OperatorKey, Seal};
+
+/// A session's short name: the first 16 digits of its commitment.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub(crate) struct SessionId(String);
+
+pub(crate) struct NewSession<'a> {
+    pub rules: &'a Rules,
+    /// The revealed session whose progress this one takes over.
+    pub after: Option<&'a SessionId>,
+    pub practice: bool,
+}
+
+/// A session as the ledger has it.
+#[derive(Debug, Clone)]
+pub(crate) struct Stored {
+    pub(super) number: u64,
+    pub id: SessionId,
+    pub session: Session,
+    pub practice: bool,
+    pub serial: u64,
+    pub key: Arc<OperatorKey>,
+    pub closed_by: Option<Closer>,
+    pub(super) chain: Chain,
+    next_server_seed: ServerSeed,
+}
+
+/// What anyone who may play a session may know of it.
+#[derive(Serialize)]
+pub(crate) struct SessionView {
+    session: SessionId,
+    name: String,
+    commitment: Commitment,
+    rules_hash: RulesHash,
+    /// The commitment of the session that may take over from this one.
+    next_commitment: Commitment,
+    seal: Seal,
+    carried: Option<Carried>,
+    client_seed: Option<ClientSeed>,
+    /// The rounds played, which is also the next nonce.
+    rounds: u64,
+    #[serde(flatten)]
+    progress: Progress,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open: Option<OpenRound>,
+    revealed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    server_seed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    close: Option<Close>,
+}
+
+impl From<Commitment> for SessionId {
+    fn from(commitment: Commitment) -> Self {
+        Self(hex::encode(&commitment.0[..8]))
+    }
+}
+
+impl FromStr for SessionId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let short = parse_hex::<8>(text).map(|bytes| Self(hex::encode(bytes)));
+        short.or_else(|_| text.parse::<Commitment>().map(Self::from)).or(Err(
+            "there is no such session: give the 16 hex digits that committing gave, or the commitment",
+        ))
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl Stored {
+    pub fn commitment(&self) -> Commitment {
+        self.chain.commitment
+    }
+
+    pub fn view(&self) -> SessionView {
+        let session = &self.session;
+        SessionView {
+            session: self.id.clone(),
+            name: session.rules.name().into(),
+            commitment: self.commitment(),
+            rules_hash: session.rules.hash(),
+            next_commitment: Commitment::new(session.rules.hash(), &self.next_server_seed),
+            seal: self.seal(),
+            carried: session.carried,
+            client_seed: session.client_seed.clone(),
+            rounds: session.rounds,
+            progress: session.progress,
+            open: session.open_round(),
+            revealed: session.revealed,
+            server_seed: session.revealed_seed().map(|seed| seed.expose().into()),
+            close: self.close(),
+        }
+    }
+
+    /// Ed25519 is deterministic, so signatures are made when asked for, and never stored.
+    pub fn seal(&self) -> Seal {
+        Seal::new(
+            &self.key,
+            self.practice,
+            self.serial,
+            self.session.rules.hash(),
+            self.commitment(),
+        )
+    }
+
+    /// The secret that opens this session alone over HTTP. It is derived, so it is never stored.
+    pub fn token(&self) -> String {
+        let mac = Hmac::<Sha256>::new_from_slice(self.key.secret())
+            .expect("HMAC takes a key of any length");
+        hex::encode(
+            mac.chain_update(format!("gemfall/1/token:{}", self.commitment()))
+                .finalize()
+                .into_bytes(),
+        )
+    }
+
+    pub fn close(&self) -> Option<Close> {
+        Some(self.chain.close(&self.key, self.session.rounds, self.closed_by?))
+    }
+}
+
+impl Ledger {
+    pub fn session(&mut self, id: &SessionId) -> Result<Stored> {
+        self.one_session(id, "")
+    }
+
+    fn one_session(&mut self, id: &SessionId, locking: &str) -> Result<Stored> {
+        self.sessions([id], locking)?
+            .pop()
+            .flatten()
+            .ok_or_else(|| LedgerError::NoSession(id.clone()))
+    }
+
+    /// Reads sessions in one round trip. `locking` ends the statement.
+    pub(super) fn sessions<'a>(
+        &mut self,
+        ids: impl IntoIterator<Item = &'a SessionId> + Clone,
+        locking: &str,
+    ) -> Result<Vec<Option<Stored>>> {
+        let sql = "SELECT number, practice, serial, rules_hash,
+                          (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
+                          server_seed, next_server_seed, carried_from, carried_drills,
+                          carried_stake_sum, client_seed, rounds, drills, stake_sum, last_link, closed_by,
+                          open_stake, open_level, open_swaps
+                   FROM sessions WHERE id = $1";
+        let parameters = ids.clone().into_iter().map(|id| vec![Value::from(&*id.0)]).collect();
+        let found = self.database.run_each(&[sql, locking].concat(), parameters)?;
+        let read = |(id, mut rows): (_, Vec<Row>)| {
+            rows.pop().map(|row| self.read_session(id, row)).transpose()
+        };
+        ids.into_iter().zip(found).map(read).collect()
+    }
+
+    fn read_session(&mut self, id: &SessionId, mut row: Row) -> Result<Stored> {
+        let (number, practice, serial) = (row.number()?, row.number::<u8>()? == 1, row.number()?);
+        let (rules, key) = (self.stored_rules(row.text()?)?, self.key(row.bytes()?));
+        let (server_seed, next_server_seed) = (row.text()?, row.text()?);
+        let (carried_from, progress) = (row.nullable(Row::text)?, read_progress(&mut row)?);
+        let carried = carried_from.map(|commitment| Carried { commitment, progress });
+        let mut session = Session::with_seed(rules, server_seed, carried);
+        (session.client_seed, session.rounds) = (row.nullable(Row::text)?, row.number()?);
+        session.progress = read_progress(&mut row)?;
+        let chain = Chain { commitment: session.commitment(), last: Digest(row.bytes()?) };
+        let closed_by = row.nullable(Row::text)?;
+        session.revealed = closed_by.is_some();
+        if let Some(stake) = row.nullable(Row::number)? {
+            let stake =
+                Stake::new(stake, &session.rules).map_err(|_| LedgerError::corrupt("stake"))?;
+            let (level, cells) = (row.number()?, row.bytes::<Vec<u8>>()?);
+            session.begun = Some(Begun {
+                stake,
+                level,
+                swaps: cells.as_chunks().0.iter().map(|&pair| pair.into()).collect(),
+            });
+        }
+        if SessionId::from(chain.commitment) != *id {
+            return Err(LedgerError::corrupt("server seed"));
+        }
+        Ok(Stored {
+            number,
+            id: id.clone(),
+            session,
+            practice,
+            serial,
+            key,
+            closed_by,
+            chain,
+            next_server_seed,
+        })
+    }
+
+    /// The session that took over from the one with this commitment.
+    pub fn successor(&mut self, commitment: Commitment) -> Result<Option<SessionId>> {
+        let row = self.database.first(
+            "SELECT id FROM sessions WHERE carried_from = $1",
+            values![commitment.to_string()],
+        )?;
+        row.map(|mut row| row.text()).transpose()
+    }
+
+    /// The rules with this hash, if any session was committed to them.
+    pub fn rules(&mut self, hash: RulesHash) -> Result<Option<Arc<Rules>>> {
+        if !self.rules.contains_key(&hash) {
+            let sql = "SELECT canonical FROM rules WHERE hash = $1";
+            let Some(mut row) = self.database.first(sql, values![hash.to_string()])? else {
+                return Ok(None);
+            };
+            let rules =
+                Rules::parse(row.text::<String>()?).ok().filter(|rules| rules.hash() == hash);
+            self.rules.insert(hash, Arc::new(rules.ok_or_else(|| LedgerError::corrupt("game"))?));
+        }
+        Ok(self.rules.get(&hash).cloned())
+    }
+
+    fn stored_rules(&mut self, hash: RulesHash) -> Result<Arc<Rules>> {
+        self.rules(hash)?.ok_or_else(|| LedgerError::corrupt("game"))
+    }
+
+    /// The result of a `SELECT max(...)`, or 0 if there are no rows.
+    pub(super) fn greatest(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+        let row = self.database.first(sql, parameters)?;
+        Ok(row.map(|mut row| row.nullable(Row::number)).transpose()?.flatten().unwrap_or(0))
+    }
+}
+
+pub(super) fn read_progress(row: &mut Row) -> Result<Progress> {
+    Ok(Progress { drills: row.number()?, stake_sum: row.number()? })
+}
+
+impl Transaction<'_> {
+    /// The session, which no other transaction can change until this one ends.
+    pub fn session(&mut self, id: &SessionId) -> Result<Stored> {
+        self.locked.remove(id).map_or_else(|| self.ledger.one_session(id, FOR_UPDATE), Ok)
+    }
+
+    /// A transaction over several sessions starts with this. It gives those that another holds, to leave for later.
+    pub fn lock_sessions(&mut self, mut ids: BTreeSet<SessionId>) -> Result<BTreeSet<SessionId>> {
+        let found = self.ledger.sessions(&ids, UNLESS_LOCKED)?.into_iter().flatten();
+        self.locked = found.map(|stored| (stored.id.clone(), stored)).collect();
+        ids.retain(|id| !self.locked.contains_key(id));
+        Ok(self.ledger.sessions(&ids, "")?.into_iter().flatten().map(|stored| stored.id).collect())
+    }
+
+    /// The session that took over from this one.
+    pub fn successor(&mut self, stored: &Stored) -> Result<Option<Stored>> {
+        self.ledger.successor(stored.commitment())?.map(|id| self.ledger.session(&id)).transpose()
+    }
+
+    pub fn commit(&mut self, new: &NewSession<'_>) -> Result<Stored> {
+        let (server_seed, carried, practice) = match new.after {
+            None => (ServerSeed::generate()?, None, new.practice),
+            Some(after) => {
+                let before = self.session(after)?;
+                let carried = before.session.carry_over(new.rules)?;
+                if let Some(successor) = self.ledger.successor(carried.commitment)? {
+                    return Err(LedgerError::AlreadyCarried(successor));
+                }
+                (before.next_server_seed, Some(carried), before.practice)
+            }
+        };
+        let (hash, signing_key) = (new.rules.hash(), self.current_key()?);
+        let commitment = Commitment::new(hash, &server_seed);
+        let id = SessionId::from(commitment);
+        let progress = carried.map(|carried| carried.progress).unwrap_or_default();
+        let ledger = &mut *self.ledger;
+        ledger.database.lock(Lock::Numbering)?;
+        let number = ledger.greatest("SELECT max(number) FROM sessions", &[])? + 1;
+        let serial = ledger
+            .greatest("SELECT max(serial) FROM sessions WHERE practice = $1", values![practice])?
+            + 1;
+        ledger.database.queue(
+            "INSERT INTO rules (hash, canonical) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+            values![hash.to_string(), new.rules.canonical()],
+        )?;
+        ledger.database.queue(
+"INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
+                                   next_server_seed, created_at, carried_from, carried_drills,
+                                   carried_stake_sum, rounds, drills, stake_sum, last_link)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13)",
+            values![
+                number,
+                &*id.0,
+                practice,
+                serial,
+                hash.to_string(),
+                signing_key,
+                server_seed.expose(),
+                ServerSeed::generate()?.expose(),
+                now_unix_seconds(),
+                carried.map(|carried| carried.commitment.to_string()),
+                progress.drills,
+                progress.stake_sum,
+                Chain::open(commitment, carried, None).last.0,
+            ],
+        )?;
+        ledger.session(&id)
+    }
+}

@@ -1,0 +1,4 @@
+//! The operator's side: the ledger that stores sessions, and the HTTP server that plays them.
+
+pub(crate) mod ledger;
+pub(crate) mod server;
