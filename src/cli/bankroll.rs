@@ -10,7 +10,7 @@ use super::output::Console;
 use super::progress::with_bar;
 use crate::math::bankroll::{Visit, outlook};
 use crate::math::run::Watch;
-use crate::report::workbench::{outlook_in_words, outlook_table};
+use crate::report::bankroll::{outlook_in_words, outlook_table};
 
 /// Play many sessions from one bankroll: the chance of going bust, how long they last, how they end
 #[derive(Args)]

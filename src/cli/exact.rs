@@ -9,8 +9,8 @@ use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
 use super::output::Console;
 use crate::math::exact::IndependentBoard;
+use crate::report::exact::exact_table;
 use crate::report::format::{BOLD, styled};
-use crate::report::workbench::exact_table;
 
 /// Compute the odds of the first drop, which is the first board without drills, with no sampling
 #[derive(Args)]

@@ -11,7 +11,7 @@ use super::output::Console;
 use super::progress::{interruptible, with_bar};
 use crate::math::rare::{Effort, level_odds};
 use crate::report::format::{BOLD, styled};
-use crate::report::workbench::{cap_in_words, odds_table};
+use crate::report::odds::{cap_in_words, odds_table};
 
 /// Estimate the odds of every prize and of the win cap, cascades included, however rare they are
 #[derive(Args)]

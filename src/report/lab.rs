@@ -2,21 +2,21 @@
 
 use maud::{Markup, html};
 
+use super::bankroll::{outlook_in_words, outlook_table};
+use super::exact::exact_table;
 use super::format::{one_in, percent, shell_path};
 use super::game::{
     bonus_table, column_chances, gem_label, level_in_words, limits_in_words, listed_sizes,
     pay_table,
 };
 use super::html::{document, figure, provenance, shaded};
+use super::odds::{cap_in_words, odds_table};
 use super::plots;
 use super::simulation::{
     best_play_in_words, bucket_label, journey_table, seed_flags, summary_table, warnings,
 };
 use super::table::Table;
-use super::workbench::{
-    TOLERANCE_NOTE, cap_in_words, exact_table, odds_table, outlook_in_words, outlook_table,
-    tolerances,
-};
+use super::workbench::{TOLERANCE_NOTE, tolerances};
 use crate::game::rules::Rules;
 use crate::input::text::{counted, thousands};
 use crate::math::estimate::Z90;

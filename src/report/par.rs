@@ -5,8 +5,9 @@ use rust_xlsxwriter::{Format, FormatAlign, FormatBorder, Workbook, Worksheet, Xl
 use super::game::{level_in_words, limits_in_words};
 use super::html::DISCLAIMER;
 use super::lab::facts;
+use super::odds::cap_in_words;
 use super::simulation::{bucket_label, warnings};
-use super::workbench::{TOLERANCE_NOTE, cap_in_words, tolerances};
+use super::workbench::{TOLERANCE_NOTE, tolerances};
 use crate::game::rules::{Level, Role, Rules, Weights};
 use crate::math::estimate::{STAKE, Z90};
 use crate::math::level::GemAndSize;

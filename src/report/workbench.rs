@@ -1,85 +1,17 @@
-//! Tables of exact odds, rare odds, sweeps, tuning and a player's outlook.
+//! Tables of sweeps and of tuning.
 
 use std::io::{self, Write};
 
-use super::format::{one_in, percent, percent_within};
-use super::game::{gem_label, listed_sizes};
+use super::format::{percent, percent_within};
+use super::game::gem_label;
 use super::table::Table;
 use crate::game::rules::{Level, Rules};
-use crate::input::text::{counted, thousands};
-use crate::math::bankroll::Outlook;
+use crate::input::text::thousands;
 use crate::math::chances::opening_chance;
 use crate::math::estimate::tolerance;
-use crate::math::exact::FirstDrop;
 use crate::math::level::LevelFigures;
-use crate::math::rare::{LevelOdds, Odds};
 use crate::math::sweep::Swept;
 use crate::math::tune::{Measured, Tuned};
-
-/// A table with a row for each size of the pay table, and a column for each paying gem.
-fn by_size(
-    title: &str,
-    level: &Level,
-    cell: impl Fn(crate::game::board::Gem, usize, bool) -> String,
-) -> Table {
-    let mut table = Table::new(title, level.paying_gems().map(|(_, kind)| kind.name()));
-    for (size, label) in listed_sizes(level) {
-        table
-            .row(&label, level.paying_gems().map(|(gem, _)| cell(gem, size, label.ends_with('+'))));
-    }
-    table
-}
-
-pub(crate) fn exact_table(level: &Level, drop: &FirstDrop) -> Table {
-    by_size("group size", level, |gem, size, and_larger| {
-        one_in(drop.expected(gem, size, and_larger))
-    })
-}
-
-pub(crate) fn odds_in_words(odds: Odds) -> String {
-    match (odds.frequency, odds.relative_margin()) {
-        (Some(0.0), _) => "never".into(),
-        (Some(frequency), Some(margin)) => {
-            format!("{} ±{:.0}%", one_in_roughly(frequency), (100.0 * margin).ceil())
-        }
-        _ => "too rare".into(),
-    }
-}
-
-/// Three figures, which is all that a sampled estimate has.
-fn one_in_roughly(frequency: f64) -> String {
-    let rounds = format!("{:.2e}", 1.0 / frequency).parse::<f64>().unwrap_or(f64::INFINITY);
-    if (10.0..100.0).contains(&rounds) { format!("1 in {rounds:.1}") } else { one_in(1.0 / rounds) }
-}
-
-pub(crate) fn odds_table(level: &Level, odds: &LevelOdds) -> Table {
-    by_size("group size", level, |gem, size, _| {
-        let cell = odds.prizes.iter().find(|cell| (cell.gem, cell.size) == (gem, size));
-        let larger = |is_larger| {
-            if is_larger && listed_sizes(level).any(|(other, _)| other > size) {
-                format!("({size}+) ")
-            } else {
-                String::new()
-            }
-        };
-        cell.map(|cell| larger(cell.and_larger) + &odds_in_words(cell.odds)).unwrap_or_default()
-    })
-}
-
-pub(crate) fn cap_in_words(rules: &Rules, odds: &LevelOdds) -> String {
-    match odds.reaching_max_win.frequency {
-        Some(_) => format!(
-            "A round reaches the cap of {}: {}.",
-            rules.max_pay(),
-            odds_in_words(odds.reaching_max_win)
-        ),
-        None => format!(
-            "The cap of {} is too rare to estimate, even in {} tilted toward big wins.",
-            rules.max_pay(),
-            counted(odds.rounds, "round")
-        ),
-    }
-}
 
 pub(crate) fn sweep_table(level: &Level, swept: &[Swept]) -> Table {
     let with_bonus =
@@ -171,40 +103,6 @@ pub(crate) fn tuning_table(before: &Rules, tuned: &Tuned) -> Table {
     row("SD, in stakes", &|run| format!("{:.2}", run.sd));
     row("rounds", &|run| thousands(run.rounds));
     row("client seed", &|run| run.client_seed.clone());
-    table
-}
-
-fn signed(amount: i128) -> String {
-    format!("{}{}", if amount < 0 { '-' } else { '+' }, thousands(amount.unsigned_abs()))
-}
-
-pub(crate) fn outlook_in_words(outlook: &Outlook) -> String {
-    let visit = outlook.visit;
-    format!(
-        "{} each bring {} and stake {} for up to {}{}. {} go bust ({} to {}), and {} leave ahead. \
-         On average they play {:.0} rounds, with a result of {} ±{}.",
-        counted(visit.players, "player"),
-        thousands(visit.bankroll),
-        thousands(visit.stake),
-        counted(visit.rounds, "round"),
-        visit.level.map(|level| format!(" on level {level}")).unwrap_or_default(),
-        percent(outlook.bust_probability),
-        percent(outlook.bust_probability_ci95[0]),
-        percent(outlook.bust_probability_ci95[1]),
-        percent(outlook.ahead_probability),
-        outlook.mean_rounds,
-        signed(outlook.mean_result.round() as i128),
-        thousands((outlook.mean_result_ci95[1] - outlook.mean_result).round() as u64),
-    )
-}
-
-pub(crate) fn outlook_table(outlook: &Outlook) -> Table {
-    let mut table = Table::new("percentile", ["result", "rounds played"]);
-    for ((percent, result), rounds) in
-        outlook.percentiles.iter().zip(outlook.net_results).zip(outlook.rounds_played)
-    {
-        table.row(format!("{percent}%"), [signed(result), thousands(rounds)]);
-    }
     table
 }
 
