@@ -18,7 +18,7 @@ impl Design {
             observed.stakes.rounds(),
             rules.levels()[usize::from(number) - 1].grid().cell_count() as u64,
         );
-        let is_tuned = job.player.engine().name() != Engine::REFERENCE.name();
+        let is_tuned = job.simulator.engine().name() != Engine::REFERENCE.name();
         job.nonces.end = if !observed.is_chance_alone {
             0
         } else if is_tuned {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::game::fair::{ClientSeed, ServerSeed};
 use crate::game::round::{Policy, Resolver};
 use crate::game::rules::{Level, Rules};
-use crate::math::kernel::{Engine, Player, Scratch};
+use crate::math::kernel::{Engine, LevelSimulator, Scratch};
 use crate::math::tally::Tally;
 
 /// What decides a simulation's rounds: the seeds, and on levels with moves the policy.
@@ -41,7 +41,7 @@ impl Seeds {
     /// A run of the fastest engine from nonce 0.
     pub fn job<'a>(&self, rules: &'a Rules, level: &'a Level, rounds: u64) -> Job<'a> {
         Job {
-            player: Player::new(self.resolver(rules, level), Engine::fastest()),
+            simulator: LevelSimulator::new(self.resolver(rules, level), Engine::fastest()),
             nonces: 0..rounds,
         }
     }
@@ -55,18 +55,20 @@ impl Default for Seeds {
 
 /// One level's rounds to play.
 pub(crate) struct Job<'a> {
-    pub player: Player<'a>,
+    pub simulator: LevelSimulator<'a>,
     pub nonces: Range<u64>,
 }
 
 /// Lets another thread follow a run, and stop it.
 #[derive(Default)]
-pub(crate) struct Watch {
+pub(crate) struct RunControl {
     pub rounds_played: AtomicU64,
     pub stop: AtomicBool,
 }
 
-impl Watch {
+pub(crate) type Watch = RunControl;
+
+impl RunControl {
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }
@@ -81,25 +83,26 @@ thread_local! {
 ///
 /// Threads take each job's nonces in order and finish what they take. So if the run is stopped, a
 /// tally is still exactly that of its first `rounds` nonces.
-pub(crate) fn run(jobs: &[Job<'_>], watch: &Watch) -> Vec<Tally> {
+pub(crate) fn run(jobs: &[Job<'_>], control: &RunControl) -> Vec<Tally> {
     let next: Vec<_> = jobs.iter().map(|job| AtomicU64::new(job.nonces.start)).collect();
-    let totals: Vec<_> = jobs.iter().map(|job| Mutex::new(job.player.empty_tally())).collect();
+    let totals: Vec<_> = jobs.iter().map(|job| Mutex::new(job.simulator.empty_tally())).collect();
     rayon::broadcast(|_| {
         let mut scratch = SCRATCH.take();
-        let mut turns: Vec<_> = (0..jobs.len()).map(|index| (index, Pace::default())).collect();
+        let mut turns: Vec<_> =
+            (0..jobs.len()).map(|index| (index, ChunkSize::default())).collect();
         while !turns.is_empty() {
-            turns.retain_mut(|(index, pace)| {
+            turns.retain_mut(|(index, chunk)| {
                 let job = &jobs[*index];
-                let start = next[*index].fetch_add(pace.rounds, Ordering::Relaxed);
-                let nonces = start..job.nonces.end.min(start + pace.rounds);
+                let start = next[*index].fetch_add(chunk.rounds, Ordering::Relaxed);
+                let nonces = start..job.nonces.end.min(start + chunk.rounds);
                 if nonces.is_empty() {
                     return false;
                 }
-                let mut tally = job.player.empty_tally();
-                pace.time(|| job.player.play(nonces, &mut scratch, &mut tally));
-                watch.rounds_played.fetch_add(tally.rounds, Ordering::Relaxed);
+                let mut tally = job.simulator.empty_tally();
+                chunk.time(|| job.simulator.play(nonces, &mut scratch, &mut tally));
+                control.rounds_played.fetch_add(tally.rounds, Ordering::Relaxed);
                 totals[*index].lock().expect("no thread has panicked").merge(&tally);
-                !watch.is_stopped()
+                !control.is_stopped()
             });
         }
         SCRATCH.set(scratch);
@@ -109,17 +112,17 @@ pub(crate) fn run(jobs: &[Job<'_>], watch: &Watch) -> Vec<Tally> {
 
 /// How many rounds a thread takes at once: enough to hide the cost of merging, and few enough that
 /// a stop is prompt, whether a round takes nanoseconds or milliseconds.
-struct Pace {
+struct ChunkSize {
     rounds: u64,
 }
 
-impl Default for Pace {
+impl Default for ChunkSize {
     fn default() -> Self {
         Self { rounds: 64 }
     }
 }
 
-impl Pace {
+impl ChunkSize {
     fn time(&mut self, work: impl FnOnce()) {
         let start = Instant::now();
         work();
@@ -136,12 +139,12 @@ mod tests {
     use super::*;
     use crate::testing::frozen;
 
-    fn on_threads(threads: usize, jobs: &[Job<'_>], watch: &Watch) -> Vec<Tally> {
+    fn on_threads(threads: usize, jobs: &[Job<'_>], control: &RunControl) -> Vec<Tally> {
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()
             .unwrap()
-            .install(|| run(jobs, watch))
+            .install(|| run(jobs, control))
     }
 
     #[test]
@@ -152,18 +155,18 @@ mod tests {
             .iter()
             .map(|level| Seeds::default().job(&rules, level, 200_001))
             .collect();
-        let alone = on_threads(1, &jobs, &Watch::default());
+        let alone = on_threads(1, &jobs, &RunControl::default());
         assert!(alone.iter().all(|tally| tally.rounds == 200_001));
-        assert!(alone == on_threads(5, &jobs, &Watch::default()));
+        assert!(alone == on_threads(5, &jobs, &RunControl::default()));
     }
 
     #[test]
     fn a_stopped_run_is_a_shorter_run() {
         let rules = frozen("duobao");
         let job = |rounds| [Seeds::default().job(&rules, &rules.levels()[0], rounds)];
-        let stopped = Watch { stop: true.into(), ..Watch::default() };
+        let stopped = RunControl { stop: true.into(), ..RunControl::default() };
         let partial = on_threads(3, &job(1 << 40), &stopped);
         assert!(partial[0].rounds > 0);
-        assert!(partial == on_threads(1, &job(partial[0].rounds), &Watch::default()));
+        assert!(partial == on_threads(1, &job(partial[0].rounds), &RunControl::default()));
     }
 }

@@ -37,15 +37,17 @@ pub(crate) struct ExpectedGroups {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Quick {
+pub(crate) struct FirstDropMoments {
     pub rtp: f64,
     /// The expected sum of the cubes of the groups' pays: a lower bound on a round's third moment.
     pub cubes: f64,
 }
 
-impl Quick {
+pub(crate) type Quick = FirstDropMoments;
+
+impl FirstDropMoments {
     pub fn of(rules: &Rules, level: &Level) -> Option<Self> {
-        IndependentBoard::new(rules, level).ok()?.quick()
+        IndependentBoard::new(rules, level).ok()?.moments()
     }
 }
 
@@ -147,11 +149,11 @@ impl<'a> IndependentBoard<'a> {
     }
 
     /// What estimates need of the first drop, where that takes only milliseconds.
-    pub fn quick(&self) -> Option<Quick> {
+    pub fn moments(&self) -> Option<FirstDropMoments> {
         let listed = self.level.gems().map(|(_, kind)| kind.pays().len()).max()?;
         (self.width <= 7 && !self.cap_may_bind()).then(|| {
             let groups = self.expected_groups(self.level.min_group() + listed.max(1) - 1);
-            Quick { rtp: self.power_sum(&groups, 1), cubes: self.power_sum(&groups, 3) }
+            FirstDropMoments { rtp: self.power_sum(&groups, 1), cubes: self.power_sum(&groups, 3) }
         })
     }
 

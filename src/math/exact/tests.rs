@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::game::round::groups::find_groups;
-use crate::math::run::{Seeds, Watch, run};
+use crate::math::run::{RunControl, Seeds, run};
 use crate::testing::{frozen, games, seeded};
 
 fn first_drop(rules: &Rules, level: u8) -> FirstDrop {
@@ -35,8 +35,8 @@ fn the_misses_of_five_equal_gems_are_the_proper_colourings() {
 fn the_simulator_agrees_on_boards_with_and_without_drills() {
     for (rules, level) in [(frozen("even"), 3), (frozen("duobao"), 1), (frozen("duobao"), 2)] {
         let (exact, level) = (first_drop(&rules, level), rules.level(level).unwrap());
-        let tally =
-            run(&[Seeds::default().job(&rules, level, 2_000_000)], &Watch::default()).remove(0);
+        let tally = run(&[Seeds::default().job(&rules, level, 2_000_000)], &RunControl::default())
+            .remove(0);
         let (rounds, moments) = (tally.rounds as f64, tally.moments);
         let hit = exact.hit_probability.unwrap();
         assert!(
@@ -44,7 +44,7 @@ fn the_simulator_agrees_on_boards_with_and_without_drills() {
         );
         let error = (moments.first_squared as f64).sqrt() / rounds / STAKE;
         assert!((moments.first as f64 / rounds / STAKE - exact.rtp.unwrap()).abs() < 4.0 * error);
-        let quick = IndependentBoard::new(&rules, level).unwrap().quick().unwrap().rtp;
+        let quick = IndependentBoard::new(&rules, level).unwrap().moments().unwrap().rtp;
         assert!((quick - exact.rtp.unwrap()).abs() < 1e-12);
     }
 }

@@ -67,18 +67,18 @@ impl fmt::Display for Engine {
     }
 }
 
-/// One thread's working memory, which any player may use.
+/// One thread's working memory, which any simulator may use.
 #[derive(Default)]
 pub(crate) struct Scratch(Option<Buffers>);
 
 /// Plays one level's rounds into tallies.
-pub(crate) struct Player<'a> {
+pub(crate) struct LevelSimulator<'a> {
     resolver: Resolver<'a>,
     engine: Engine,
     plan: Option<Plan>,
 }
 
-impl<'a> Player<'a> {
+impl<'a> LevelSimulator<'a> {
     /// A board beyond the kernel's reach gets the reference resolver, whatever was asked for.
     pub fn new(resolver: Resolver<'a>, asked: Engine) -> Self {
         let plan = asked.vectors.and_then(|_| Plan::new(resolver.rules, resolver.level));

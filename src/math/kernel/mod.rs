@@ -29,7 +29,7 @@
 //! Two rare cases leave the vectors. A round that meets a discarded word has its later blocks dealt
 //! by `rand_chacha`. A round that outgrows the tape is finished by the reference resolver.
 //!
-//! Levels with moves have a bitboard player of their own (`swapper`, `runs`, `supply`).
+//! Levels with moves have a bitboard engine of their own (`swapper`, `runs`, `supply`).
 
 #![allow(
     clippy::needless_range_loop,
@@ -51,7 +51,7 @@ mod supply;
 mod swapper;
 mod wave;
 
-pub(crate) use engine::{Engine, Player, Scratch};
+pub(crate) use engine::{Engine, LevelSimulator, Scratch};
 
 #[cfg(test)]
 mod tests;

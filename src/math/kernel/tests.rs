@@ -22,10 +22,10 @@ fn tally(
     nonces: Range<u64>,
     scratch: &mut Scratch,
 ) -> Tally {
-    let player = Player::new(resolver.clone(), engine);
-    assert_eq!(player.engine().name(), engine.name(), "the level fell back to another engine");
-    let mut tally = player.empty_tally();
-    player.play(nonces, scratch, &mut tally);
+    let simulator = LevelSimulator::new(resolver.clone(), engine);
+    assert_eq!(simulator.engine().name(), engine.name(), "the level fell back to another engine");
+    let mut tally = simulator.empty_tally();
+    simulator.play(nonces, scratch, &mut tally);
     tally
 }
 
@@ -169,5 +169,8 @@ fn a_run_without_a_win_names_its_first_nonce() {
 #[test]
 fn larger_boards_get_the_reference_engine() {
     let rules = one_level("", "columns = 9\nrows = 2\nmin_group = 3", &["weight = 1, pays = [1]"]);
-    assert_eq!(Player::new(resolver(&rules, 1), Engine::fastest()).engine().name(), "reference");
+    assert_eq!(
+        LevelSimulator::new(resolver(&rules, 1), Engine::fastest()).engine().name(),
+        "reference"
+    );
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::game::rules::{Level, Rules};
 use crate::math::estimate::{Estimate, Z95, sd};
 use crate::math::journey::Journey;
-use crate::math::kernel::{Engine, Player};
+use crate::math::kernel::{Engine, LevelSimulator};
 use crate::math::level::LevelFigures;
 use crate::math::run::{Job, Seeds, Watch, run};
 use crate::math::tally::Tally;
@@ -106,15 +106,20 @@ impl Study {
         self.levels().map(|(.., run)| run.tally.rounds).sum()
     }
 
-    fn player<'a>(&self, game: &'a Game, level: &'a Level, engine: Engine) -> Player<'a> {
-        Player::new(self.seeds.resolver(&game.rules, level), engine)
+    fn simulator<'a>(
+        &self,
+        game: &'a Game,
+        level: &'a Level,
+        engine: Engine,
+    ) -> LevelSimulator<'a> {
+        LevelSimulator::new(self.seeds.resolver(&game.rules, level), engine)
     }
 
     /// The names of the engines that would play it, when this one is asked for.
     pub fn engines(&self, asked: Engine) -> String {
         let mut names: Vec<_> = self
             .levels()
-            .map(|(game, level, _)| self.player(game, level, asked).engine().name())
+            .map(|(game, level, _)| self.simulator(game, level, asked).engine().name())
             .collect();
         names.sort_unstable();
         names.dedup();
@@ -124,7 +129,7 @@ impl Study {
     /// Plays on until each level has its number of `rounds`, or `watch` stops the run.
     pub fn play_to(&mut self, rounds: &[u64], engine: Engine, watch: &Watch) {
         let jobs = self.levels().zip(rounds).map(|((game, level, run), &rounds)| Job {
-            player: self.player(game, level, engine),
+            simulator: self.simulator(game, level, engine),
             nonces: self.first_nonce + run.tally.rounds..self.first_nonce + rounds,
         });
         let tallies = run(&jobs.collect::<Vec<_>>(), watch);
