@@ -28,7 +28,7 @@ fn game(name: &str) -> Rules {
 /// A log without its checksum. One that reads must encode to the same bytes.
 fn log(body: &[u8]) {
     let bytes = [body, &Sha256::digest(body)].concat();
-    crate::proof::verify(Cursor::new(&bytes), &Anchors::default()).expect("memory can be read");
+    crate::verify(Cursor::new(&bytes), &Anchors::default()).expect("memory can be read");
     let Ok(mut reader) = LogReader::new(&bytes[..]) else { return };
     let Ok(rounds) = reader.by_ref().collect::<Result<Vec<_>, _>>() else { return };
     let mut writer = LogWriter::new(Vec::new(), reader.header()).expect("memory can be written");
@@ -89,7 +89,7 @@ fn tally(line: &[u8]) {
 fn receipts(bytes: &[u8]) {
     if let Ok(receipts) = crate::read_receipts(bytes) {
         let log = Cursor::new(include_bytes!("../replays/valid/carried-with-receipts.gfr"));
-        crate::proof::verify(log, &Anchors { receipts, ..Anchors::default() })
+        crate::verify(log, &Anchors { receipts, ..Anchors::default() })
             .expect("memory can be read");
     }
 }

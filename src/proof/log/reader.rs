@@ -16,7 +16,7 @@ use crate::proof::receipt::{Close, Closer, PublicKey, Seal, Signature};
 
 /// Yields a log's rounds in flat memory. Damage may show only at the end, where the checksum is.
 ///
-/// Reading proves nothing about fairness; [`verify`](crate::proof::verify()) does.
+/// Reading proves nothing about fairness; [`verify`](crate::verify()) does.
 pub struct LogReader<R> {
     source: Source<R>,
     header: Header,
