@@ -8,9 +8,9 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
 use super::progress::with_bar;
-use crate::math::bankroll::{Visit, outlook};
-use crate::math::run::Watch;
-use crate::report::bankroll::{outlook_in_words, outlook_table};
+use crate::math::bankroll::{BankrollPlan, ruin_stats};
+use crate::math::run::RunControl;
+use crate::report::bankroll::{ruin_in_words, ruin_table};
 
 /// Play many sessions from one bankroll: the chance of going bust, how long they last, how they end
 #[derive(Args)]
@@ -60,18 +60,19 @@ impl Bankroll {
             return Err(Failure::usage("in this game drills decide the level; leave --level out"));
         }
         self.threads.start()?;
-        let (visit, watch) = (Visit { bankroll, stake, rounds, players, level }, &Watch::default());
-        let outlook = with_bar("playing", Some(players * rounds), watch, || {
-            outlook(&rules, &self.seeds.seeds(), visit, watch)
+        let (plan, control) =
+            (BankrollPlan { bankroll, stake, rounds, players, level }, &RunControl::default());
+        let stats = with_bar("playing", Some(players * rounds), control, || {
+            ruin_stats(&rules, &self.seeds.seeds(), plan, control)
         })?;
         if console.json {
-            console.json_line(&outlook)?;
+            console.json_line(&stats)?;
         } else {
             write!(
                 console,
                 "{}\n\n{}",
-                outlook_in_words(&outlook).replace(". ", ".\n"),
-                outlook_table(&outlook)
+                ruin_in_words(&stats).replace(". ", ".\n"),
+                ruin_table(&stats)
             )?;
         }
         super::reports::warn_of_skill(&rules, self.seeds.seeds().policy);

@@ -7,18 +7,18 @@ use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::estimate::{Estimate, Z95};
+use super::estimate::{Estimate, wilson_interval};
 use crate::game::fair::ServerSeed;
 use crate::game::rules::{Rules, RulesHash};
 use crate::game::session::{Bet, Refusal, Session};
-use crate::math::run::{Seeds, Watch};
+use crate::math::run::{RunControl, Seeds};
 
 pub(crate) const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
 const FAN_POINTS: u64 = 40;
 
 /// Money is in minor units.
 #[derive(Debug, Clone, Copy, Serialize)]
-pub(crate) struct Visit {
+pub(crate) struct BankrollPlan {
     pub bankroll: u64,
     pub stake: u64,
     /// A player leaves after this many rounds, or when the stake is more than what is left.
@@ -29,11 +29,11 @@ pub(crate) struct Visit {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub(crate) struct Outlook {
+pub(crate) struct RuinStats {
     pub name: String,
     pub rules_hash: RulesHash,
     #[serde(flatten)]
-    pub visit: Visit,
+    pub plan: BankrollPlan,
     /// The share of players who could not pay for all their rounds.
     pub bust_probability: f64,
     pub bust_probability_ci95: [f64; 2],
@@ -51,55 +51,53 @@ pub(crate) struct Outlook {
     pub fan: Vec<(u64, [u64; PERCENTILES.len()])>,
 }
 
-pub(crate) fn outlook(
+pub(crate) fn ruin_stats(
     rules: &Rules,
     seeds: &Seeds,
-    visit: Visit,
-    watch: &Watch,
-) -> Result<Outlook, Refusal> {
+    plan: BankrollPlan,
+    control: &RunControl,
+) -> Result<RuinStats, Refusal> {
     let shared = Arc::new(rules.clone());
     let mut marks: Vec<_> =
-        (0..=FAN_POINTS).map(|point| point * visit.rounds / FAN_POINTS).collect();
+        (0..=FAN_POINTS).map(|point| point * plan.rounds / FAN_POINTS).collect();
     marks.dedup();
-    let bet =
-        Bet { stake: visit.stake, client_seed: Some(seeds.client.clone()), level: visit.level };
+    let bet = Bet { stake: plan.stake, client_seed: Some(seeds.client.clone()), level: plan.level };
     let play = |player: u64| {
         let seed = Sha256::digest(format!("gemfall/1/player:{}:{player}", seeds.server.expose()));
         let mut session =
             Session::with_seed(Arc::clone(&shared), ServerSeed::from_bytes(&seed.into()), None);
-        let (mut balance, mut balances) = (visit.bankroll, Vec::with_capacity(marks.len()));
+        let (mut balance, mut balances) = (plan.bankroll, Vec::with_capacity(marks.len()));
         for &mark in &marks {
-            while session.rounds() < mark && balance >= visit.stake {
+            while session.rounds() < mark && balance >= plan.stake {
                 let played =
                     session.start(&bet)?.or_else(|| session.finish_open_round(seeds.policy));
-                balance = (balance - visit.stake)
+                balance = (balance - plan.stake)
                     .saturating_add(played.map_or(0, |played| played.total_win()));
             }
             balances.push(balance);
         }
-        watch.rounds_played.fetch_add(visit.rounds, Ordering::Relaxed);
+        control.rounds_played.fetch_add(plan.rounds, Ordering::Relaxed);
         Ok((session.rounds(), balances))
     };
     let players =
-        (0..visit.players).into_par_iter().map(play).collect::<Result<Vec<_>, Refusal>>()?;
+        (0..plan.players).into_par_iter().map(play).collect::<Result<Vec<_>, Refusal>>()?;
 
     let count = players.len() as f64;
     let at_mark = |index: usize| players.iter().map(move |(_, balances)| balances[index]);
     let (finals, lengths) = (at_mark(marks.len() - 1), players.iter().map(|&(rounds, _)| rounds));
     let bust_probability =
-        lengths.clone().filter(|&rounds| rounds < visit.rounds).count() as f64 / count;
-    let results = finals.clone().map(|balance| balance as f64 - visit.bankroll as f64);
+        lengths.clone().filter(|&rounds| rounds < plan.rounds).count() as f64 / count;
+    let results = finals.clone().map(|balance| balance as f64 - plan.bankroll as f64);
     let mean_result = results.clone().sum::<f64>() / count;
     let squares: f64 = results.map(|result| (result - mean_result).powi(2)).sum();
     let standard_error = (squares / (count * (count - 1.0)).max(1.0)).sqrt();
-    Ok(Outlook {
+    Ok(RuinStats {
         name: rules.name().into(),
         rules_hash: rules.hash(),
-        visit,
+        plan,
         bust_probability,
-        bust_probability_ci95: wilson_interval(bust_probability, count),
-        ahead_probability: finals.clone().filter(|&balance| balance > visit.bankroll).count()
-            as f64
+        bust_probability_ci95: wilson_interval(bust_probability, plan.players),
+        ahead_probability: finals.clone().filter(|&balance| balance > plan.bankroll).count() as f64
             / count,
         mean_rounds: lengths.clone().map(|rounds| rounds as f64).sum::<f64>() / count,
         mean_result,
@@ -107,7 +105,7 @@ pub(crate) fn outlook(
         percentiles: PERCENTILES,
         rounds_played: percentiles(lengths),
         net_results: percentiles(finals)
-            .map(|balance| i128::from(balance) - i128::from(visit.bankroll)),
+            .map(|balance| i128::from(balance) - i128::from(plan.bankroll)),
         fan: marks
             .iter()
             .enumerate()
@@ -122,13 +120,6 @@ fn percentiles(values: impl Iterator<Item = u64>) -> [u64; PERCENTILES.len()] {
     PERCENTILES.map(|percent| sorted[(sorted.len() * usize::from(percent)).div_ceil(100) - 1])
 }
 
-/// Unlike the normal interval, it stays sensible for shares near 0 and 1.
-fn wilson_interval(share: f64, count: f64) -> [f64; 2] {
-    let pull = Z95 * Z95 / count;
-    let spread = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt();
-    [-spread, spread].map(|spread| ((share + pull / 2.0 + spread) / (1.0 + pull)).clamp(0.0, 1.0))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,13 +132,14 @@ mod tests {
             "name = 't'\nmax_steps = 1\n[[level]]\nsize = 2\nmin_group = 4\n{gems}"
         ))
         .unwrap();
-        let visit = Visit { bankroll: 20, stake: 10, rounds: 3, players: 20_000, level: None };
-        let outlook = outlook(&rules, &Seeds::default(), visit, &Watch::default()).unwrap();
-        let [low, high] = outlook.bust_probability_ci95;
-        assert!(low < 49.0 / 64.0 && 49.0 / 64.0 < high && high - low < 0.013, "{outlook:?}");
-        assert!((outlook.ahead_probability - 22.0 / 512.0).abs() < 0.005);
+        let plan =
+            BankrollPlan { bankroll: 20, stake: 10, rounds: 3, players: 20_000, level: None };
+        let stats = ruin_stats(&rules, &Seeds::default(), plan, &RunControl::default()).unwrap();
+        let [low, high] = stats.bust_probability_ci95;
+        assert!(low < 49.0 / 64.0 && 49.0 / 64.0 < high && high - low < 0.013, "{stats:?}");
+        assert!((stats.ahead_probability - 22.0 / 512.0).abs() < 0.005);
         assert_eq!(
-            (outlook.net_results[3], outlook.rounds_played[3], outlook.rounds_played[5]),
+            (stats.net_results[3], stats.rounds_played[3], stats.rounds_played[5]),
             (-20, 2, 3)
         );
     }

@@ -1,6 +1,8 @@
 //! A mean with its uncertainty.
 
-use super::exact::Quick;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::exact::FirstDropMoments;
 use crate::game::rules::{Level, Pay, Rules};
 use crate::math::tally::Tally;
 
@@ -18,7 +20,7 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
-    /// A level's return to player, as the plain mean of its rounds.
+    /// The plain mean of a level's rounds, in stakes.
     pub fn rtp(tally: &Tally) -> Self {
         Self::of_pays(tally.rounds, tally.moments.pay, tally.moments.pay_squared)
     }
@@ -29,17 +31,35 @@ impl Estimate {
         Self { value: sum as f64 / count as f64 / STAKE, standard_error }
     }
 
-    /// The same with each round's first drop replaced by its exact mean, which takes out its variance.
-    pub fn rtp_given_first_drop(tally: &Tally, first_drop_rtp: f64) -> Self {
+    /// The mean of what rounds paid after their first drop, in stakes.
+    pub fn later_steps(tally: &Tally) -> Self {
         let moments = tally.moments;
         let squares = moments.pay_squared + moments.first_squared - 2 * moments.first_times_pay;
-        let later = Self::of_pays(tally.rounds, moments.pay - moments.first, squares);
-        Self { value: first_drop_rtp + later.value, ..later }
+        Self::of_pays(tally.rounds, moments.pay - moments.first, squares)
     }
 
     /// The tighter estimate, on a level whose first drop has an exact return.
     pub fn tighter_rtp(rules: &Rules, level: &Level, tally: &Tally) -> Option<Self> {
-        Some(Self::rtp_given_first_drop(tally, Quick::of(rules, level)?.rtp))
+        let later = Self::later_steps(tally);
+        Some(Self { value: FirstDropMoments::of(rules, level)?.rtp + later.value, ..later })
+    }
+
+    /// The same mean in a larger unit.
+    pub fn per(self, unit: f64) -> Self {
+        Self { value: self.value / unit, standard_error: self.standard_error / unit }
+    }
+
+    /// A score interval, like Wilson's, for the mean of `count` samples between 0 and `largest`.
+    ///
+    /// The upper end is the highest mean that would still lie within `z` standard errors of this one
+    /// if the whole difference came from samples of `largest` that were missed. The lower end allows
+    /// likewise for missed samples of 0. With many samples it becomes the normal interval.
+    pub fn bounds(self, z: f64, count: u64, largest: f64) -> [f64; 2] {
+        let distance = |missed: f64| {
+            let shift = z * z * missed / count as f64 / 2.0;
+            shift + shift.hypot(z * self.standard_error)
+        };
+        [(self.value - distance(self.value)).max(0.0), self.value + distance(largest)]
     }
 
     pub fn margin(self) -> f64 {
@@ -49,6 +69,28 @@ impl Estimate {
     pub fn ci95(self) -> [f64; 2] {
         [self.value - self.margin(), self.value + self.margin()]
     }
+}
+
+/// The price of a round, in stakes.
+pub(crate) fn cost(_level: &Level) -> f64 {
+    1.0
+}
+
+/// The 95% interval of a share of `count` trials. Unlike the normal one, it stays sensible near 0 and 1.
+pub(crate) fn wilson_interval(share: f64, count: u64) -> [f64; 2] {
+    let pull = Z95 * Z95 / count as f64;
+    let spread = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt();
+    [-spread, spread].map(|spread| ((share + pull / 2.0 + spread) / (1.0 + pull)).clamp(0.0, 1.0))
+}
+
+/// The half-width of Student's 95% interval for the mean of some batches' differences, or 0 for one batch.
+pub(crate) fn paired_margin(differences: impl Iterator<Item = f64>) -> f64 {
+    let differences: Vec<_> = differences.collect();
+    let count = differences.len() as f64;
+    let mean = differences.iter().sum::<f64>() / count;
+    let squares: f64 = differences.iter().map(|each| (each - mean).powi(2)).sum();
+    StudentsT::new(0.0, 1.0, count - 1.0)
+        .map_or(0.0, |t| t.inverse_cdf(0.975) * (squares / (count * (count - 1.0))).sqrt())
 }
 
 pub(crate) fn percent(fraction: f64) -> String {
@@ -85,6 +127,13 @@ mod tests {
         let shown = [100_000, 500_000, 1_000_000]
             .map(|rounds| format!("{:.4}", 100.0 * tolerance(5.6, rounds)));
         assert_eq!(shown, ["3.4709", "1.5522", "1.0976"]);
+    }
+
+    #[test]
+    fn a_prize_never_seen_may_still_be_won_about_four_times_in_as_many_samples() {
+        let nothing = Estimate { value: 0.0, standard_error: 0.0 };
+        let [low, high] = nothing.bounds(Z95, 1000, 500.0);
+        assert!(low == 0.0 && (high / 0.5 - 3.8415).abs() < 1e-4);
     }
 
     #[test]

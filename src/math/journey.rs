@@ -5,15 +5,16 @@
 
 use serde::Serialize;
 
-use super::estimate::{Estimate, STAKE, sd};
-use crate::game::rules::{Rules, RulesHash};
-use crate::math::tally::Tally;
+use super::declared::DeclaredRtp;
+use super::estimate::{Estimate, STAKE, Z95, variance};
+use crate::game::rules::{Level, Rules, RulesHash};
+use crate::math::tally::{Share, Tally};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Journey {
     pub name: String,
     pub rules_hash: RulesHash,
-    /// At a constant stake, bonus included.
+    /// At a constant stake, bonus included. It rests on the levels' declared RTPs.
     pub rtp: f64,
     pub rtp_ci95: [f64; 2],
     /// The expected rounds from the first brick to the bonus.
@@ -41,13 +42,13 @@ pub(crate) struct Leg {
 }
 
 /// A level's return, and how often a round brings each number of drills above 0.
-struct Odds {
+struct LevelRates {
     rtp: f64,
     drills: Vec<(usize, f64)>,
     any_drill: f64,
 }
 
-impl Odds {
+impl LevelRates {
     fn new(tally: &Tally, rtp: f64) -> Self {
         let seen = tally.by_drills.iter().enumerate().skip(1).filter(|(_, share)| share.count > 0);
         let drills: Vec<_> = seen
@@ -71,52 +72,107 @@ pub(crate) fn mean_bonus(rules: &Rules) -> f64 {
     })
 }
 
+/// The bonus that one round earns where the fewest of its drills are surplus, in stakes.
+pub(crate) struct MostBonus {
+    pub mean: Estimate,
+    rounds: u64,
+    /// What a round would earn with a drill on every cell.
+    largest: f64,
+}
+
+impl MostBonus {
+    pub fn bounds(&self, z: f64) -> [f64; 2] {
+        self.mean.bounds(z, self.rounds, self.largest)
+    }
+}
+
+/// A level's rounds earn the most at its first brick. Without a bonus they earn 0.
+pub(crate) fn most_bonus(rules: &Rules, level: &Level, tally: &Tally) -> MostBonus {
+    let later_levels = rules.levels().iter().filter(|other| other.number() >= level.number());
+    let bricks_left = later_levels.filter_map(Level::bricks).sum::<u32>() as usize;
+    let per_drill = rules.total_bricks().map_or(0.0, |all| mean_bonus(rules) / f64::from(all));
+    let power_sum = |power| {
+        let term = |(drills, share): (usize, &Share)| {
+            (drills.min(bricks_left) as u128).pow(power) * u128::from(share.count)
+        };
+        tally.by_drills.iter().enumerate().map(term).sum::<u128>()
+    };
+    let rounds = tally.rounds as f64;
+    let deviation = variance(tally.rounds, power_sum(1), power_sum(2)).sqrt();
+    MostBonus {
+        mean: Estimate {
+            value: per_drill * power_sum(1) as f64 / rounds,
+            standard_error: per_drill * deviation / rounds.sqrt(),
+        },
+        rounds: tally.rounds,
+        largest: per_drill * bricks_left.min(level.grid().cell_count()) as f64,
+    }
+}
+
 impl Journey {
     /// Takes a tally for each level. `None` without bricks, or if some level's rounds had no drill.
     pub fn new(rules: &Rules, tallies: &[&Tally]) -> Option<Self> {
+        rules.total_bricks()?;
+        let levels = rules.levels().iter().zip(tallies);
+        let declared = levels.map(|(level, tally)| DeclaredRtp::of_tally(rules, level, tally));
+        Self::with_rtps(rules, tallies, &declared.collect::<Vec<_>>())
+    }
+
+    /// The same where the levels' RTPs are declared already.
+    pub fn with_rtps(rules: &Rules, tallies: &[&Tally], declared: &[DeclaredRtp]) -> Option<Self> {
         let bricks = rules.total_bricks()? as usize;
-        let odds: Vec<_> =
-            tallies.iter().map(|tally| Odds::new(tally, Estimate::rtp(tally).value)).collect();
-        if odds.len() != rules.levels().len() || odds.iter().any(|level| level.drills.is_empty()) {
+        let rates_of =
+            |(tally, declared): (&&Tally, &DeclaredRtp)| LevelRates::new(tally, declared.rtp);
+        let rates: Vec<_> = tallies.iter().zip(declared).map(rates_of).collect();
+        if rates.len() != rules.levels().len() || rates.iter().any(|level| level.drills.is_empty())
+        {
             return None;
         }
         let level_at = (0..bricks as u32)
             .map(|drills| Some(usize::from(rules.level_at(drills)?.number()) - 1));
-        let chain = Chain::new(&odds, level_at.collect::<Option<_>>()?);
+        let chain = Chain::new(&rates, level_at.collect::<Option<_>>()?);
         let bonus_per_drill = mean_bonus(rules) / bricks as f64;
         let bonus_at =
-            |state: usize| bonus_per_drill * chain.odds_at(state).counted_drills(bricks - state);
+            |state: usize| bonus_per_drill * chain.rates_at(state).counted_drills(bricks - state);
 
-        let legs = rules.levels().iter().zip(&odds).enumerate().map(|(index, (level, odds))| {
+        let legs = rules.levels().iter().zip(&rates).enumerate().map(|(index, (level, rates))| {
             let rounds: f64 = chain.states_of(index).map(|state| chain.visits[state]).sum();
             let bonus: f64 =
                 chain.states_of(index).map(|state| chain.visits[state] * bonus_at(state)).sum();
             let bonus_rtp = if rounds > 0.0 { bonus / rounds } else { 0.0 };
-            Leg { level: level.number(), rounds, bonus_rtp, rtp_with_bonus: odds.rtp + bonus_rtp }
+            Leg { level: level.number(), rounds, bonus_rtp, rtp_with_bonus: rates.rtp + bonus_rtp }
         });
         let levels: Vec<_> = legs.collect();
         let rounds: f64 = levels.iter().map(|leg| leg.rounds).sum();
         let rtp = levels.iter().map(|leg| leg.rounds * leg.rtp_with_bonus).sum::<f64>() / rounds;
-        let estimate =
-            Estimate { value: rtp, standard_error: chain.standard_error(tallies, rtp) / rounds };
+        // Each end of the interval combines the same ends of the levels' own intervals.
+        let from_drills = Z95 * Z95 * chain.variance_from_drills(tallies, rtp);
+        let [below, above] = [0, 1].map(|end| {
+            let square = |(leg, level): (&Leg, &DeclaredRtp)| {
+                (leg.rounds * (level.ci95[end] - level.rtp)).powi(2)
+            };
+            let from_pays: f64 = levels.iter().zip(declared).map(square).sum();
+            (from_pays + from_drills).max(0.0).sqrt() / rounds
+        });
 
-        let reached = (0..bricks).filter(|&state| chain.visits[state] > 0.0);
-        let by_state = reached
-            .map(|state| (chain.odds_at(state).rtp + bonus_at(state), chain.level_at[state]));
-        let (best_rtp, best_index) = by_state.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let so_far = levels.iter().zip(&odds).scan((0.0, 0.0), |(won, staked), (leg, odds)| {
-            (*won, *staked) = (*won + leg.rounds * odds.rtp, *staked + leg.rounds);
+        let played = rules.levels().iter().zip(tallies).zip(&rates);
+        let best_rounds = played.map(|((level, tally), rates)| {
+            (rates.rtp + most_bonus(rules, level, tally).mean.value, level.number())
+        });
+        let (best_rtp, best_level) = best_rounds.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let so_far = levels.iter().zip(&rates).scan((0.0, 0.0), |(won, staked), (leg, rates)| {
+            (*won, *staked) = (*won + leg.rounds * rates.rtp, *staked + leg.rounds);
             Some(*won / *staked)
         });
         Some(Self {
             name: rules.name().into(),
             rules_hash: rules.hash(),
             rtp,
-            rtp_ci95: estimate.ci95(),
+            rtp_ci95: [(rtp - below).max(0.0), rtp + above],
             rounds,
             bonus_rtp: mean_bonus(rules) / rounds,
             best_rtp,
-            best_level: best_index as u8 + 1,
+            best_level,
             best_rtp_leaving_early: so_far.fold(0.0, f64::max),
             levels,
         })
@@ -128,7 +184,7 @@ impl Journey {
 }
 
 struct Chain<'a> {
-    odds: &'a [Odds],
+    rates: &'a [LevelRates],
     /// For each number of drills collected, the index of its level.
     level_at: Vec<usize>,
     /// For each number of drills collected, the expected rounds played with it.
@@ -136,42 +192,43 @@ struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    fn new(odds: &'a [Odds], level_at: Vec<usize>) -> Self {
+    fn new(rates: &'a [LevelRates], level_at: Vec<usize>) -> Self {
         let mut visits = vec![0.0; level_at.len()];
         visits[0] = 1.0;
         for (state, &level) in level_at.iter().enumerate() {
             // Up to here the entry is the chance of arriving. The stay is geometric.
-            let stay = visits[state] / odds[level].any_drill;
+            let stay = visits[state] / rates[level].any_drill;
             visits[state] = stay;
-            for &(drills, chance) in &odds[level].drills {
+            for &(drills, chance) in &rates[level].drills {
                 if let Some(arrivals) = visits.get_mut(state + drills) {
                     *arrivals += stay * chance;
                 }
             }
         }
-        Self { odds, level_at, visits }
+        Self { rates, level_at, visits }
     }
 
-    fn odds_at(&self, state: usize) -> &Odds {
-        &self.odds[self.level_at[state]]
+    fn rates_at(&self, state: usize) -> &LevelRates {
+        &self.rates[self.level_at[state]]
     }
 
     fn states_of(&self, level: usize) -> impl Iterator<Item = usize> {
         (0..self.visits.len()).filter(move |&state| self.level_at[state] == level)
     }
 
-    /// The error of a journey's winnings less `rtp` times its stakes, by the delta method. A sampled
-    /// round moves that sum by its pay, and by where its drills would take the player.
-    fn standard_error(&self, tallies: &[&Tally], rtp: f64) -> f64 {
+    /// What sampling the drills adds to the variance of a journey's winnings less `rtp` times its
+    /// stakes, by the delta method. A sampled round moves that sum by where its drills would take the
+    /// player, and that is correlated with its pay.
+    fn variance_from_drills(&self, tallies: &[&Tally], rtp: f64) -> f64 {
         let mut still_to_gain = vec![0.0; 2 * self.visits.len() + 1];
         for state in (0..self.visits.len()).rev() {
-            let odds = self.odds_at(state);
-            let later: f64 = odds
+            let rates = self.rates_at(state);
+            let later: f64 = rates
                 .drills
                 .iter()
                 .map(|&(drills, chance)| chance * still_to_gain[state + drills])
                 .sum();
-            still_to_gain[state] = (odds.rtp - rtp + later) / odds.any_drill;
+            still_to_gain[state] = (rates.rtp - rtp + later) / rates.any_drill;
         }
         let variances = tallies.iter().enumerate().map(|(level, tally)| {
             let count = tally.rounds as f64;
@@ -188,11 +245,10 @@ impl<'a> Chain<'a> {
                 square += effect * effect * share.count as f64 / count;
                 with_pay += effect * share.pay as f64 / STAKE / count;
             }
-            let covariance = with_pay - mean * self.odds[level].rtp;
-            ((rounds * sd(tally)).powi(2) + 2.0 * rounds * covariance + square - mean * mean)
-                / count
+            let covariance = with_pay - mean * Estimate::rtp(tally).value;
+            (2.0 * rounds * covariance + square - mean * mean) / count
         });
-        variances.sum::<f64>().max(0.0).sqrt()
+        variances.sum()
     }
 }
 
@@ -200,7 +256,7 @@ impl<'a> Chain<'a> {
 mod tests {
     use super::*;
     use crate::game::session::{Bet, Session};
-    use crate::math::run::{Seeds, Watch, run};
+    use crate::math::run::{RunControl, Seeds, run};
 
     /// Drills come several at a time and the bonus is large, so surplus and skipped states matter.
     fn game() -> Rules {
@@ -221,7 +277,7 @@ mod tests {
             .iter()
             .map(|level| Seeds::named(seed).job(rules, level, rounds))
             .collect();
-        Journey::new(rules, &run(&jobs, &Watch::default()).iter().collect::<Vec<_>>())
+        Journey::new(rules, &run(&jobs, &RunControl::default()).iter().collect::<Vec<_>>())
     }
 
     /// Plays 20,000 journeys, and gives their return and their mean rounds on each level.
@@ -260,7 +316,8 @@ mod tests {
         let rules = game();
         let truth = journey(&rules, "truth", 4_000_000).unwrap().rtp;
         let runs = (0..400).map(|seed| journey(&rules, &seed.to_string(), 3000).unwrap());
-        let covered = runs.filter(|run| (run.rtp - truth).abs() <= run.margin()).count();
+        let covered =
+            runs.filter(|run| (run.rtp_ci95[0]..=run.rtp_ci95[1]).contains(&truth)).count();
         assert!((368..=392).contains(&covered), "{covered} of 400");
     }
 }

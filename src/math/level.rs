@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::declared::{DeclaredRtp, Estimator, RtpMethod};
 use super::estimate::{Estimate, STAKE, sd};
-use super::exact::Quick;
+use super::exact::FirstDropMoments;
 use crate::game::board::{Gem, Shape};
 use crate::game::rules::{Level, Pay, Rules, RulesHash};
 use crate::math::tally::{BUCKET_FLOORS, Share, Tally};
@@ -24,6 +25,9 @@ pub(crate) struct LevelFigures {
     pub drills: u64,
     pub max_pay: Pay,
     pub max_pay_nonce: u64,
+    #[serde(flatten)]
+    pub declared: DeclaredRtp,
+    /// The plain mean of the rounds.
     pub rtp: f64,
     pub rtp_ci95: [f64; 2],
     /// The estimate with the first drop at its exact value, where there is one.
@@ -89,8 +93,10 @@ pub(crate) struct Depth {
 
 impl LevelFigures {
     pub fn new(rules: &Rules, level: &Level, tally: &Tally) -> Self {
-        let (rtp, exact) = (Estimate::rtp(tally), Quick::of(rules, level));
-        let tighter = exact.map(|exact| Estimate::rtp_given_first_drop(tally, exact.rtp));
+        let (rtp, estimator) = (Estimate::rtp(tally), Estimator::new(rules, level));
+        let (declared, exact) = (estimator.declare(tally), estimator.first_drop);
+        let tighter = (declared.method != RtpMethod::Sampled)
+            .then_some(Estimate { value: declared.rtp, standard_error: declared.standard_error });
         let (max_pay, max_pay_nonce) = tally.best.unwrap_or_default();
         let uncapped_pay: u128 = tally.depths.iter().map(|share| share.pay).sum();
         let seen_often = |quantile: &&f64| (1.0 - **quantile) * tally.rounds as f64 >= 0.999;
@@ -118,6 +124,7 @@ impl LevelFigures {
             drills: tally.drills,
             max_pay: Pay(max_pay),
             max_pay_nonce: max_pay_nonce.0,
+            declared,
             rtp: rtp.value,
             rtp_ci95: rtp.ci95(),
             rtp_tighter: tighter.map(|estimate| estimate.value),
@@ -166,7 +173,7 @@ fn part<Of>(tally: &Tally, of: Of, share: Share) -> Part<Of> {
 /// A normal interval needs rounds in proportion to the square of the pays' skewness. A run that has
 /// missed the big wins looks less skewed than it is, so the exact first drop counts too, or else a
 /// win three times the biggest seen. `docs/statistics.md` has the coverage behind the factor.
-fn is_short(tally: &Tally, exact: Option<Quick>) -> bool {
+fn is_short(tally: &Tally, exact: Option<FirstDropMoments>) -> bool {
     const LEAST_HITS: u64 = 1000;
     const ROUNDS_A_SQUARED_SKEWNESS: f64 = 40.0;
     let (rounds, mean) = (tally.rounds as f64, Estimate::rtp(tally).value);

@@ -3,8 +3,10 @@
 
 pub(crate) mod bankroll;
 pub(crate) mod chances;
+pub(crate) mod declared;
 pub(crate) mod estimate;
 pub(crate) mod exact;
+pub(crate) mod house_edge;
 pub(crate) mod journey;
 pub(crate) mod kernel;
 pub(crate) mod level;

@@ -3,36 +3,36 @@
 use super::format::percent;
 use super::table::Table;
 use crate::input::text::{counted, thousands};
-use crate::math::bankroll::Outlook;
+use crate::math::bankroll::RuinStats;
 
 fn signed(amount: i128) -> String {
     format!("{}{}", if amount < 0 { '-' } else { '+' }, thousands(amount.unsigned_abs()))
 }
 
-pub(crate) fn outlook_in_words(outlook: &Outlook) -> String {
-    let visit = outlook.visit;
+pub(crate) fn ruin_in_words(stats: &RuinStats) -> String {
+    let plan = stats.plan;
     format!(
         "{} each bring {} and stake {} for up to {}{}. {} go bust ({} to {}), and {} leave ahead. \
          On average they play {:.0} rounds, with a result of {} ±{}.",
-        counted(visit.players, "player"),
-        thousands(visit.bankroll),
-        thousands(visit.stake),
-        counted(visit.rounds, "round"),
-        visit.level.map(|level| format!(" on level {level}")).unwrap_or_default(),
-        percent(outlook.bust_probability),
-        percent(outlook.bust_probability_ci95[0]),
-        percent(outlook.bust_probability_ci95[1]),
-        percent(outlook.ahead_probability),
-        outlook.mean_rounds,
-        signed(outlook.mean_result.round() as i128),
-        thousands((outlook.mean_result_ci95[1] - outlook.mean_result).round() as u64),
+        counted(plan.players, "player"),
+        thousands(plan.bankroll),
+        thousands(plan.stake),
+        counted(plan.rounds, "round"),
+        plan.level.map(|level| format!(" on level {level}")).unwrap_or_default(),
+        percent(stats.bust_probability),
+        percent(stats.bust_probability_ci95[0]),
+        percent(stats.bust_probability_ci95[1]),
+        percent(stats.ahead_probability),
+        stats.mean_rounds,
+        signed(stats.mean_result.round() as i128),
+        thousands((stats.mean_result_ci95[1] - stats.mean_result).round() as u64),
     )
 }
 
-pub(crate) fn outlook_table(outlook: &Outlook) -> Table {
+pub(crate) fn ruin_table(stats: &RuinStats) -> Table {
     let mut table = Table::new("percentile", ["result", "rounds played"]);
     for ((percent, result), rounds) in
-        outlook.percentiles.iter().zip(outlook.net_results).zip(outlook.rounds_played)
+        stats.percentiles.iter().zip(stats.net_results).zip(stats.rounds_played)
     {
         table.row(format!("{percent}%"), [signed(result), thousands(rounds)]);
     }

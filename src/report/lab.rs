@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::bankroll::{outlook_in_words, outlook_table};
+use super::bankroll::{ruin_in_words, ruin_table};
 use super::exact::exact_table;
 use super::format::{one_in, percent, shell_path};
 use super::game::{
@@ -86,7 +86,7 @@ fn game_section(dossier: &GameDossier<'_>) -> Markup {
         @if let Some(outlook) = &dossier.outlook {
             h3 { "A player's view" }
             div.pair {
-                div { p { (outlook_in_words(outlook)) } (outlook_table(outlook)) }
+                div { p { (ruin_in_words(outlook)) } (ruin_table(outlook)) }
                 (figure("Balance", "The median player, the middle half, and the middle 90%.", plots::bankroll_fan(outlook)))
             }
         }

@@ -2,7 +2,7 @@
 
 use super::chart::{Axis, Chart, Series, brief};
 use crate::game::rules::Level;
-use crate::math::bankroll::Outlook;
+use crate::math::bankroll::RuinStats;
 use crate::math::estimate::STAKE;
 use crate::math::study::LevelRun;
 use crate::math::study::dossier::{FACTORS, LevelDossier};
@@ -97,7 +97,7 @@ pub(crate) fn sensitivity(dossier: &LevelDossier<'_>) -> String {
     Chart { x, y: Axis::linear("RTP", &as_percent), series: series.collect() }.to_svg()
 }
 
-pub(crate) fn bankroll_fan(outlook: &Outlook) -> String {
+pub(crate) fn bankroll_fan(outlook: &RuinStats) -> String {
     let band = |low: usize, high: usize| {
         outlook
             .fan

@@ -9,6 +9,7 @@ use super::table::{Stacked, Table};
 use crate::game::board::Shape;
 use crate::game::rules::Level;
 use crate::input::text::thousands;
+use crate::math::declared::{DeclaredRtp, RtpMethod};
 use crate::math::journey::Journey;
 use crate::math::level::{Bucket, LevelFigures};
 use crate::math::run::Seeds;
@@ -71,6 +72,21 @@ pub(crate) fn write_simulation(
         write!(out, "\n{}{}\n", journey_table(journey), best_play_in_words(journey))?;
     }
     warnings(study, figures).iter().try_for_each(|text| writeln!(out, "\n{}", warning(text)))
+}
+
+/// An RTP with its 95% interval, such as `96.02% (95.81 to 96.31)`, to as many places as that needs.
+pub(crate) fn percent_between(rtp: f64, [low, high]: [f64; 2]) -> String {
+    let places = if high - low < 0.001 { 3 } else { 2 };
+    let [rtp, low, high] = [rtp, low, high].map(|fraction| 100.0 * fraction);
+    format!("{rtp:.places$}% ({low:.places$} to {high:.places$})")
+}
+
+pub(crate) fn declared_in_words(declared: &DeclaredRtp) -> String {
+    if declared.method == RtpMethod::Exact {
+        format!("{:.4}%", 100.0 * declared.rtp)
+    } else {
+        percent_between(declared.rtp, declared.ci95)
+    }
 }
 
 pub(crate) fn seed_flags(seeds: &Seeds, rules: &crate::game::rules::Rules) -> String {

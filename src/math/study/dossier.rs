@@ -3,7 +3,7 @@
 use super::{Game, LevelRun, Study};
 use crate::game::board::Gem;
 use crate::game::rules::{Level, Rules};
-use crate::math::bankroll::{Outlook, Visit, outlook};
+use crate::math::bankroll::{BankrollPlan, RuinStats, ruin_stats};
 use crate::math::chances::shifted_rules;
 use crate::math::exact::{FirstDrop, IndependentBoard, OutOfReach};
 use crate::math::journey::Journey;
@@ -24,7 +24,7 @@ pub(crate) struct GameDossier<'a> {
     pub game: &'a Game,
     pub levels: Vec<LevelDossier<'a>>,
     pub journey: Option<Journey>,
-    pub outlook: Option<Outlook>,
+    pub outlook: Option<RuinStats>,
 }
 
 pub(crate) struct LevelDossier<'a> {
@@ -44,7 +44,7 @@ impl<'a> Dossier<'a> {
         let games = study.games.iter().map(|game| {
             let rounds = game.runs.iter().map(|run| run.tally.rounds).min().unwrap_or(0);
             let level = game.rules.total_bricks().is_none().then(|| game.runs[0].level);
-            let visit = Visit {
+            let plan = BankrollPlan {
                 bankroll: 10_000,
                 stake: 100,
                 rounds: 500,
@@ -60,7 +60,7 @@ impl<'a> Dossier<'a> {
                     })
                     .collect(),
                 journey: game.journey(),
-                outlook: outlook(&game.rules, &study.seeds, visit, watch).ok(),
+                outlook: ruin_stats(&game.rules, &study.seeds, plan, watch).ok(),
             }
         });
         Some(Self { study, games: games.collect() }).filter(|_| !watch.is_stopped())

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::game::rules::{Level, Rules};
-use crate::math::estimate::{Estimate, Z95, sd};
+use crate::math::declared::Estimator;
+use crate::math::estimate::Estimate;
 use crate::math::journey::Journey;
 use crate::math::kernel::{Engine, LevelSimulator};
 use crate::math::level::LevelFigures;
@@ -172,27 +173,12 @@ impl Study {
         Ok(())
     }
 
-    /// For each level, the rounds at which its 95% interval should have this half-width.
-    ///
-    /// They come from a pilot on other seeds. Stopping when a run's own interval is narrow enough
-    /// would stop most often just when it has missed the big wins.
+    /// For each level, the rounds at which its declared RTP should have this margin.
     pub fn rounds_for(&self, margin: f64, watch: &Watch) -> Vec<u64> {
-        /// A pilot's variance rests on a few big wins, and is more often too low than too high.
-        const HEADROOM: f64 = 1.2;
-        let seeds = Seeds::named("pilot").with_policy(self.seeds.policy);
-        let of_level = |(game, level, _): (&Game, &Level, &LevelRun)| {
-            let mut pilot = 10_000;
-            loop {
-                let tally = run(&[seeds.job(&game.rules, level, pilot)], watch).remove(0);
-                let needed = (HEADROOM * (Z95 * sd(&tally) / margin).powi(2)) as u64;
-                let fitting = (needed / 5).clamp(needed.min(5_000_000), 100_000_000);
-                if pilot >= fitting || watch.is_stopped() {
-                    return needed.max(pilot);
-                }
-                pilot = (2 * fitting).min(30 * pilot).min(100_000_000);
-            }
+        let plan = |(game, level, _): (&Game, &Level, &LevelRun)| {
+            Estimator::new(&game.rules, level).plan(&self.seeds, margin, u64::MAX, watch).rounds
         };
-        self.levels().map(of_level).collect()
+        self.levels().map(plan).collect()
     }
 
     pub fn figures(&self) -> Figures {

@@ -1,0 +1,149 @@
+//! Whether a game may be offered: it must be shown to return less than 100%, however it is played.
+//!
+//! No way of staking or leaving returns more than the best single round, so each level is judged
+//! alone, with the most bonus that its drills can earn.
+
+use super::declared::Estimator;
+use super::estimate::percent;
+use super::journey::most_bonus;
+use super::kernel::Engine;
+use super::run::{Job, RunControl, Seeds, run};
+use super::tally::Tally;
+use crate::game::round::Policy;
+use crate::game::rules::{Level, Rules};
+
+/// The bounds are this many standard errors wide, so each errs about once in 700 games near 100%.
+const Z: f64 = 3.0;
+
+/// What the simulator finds of a game's best return.
+#[derive(Debug, Clone)]
+pub(crate) struct HouseEdge {
+    /// The most that any choice of level or way of staking returns.
+    pub best_rtp: f64,
+    fault: Option<NoHouseEdge>,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum NoHouseEdge {
+    #[error(
+        "a player of {name} can get back about {} of stakes on level {level}; retune it with `gemfall tune`, or pass --allow-rtp-over-100",
+        percent(*rtp)
+    )]
+    Overpays { name: String, level: u8, rtp: f64 },
+    #[error(
+        "cannot decide whether {name} returns less than 100%: level {level} returns between {} and {}, allowing for prizes too rare to be seen; \
+         lower its RTP or its `max_win`, or measure it with `gemfall simulate --precision` and pass --allow-rtp-over-100",
+        percent(bounds[0]),
+        percent(bounds[1])
+    )]
+    Undecided { name: String, level: u8, bounds: [f64; 2] },
+}
+
+/// A level's return with its bonus.
+struct LevelReturn {
+    rtp: f64,
+    bounds: [f64; 2],
+}
+
+impl LevelReturn {
+    fn is_below_100(&self) -> bool {
+        self.bounds[1] < 1.0
+    }
+
+    fn is_100_or_more(&self) -> bool {
+        self.bounds[0] >= 1.0
+    }
+}
+
+impl HouseEdge {
+    /// Simulates the game, for longer the nearer it is to 100%.
+    pub fn measure(rules: &Rules) -> Self {
+        Self::measure_within(rules, u64::MAX)
+    }
+
+    fn measure_within(rules: &Rules, max_rounds: u64) -> Self {
+        let mut edge = Self { best_rtp: 0.0, fault: None };
+        for level in rules.levels() {
+            let found = measure_level(rules, level, max_rounds);
+            let (name, level) = (rules.name().into(), level.number());
+            if found.is_100_or_more() && found.rtp > edge.best_rtp {
+                edge.fault = Some(NoHouseEdge::Overpays { name, level, rtp: found.rtp });
+            } else if !found.is_below_100() && edge.fault.is_none() {
+                edge.fault = Some(NoHouseEdge::Undecided { name, level, bounds: found.bounds });
+            }
+            edge.best_rtp = edge.best_rtp.max(found.rtp);
+        }
+        edge
+    }
+
+    pub fn require(&self) -> Result<(), NoHouseEdge> {
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+}
+
+/// Doubles the rounds until the level is clearly on one side of 100%, or a minute or so is spent.
+fn measure_level(rules: &Rules, level: &Level, max_rounds: u64) -> LevelReturn {
+    let (seeds, control) =
+        (Seeds::named("serve").with_policy(Policy::Lookahead), RunControl::default());
+    let job = |nonces| Job { nonces, ..seeds.job(rules, level, 0) };
+    let is_tuned = job(0..0).simulator.engine().name() != Engine::REFERENCE.name();
+    let affordable: u64 = match (is_tuned, level.moves().is_some()) {
+        (true, false) => 1 << 27,
+        (false, true) => 1 << 14,
+        (true, true) | (false, false) => 1 << 22,
+    };
+    let (estimator, mut tally) = (Estimator::new(rules, level), Tally::new(rules, level));
+    loop {
+        let more = tally.rounds..(2 * tally.rounds).max(256);
+        tally.merge(&run(&[job(more)], &control)[0]);
+        let (declared, bonus) = (estimator.declare(&tally), most_bonus(rules, level, &tally));
+        let (own_bounds, bonus_bounds) = (declared.bounds(Z), bonus.bounds(Z));
+        let found = LevelReturn {
+            rtp: declared.rtp + bonus.mean.value,
+            bounds: [0, 1].map(|end| own_bounds[end] + bonus_bounds[end]),
+        };
+        if found.is_below_100()
+            || found.is_100_or_more()
+            || tally.rounds >= affordable.min(max_rounds)
+        {
+            return found;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edge(top: &str, level: &str, gems: &str) -> Result<(), NoHouseEdge> {
+        let text = format!("name = 't'\n{top}\n[[level]]\nsize = 2\n{level}\ngem = [{gems}]");
+        HouseEdge::measure_within(&Rules::parse(text).unwrap(), 1 << 16).require()
+    }
+
+    const JACKPOT: &str =
+        "{ name = 'a', weight = 973, pays = [1] }, { name = 'j', weight = 27, pays = [1000000] }";
+
+    #[test]
+    fn a_prize_that_no_sample_sees_still_counts() {
+        let refusal = edge("max_steps = 1", "min_group = 4", JACKPOT).unwrap_err();
+        assert!(refusal.to_string().contains("142.77%"), "{refusal}");
+        let without_exact_odds = edge("max_steps = 1\nmax_win = 900000", "min_group = 4", JACKPOT);
+        assert!(matches!(without_exact_odds, Err(NoHouseEdge::Undecided { .. })));
+        edge("max_steps = 1\nmax_win = 50", "min_group = 4", JACKPOT).unwrap();
+    }
+
+    #[test]
+    fn so_does_a_bonus_whose_drills_no_sample_sees() {
+        let gems = "{ name = 'a', weight = 499999, pays = [1] }, { name = 'b', weight = 500000, pays = [1] },
+                    { name = 'd', weight = 1, role = 'drill' }";
+        let with_bonus = |pay: u32| {
+            edge(
+                &format!("bonus = [{{ weight = 1, pay = {pay} }}]"),
+                "min_group = 4\nbricks = 1",
+                gems,
+            )
+        };
+        with_bonus(10).unwrap();
+        with_bonus(1_000_000).unwrap_err();
+    }
+}
