@@ -41,9 +41,13 @@ pub mod fuzz;
 
 pub use game::board::{Cell, Cells, Gem, Matrix, MatrixError, Shape};
 pub use game::fair::{ClientSeed, ClientSeedError, Commitment, Nonce, NonceError, ServerSeed};
-pub use game::round::{Ending, Group, Policy, Position, Resolver, Round, Step, Swap};
+pub use game::round::{
+    Ending, Frame, Group, MultiplierGem, PlaybackError, Policy, Position, Resolver, Round,
+    ScatterWin, Spin, Step, Swap,
+};
 pub use game::rules::{
     Fault, GemKind, Level, Matching, NoSuchLevel, Pay, Role, Rules, RulesError, RulesHash,
+    UnknownLevel,
 };
 pub use game::session::{
     Bet, BonusWin, Carried, OpenRound, PlayedRound, Progress, Refusal, Session, Stake, StakeError,

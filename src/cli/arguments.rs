@@ -2,10 +2,11 @@
 
 use clap::Args;
 
-use super::failure::Outcome;
+use super::failure::{Failure, Outcome};
 use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::game::round::Policy;
 use crate::game::rules::decimal::Decimal;
+use crate::game::rules::{Level, Rules};
 use crate::input::limits::MAX_LEVELS;
 use crate::math::run::Seeds;
 
@@ -32,6 +33,29 @@ pub(super) fn nonce(text: &str) -> Result<Nonce, String> {
 
 pub(super) fn level_number(text: &str) -> Result<u8, String> {
     text.trim().parse().map_err(|_| format!("levels are numbered 1 to {MAX_LEVELS}"))
+}
+
+/// A level as typed: its number or its name.
+#[derive(Debug, Clone)]
+pub(super) struct LevelChoice(String);
+
+impl From<String> for LevelChoice {
+    fn from(typed: String) -> Self {
+        Self(typed)
+    }
+}
+
+impl LevelChoice {
+    pub fn of<'a>(&self, rules: &'a Rules) -> Outcome<&'a Level> {
+        rules
+            .level_named(&self.0)
+            .map_err(|error| Failure::usage(format!("{}: {error}", rules.name())))
+    }
+
+    /// The number of the level that was chosen, if one was.
+    pub fn number(choice: Option<&Self>, rules: &Rules) -> Outcome<Option<u8>> {
+        choice.map(|choice| Ok(choice.of(rules)?.number())).transpose()
+    }
 }
 
 /// Reads `96%` or `0.96`.

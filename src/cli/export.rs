@@ -118,7 +118,14 @@ fn write_files(
     let mut total_pay = 0;
     for nonce in nonces.take_while(|_| !watch.is_stopped()) {
         let round = resolver.round(nonce);
-        write_book(&mut books, &mut table, resolver.level, nonce.get() + 1, &round)?;
+        write_book(
+            &mut books,
+            &mut table,
+            resolver.rules,
+            resolver.level,
+            nonce.get() + 1,
+            &round,
+        )?;
         total_pay += u128::from(round.pay.0);
         watch.rounds_played.fetch_add(1, Ordering::Relaxed);
     }

@@ -2,10 +2,9 @@
 
 use std::error::Error;
 use std::fmt::Display;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::output::note;
 use crate::report::format::{BAD, styled};
 
 /// Ordered by rank: over several logs, the greatest is the command's.
@@ -52,7 +51,7 @@ impl Failure {
 
     pub fn report(&self) -> ExitCode {
         if self.exit != Exit::PipeClosed {
-            note(format!("{} {}", styled(BAD, "error:"), self.message));
+            let _ = writeln!(anstream::stderr(), "{} {}", styled(BAD, "error:"), self.message);
         }
         self.exit.into()
     }

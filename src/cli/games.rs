@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFile};
-use crate::game::rules::{BUILT_INS, Rules, built_in};
+use crate::game::rules::{BUILT_INS, built_in};
 
 /// List the built-in games, or write one out as a starting point
 #[derive(Args)]
@@ -44,7 +44,7 @@ impl Games {
             (None, _) => {
                 for game in BUILT_INS {
                     if console.json {
-                        let hash = Rules::parse(game.text)?.hash();
+                        let hash = game.rules()?.hash();
                         console.json_line(
                             &json!({"name": game.name, "description": game.shows, "rules_hash": hash}),
                         )?;

@@ -7,8 +7,9 @@ use std::path::Path;
 use super::failure::{Exit, Failure, Outcome};
 use super::output::in_words;
 use crate::game::rules::edit::RulesFile;
-use crate::game::rules::{BUILT_INS, Level, Rules, built_in};
+use crate::game::rules::{BUILT_INS, BuiltIn, Level, Rules, built_in};
 use crate::input::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
+use crate::input::sheet::Sheets;
 use crate::input::text::likeliest;
 use crate::math::study::Study;
 use crate::proof::log::LogError;
@@ -16,6 +17,9 @@ use crate::proof::log::LogError;
 pub(super) const DEFAULT_RULES: &str = "duobao";
 
 pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Failure {
+    if error.get_ref().is_some_and(|inner| inner.is::<LogError>()) {
+        return Failure::usage(format!("{}: {error}", path.display()));
+    }
     Failure::usage(format!("cannot read {}: {}; check the path", path.display(), in_words(error)))
 }
 
@@ -32,15 +36,21 @@ fn read_up_to(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The text of a rules file, or else of the built-in game of that name.
-pub(super) fn rules_text(source: &Path) -> Outcome<Vec<u8>> {
-    if source.exists() && !source.is_dir() {
-        return read_text_file(source);
+/// The rules in a file, or else the built-in game of that name, with the text that they were read from.
+pub(super) fn load_rules_and_text(source: &Path) -> Outcome<(Rules, Vec<u8>)> {
+    if !source.exists() || source.is_dir() {
+        let game = built_in_game(&source.to_string_lossy())?;
+        return Ok((game.rules()?, game.text.into()));
     }
-    let name = source.to_string_lossy();
-    built_in(&name).map(|game| game.text.into()).ok_or_else(|| {
+    let text = read_text_file(source)?;
+    let rules = Rules::parse_with(&text, source.parent().map(Sheets::Folder));
+    Ok((rules.map_err(|error| error.in_file(source.display()))?, text))
+}
+
+fn built_in_game(name: &str) -> Outcome<&'static BuiltIn> {
+    built_in(name).ok_or_else(|| {
         let names = BUILT_INS.iter().map(|game| game.name);
-        let remedy = match likeliest(&name, names.clone()) {
+        let remedy = match likeliest(name, names.clone()) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => {
                 format!("check the path, or name one of {}", names.collect::<Vec<_>>().join(", "))
@@ -51,13 +61,12 @@ pub(super) fn rules_text(source: &Path) -> Outcome<Vec<u8>> {
 }
 
 pub(super) fn load_rules(source: &Path) -> Outcome<Rules> {
-    Ok(Rules::parse(rules_text(source)?).map_err(|error| error.in_file(source.display()))?)
+    Ok(load_rules_and_text(source)?.0)
 }
 
 pub(super) fn load_editable_rules(source: &Path) -> Outcome<(Rules, RulesFile)> {
-    let text = rules_text(source)?;
-    let both = Rules::parse(&text).and_then(|rules| Ok((rules, RulesFile::new(&text)?)));
-    Ok(both.map_err(|error| error.in_file(source.display()))?)
+    let (rules, text) = load_rules_and_text(source)?;
+    Ok((rules, RulesFile::new(&text).map_err(|error| error.in_file(source.display()))?))
 }
 
 pub(super) fn load_tally(path: &Path) -> Outcome<Study> {
@@ -123,6 +132,9 @@ pub(super) fn open_log(path: &Path) -> Outcome<File> {
 pub(super) fn bad_log(path: &Path, error: LogError) -> Failure {
     match error {
         LogError::Io(error) => cannot_read(path, &error),
+        LogError::Version(_) | LogError::LaterRules => {
+            Failure::usage(format!("{}: {error}", path.display()))
+        }
         other => Failure { exit: Exit::BadLog, message: format!("{}: {other}", path.display()) },
     }
 }

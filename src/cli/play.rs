@@ -3,7 +3,7 @@ use std::io::Write;
 use clap::Args;
 use rayon::prelude::*;
 
-use super::arguments::{count, level_number, nonce, whole_number};
+use super::arguments::{LevelChoice, count, nonce, whole_number};
 use super::failure::{Exit, Failure, Outcome};
 use super::output::Console;
 use crate::game::fair::{ClientSeed, Nonce};
@@ -30,9 +30,9 @@ pub(super) struct Play {
     /// How many rounds to play
     #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
     rounds: u64,
-    /// The level, in a game without bricks [default: 1]
-    #[arg(long, value_name = "L", value_parser = level_number)]
-    level: Option<u8>,
+    /// The level's number or name, such as an ante or a feature buy, in a game without bricks [default: 1]
+    #[arg(long, value_name = "L")]
+    level: Option<LevelChoice>,
     /// The first round's nonce. One that was played gives its stored round, so a retry is safe
     #[arg(long, value_name = "N", value_parser = nonce)]
     nonce: Option<Nonce>,
@@ -43,8 +43,11 @@ impl Play {
         /// Rounds that share one sync to disk.
         const BATCH_ROUNDS: u64 = 256;
         let mut ledger = Ledger::open(location)?;
-        let bet =
-            Bet { stake: self.stake, client_seed: self.client_seed.clone(), level: self.level };
+        let level = LevelChoice::number(
+            self.level.as_ref(),
+            ledger.session(&self.session)?.session.rules(),
+        )?;
+        let bet = Bet { stake: self.stake, client_seed: self.client_seed.clone(), level };
         let mut done = 0;
         let stored = loop {
             let nonce = self.nonce.map(|first| first.plus(done)).transpose()?;

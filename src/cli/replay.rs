@@ -9,7 +9,6 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::{bad_log, open_log};
 use super::output::{Console, OutputFile};
 use crate::game::fair::Nonce;
-use crate::game::round::playback::frames;
 use crate::input::text::counted;
 use crate::proof::log::{LogError, LogReader};
 use crate::report::round::{played_line, round_line, write_cascade};
@@ -63,7 +62,7 @@ impl Replay {
             if self.nonce.is_some_and(|asked| asked != round.nonce) {
                 continue;
             }
-            if frames(rules.level(round.level)?, round).is_err() {
+            if round.frames(&rules).is_err() {
                 return Err(bad(LogError::Round {
                     nonce: round.nonce,
                     cause: "has too few rows for its steps".into(),

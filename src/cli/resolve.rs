@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::arguments::{PolicyArgument, count, level_number, nonce};
+use super::arguments::{LevelChoice, PolicyArgument, count, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules, read_text_file};
 use super::output::{Console, OutputFile};
 use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::game::round::{Resolver, Round};
-use crate::game::rules::Rules;
+use crate::game::rules::{Level, Rules};
 use crate::game::session::PlayedRound;
 use crate::proof::log::{Header, LogWriter};
 use crate::report::round::{round_line, write_cascade};
@@ -25,9 +25,9 @@ pub(super) struct Resolve {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// The level
-    #[arg(long, value_name = "L", value_parser = level_number, default_value_t = 1)]
-    level: u8,
+    /// The level, by its number or its name
+    #[arg(long, value_name = "L", default_value = "1")]
+    level: LevelChoice,
     /// The server seed, which is needed unless --matrix is given
     #[arg(long, value_name = "HEX", required_unless_present = "matrix", requires = "client_seed")]
     server_seed: Option<ServerSeed>,
@@ -45,7 +45,7 @@ pub(super) struct Resolve {
     /// Also write the rounds to a trial log
     #[arg(long, value_name = "LOG")]
     out: Option<PathBuf>,
-    /// Force the round from this file: gem numbers as on screen, with the opening board last
+    /// Force the paid spin from this file: gem numbers as on screen, with the opening board last
     #[arg(long, value_name = "FILE", conflicts_with_all = ["server_seed", "client_seed", "nonce", "rounds", "out", "policy"])]
     matrix: Option<PathBuf>,
 }
@@ -53,11 +53,12 @@ pub(super) struct Resolve {
 impl Resolve {
     pub fn run(self, console: &mut Console) -> Outcome {
         let rules = Arc::new(load_rules(&self.rules)?);
+        let level = self.level.of(&rules)?;
         if let Some(path) = &self.matrix {
-            self.print(console, &rules, &forced_round(&rules, self.level, path)?)?;
+            self.print(console, &rules, &forced_round(&rules, level, path)?)?;
         }
         if let (Some(server_seed), Some(client_seed)) = (&self.server_seed, &self.client_seed) {
-            let resolver = Resolver::new(&rules, self.level, server_seed, client_seed)?
+            let resolver = Resolver::of_level(&rules, level, server_seed, client_seed)
                 .with_policy(self.player.policy);
             let nonces = self.nonce.run_of(self.rounds)?;
             let header =
@@ -69,7 +70,7 @@ impl Resolve {
                 .transpose()?;
             let mut log = file.map(|file| LogWriter::new(file, &header)).transpose()?;
             for nonce in nonces {
-                let played = PlayedRound::trial(resolver.round(nonce));
+                let played = PlayedRound::trial(&rules, resolver.round(nonce));
                 log.iter_mut().try_for_each(|log| log.write(&played))?;
                 self.print(console, &rules, &played.round)?;
             }
@@ -89,7 +90,7 @@ impl Resolve {
     }
 }
 
-fn forced_round(rules: &Rules, level: u8, path: &Path) -> Outcome<Round> {
-    Round::from_matrix_file(rules, rules.level(level)?, &read_text_file(path)?)
+fn forced_round(rules: &Rules, level: &Level, path: &Path) -> Outcome<Round> {
+    Round::from_matrix_file(rules, level, &read_text_file(path)?)
         .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
 }

@@ -8,7 +8,7 @@ pub const MAX_LIST_ENTRIES: usize = 256;
 pub const MAX_NAME_BYTES: usize = 64;
 /// The most digits of a number, when it is written out without an exponent.
 pub const MAX_NUMBER_DIGITS: usize = 30;
-/// The most levels of a game.
+/// The most levels of a game, and the most features.
 pub const MAX_LEVELS: usize = 16;
 /// The most kinds of gem on a level.
 pub const MAX_GEM_KINDS: usize = 16;
@@ -22,7 +22,7 @@ pub const MAX_WEIGHT_SUM: u32 = 1_000_000;
 pub const MAX_PAYS_PER: u64 = 1_000_000;
 /// The largest listed pay, and the largest and default cap on a round's pay.
 pub const MAX_PAY_HUNDREDTHS: u64 = 100_000_000;
-/// The cap on a round's steps where the rules set none.
+/// The cap on a spin's steps where the rules set none.
 pub const DEFAULT_MAX_STEPS: usize = 256;
 /// The largest `max_steps`.
 pub const MAX_STEPS: usize = 1024;
@@ -36,7 +36,7 @@ pub const MAX_CLIENT_SEED_BYTES: usize = 256;
 pub const MAX_NONCE: u64 = (1 << 53) - 1;
 /// The largest stake.
 pub const MAX_STAKE_MINOR_UNITS: u64 = 1_000_000_000;
-/// The longest packed round in a log. The longest that any rules allow is under 9 MB.
+/// The longest packed round in a log. The longest that any rules allow is under 15 MB.
 pub const MAX_PACKED_ROUND_BYTES: usize = 1 << 24;
 /// The most receipts that one verification holds a log to.
 pub const MAX_RECEIPTS: usize = 250_000;
@@ -52,3 +52,23 @@ pub const MAX_TALLY_FILE_BYTES: usize = 32 << 20;
 pub const MAX_SWEEP_CONFIGS: usize = 2000;
 /// The most moves of a round.
 pub const MAX_MOVES: u32 = 100;
+/// The cap on a round's free spins where the rules set none.
+pub const DEFAULT_MAX_SPINS: usize = 250;
+/// The largest `max_spins`, and the most spins that a scatter wins at once.
+pub const MAX_SPINS: usize = 1000;
+/// A round that has this many groups plays no further free spin, which bounds its size.
+pub const MAX_ROUND_GROUPS: usize = 32_768;
+/// The most that a group's pay counts as. It is far above any cap, and keeps a round's sum within 64 bits.
+pub const MAX_GROUP_PAY_HUNDREDTHS: u64 = 100_000_000_000_000;
+/// The largest cost of a round.
+pub const MAX_COST_HUNDREDTHS: u64 = 1_000_000;
+/// The largest value of a cell.
+pub const MAX_CELL_MULTIPLIER: u32 = 10_000;
+/// The largest factor of a multiplier gem.
+pub const MAX_FACTOR: u32 = 10_000;
+/// The most reel sets of a level.
+pub const MAX_REEL_SETS: usize = 16;
+/// The most stops of a strip.
+pub const MAX_STRIP_STOPS: usize = 4096;
+/// The most faults of a rules file that are listed, which bounds the work on a file that is all faults.
+pub const MAX_FAULTS: usize = 100;

@@ -2,4 +2,6 @@
 
 pub(crate) mod hex;
 pub(crate) mod limits;
+pub(crate) mod sheet;
+pub(crate) mod sizes;
 pub(crate) mod text;

@@ -78,6 +78,11 @@ pub(crate) fn excerpt(text: &str) -> String {
     shown.chain(text.chars().nth(MOST_CHARS).map(|_| '…')).collect()
 }
 
+/// A name without the differences that people do not mean: case, spacing and curly apostrophes.
+pub(crate) fn loosely(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase()
+}
+
 /// The known word that `typed` most likely stands for.
 pub(crate) fn likeliest<'a>(
     typed: &str,
@@ -90,6 +95,23 @@ pub(crate) fn likeliest<'a>(
         .filter(|&(distance, word)| distance <= 1 + word.len() / 4)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, word)| word)
+}
+
+/// What to say about a name that is not among the `known`, which `they` describes. `None` if there are none.
+pub(crate) fn suggestion<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    they: &str,
+) -> Option<String> {
+    let known: Vec<_> = known.into_iter().collect();
+    match likeliest(typed, known.iter().copied()) {
+        Some(meant) => Some(format!("did you mean `{}`?", excerpt(meant))),
+        None if known.is_empty() => None,
+        None => {
+            let names: Vec<_> = known.into_iter().map(excerpt).collect();
+            Some(format!("{they} are {}", names.join(", ")))
+        }
+    }
 }
 
 /// A whole number with commas between its thousands.

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use crate::game::board::{Cell, Gem};
 use crate::game::round::Round;
-use crate::game::round::playback::frames;
 use crate::game::rules::{Level, Pay, Rules};
 
 pub(crate) const INDEX_FILE: &str = "index.json";
@@ -76,13 +75,14 @@ struct Position {
 pub(crate) fn write_book(
     books: &mut impl Write,
     table: &mut impl Write,
+    rules: &crate::game::rules::Rules,
     level: &Level,
     id: u64,
     round: &Round,
 ) -> io::Result<()> {
     let grid = level.grid();
     let frames =
-        frames(level, round).map_err(|_| io::Error::other("a resolved round lacks rows"))?;
+        round.frames(rules).map_err(|_| io::Error::other("a resolved round lacks rows"))?;
     let position = |cell: Cell| {
         let (reel, row) = grid.column_and_row(cell);
         Position { reel, row: grid.rows - 1 - row }

@@ -45,6 +45,9 @@ pub(crate) fn level_in_words(level: &Level) -> String {
         Matching::Groups => "connected groups",
         Matching::Lines => "lines in rows and columns",
         Matching::LinesAndDiagonals => "lines in rows, columns and diagonals",
+        Matching::Anywhere => "gems anywhere on the board, in counts",
+        Matching::Ways => "ways from the left, over runs of columns",
+        Matching::Paylines => "paylines from the left, in runs",
     };
     let mut words = format!("{}, {clears} of {} or more", level.grid(), level.min_group());
     if level.multipliers() != [1] {

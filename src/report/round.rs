@@ -7,9 +7,9 @@ use anstyle::{Ansi256Color, Style};
 use super::format::{BOLD, DIM, styled};
 use super::game::gem_label;
 use crate::game::board::{Cell, Cells, Gem};
-use crate::game::round::playback::{Frame, frames};
-use crate::game::round::{Ending, Position, Round, Step};
-use crate::game::rules::{Level, Rules};
+use crate::game::round::{Ending, Frame, Group, Position, Round, SpinView, Step};
+use crate::game::rules::{Level, Matching, Pay, Role, Rules};
+use crate::game::score::ways;
 use crate::game::session::{OpenRound, PlayedRound};
 use crate::input::text::{counted, thousands};
 
@@ -27,6 +27,7 @@ pub(crate) fn round_line(round: &Round) -> String {
         Ending::NoLegalMove => ", no legal move left",
         Ending::MaxWin => ", stopped at the win cap",
         Ending::MaxSteps => ", stopped at the step cap",
+        Ending::MaxSpins => ", stopped at the cap on free spins",
     };
     let drills = if round.drills > 0 {
         format!(", {}", counted(round.drills, "drill"))
@@ -34,16 +35,23 @@ pub(crate) fn round_line(round: &Round) -> String {
         String::new()
     };
     let steps = counted(round.steps.len() as u64, "step");
+    let free_spins = match round.free_spins.len() {
+        0 => String::new(),
+        spins => format!(", {}", counted(spins as u64, "free spin")),
+    };
     format!(
-        "round {}, level {}: pays {} ({steps}{drills}{ended})",
+        "round {}, level {}: pays {} ({steps}{free_spins}{drills}{ended})",
         round.nonce, round.level, round.pay
     )
 }
 
 /// A round and its money on one line.
 pub(crate) fn played_line(rules: &Rules, played: &PlayedRound) -> String {
+    let is_at_stake = played.cost == played.stake.get();
+    let cost =
+        if is_at_stake { String::new() } else { format!(", cost {}", thousands(played.cost)) };
     let mut line = format!(
-        "{}; stake {}, win {}",
+        "{}; stake {}{cost}, win {}",
         round_line(&played.round),
         thousands(played.stake.get()),
         thousands(played.win)
@@ -67,26 +75,127 @@ pub(crate) fn write_cascade(
     round: &Round,
     title: &str,
 ) -> io::Result<()> {
-    let level = rules.level(round.level).map_err(io::Error::other)?;
-    let frames = frames(level, round).map_err(|_| {
-        io::Error::new(
-            io::ErrorKind::InvalidData,
-            format!("round {} has too few rows for its steps", round.nonce),
-        )
+    let frames = round.frames(rules).map_err(|_| {
+        let cause = format!("round {} has too few rows for its steps", round.nonce);
+        io::Error::new(io::ErrorKind::InvalidData, cause)
     })?;
     writeln!(out, "{}", styled(BOLD, title))?;
-    let legend: Vec<_> =
-        level.gems().map(|(gem, _)| styled(gem_style(gem), gem_label(level, gem))).collect();
-    writeln!(out, "{}", legend.join(", "))?;
+    for (spin, frames) in round.spins().zip(frames.chunk_by(|one, next| one.spin == next.spin)) {
+        write_spin(out, spin, frames, !round.free_spins.is_empty())?;
+    }
+    Ok(())
+}
+
+/// `frames` has one for each step, and then the last board.
+fn write_spin(
+    out: &mut impl Write,
+    spin: SpinView<'_>,
+    frames: &[Frame<'_>],
+    has_free_spins: bool,
+) -> io::Result<()> {
+    let Frame { spin: number, level, spins_left, .. } = frames[0];
+    if number > 0 {
+        writeln!(out, "{}", styled(BOLD, format!("free spin {number}, with {spins_left} left")))?;
+    }
+    // The feature may have other gems than the level.
+    if number <= 1 {
+        let legend: Vec<_> =
+            level.gems().map(|(gem, _)| styled(gem_style(gem), gem_label(level, gem))).collect();
+        writeln!(out, "{}", legend.join(", "))?;
+    }
     for (index, frame) in frames.iter().enumerate() {
-        let (cleared, notes) = match round.steps.get(index) {
-            Some(step) => (step.cleared(), step_notes(level, &round.steps, index)),
-            None => (Cells::default(), vec![styled(BOLD, "final board")]),
+        let (marked, mut notes) = match frame.step {
+            Some(step) => (step.cleared(), step_notes(level, spin.steps, index)),
+            None => (spin.scatter.map(|win| win.cells).unwrap_or_default(), end_notes(spin, frame)),
         };
+        match frame.step {
+            Some(step) if !step.is_drills(level) => notes.extend(multiplier_notes(frame)),
+            None if has_free_spins => {
+                notes.push(format!(
+                    "the spin pays {}, and the round so far {}",
+                    spin.pay, frame.pay
+                ));
+            }
+            Some(_) | None => {}
+        }
         writeln!(out)?;
-        write_frame(out, level, frame, cleared, &notes)?;
+        write_frame(out, level, frame, marked, &notes)?;
     }
     writeln!(out)
+}
+
+/// The multipliers that are already in a step's pays.
+fn multiplier_notes(frame: &Frame<'_>) -> Vec<String> {
+    let cleared = frame.step.map(Step::cleared).unwrap_or_default();
+    let values = cleared.iter().filter_map(|cell| {
+        let value = frame.cell_multipliers.get(cell.number()).filter(|&&value| value > 0)?;
+        Some(format!("{} ×{value}", cell_name(frame.level, cell)))
+    });
+    let values: Vec<_> = values.collect();
+    let notes = [
+        (frame.multiplier > 1).then(|| format!("with the step's multiplier ×{}", frame.multiplier)),
+        (!values.is_empty()).then(|| format!("with cell multipliers {}", values.join(", "))),
+    ];
+    notes.into_iter().flatten().map(|note| styled(DIM, note)).collect()
+}
+
+/// What the multiplier gems and the scatters on a spin's last board did.
+fn end_notes(spin: SpinView<'_>, last: &Frame<'_>) -> Vec<String> {
+    let mut notes = vec![styled(BOLD, "final board")];
+    if !spin.multiplier_gems.is_empty() {
+        let factors = spin.multiplier_gems.iter();
+        let factors =
+            factors.map(|gem| format!("{} ×{}", cell_name(last.level, gem.cell), gem.factor));
+        notes.push(format!("multiplier gems: {}", factors.collect::<Vec<_>>().join(", ")));
+        let groups = spin.steps.iter().flat_map(|step| &step.groups);
+        let paid = Pay(groups.fold(0, |sum: u64, group| sum.saturating_add(group.pay.0)));
+        if Pay::ZERO < paid && paid < spin.pay && last.factor_sum > 1 {
+            notes.push(format!("the groups' {paid} counts ×{}", last.factor_sum));
+        }
+    }
+    if let Some(scatter) = spin.scatter.filter(|scatter| scatter.pay > Pay::ZERO) {
+        notes.push(format!(
+            "{} pay {}",
+            counted(scatter.cells.len() as u64, "scatter"),
+            scatter.pay
+        ));
+    }
+    if spin.spins_won > 0 {
+        notes.push(styled(BOLD, format!("{} won", counted(spin.spins_won, "free spin"))));
+    }
+    notes
+}
+
+/// A group's size and kind, such as `group of 5` or `run of 4 columns in 12 ways`.
+fn figure(level: &Level, group: &Group) -> String {
+    let size = level.group_size(group.gem, group.cells);
+    if level.kind(group.gem).role() == Some(Role::Scatter) {
+        return format!("count of {size}");
+    }
+    match level.matching() {
+        Matching::Groups => format!("group of {size}"),
+        Matching::Lines | Matching::LinesAndDiagonals => {
+            group.shape.map_or_else(|| format!("group of {size}"), |shape| shape.describe(size))
+        }
+        Matching::Anywhere => format!("count of {size}"),
+        Matching::Ways => {
+            format!(
+                "run of {size} columns in {}",
+                counted(ways(level, group.gem, group.cells), "way")
+            )
+        }
+        Matching::Paylines => {
+            let cells = group.cells.iter().map(|cell| level.grid().column_and_row(cell));
+            let cells: Vec<_> = cells.collect();
+            let holds = |line: &Vec<u8>| {
+                cells.iter().all(|&(column, row)| usize::from(line[column]) == row)
+            };
+            // Lines that start alike win alike, so a group cannot say which of them it is.
+            let lines = level.paylines().iter().zip(1..).filter(|(line, _)| holds(line));
+            let numbers: Vec<_> = lines.map(|(_, number): (_, usize)| number.to_string()).collect();
+            format!("run of {size} on line {}", numbers.join(" or "))
+        }
+    }
 }
 
 /// A cell as a column's letter and a row's number, from `a1` at the bottom left.
@@ -134,12 +243,10 @@ fn step_notes(level: &Level, steps: &[Step], index: usize) -> Vec<String> {
     let groups = step.groups.iter().map(|group| {
         let (name, size) =
             (styled(gem_style(group.gem), level.kind(group.gem).name()), group.cells.len());
-        let figure =
-            group.shape.map_or_else(|| format!("group of {size}"), |shape| shape.describe(size));
         if step.is_drills(level) {
             format!("{name}: {size} collected")
         } else {
-            format!("{name}: {figure} pays {}", group.pay)
+            format!("{name}: {} pays {}", figure(level, group), group.pay)
         }
     });
     swap.into_iter().chain([styled(BOLD, format!("step {}", index + 1))]).chain(groups).collect()
@@ -148,7 +255,7 @@ fn step_notes(level: &Level, steps: &[Step], index: usize) -> Vec<String> {
 fn write_frame(
     out: &mut impl Write,
     level: &Level,
-    frame: &Frame,
+    frame: &Frame<'_>,
     cleared: Cells,
     notes: &[String],
 ) -> io::Result<()> {

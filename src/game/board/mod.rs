@@ -3,6 +3,7 @@
 mod cells;
 mod matrix;
 mod shape;
+mod swap;
 
 use std::fmt;
 
@@ -10,6 +11,7 @@ pub use cells::Cells;
 pub use matrix::{Matrix, MatrixError};
 use serde::Serialize;
 pub use shape::Shape;
+pub use swap::Swap;
 
 /// A kind of gem, numbered from 1 in the order of its level's list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -77,6 +79,13 @@ impl Grid {
         // A division of bytes is several times faster than one of words on older CPUs.
         let columns = self.columns as u8;
         ((cell.0 % columns).into(), (cell.0 / columns).into())
+    }
+
+    /// How many of these cells each column has, from the left.
+    pub fn count_by_column(self, cells: Cells) -> impl Iterator<Item = usize> {
+        (0..self.columns).map(move |column| {
+            (0..self.rows).filter(|&row| cells.contains(self.cell(column, row))).count()
+        })
     }
 
     /// The board once these cells have gone and the rest have fallen. Its holes are `Gem::UNSEEN`.

@@ -14,6 +14,8 @@ use zeroize::Zeroize;
 use crate::game::rules::{RulesHash, Weights};
 use crate::input::hex::hex_value;
 
+const WORDS_PER_BLOCK: u64 = 16;
+
 hex_value! {
     /// The hash that binds an operator to a server seed and to rules before any round is played.
     Commitment
@@ -62,8 +64,18 @@ impl Key {
         Stream(words)
     }
 
+    /// The words of a round's spin, where 0 is the paid one (rule 9.1).
+    pub fn spin_stream(&self, nonce: Nonce, spin: usize) -> Stream {
+        self.stream_from(nonce, ((spin as u64) << 32) * WORDS_PER_BLOCK)
+    }
+
+    /// The words from which that spin's multiplier gems draw.
+    pub fn factor_stream(&self, nonce: Nonce, spin: usize) -> Stream {
+        self.stream_from(nonce, (((spin as u64) << 32) + (1 << 31)) * WORDS_PER_BLOCK)
+    }
+
     /// Words for a simulated player's random moves. No nonce reaches their stream.
-    pub fn whims(&self, nonce: Nonce) -> Stream {
+    pub fn policy_stream(&self, nonce: Nonce) -> Stream {
         let mut stream = self.stream(nonce);
         stream.0.set_stream(nonce.get() | 1 << 63);
         stream
@@ -94,6 +106,19 @@ impl Stream {
     /// One of `count` choices. It is for policies, where a bias below 2^-23 does no harm.
     pub fn pick(&mut self, count: usize) -> usize {
         ((u64::from(self.word()) * count as u64) >> 32) as usize
+    }
+
+    /// The index drawn from a table of `count` equal weights (rule 2.6).
+    pub fn draw_evenly(&mut self, count: usize, mut see_word: impl FnMut(u32)) -> usize {
+        let words_per_ticket = (1 << 32) / count as u64;
+        loop {
+            let word = self.word();
+            see_word(word);
+            let ticket = u64::from(word) / words_per_ticket;
+            if ticket < count as u64 {
+                return ticket as usize;
+            }
+        }
     }
 
     /// The index of the entry drawn (rule 2.6).

@@ -1,44 +1,127 @@
-//! The boards of a recorded round, from its matrix and history alone. It finds no groups.
+//! The boards of a recorded round, from its matrices and histories alone. It finds no groups.
 
-use super::Round;
-use super::cascade::{RanOut, Table};
-use crate::game::board::Gem;
-use crate::game::rules::Level;
+use crate::game::board::{Cell, Gem};
+use crate::game::outcome::{Round, SpinView, Step};
+use crate::game::rules::{Level, Pay, Rules};
+use crate::game::score::{Scorer, SpinEnd};
+use crate::game::spin::{Board, RecordedDealer};
 
-/// What is on the table before a step and after any swap that led to it, or at the end.
-pub(crate) struct Frame {
-    /// The gem on each cell.
+/// What a player sees before a step clears, or once a spin has ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// 0 for the paid spin, and from 1 for the free spins.
+    pub spin: usize,
+    /// The level or feature that the spin is played on.
+    pub level: &'a Level,
+    /// The step that clears from this board. It is `None` on a spin's last board.
+    pub step: Option<&'a Step>,
+    /// The gem on each cell, by the cell's number, after any swap that led to the step.
     pub board: Vec<Gem>,
     /// For each column, the next gems of the big matrix that have not fallen, lowest first.
     pub standby: Vec<Vec<Gem>>,
+    /// The multiplier of the next paying step.
+    pub multiplier: u32,
+    /// Each cell's value, or nothing on a level without cell multipliers.
+    pub cell_multipliers: Vec<u32>,
+    /// The running sum of the multiplier gems' factors.
+    pub factor_sum: u64,
+    /// What the round has paid so far.
+    pub pay: Pay,
+    /// The free spins that are still to come.
+    pub spins_left: u32,
 }
 
-/// One frame for each step, then the final board.
-pub(crate) fn frames(level: &Level, round: &Round) -> Result<Vec<Frame>, RanOut> {
-    let matrix = &round.matrix;
-    let mut table = Table::open(level, |column, row| matrix.get(column, row))?;
-    let mut frames = Vec::new();
-    for step in round.steps.iter().map(Some).chain([None]) {
-        step.and_then(|step| step.swap).inspect(|&swap| table.swap(swap));
-        let standby = table.next_row.iter().enumerate().map(|(column, &next_row)| {
-            (next_row..next_row + level.rows()).filter_map(|row| matrix.get(column, row)).collect()
-        });
-        frames.push(Frame { board: table.board.clone(), standby: standby.collect() });
-        if let Some(step) = step {
-            table.clear(step.cleared())?;
+/// Why a round cannot be played back.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the round does not fit these rules, or its matrix is too short for its steps")]
+#[non_exhaustive]
+pub struct PlaybackError;
+
+impl Round {
+    /// The round's boards in order: for each spin, one before each step, and then the last.
+    pub fn frames<'a>(&'a self, rules: &'a Rules) -> Result<Vec<Frame<'a>>, PlaybackError> {
+        let mut scorer = Scorer::new(rules, rules.level(self.level).or(Err(PlaybackError))?);
+        let mut frames = Vec::new();
+        for (index, spin) in self.spins().enumerate() {
+            if index > 0 {
+                scorer.next_spin().ok_or(PlaybackError)?;
+            }
+            play_back(spin, &mut scorer, &mut frames)?;
         }
+        Ok(frames)
     }
-    Ok(frames)
 }
 
-/// How many of a round's steps clear boards that its lowest `rows` rows made, if it needs more rows.
-pub(crate) fn steps_within(level: &Level, round: &Round, rows: usize) -> usize {
-    let table = Table::open(level, |column, row| round.matrix.get(column, row));
-    let last = table.ok().and_then(|mut table| {
-        round
-            .steps
-            .iter()
-            .position(|step| table.clear(step.cleared()).is_err() || table.height > rows)
+fn play_back<'a>(
+    spin: SpinView<'a>,
+    scorer: &mut Scorer<'a>,
+    frames: &mut Vec<Frame<'a>>,
+) -> Result<(), PlaybackError> {
+    let (level, index, dealer) = (scorer.level(), scorer.spin(), &mut RecordedDealer(spin.matrix));
+    if !fits(level, spin) {
+        return Err(PlaybackError);
+    }
+    let frame = |step, board: &Board<'_>, scorer: &Scorer<'_>| {
+        let standby = board.next_row.iter().enumerate().map(|(column, &next_row)| {
+            let rows = next_row..next_row + level.rows();
+            rows.filter_map(|row| spin.matrix.get(column, row)).collect()
+        });
+        let multipliers = scorer.multipliers();
+        let cells = if level.cell_multipliers().is_empty() { 0 } else { board.gems.len() };
+        let cell_value = |cell| multipliers.cell_value(level, Cell::new(cell));
+        Frame {
+            spin: index,
+            level,
+            step,
+            board: board.gems.clone(),
+            standby: standby.collect(),
+            multiplier: level.multiplier(multipliers.paying_steps),
+            cell_multipliers: (0..cells).map(cell_value).collect(),
+            factor_sum: multipliers.factor_sum,
+            pay: scorer.round_pay(),
+            spins_left: scorer.spins_left(),
+        }
+    };
+    let mut board = Board::open(level, dealer).or(Err(PlaybackError))?;
+    for step in spin.steps {
+        if scorer.cap_reached().is_some() {
+            return Err(PlaybackError);
+        }
+        if let Some(swap) = step.swap {
+            board.swap(swap);
+            scorer.begin_move(swap);
+        }
+        frames.push(frame(Some(step), &board, scorer));
+        scorer.score_step(step.groups.iter().map(|group| (group.gem, group.cells)));
+        board.tumble(step.cleared(), dealer).or(Err(PlaybackError))?;
+    }
+    scorer.end_spin(SpinEnd {
+        stops: None,
+        matrix: spin.matrix.clone(),
+        multiplier_gems: spin.multiplier_gems.to_vec(),
+        scatters: spin.scatter.map(|scatter| scatter.cells),
     });
-    last.map_or(usize::MAX, |index| index + 1)
+    frames.push(frame(None, &board, scorer));
+    Ok(())
+}
+
+/// Whether every gem and cell of the spin is on this level, which a caller's own round need not be.
+fn fits(level: &Level, spin: SpinView<'_>) -> bool {
+    let groups = || spin.steps.iter().flat_map(|step| &step.groups);
+    let mut gems = spin.matrix.gems().iter().copied().chain(groups().map(|group| group.gem));
+    let swapped = spin.steps.iter().filter_map(|step| step.swap).flat_map(|swap| swap.cells());
+    let mut cells = groups().flat_map(|group| group.cells.iter()).chain(swapped);
+    spin.matrix.columns() == level.columns()
+        && gems.all(|gem| gem.index() < level.gems().len())
+        && cells.all(|cell| cell.number() < level.grid().cell_count())
+}
+
+/// How many of a spin's steps clear boards that its lowest `rows` rows made, if it needs more rows.
+pub(crate) fn steps_within(level: &Level, spin: SpinView<'_>, rows: usize) -> Option<usize> {
+    let dealer = &mut RecordedDealer(spin.matrix);
+    let mut board = Board::open(level, dealer).ok()?;
+    let needs_more =
+        |step: &Step| board.tumble(step.cleared(), dealer).is_err() || board.height > rows;
+    Some(spin.steps.iter().position(needs_more)? + 1)
 }

@@ -6,11 +6,11 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::groups::find_groups;
-use super::{Group, Swap};
-use crate::game::board::{Cells, Gem};
+use crate::game::board::{Cells, Gem, Swap};
 use crate::game::fair::Stream;
 use crate::game::rules::Level;
+use crate::game::score::Multipliers;
+use crate::game::spin::find_groups;
 
 /// A way of choosing moves. Ties go to the first legal swap.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,11 +41,11 @@ impl Policy {
         level: &Level,
         board: &[Gem],
         legal: &[Swap],
-        whims: &mut Stream,
+        policy_words: &mut Stream,
     ) -> usize {
         match self {
             Self::First => 0,
-            Self::Random => whims.pick(legal.len()),
+            Self::Random => policy_words.pick(legal.len()),
             Self::Greedy | Self::Lookahead => {
                 let worth = |&index: &usize| {
                     Reverse(visible_pay(level, board, legal[index], self.foresight()))
@@ -68,7 +68,7 @@ fn visible_pay(level: &Level, board: &[Gem], swap: Swap, steps: usize) -> u64 {
         }
         pay += groups
             .iter()
-            .map(|&(gem, cells)| Group::new(level, gem, cells, depth).pay.0)
+            .map(|&(gem, cells)| Multipliers::after(depth).price(level, gem, cells).pay.0)
             .sum::<u64>();
         let cleared = groups.iter().fold(Cells::default(), |all, (_, cells)| all.union(*cells));
         board = grid.after_fall(&board, cleared);

@@ -1,14 +1,15 @@
-//! The two sources of a round's gems: seeds, and a matrix that someone wrote down.
+//! The two ways to get a round: from seeds, and from a matrix that someone wrote down.
 
-use super::cascade::{self, RanOut};
-use super::swap::{SwapRound, may_open_with};
-use super::{Policy, Round, Swap};
-use crate::game::board::{Gem, Matrix, MatrixError};
+use super::swap::SwapRound;
+use super::{Policy, Round, Swap, play};
+use crate::game::board::{Matrix, MatrixError};
 use crate::game::fair::{ClientSeed, Key, Nonce, ServerSeed};
 use crate::game::rules::{Level, NoSuchLevel, Rules};
+use crate::game::score::Scorer;
+use crate::game::spin::{Dealer, RanOut, RecordedDealer, SeededDealer, misplaced_in_opening};
 use crate::input::text::counted;
 
-pub(crate) const ENDLESS: &str = "a keystream never runs out";
+const ENDLESS: &str = "a keystream never runs out";
 
 /// Resolves the rounds of one level under one pair of seeds.
 ///
@@ -66,57 +67,40 @@ impl<'a> Resolver<'a> {
     }
 
     pub(crate) fn round_showing_words(&self, nonce: Nonce, see_word: impl FnMut(u32)) -> Round {
-        self.resolve(nonce, self.dealer(nonce, see_word)).expect(ENDLESS)
-    }
-
-    fn resolve(
-        &self,
-        nonce: Nonce,
-        deal: impl FnMut(usize, usize) -> Option<Gem>,
-    ) -> Result<Round, RanOut> {
-        if self.level.moves().is_none() {
-            return cascade::resolve(self.rules, self.level, nonce, deal);
+        let mut dealer = SeededDealer::new(&self.key, nonce, see_word);
+        match self.level.moves() {
+            None => play::round(self.rules, self.level, nonce, &mut dealer).expect(ENDLESS),
+            Some(_) => {
+                let round = SwapRound::open(self.rules, self.level, dealer).expect(ENDLESS);
+                self.finish(nonce, round, self.policy)
+            }
         }
-        let mut whims = self.key.whims(nonce);
-        SwapRound::open(self.rules, self.level, deal)?
-            .finish(nonce, |board, legal| self.policy.choose(self.level, board, legal, &mut whims))
     }
 
     /// A round of a level with moves, after as many of these as are legal in turn.
-    pub(crate) fn after(
-        &self,
-        nonce: Nonce,
-        swaps: &[Swap],
-    ) -> SwapRound<'a, impl FnMut(usize, usize) -> Option<Gem> + use<'a>> {
-        let mut round =
-            SwapRound::open(self.rules, self.level, self.dealer(nonce, drop)).expect(ENDLESS);
+    pub(crate) fn after(&self, nonce: Nonce, swaps: &[Swap]) -> SwapRound<'a, impl Dealer + use<>> {
+        let dealer = SeededDealer::new(&self.key, nonce, drop);
+        let mut round = SwapRound::open(self.rules, self.level, dealer).expect(ENDLESS);
         round.follow(swaps.iter().copied()).expect(ENDLESS);
         round
     }
 
-    fn dealer<See: FnMut(u32)>(
+    /// Makes the moves that are left by a policy.
+    pub(crate) fn finish(
         &self,
         nonce: Nonce,
-        mut see_word: See,
-    ) -> impl FnMut(usize, usize) -> Option<Gem> + use<'a, See> {
-        let (level, mut stream, mut opening) = (self.level, self.key.stream(nonce), Vec::new());
-        move |column, row| {
-            loop {
-                let gem = Gem::from_index(stream.draw(level.weights(column, row), &mut see_word));
-                if level.moves().is_none() || row >= level.rows() {
-                    return Some(gem);
-                }
-                if may_open_with(level, &opening, gem) {
-                    opening.push(gem);
-                    return Some(gem);
-                }
-            }
-        }
+        round: SwapRound<'_, impl Dealer>,
+        policy: Policy,
+    ) -> Round {
+        let mut words = self.key.policy_stream(nonce);
+        let choose = |board: &[_], legal: &[_]| policy.choose(self.level, board, legal, &mut words);
+        round.finish(nonce, choose).expect(ENDLESS)
     }
 }
 
 impl Round {
-    /// Resolves the round that a matrix file forces. Its nonce is 0, and any moves are the first legal ones.
+    /// Resolves the paid spin that a matrix file forces. The nonce is 0, any moves are the first legal
+    /// ones, and free spins are won but not played.
     pub fn from_matrix_file(
         rules: &Rules,
         level: &Level,
@@ -133,10 +117,21 @@ impl Round {
                 remedy: "a level with moves opens with none of those".into(),
             });
         }
-        let deal = |column, row| matrix.get(column, row);
+        if level.multiplier_gem().is_some_and(|(gem, _)| matrix.gems().contains(&gem)) {
+            return Err(MatrixError {
+                line: None,
+                cause: "the matrix holds a multiplier gem, and cannot say what factor it draws"
+                    .into(),
+                remedy: "replace that gem, or resolve the round from seeds".into(),
+            });
+        }
+        let mut dealer = RecordedDealer(&matrix);
         let resolved = match level.moves() {
-            None => cascade::resolve(rules, level, Nonce::FIRST, deal),
-            Some(_) => SwapRound::open(rules, level, deal)
+            None => {
+                let mut scorer = Scorer::new(rules, level);
+                play::spin(&mut scorer, &mut dealer).map(|()| scorer.into_round(Nonce::FIRST))
+            }
+            Some(_) => SwapRound::open(rules, level, dealer)
                 .and_then(|round| round.finish(Nonce::FIRST, |_, _| 0)),
         };
         let rows = counted(matrix.height() as u64, "row");
@@ -150,10 +145,4 @@ impl Round {
             remedy: "add rows at the top of the file".into(),
         })
     }
-}
-
-/// On a level with moves, the first cell of the opening board that would have been drawn again.
-pub(crate) fn misplaced_in_opening(level: &Level, matrix: &Matrix) -> Option<usize> {
-    let (gems, cells) = (matrix.gems(), level.moves().map(|_| level.grid().cell_count())?);
-    (0..cells.min(gems.len())).find(|&cell| !may_open_with(level, &gems[..cell], gems[cell]))
 }

@@ -1,19 +1,14 @@
 //! Swap play: a layer of moves over the same cascade (spec, section 8).
 
-use std::fmt;
+use serde::Serialize;
 
-use serde::{Deserialize, Serialize};
-
-use super::cascade::{History, RanOut, Table, settle};
-use super::{Round, Step};
-use crate::game::board::{Cell, Direction, Gem, Grid};
+use super::play;
+use crate::game::board::{Gem, Swap};
 use crate::game::fair::Nonce;
-use crate::game::rules::{Level, Pay, Role, Rules};
-
-/// Two cells to exchange, by their numbers. As JSON, it is a list of the two.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "[u8; 2]")]
-pub struct Swap([u8; 2]);
+use crate::game::outcome::{Round, Step};
+use crate::game::rules::{Level, Pay, Rules};
+use crate::game::score::Scorer;
+use crate::game::spin::{Board, Dealer, RanOut};
 
 /// What a player may see of a round that awaits a move. It holds no standby gem.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -39,127 +34,28 @@ pub struct Position {
     pub legal: Vec<Swap>,
 }
 
-impl From<[u8; 2]> for Swap {
-    fn from([one, other]: [u8; 2]) -> Self {
-        Self([one.min(other), one.max(other)])
-    }
-}
-
-impl fmt::Display for Swap {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cells {} and {}", self.0[0], self.0[1])
-    }
-}
-
-impl Swap {
-    /// The two cells, lower number first.
-    pub fn cells(self) -> [Cell; 2] {
-        self.0.map(|number| Cell::new(number.into()))
-    }
-
-    /// The swap of a cell with the one above it, or else with the one to its right.
-    pub(crate) fn from_cell(grid: Grid, cell: usize, is_upward: bool) -> Option<Self> {
-        let cell = (cell < grid.cell_count()).then(|| Cell::new(cell))?;
-        let other = grid.neighbour(cell, if is_upward { (0, 1) } else { (1, 0) })?;
-        Some(Self([cell, other].map(|cell| cell.number() as u8)))
-    }
-
-    pub(crate) fn is_upward(self) -> bool {
-        self.0[1] - self.0[0] > 1
-    }
-
-    /// Whether this is a legal move on a board that has no run (rule 8.3).
-    ///
-    /// It looks only along the lines through the two cells, so its cost does not grow with the board.
-    pub fn is_legal(self, level: &Level, board: &[Gem]) -> bool {
-        let (grid, [low, high]) = (level.grid(), self.cells());
-        if board.len() != grid.cell_count()
-            || Self::from_cell(grid, low.number(), self.is_upward()) != Some(self)
-        {
-            return false;
-        }
-        let gem_after = |cell: Cell| {
-            Some(
-                board[if cell == low {
-                    high
-                } else if cell == high {
-                    low
-                } else {
-                    cell
-                }
-                .number()],
-            )
-        };
-        let is_blocker =
-            |cell: Cell| level.kind(board[cell.number()]).role() == Some(Role::Blocker);
-        !is_blocker(low)
-            && !is_blocker(high)
-            && [low, high].into_iter().any(|cell| is_in_run(level, cell, gem_after))
-    }
-
-    /// Every legal move, in rising order.
-    pub fn all_legal(level: &Level, board: &[Gem]) -> Vec<Self> {
-        let candidates = (0..board.len()).flat_map(|cell| {
-            [false, true].map(|is_upward| Self::from_cell(level.grid(), cell, is_upward))
-        });
-        candidates.flatten().filter(|swap| swap.is_legal(level, board)).collect()
-    }
-}
-
-/// Whether `cell` is among `min_group` cells in a line that hold one paying gem, and otherwise wilds.
-fn is_in_run(level: &Level, cell: Cell, gem_at: impl Fn(Cell) -> Option<Gem> + Copy) -> bool {
-    let Some(centre) = gem_at(cell) else { return false };
-    let wild = level.gem_with(Role::Wild);
-    let is_run_of = |gem: Gem, (right, up): Direction| {
-        let ray = |way| {
-            let cells =
-                std::iter::successors(Some(cell), move |&from| level.grid().neighbour(from, way));
-            cells
-                .skip(1)
-                .take(level.min_group() - 1)
-                .map_while(gem_at)
-                .take_while(move |&found| found == gem || Some(found) == wild)
-        };
-        let line = ray((right, up)).chain(ray((-right, -up))).chain([centre]);
-        let (length, has_own) =
-            line.fold((0, false), |(length, has_own), found| (length + 1, has_own || found == gem));
-        length >= level.min_group() && has_own
-    };
-    let mut gems = level
-        .paying_gems()
-        .map(|(gem, _)| gem)
-        .filter(|&gem| gem == centre || Some(centre) == wild);
-    gems.any(|gem| level.matching().directions().iter().any(|&direction| is_run_of(gem, direction)))
-}
-
-/// Whether `gem` may follow `before` on the opening board of a level with moves (rule 8.2).
-pub(crate) fn may_open_with(level: &Level, before: &[Gem], gem: Gem) -> bool {
-    let gem_at = |cell: Cell| {
-        before.get(cell.number()).copied().or((cell.number() == before.len()).then_some(gem))
-    };
-    !matches!(level.kind(gem).role(), Some(Role::Wild | Role::Drill))
-        && !is_in_run(level, Cell::new(before.len()), gem_at)
-}
-
 /// A round of a level with moves, between two of them.
-pub(crate) struct SwapRound<'a, Deal> {
+pub(crate) struct SwapRound<'a, D> {
     level: &'a Level,
-    table: Table<'a, Deal>,
-    history: History<'a>,
+    dealer: D,
+    board: Board<'a>,
+    scorer: Scorer<'a>,
 }
 
-impl<'a, Deal: FnMut(usize, usize) -> Option<Gem>> SwapRound<'a, Deal> {
-    /// `deal` must give an opening board without a run.
-    pub fn open(rules: &'a Rules, level: &'a Level, deal: Deal) -> Result<Self, RanOut> {
-        Ok(Self { level, table: Table::open(level, deal)?, history: History::new(rules, level) })
+impl<'a, D: Dealer> SwapRound<'a, D> {
+    /// The dealer must give an opening board without a run.
+    pub fn open(rules: &'a Rules, level: &'a Level, mut dealer: D) -> Result<Self, RanOut> {
+        dealer.begin_spin(level, 0);
+        let board = Board::open(level, &mut dealer)?;
+        Ok(Self { level, dealer, board, scorer: Scorer::new(rules, level) })
     }
 
     pub fn board(&self) -> &[Gem] {
-        &self.table.board
+        &self.board.gems
     }
 
     fn may_move(&self) -> bool {
-        self.history.cap_reached().is_none() && Some(self.history.moves) < self.level.moves()
+        self.scorer.cap_reached().is_none() && Some(self.scorer.moves()) < self.level.moves()
     }
 
     /// Empty exactly when the round is over (rule 8.5).
@@ -172,9 +68,9 @@ impl<'a, Deal: FnMut(usize, usize) -> Option<Gem>> SwapRound<'a, Deal> {
         if !self.may_move() || !swap.is_legal(self.level, self.board()) {
             return Ok(false);
         }
-        self.table.swap(swap);
-        self.history.begin_move(swap);
-        settle(self.level, &mut self.table, &mut self.history).map(|()| true)
+        self.board.swap(swap);
+        self.scorer.begin_move(swap);
+        play::cascade(&mut self.board, &mut self.scorer, &mut self.dealer).map(|()| true)
     }
 
     /// Makes the moves in turn, up to the first that is not legal.
@@ -201,7 +97,7 @@ impl<'a, Deal: FnMut(usize, usize) -> Option<Gem>> SwapRound<'a, Deal> {
 
     pub fn position(self, nonce: Nonce) -> Position {
         let (legal, moves, fallen) =
-            (self.legal(), self.history.moves, self.table.next_row.clone());
+            (self.legal(), self.scorer.moves(), self.board.next_row.clone());
         let (board, moves_left) = (self.board().to_vec(), self.level.moves().unwrap_or(0) - moves);
         let Round { level, matrix, steps, pay, .. } = self.into_round(nonce);
         let columns = fallen
@@ -221,8 +117,9 @@ impl<'a, Deal: FnMut(usize, usize) -> Option<Gem>> SwapRound<'a, Deal> {
         }
     }
 
-    pub fn into_round(self, nonce: Nonce) -> Round {
-        self.history.into_round(nonce, self.table.into_matrix())
+    pub fn into_round(mut self, nonce: Nonce) -> Round {
+        play::end_spin(self.board, None, &mut self.scorer, &mut self.dealer);
+        self.scorer.into_round(nonce)
     }
 }
 
@@ -231,9 +128,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::game::round::groups::find_groups;
-    use crate::game::round::playback::frames;
     use crate::game::round::{Policy, Resolver};
+    use crate::game::rules::Role;
+    use crate::game::spin::find_groups;
     use crate::testing::{seeded, seeds, swap_games};
 
     proptest! {
@@ -246,7 +143,7 @@ mod tests {
             let round = resolver.round(Nonce::FIRST);
             let opening = round.matrix.gems()[..level.grid().cell_count()].to_vec();
             prop_assert!(find_groups(level, &opening).is_empty());
-            let last = frames(level, &round).unwrap().pop().unwrap().board;
+            let last = round.frames(&rules).unwrap().pop().unwrap().board;
 
             for board in [opening, last].iter().filter(|board| find_groups(level, board).is_empty()) {
                 let pairs = (0..board.len()).flat_map(|low| [1, level.columns()].map(|gap| [low, low + gap]));

@@ -1,6 +1,8 @@
-use super::groups::find_groups;
 use super::*;
+use crate::game::board::{Matrix, Shape};
 use crate::game::rules::Rules;
+use crate::game::score::Multipliers;
+use crate::game::spin::find_groups;
 
 /// Gems 1 and 2 pay their group's size; 3 is a blocker, 4 a wild and 5 a drill.
 fn game(top: &str, level: &str) -> Rules {
@@ -40,7 +42,7 @@ fn clearing(rules: &Rules, rows: &str) -> Vec<Group> {
     let level = &rules.levels()[0];
     let board = Matrix::parse(&matrix_file(rows), level.columns(), 5).unwrap();
     let found = find_groups(level, board.gems());
-    found.into_iter().map(|(gem, cells)| Group::new(level, gem, cells, 0)).collect()
+    found.into_iter().map(|(gem, cells)| Multipliers::default().price(level, gem, cells)).collect()
 }
 
 fn in_brief(groups: &[Group]) -> String {
@@ -119,7 +121,7 @@ fn the_standby_matrix_grows_by_whole_rows_and_keeps_unused_gems() {
     // Column 0 takes rows 2 and 3, which leaves it none; column 1 still has both.
     assert_eq!(round.steps.len(), 1);
     assert_eq!(round.matrix.height(), 4);
-    let frames = playback::frames(&rules.levels()[0], &round).unwrap();
+    let frames = round.frames(&rules).unwrap();
     assert_eq!(frames[1].standby.iter().map(Vec::len).collect::<Vec<_>>(), [0, 2]);
 }
 

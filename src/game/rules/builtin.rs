@@ -1,17 +1,23 @@
 //! The games in `configs/`, built into the program.
 
+use super::{Rules, RulesError};
+use crate::input::sheet::Sheets;
+
 pub(crate) struct BuiltIn {
     pub name: &'static str,
     pub shows: &'static str,
     pub text: &'static str,
+    /// The name and the text of each sheet that the rules file names.
+    pub sheets: &'static [(&'static str, &'static str)],
 }
 
 macro_rules! built_ins {
-    ($($name:literal: $shows:literal,)*) => {
+    ($($name:literal $(with $($sheet:literal)+)?: $shows:literal,)*) => {
         &[$(BuiltIn {
             name: $name,
             shows: $shows,
             text: include_str!(concat!("../../../configs/", $name, ".toml")),
+            sheets: &[$($(($sheet, include_str!(concat!("../../../configs/", $sheet)))),+)?],
         }),*]
     };
 }
@@ -24,6 +30,12 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
     "match3": "8×8 match-three cascade",
     "swap": "8×8 match-three with five moves for the player",
 };
+
+impl BuiltIn {
+    pub fn rules(&self) -> Result<Rules, RulesError> {
+        Rules::parse_with(self.text.as_bytes(), Some(Sheets::Embedded(self.sheets)))
+    }
+}
 
 pub(crate) fn built_in(name: &str) -> Option<&'static BuiltIn> {
     BUILT_INS.iter().find(|game| game.name == name)

@@ -2,7 +2,7 @@
 
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
-use super::{Fault, Rules, RulesError, canonical};
+use super::{Fault, Rules, RulesError};
 use crate::game::board::Gem;
 use crate::input::text;
 
@@ -15,7 +15,7 @@ impl RulesFile {
     pub fn new(bytes: &[u8]) -> Result<Self, RulesError> {
         let rules = Rules::parse(bytes)?;
         let text = text::decode(bytes).ok().filter(|text| !text.trim_start().starts_with('{'));
-        let text = text.map_or_else(|| canonical::to_toml(rules.canonical()), Ok)?;
+        let text = text.unwrap_or_else(|| rules.to_toml());
         let cannot_edit =
             |_| Fault::new(None, "a whole number is too long to edit", "keep numbers to 18 digits");
         Ok(Self(text.parse().map_err(cannot_edit)?))

@@ -3,24 +3,38 @@
 mod builtin;
 mod canonical;
 pub(crate) mod decimal;
-#[cfg(feature = "cli")]
+#[cfg(feature = "simulate")]
 pub(crate) mod edit;
 mod error;
 mod file;
+pub(crate) mod form;
 mod level;
-mod node;
 mod pay;
+mod source;
+pub(crate) mod strip_sheet;
+mod validate;
 mod weights;
+pub(crate) mod write;
 
-pub(crate) use builtin::{BUILT_INS, built_in};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub(crate) use builtin::{BUILT_INS, BuiltIn, built_in};
 pub use error::{Fault, RulesError};
+pub(crate) use level::{Factors, Kept};
 pub use level::{GemKind, Level, Matching, Role};
 pub use pay::Pay;
 use sha2::{Digest, Sha256};
+pub(crate) use source::{ColumnWeights, GemSource, ReelSet, Reels, Stops, Strip};
 pub(crate) use weights::Weights;
 
+use self::canonical::Unreadable;
+use self::form::GameForm;
 use crate::input::hex::hex_value;
-use crate::input::text::{self, counted};
+use crate::input::limits::MAX_TEXT_FILE_BYTES;
+use crate::input::sheet::Sheets;
+use crate::input::text::{self, counted, excerpt, suggestion};
 
 hex_value! {
     /// The SHA-256 of the canonical form of some rules.
@@ -36,7 +50,9 @@ pub struct Rules {
     name: String,
     max_pay: Pay,
     max_steps: usize,
+    max_spins: usize,
     levels: Vec<Level>,
+    features: Vec<Level>,
     bonus: Option<Bonus>,
     canonical: String,
     hash: RulesHash,
@@ -58,46 +74,99 @@ pub struct NoSuchLevel {
     levels: u8,
 }
 
+/// Text that is neither the number nor the name of a level of the game.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct UnknownLevel(String);
+
+/// Why the rules in a log cannot be used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NotCanonical {
+    /// They have a format, a key or a word that a later version may have added.
+    Later,
+    Invalid,
+}
+
 impl Rules {
-    /// Reads a rules file: TOML, or the canonical JSON if it starts with `{`.
+    /// Reads the text of a rules file: TOML, or the canonical JSON if it starts with `{`.
+    ///
+    /// It opens no file, so it refuses rules whose strips are in a sheet. Use [`Rules::read`] for those.
     pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, RulesError> {
-        let text = text::decode(bytes.as_ref())
+        Self::parse_with(bytes.as_ref(), None)
+    }
+
+    /// Reads a rules file, and any sheets of strips that it names.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, RulesError> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let read = File::open(path)
+            .and_then(|file| file.take(MAX_TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        let rules = match read {
+            Ok(_) => Self::parse_with(&bytes, path.parent().map(Sheets::Folder)),
+            Err(error) => Err(Fault::new(None, error.to_string(), "check the path").into()),
+        };
+        rules.map_err(|error| error.in_file(path.display()))
+    }
+
+    /// Reads the text of a rules file that may name these sheets.
+    pub(crate) fn parse_with(bytes: &[u8], sheets: Option<Sheets<'_>>) -> Result<Self, RulesError> {
+        let text = text::decode(bytes)
             .map_err(|error| Fault::new(error.line, error.cause, error.remedy))?;
-        if text.trim_start().starts_with('{') { canonical::read(&text) } else { file::read(&text) }
+        if !text.trim_start().starts_with('{') {
+            return file::read(&text, sheets);
+        }
+        match canonical::read(&text) {
+            Ok(form) => Self::from_form(&form),
+            Err(Unreadable::Later(fault) | Unreadable::Invalid(fault)) => Err(fault.into()),
+        }
+    }
+
+    /// Reads exactly the canonical form, as a log holds it.
+    pub(crate) fn from_canonical(bytes: &[u8]) -> Result<Self, NotCanonical> {
+        let text = str::from_utf8(bytes).or(Err(NotCanonical::Invalid))?;
+        let form = canonical::read(text).map_err(|unreadable| match unreadable {
+            Unreadable::Later(_) => NotCanonical::Later,
+            Unreadable::Invalid(_) => NotCanonical::Invalid,
+        })?;
+        let rules = Self::from_form(&form).ok().filter(|rules| rules.canonical == text);
+        rules.ok_or(NotCanonical::Invalid)
+    }
+
+    /// Validates and normalises a form. Every way of making rules ends here.
+    pub(crate) fn from_form(form: &GameForm) -> Result<Self, RulesError> {
+        validate::validate(form).map_err(|faults| RulesError { file: None, faults })
     }
 
     /// The built-in game of this name, such as `duobao`.
     pub fn built_in(name: &str) -> Option<Self> {
-        Self::parse(built_in(name)?.text).ok()
+        built_in(name)?.rules().ok()
     }
 
-    fn new(
-        name: String,
-        max_pay: Pay,
-        max_steps: usize,
-        levels: Vec<Level>,
-        bonus: Option<Bonus>,
-    ) -> Self {
-        let canonical = canonical::write(&name, max_pay, max_steps, &levels, bonus.as_ref());
-        let hash = RulesHash(Sha256::digest(&canonical).into());
-        let listed = levels.iter().flat_map(Level::gems).flat_map(|(_, kind)| &kind.pays);
-        let common_divisor = listed
-            .chain(bonus.iter().flat_map(|bonus| &bonus.pays))
-            .chain([&max_pay])
+    /// Works out the canonical form, the hash and the stake step from the other fields.
+    fn with_derived_fields(mut self) -> Self {
+        self.canonical = serde_json::to_string(&self.form())
+            .expect("the form has only text keys and whole numbers");
+        self.hash = RulesHash(Sha256::digest(&self.canonical).into());
+        let gems = self.levels.iter().chain(&self.features).flat_map(Level::gems);
+        let common_divisor = (gems.flat_map(|(_, kind)| &kind.pays))
+            .chain(self.levels.iter().map(|level| &level.cost))
+            .chain(self.bonus.iter().flat_map(|bonus| &bonus.pays))
+            .chain([&self.max_pay])
             .fold(Pay::STAKE.0, |divisor, pay| num_integer::gcd(divisor, pay.0));
-        let stake_step = Pay::STAKE.0 / common_divisor;
-        Self { name, max_pay, max_steps, levels, bonus, canonical, hash, stake_step }
+        self.stake_step = Pay::STAKE.0 / common_divisor;
+        self
     }
 
-    /// The same game with one level's weights replaced, on the opening board and in refills.
+    /// The same game with one level's weights replaced, on the opening board and in refills. A level
+    /// on strips has no weights to replace.
     pub(crate) fn reweighted(&self, number: u8, change: impl Fn(&Weights) -> Weights) -> Self {
-        let mut levels = self.levels.clone();
-        let Level { opening_weights, refill_weights, .. } = &mut levels[usize::from(number) - 1];
-        opening_weights
-            .iter_mut()
-            .chain(refill_weights)
-            .for_each(|weights| *weights = change(weights));
-        Self::new(self.name.clone(), self.max_pay, self.max_steps, levels, self.bonus.clone())
+        let mut rules = self.clone();
+        match &mut rules.levels[usize::from(number) - 1].source {
+            GemSource::Weights(ColumnWeights { opening, refill }) => {
+                opening.iter_mut().chain(refill).for_each(|weights| *weights = change(weights));
+            }
+            GemSource::Reels(_) => {}
+        }
+        rules.with_derived_fields()
     }
 
     /// The name shown to players.
@@ -110,9 +179,29 @@ impl Rules {
         self.max_pay
     }
 
-    /// The cap on a round's steps.
+    /// The cap on a spin's steps.
     pub fn max_steps(&self) -> usize {
         self.max_steps
+    }
+
+    /// The cap on a round's free spins.
+    pub fn max_spins(&self) -> usize {
+        self.max_spins
+    }
+
+    /// The features in order.
+    pub fn features(&self) -> &[Level] {
+        &self.features
+    }
+
+    /// The feature on which the free spins of one of this game's levels are played.
+    pub fn feature_of(&self, level: &Level) -> Option<&Level> {
+        self.features.get(level.feature?)
+    }
+
+    /// Where a round on `level` plays a spin: the level itself for spin 0, and after that its feature.
+    pub(crate) fn level_of_spin<'a>(&'a self, level: &'a Level, spin: usize) -> &'a Level {
+        self.feature_of(level).filter(|_| spin > 0).unwrap_or(level)
     }
 
     /// The levels in order.
@@ -124,6 +213,25 @@ impl Rules {
     pub fn level(&self, number: u8) -> Result<&Level, NoSuchLevel> {
         let found = usize::from(number).checked_sub(1).and_then(|index| self.levels.get(index));
         found.ok_or(NoSuchLevel { asked: number, levels: self.levels.len() as u8 })
+    }
+
+    /// The level that a person means by its name or its number.
+    pub fn level_named(&self, typed: &str) -> Result<&Level, UnknownLevel> {
+        let named =
+            |levels: &'_ [Level], name| levels.iter().position(|level| level.name() == Some(name));
+        if let Some(index) = named(&self.levels, typed).or(named(&self.levels, typed.trim())) {
+            return Ok(&self.levels[index]);
+        }
+        if let Ok(number) = typed.trim().parse() {
+            return self.level(number).map_err(|error| UnknownLevel(error.to_string()));
+        }
+        let remedy = if named(&self.features, typed).is_some() {
+            "that is a feature, which is played when a level triggers it".into()
+        } else {
+            suggestion(typed, self.levels.iter().filter_map(Level::name), "the named levels")
+                .unwrap_or_else(|| format!("give a number from 1 to {}", self.levels.len()))
+        };
+        Err(UnknownLevel(format!("there is no level \"{}\"; {remedy}", excerpt(typed))))
     }
 
     /// The drills that end a journey, if the levels have bricks.
@@ -149,7 +257,7 @@ impl Rules {
         self.bonus.as_ref()
     }
 
-    /// Stakes must be multiples of this, so that no listed pay is a fraction of a minor unit.
+    /// Stakes must be multiples of this, so that no listed pay or cost is a fraction of a minor unit.
     pub fn stake_step(&self) -> u64 {
         self.stake_step
     }

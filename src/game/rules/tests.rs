@@ -46,7 +46,7 @@ fn spellings_of_one_game_are_equal() {
 #[test]
 fn built_ins_load_and_read_back_from_their_canonical_form() {
     for game in BUILT_INS {
-        let rules = Rules::parse(game.text).unwrap();
+        let rules = game.rules().unwrap();
         assert_eq!(rules.name(), game.name);
         assert_eq!(Rules::parse(rules.canonical()).unwrap(), rules);
     }

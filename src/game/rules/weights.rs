@@ -17,6 +17,23 @@ pub(crate) enum WeightsFault {
     TooFine,
 }
 
+impl WeightsFault {
+    /// The cause and the remedy, where `what` names the key of the weights.
+    pub fn explained(self, what: &str) -> (String, &'static str) {
+        match self {
+            Self::AllZero => {
+                (format!("every {what} is 0"), "give at least one entry a weight above 0")
+            }
+            Self::TooFine => (
+                format!(
+                    "as the smallest whole numbers, each entry's {what} sums to over 1,000,000"
+                ),
+                "round the weights to fewer digits, such as percentages with up to three decimals",
+            ),
+        }
+    }
+}
+
 impl Weights {
     pub fn reduce(typed: &[Decimal]) -> Result<Self, WeightsFault> {
         // Ratios to one of the weights have small terms in any valid list, whereas a common

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Stake;
 use crate::game::fair::Commitment;
 use crate::game::round::Round;
-use crate::game::rules::{Bonus, Pay, Rules};
+use crate::game::rules::{Bonus, Level, Pay, Rules};
 use crate::input::limits::MAX_STAKE_MINOR_UNITS;
 
 /// How far a journey has come.
@@ -37,8 +37,10 @@ pub struct PlayedRound {
     /// The outcome.
     #[serde(flatten)]
     pub round: Round,
-    /// What was risked.
+    /// What pays are multiples of.
     pub stake: Stake,
+    /// The money to debit, in minor units: the stake times the level's cost.
+    pub cost: u64,
     /// `stake × pay / 100` in minor units, without the bonus.
     pub win: u64,
     /// The drills collected on the journey, after this round.
@@ -62,10 +64,11 @@ pub struct BonusWin {
 
 impl PlayedRound {
     /// A round outside any journey, at stake 100.
-    pub(crate) fn trial(round: Round) -> Self {
+    pub(crate) fn trial(rules: &Rules, round: Round) -> Self {
         Self {
             stake: Stake::TRIAL,
-            win: Stake::TRIAL.win(round.pay),
+            cost: cost_of(rules, &round, Stake::TRIAL),
+            win: Stake::TRIAL.times(round.pay),
             round,
             progress: 0,
             bonus: None,
@@ -112,6 +115,11 @@ impl Progress {
                 *self = Self::default();
             }
         }
-        PlayedRound { win: stake.win(round.pay), round, stake, progress: self.drills, bonus }
+        let (cost, win) = (cost_of(rules, &round, stake), stake.times(round.pay));
+        PlayedRound { round, stake, cost, win, progress: self.drills, bonus }
     }
+}
+
+fn cost_of(rules: &Rules, round: &Round, stake: Stake) -> u64 {
+    stake.times(rules.level(round.level).map_or(Pay::STAKE, Level::cost))
 }

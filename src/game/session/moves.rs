@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Bet, PlayedRound, Refusal, Session, Stake};
 use crate::game::fair::Nonce;
-use crate::game::round::{ENDLESS, Policy, Position, Resolver, Swap};
+use crate::game::round::{Policy, Position, Resolver, Swap};
 
 /// A round that has begun. Its stake, level and moves are all that needs storing.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,11 +75,8 @@ impl Session {
     pub(crate) fn finish_open_round(&mut self, policy: Policy) -> Option<PlayedRound> {
         let Begun { stake, level, swaps } = self.begun.take()?;
         let (resolver, nonce) = self.next_on(level)?;
-        let mut whims = resolver.key.whims(nonce);
-        let round = resolver
-            .after(nonce, &swaps)
-            .finish(nonce, |board, legal| policy.choose(resolver.level, board, legal, &mut whims));
-        self.settle(round.expect(ENDLESS), stake)
+        let round = resolver.finish(nonce, resolver.after(nonce, &swaps), policy);
+        self.settle(round, stake)
     }
 
     /// The resolver and the nonce of the next round, once there is a client seed.

@@ -42,8 +42,8 @@ impl Stake {
         self.0
     }
 
-    /// At most 10^15, so it fits a JSON number too.
-    pub(crate) fn win(self, pay: Pay) -> u64 {
+    /// A pay or a cost in minor units. It is at most 10^15, so it fits a JSON number too.
+    pub(crate) fn times(self, pay: Pay) -> u64 {
         self.0 * pay.0 / Pay::STAKE.0
     }
 }

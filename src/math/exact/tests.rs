@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 
 use super::*;
-use crate::game::round::groups::find_groups;
+use crate::game::spin::find_groups;
 use crate::math::run::{RunControl, Seeds, run};
 use crate::testing::{frozen, games, seeded};
 

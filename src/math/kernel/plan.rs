@@ -108,6 +108,13 @@ impl Plan {
         if grid.columns > MAX_SIDE || grid.rows > MAX_SIDE {
             return None;
         }
+        let is_known = matches!(level.source(), crate::game::rules::GemSource::Weights(_))
+            && !level.matching().directions().is_empty()
+            && level.cell_multipliers().is_empty()
+            && level.gem_with(Role::Scatter).or(level.gem_with(Role::Multiplier)).is_none();
+        if !is_known {
+            return None;
+        }
         let cells_with_next = |direction| {
             let places = (0..grid.columns).flat_map(|c| (0..grid.rows).map(move |r| (c, r)));
             let linked =

@@ -112,7 +112,7 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
         tally: &mut Tally,
     ) {
         let (rules, key) = (self.resolver.rules, &self.resolver.key);
-        let mut whims = (self.resolver.policy == Policy::Random).then(|| key.whims(nonce));
+        let mut whims = (self.resolver.policy == Policy::Random).then(|| key.policy_stream(nonce));
         let (mut board, mut used) = (self.open(&mut supply), [0; 8]);
         let (cap, mut total) = (rules.max_pay().0, 0);
         let mut outcome = Outcome {

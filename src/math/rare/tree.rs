@@ -8,9 +8,9 @@ use super::place::Place;
 use super::survey::Survey;
 use crate::game::board::{Cell, Cells, Gem};
 use crate::game::fair::Stream;
-use crate::game::round::Group;
-use crate::game::round::groups::find_groups;
 use crate::game::rules::{Level, Role, Rules};
+use crate::game::score::Multipliers;
+use crate::game::spin::find_groups;
 use crate::input::limits::MAX_GEM_KINDS;
 
 /// The chance that a hole gets the gem outright, and is not drawn. The first bounds a refill's weight.
@@ -131,7 +131,8 @@ impl Tree<'_> {
         let (mut paid, mut cleared, prizes) =
             (branch.paid, Cells::default(), level.kind(self.gem).pays().len());
         for (gem, cells) in groups {
-            paid[gem.index()] += Group::new(level, gem, cells, branch.paying_steps).pay.0;
+            paid[gem.index()] +=
+                Multipliers::after(branch.paying_steps).price(level, gem, cells).pay.0;
             cleared = cleared.union(cells);
             if gem == self.gem {
                 score((cells.len() - level.min_group()).min(prizes - 1));

@@ -8,7 +8,7 @@ mod writer;
 use std::io;
 use std::sync::Arc;
 
-pub(crate) use packed::{pack, unpack};
+pub(crate) use packed::{Malformed, pack, unpack};
 pub use reader::LogReader;
 pub(crate) use reader::{Record, Settler};
 pub use writer::LogWriter;
@@ -57,10 +57,12 @@ pub enum LogError {
         "this is not a gemfall log; use a .gfr file from `gemfall reveal --out`, copied in binary mode"
     )]
     NotALog,
-    #[error(
-        "the log has format version {0}, which this gemfall does not read; upgrade, or fetch it again"
-    )]
+    #[error("the log was written by a later gemfall, in format version {0}; upgrade to read it")]
     Version(u8),
+    #[error(
+        "the log was written by a later gemfall, with rules that this one lacks; upgrade to read it"
+    )]
+    LaterRules,
     #[error("the log is damaged: {0}; fetch it again")]
     Damaged(String),
     #[error("round {nonce} {cause}")]

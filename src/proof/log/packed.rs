@@ -1,4 +1,4 @@
-//! One round as bits: its level, elimination history, big matrix and any prize (rule 5.6).
+//! One round as bits: its level, each spin's history and big matrix, and any prize (rule 5.6).
 //!
 //! Lists end with a 0 bit rather than start with a count, so a short input cannot claim a long list.
 
@@ -6,16 +6,34 @@ use std::io;
 
 use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
 
-use crate::game::board::{Cells, Gem, Matrix};
+use crate::game::board::{Cell, Cells, Gem, Matrix};
 use crate::game::fair::Nonce;
-use crate::game::round::cascade::History;
-use crate::game::round::{Round, Swap};
-use crate::game::rules::{Level, Rules};
+use crate::game::round::{MultiplierGem, Round, SpinView, Swap};
+use crate::game::rules::{Factors, GemSource, Level, Reels, Rules, Stops, Strip};
+use crate::game::score::{Scorer, SpinEnd};
 use crate::game::session::PlayedRound;
 
 const LEVEL_BITS: u32 = 4;
 const CELL_BITS: u32 = 8;
 const PRIZE_BITS: u32 = 8;
+const REEL_SET_BITS: u32 = 4;
+const STOP_BITS: u32 = 12;
+const FACTOR_BITS: u32 = 14;
+
+/// Why bits are not a packed round.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Malformed {
+    /// The free spin at fault, from 1.
+    pub spin: Option<usize>,
+    /// It completes the sentence "round n ...".
+    pub cause: &'static str,
+}
+
+impl From<&'static str> for Malformed {
+    fn from(cause: &'static str) -> Self {
+        Self { spin: None, cause }
+    }
+}
 
 fn gem_bits(level: &Level) -> u32 {
     level.gems().len().next_power_of_two().ilog2()
@@ -26,15 +44,53 @@ fn cell_bits(level: &Level) -> [u32; 4] {
     [0, 64, 128, 192].map(|first| level.grid().cell_count().saturating_sub(first).min(64) as u32)
 }
 
+type Writer = BitWriter<Vec<u8>, LittleEndian>;
+
 /// Fails only for a round of other rules.
 pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
     let round = &played.round;
     let level = rules.level(round.level).map_err(io::Error::other)?;
-    let (gem_bits, cell_bits) = (gem_bits(level), cell_bits(level));
     let mut bits = BitWriter::endian(Vec::with_capacity(64), LittleEndian);
     bits.write_var(LEVEL_BITS, round.level - 1)?;
 
-    for step in &round.steps {
+    pack_spin(&mut bits, level, round.paid_spin())?;
+    if let Some(feature) = rules.feature_of(level) {
+        for spin in &round.free_spins {
+            bits.write_bit(true)?;
+            pack_spin(&mut bits, feature, spin.view())?;
+        }
+        bits.write_bit(false)?;
+    }
+
+    bits.write_bit(played.bonus.is_some())?;
+    if let Some(bonus) = played.bonus {
+        bits.write_var(PRIZE_BITS, (bonus.prize - 1) as u8)?;
+    }
+    bits.byte_align()?;
+    Ok(bits.into_writer())
+}
+
+fn pack_spin(bits: &mut Writer, level: &Level, spin: SpinView<'_>) -> io::Result<()> {
+    let (gem_bits, cell_bits) = (gem_bits(level), cell_bits(level));
+    let pack_cells = |bits: &mut Writer, cells: Cells| {
+        cell_bits
+            .into_iter()
+            .zip(cells.words())
+            .try_for_each(|(count, word)| bits.write_var(count, word))
+    };
+
+    match level.source() {
+        GemSource::Weights(_) => {}
+        GemSource::Reels(_) => {
+            let stops = spin.stops.ok_or_else(|| io::Error::other("the spin has no stops"))?;
+            bits.write_var(REEL_SET_BITS, stops.set as u8)?;
+            for &stop in stops.opening.iter().chain(&stops.refill) {
+                bits.write_var(STOP_BITS, stop)?;
+            }
+        }
+    }
+
+    for step in spin.steps {
         bits.write_bit(true)?;
         if level.moves().is_some() {
             bits.write_bit(step.swap.is_some())?;
@@ -45,15 +101,13 @@ pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
         }
         for (index, group) in step.groups.iter().enumerate() {
             bits.write_var(gem_bits, group.gem.index() as u8)?;
-            for (count, word) in cell_bits.into_iter().zip(group.cells.words()) {
-                bits.write_var(count, word)?;
-            }
+            pack_cells(bits, group.cells)?;
             bits.write_bit(index + 1 < step.groups.len())?;
         }
     }
     bits.write_bit(false)?;
 
-    for (index, row) in round.matrix.rows().enumerate() {
+    for (index, row) in spin.matrix.rows().enumerate() {
         if index >= level.rows() {
             bits.write_bit(true)?;
         }
@@ -62,91 +116,186 @@ pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
     }
     bits.write_bit(false)?;
 
-    bits.write_bit(played.bonus.is_some())?;
-    if let Some(bonus) = played.bonus {
-        bits.write_var(PRIZE_BITS, (bonus.prize - 1) as u8)?;
+    if level.multiplier_gem().is_some() {
+        for gem in spin.multiplier_gems {
+            bits.write_bit(true)?;
+            bits.write_var(CELL_BITS, gem.cell.number() as u8)?;
+            bits.write_var(FACTOR_BITS, gem.factor)?;
+        }
+        bits.write_bit(false)?;
     }
-    bits.byte_align()?;
-    Ok(bits.into_writer())
+    if level.counted_scatter().is_some() {
+        bits.write_bit(spin.scatter.is_some())?;
+        if let Some(scatter) = spin.scatter {
+            pack_cells(bits, scatter.cells)?;
+        }
+    }
+    Ok(())
 }
 
-/// Gives the round and the index of its prize. The error completes the sentence "round n ...".
+/// Gives the round and the index of its prize.
 pub(crate) fn unpack(
     rules: &Rules,
     nonce: Nonce,
     bytes: &[u8],
-) -> Result<(Round, Option<usize>), &'static str> {
+) -> Result<(Round, Option<usize>), Malformed> {
     let mut bits = Bits(BitReader::endian(bytes, LittleEndian));
     let level = rules
         .level(bits.number(LEVEL_BITS)? as u8 + 1)
         .or(Err("is on a level that the game lacks"))?;
-    let (gem_bits, cell_bits) = (gem_bits(level), cell_bits(level));
-    let gem = |index: u64| {
-        let known = (index as usize) < level.gems().len();
-        known.then(|| Gem::from_index(index as usize)).ok_or("has a gem that its level lacks")
-    };
-
-    let mut history = History::new(rules, level);
-    let mut steps = 0;
-    while bits.flag()? {
-        if history.cap_reached().is_some() {
-            return Err("goes on after reaching a cap");
-        }
-        if level.moves().is_some() && bits.flag()? {
-            let swap =
-                Swap::from_cell(level.grid(), bits.number(CELL_BITS)? as usize, bits.flag()?);
-            history.begin_move(swap.ok_or("has a swap that leaves the board")?);
-        }
-        if level.moves().is_some_and(|most| !(1..=most).contains(&history.moves)) {
-            return Err("has a step before its first move, or too many moves");
-        }
-        let mut groups = Vec::new();
-        while groups.is_empty() || bits.flag()? {
-            let gem = gem(bits.number(gem_bits)?)?;
-            let mut words = [0; 4];
-            for (word, count) in words.iter_mut().zip(cell_bits) {
-                *word = bits.number(count)?;
-            }
-            if words == [0; 4] || groups.len() == level.grid().cell_count() {
-                return Err("has an empty group, or more groups than cells");
-            }
-            groups.push((gem, Cells::from_words(words)));
-        }
-        history.record(groups);
-        steps += 1;
-    }
-
-    let mut gems = Vec::with_capacity(2 * level.grid().cell_count());
-    while gems.len() < level.grid().cell_count() || bits.flag()? {
-        if gems.len() == level.grid().cell_count() * (steps + 1) {
-            return Err("has more rows than its steps could draw");
-        }
-        let row = bits.number(gem_bits * level.columns() as u32)?;
-        for column in 0..level.columns() as u32 {
-            gems.push(gem(row >> (column * gem_bits) & ((1 << gem_bits) - 1))?);
+    let mut scorer = Scorer::new(rules, level);
+    bits.spin(&mut scorer)?;
+    while rules.feature_of(level).is_some() {
+        let spin = Some(scorer.spin());
+        let in_spin = |cause| Malformed { spin, cause };
+        match (bits.flag().map_err(in_spin)?, scorer.next_spin()) {
+            (true, Some(_)) => bits.spin(&mut scorer).map_err(in_spin)?,
+            (true, None) => return Err(in_spin("has a free spin that it did not win")),
+            (false, Some(_)) => return Err(in_spin("lacks a free spin that it won")),
+            (false, None) => break,
         }
     }
 
     let prize = if bits.flag()? { Some(bits.number(PRIZE_BITS)? as usize) } else { None };
     if prize.is_some_and(|index| index >= rules.bonus().map_or(0, |bonus| bonus.pays.len())) {
-        return Err("has a bonus prize that the game lacks");
+        return Err("has a bonus prize that the game lacks".into());
     }
     bits.finish()?;
-    Ok((history.into_round(nonce, Matrix::new(level.columns(), gems)), prize))
+    Ok((scorer.into_round(nonce), prize))
 }
 
 struct Bits<'a>(BitReader<&'a [u8], LittleEndian>);
 
+type Read<T> = Result<T, &'static str>;
+
+fn gem_of(level: &Level, index: u64) -> Read<Gem> {
+    let known = (index as usize) < level.gems().len();
+    known.then(|| Gem::from_index(index as usize)).ok_or("has a gem that its level lacks")
+}
+
 impl Bits<'_> {
-    fn number(&mut self, count: u32) -> Result<u64, &'static str> {
+    fn number(&mut self, count: u32) -> Read<u64> {
         if count == 0 { Ok(0) } else { self.0.read_var(count).or(Err("ends too early")) }
     }
 
-    fn flag(&mut self) -> Result<bool, &'static str> {
+    fn flag(&mut self) -> Read<bool> {
         self.0.read_bit().or(Err("ends too early"))
     }
 
-    fn finish(mut self) -> Result<(), &'static str> {
+    fn cells(&mut self, level: &Level) -> Read<Cells> {
+        let mut words = [0; 4];
+        for (word, count) in words.iter_mut().zip(cell_bits(level)) {
+            *word = self.number(count)?;
+        }
+        Ok(Cells::from_words(words))
+    }
+
+    /// Reads the scorer's current spin into it.
+    fn spin(&mut self, scorer: &mut Scorer<'_>) -> Read<()> {
+        let level = scorer.level();
+        let stops = match level.source() {
+            GemSource::Weights(_) => None,
+            GemSource::Reels(reels) => Some(self.stops(reels)?),
+        };
+        let mut steps = 0;
+        while self.flag()? {
+            self.step(scorer)?;
+            steps += 1;
+        }
+        let matrix = self.matrix(level, steps)?;
+        let multiplier_gems = match level.multiplier_gem() {
+            Some((_, values)) => self.multiplier_gems(level, values)?,
+            None => Vec::new(),
+        };
+        let has_scatters = level.counted_scatter().is_some() && self.flag()?;
+        let scatters = has_scatters.then(|| self.cells(level)).transpose()?;
+        let spin = scorer.end_spin(SpinEnd { stops, matrix, multiplier_gems, scatters });
+        if has_scatters && spin.scatter.is_none() {
+            return Err("lists scatters that win nothing");
+        }
+        Ok(())
+    }
+
+    fn stops(&mut self, reels: &Reels) -> Read<Stops> {
+        let index = self.number(REEL_SET_BITS)? as usize;
+        let set = reels.sets.get(index).ok_or("has a reel set that its level lacks")?;
+        let mut stop_each = |strips: &[Strip]| -> Read<Vec<u16>> {
+            let stop = |strip: &Strip| {
+                let stop = self.number(STOP_BITS)? as u16;
+                (usize::from(stop) < strip.length())
+                    .then_some(stop)
+                    .ok_or("has a stop beyond its strip")
+            };
+            strips.iter().map(stop).collect()
+        };
+        let opening = stop_each(&set.strips)?;
+        let refill = stop_each(set.refill_strips.as_deref().unwrap_or_default())?;
+        Ok(Stops { set: index, opening, refill })
+    }
+
+    fn step(&mut self, scorer: &mut Scorer<'_>) -> Read<()> {
+        let level = scorer.level();
+        if scorer.cap_reached().is_some() {
+            return Err("goes on after reaching a cap");
+        }
+        if let Some(most) = level.moves() {
+            if self.flag()? {
+                let swap =
+                    Swap::from_cell(level.grid(), self.number(CELL_BITS)? as usize, self.flag()?);
+                scorer.begin_move(swap.ok_or("has a swap that leaves the board")?);
+            }
+            if !(1..=most).contains(&scorer.moves()) {
+                return Err("has a step before its first move, or too many moves");
+            }
+        }
+        // Every payline can win at once, and a scatter too.
+        let most_groups = level.grid().cell_count().max(level.paylines().len() + 1);
+        let mut groups = Vec::new();
+        while groups.is_empty() || self.flag()? {
+            let gem = gem_of(level, self.number(gem_bits(level))?)?;
+            let cells = self.cells(level)?;
+            if cells.is_empty() || groups.len() == most_groups {
+                return Err("has an empty group, or more groups than a board can have");
+            }
+            groups.push((gem, cells));
+        }
+        scorer.score_step(groups);
+        Ok(())
+    }
+
+    fn matrix(&mut self, level: &Level, steps: usize) -> Read<Matrix> {
+        let (gem_bits, cell_count) = (gem_bits(level), level.grid().cell_count());
+        let mut gems = Vec::with_capacity(2 * cell_count);
+        while gems.len() < cell_count || self.flag()? {
+            if gems.len() == cell_count * (steps + 1) {
+                return Err("has more rows than its steps could draw");
+            }
+            let row = self.number(gem_bits * level.columns() as u32)?;
+            for column in 0..level.columns() as u32 {
+                gems.push(gem_of(level, row >> (column * gem_bits) & ((1 << gem_bits) - 1))?);
+            }
+        }
+        Ok(Matrix::new(level.columns(), gems))
+    }
+
+    fn multiplier_gems(&mut self, level: &Level, values: &Factors) -> Read<Vec<MultiplierGem>> {
+        let mut gems: Vec<MultiplierGem> = Vec::new();
+        while self.flag()? {
+            let cell = Cell::new(self.number(CELL_BITS)? as usize);
+            let factor = self.number(FACTOR_BITS)? as u32;
+            let is_in_order = gems.last().is_none_or(|last| last.cell < cell);
+            if cell.number() >= level.grid().cell_count() || !is_in_order {
+                return Err("has a multiplier gem off the board, or out of order");
+            }
+            if !values.factors.contains(&factor) {
+                return Err("has a factor that its multiplier gem lacks");
+            }
+            gems.push(MultiplierGem { cell, factor });
+        }
+        Ok(gems)
+    }
+
+    fn finish(mut self) -> Read<()> {
         let mut stray = false;
         while !self.0.byte_aligned() {
             stray |= self.flag()?;

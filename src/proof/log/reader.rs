@@ -4,10 +4,10 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::wire::{End, MAGIC, Origin, Source, Tag, VERSION};
-use super::{Header, LogError, Trailer, unpack};
+use super::{Header, LogError, Malformed, Trailer, unpack};
 use crate::game::fair::{ClientSeed, Commitment, Nonce, ServerSeed};
 use crate::game::round::Round;
-use crate::game::rules::Rules;
+use crate::game::rules::{NotCanonical, Rules};
 use crate::game::session::{Carried, PlayedRound, Progress, Stake};
 use crate::input::limits::{
     MAX_CLIENT_SEED_BYTES, MAX_NONCE, MAX_PACKED_ROUND_BYTES, MAX_TEXT_FILE_BYTES,
@@ -47,7 +47,11 @@ impl<R: Read> LogReader<R> {
         let mut source = Source::new(input);
         match source.value() {
             Ok((MAGIC, VERSION)) => {}
-            Ok((MAGIC, version)) => return Err(LogError::Version(version)),
+            Ok((MAGIC, 0)) => return Err(LogError::damaged("it has format version 0")),
+            Ok((MAGIC, version)) => {
+                source.skip_to_checksum()?;
+                return Err(LogError::Version(version));
+            }
             Err(LogError::Io(error)) => return Err(LogError::Io(error)),
             _ => return Err(LogError::NotALog),
         }
@@ -143,10 +147,16 @@ impl<R: Read> Iterator for LogReader<R> {
 
 fn read_header(source: &mut Source<impl Read>) -> Result<Header, LogError> {
     let canonical = source.byte_string(MAX_TEXT_FILE_BYTES, "the rules")?;
-    let rules =
-        Rules::parse(&canonical).ok().filter(|rules| rules.canonical().as_bytes() == canonical);
-    let rules =
-        rules.ok_or_else(|| LogError::damaged("its rules are not valid canonical rules"))?;
+    let rules = match Rules::from_canonical(&canonical) {
+        Ok(rules) => rules,
+        Err(NotCanonical::Later) => {
+            source.skip_to_checksum()?;
+            return Err(LogError::LaterRules);
+        }
+        Err(NotCanonical::Invalid) => {
+            return Err(LogError::damaged("its rules are not valid canonical rules"));
+        }
+    };
     let commitment = Commitment(source.value()?);
     let client_seed = source.byte_string(MAX_CLIENT_SEED_BYTES, "the client seed")?;
     let client_seed = (!client_seed.is_empty()).then(|| {
@@ -192,8 +202,10 @@ fn read_header(source: &mut Source<impl Read>) -> Result<Header, LogError> {
 
 impl Record {
     pub fn unpack(&self, rules: &Rules) -> Result<(Round, Option<usize>), LogError> {
-        unpack(rules, self.nonce, &self.packed)
-            .map_err(|cause| LogError::Round { nonce: self.nonce, cause: cause.into() })
+        unpack(rules, self.nonce, &self.packed).map_err(|Malformed { spin, cause }| {
+            let spin = spin.map(|spin| format!(", at free spin {spin}")).unwrap_or_default();
+            LogError::Round { nonce: self.nonce, cause: format!("{cause}{spin}") }
+        })
     }
 }
 
@@ -215,7 +227,7 @@ impl Settler {
         let nonce = round.nonce;
         let fault = |cause: String| Err(LogError::Round { nonce, cause });
         let played = match &mut self.progress {
-            None => PlayedRound::trial(round),
+            None => PlayedRound::trial(&self.rules, round),
             Some(progress) => match self.rules.level_at(progress.drills) {
                 Some(due) if due.number() != round.level => {
                     return fault(format!(

@@ -53,6 +53,8 @@ pub(super) struct End {
     pub close: Option<(u8, [u8; 64])>,
 }
 
+const CHECKSUM_BYTES: usize = 32;
+
 /// Longer than any value above.
 const LONGEST_VALUE_BYTES: usize = 256;
 
@@ -139,13 +141,30 @@ impl<R: Read> Source<R> {
         Ok(bytes)
     }
 
+    /// Passes over the rest of a log whose layout is unknown. Every version ends in the same checksum, so
+    /// this still tells a later version's log from a damaged one.
+    pub fn skip_to_checksum(&mut self) -> Result<(), LogError> {
+        let mut tail = Vec::new();
+        while (&mut self.input).take(1 << 16).read_to_end(&mut tail)? > 0 {
+            let before_checksum = tail.len().saturating_sub(CHECKSUM_BYTES);
+            self.checksum.update(tail.drain(..before_checksum));
+        }
+        self.compare_checksum(&tail)
+    }
+
+    fn compare_checksum(&self, stored: &[u8]) -> Result<(), LogError> {
+        if self.checksum.clone().finalize()[..] == *stored {
+            Ok(())
+        } else {
+            Err(LogError::damaged("its checksum does not match"))
+        }
+    }
+
     /// Checks the checksum, and that nothing follows it.
     pub fn finish(&mut self) -> Result<(), LogError> {
-        let mut stored = [0; 32];
+        let mut stored = [0; CHECKSUM_BYTES];
         self.input.read_exact(&mut stored)?;
-        if self.checksum.clone().finalize()[..] != stored {
-            return Err(LogError::damaged("its checksum does not match"));
-        }
+        self.compare_checksum(&stored)?;
         match self.input.read(&mut stored)? {
             0 => Ok(()),
             _ => Err(LogError::damaged("bytes follow its checksum")),

@@ -56,7 +56,7 @@ impl Draft {
         let rounds = first
             .run_of(rounds)
             .unwrap()
-            .map(|nonce| PlayedRound::trial(resolver.round(nonce)))
+            .map(|nonce| PlayedRound::trial(&rules, resolver.round(nonce)))
             .collect();
         let header = Header::trial(rules.into(), &seed(1), client_seed, first);
         Self { header, rounds, server_seed: Some(seed(1)), close: None }

@@ -3,6 +3,7 @@
 //! Only the reference resolver is used here, never the simulator's kernel.
 
 mod anchors;
+mod difference;
 mod evidence;
 mod report;
 mod rounds;
@@ -21,7 +22,8 @@ use crate::proof::log::{LogError, LogReader, Record, Settler, Trailer};
 /// Checks every round of a log, in parallel and in flat memory.
 ///
 /// The log is read twice, because its server seed comes last. A log that is wrong in any way gives
-/// [`Verdict::Failed`]; the error is only for a failure to read.
+/// [`Verdict::Failed`]; the error is for a failure to read. A sound log that a later version of
+/// gemfall wrote gets no verdict, but an error of the kind [`io::ErrorKind::Unsupported`].
 pub fn verify(log: impl Read + Seek, anchors: &Anchors) -> io::Result<Report> {
     let mut report = Report::default();
     match check(log, anchors, &mut report) {

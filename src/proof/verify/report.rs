@@ -5,7 +5,6 @@ use std::{fmt, io};
 use serde::{Serialize, Serializer};
 
 use super::{AnchorCheck, AnchorChecks};
-use crate::game::board::Cell;
 use crate::game::fair::{ClientSeed, Commitment, Nonce, ServerSeed};
 use crate::game::rules::RulesHash;
 use crate::game::session::{Carried, PlayedRound, Progress};
@@ -51,6 +50,9 @@ pub struct Report {
 pub struct Place {
     /// The round.
     pub nonce: Nonce,
+    /// The free spin, from 1, if one is at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spin: Option<usize>,
     /// The step, from 1, if the history is at fault.
     pub step: Option<usize>,
     /// The cell's number, on the board or in the big matrix.
@@ -86,6 +88,8 @@ pub struct Summary {
     pub stakes: Option<[u64; 2]>,
     /// The sum of the stakes. On a failed log, this and the wins stop at the failure.
     pub total_stake: u128,
+    /// The sum of what the rounds cost, which an ante or a feature buy makes more than their stakes.
+    pub total_cost: u128,
     /// The sum of the wins, bonuses included.
     pub total_win: u128,
     /// How many rounds, from the first, the caller's receipts prove.
@@ -160,6 +164,7 @@ impl Summary {
             closed_by: trailer.close.as_ref().map(|close| close.closed_by),
             stakes: None,
             total_stake: 0,
+            total_cost: 0,
             total_win: 0,
             receipts: 0,
         }
@@ -170,24 +175,31 @@ impl Summary {
         let [least, most] = self.stakes.unwrap_or([stake; 2]);
         self.stakes = Some([least.min(stake), most.max(stake)]);
         self.total_stake += u128::from(stake);
+        self.total_cost += u128::from(played.cost);
         self.total_win += u128::from(played.total_win());
     }
 }
 
 impl Place {
     pub(super) fn round(nonce: Nonce) -> Self {
-        Self { nonce, step: None, cell: None }
+        Self::spin(nonce, 0)
     }
 
-    pub(super) fn step(nonce: Nonce, index: usize, cell: Option<Cell>) -> Self {
-        Self { nonce, step: Some(index + 1), cell: cell.map(Cell::number) }
+    /// Spin 0 is the paid one.
+    pub(super) fn spin(nonce: Nonce, spin: usize) -> Self {
+        Self { nonce, spin: (spin > 0).then_some(spin), step: None, cell: None }
+    }
+
+    pub(super) fn at_cell(self, cell: usize) -> Self {
+        Self { cell: Some(cell), ..self }
     }
 
     pub(super) fn fails(self, cause: impl fmt::Display) -> Failure {
+        let spin = self.spin.map(|spin| format!(", free spin {spin}")).unwrap_or_default();
         let step = self.step.map(|step| format!(", step {step}")).unwrap_or_default();
         let cell = self.cell.map(|cell| format!(", cell {cell}")).unwrap_or_default();
         Failure::Wrong {
-            reason: format!("round {}{step}{cell}: {cause}", self.nonce),
+            reason: format!("round {}{spin}{step}{cell}: {cause}", self.nonce),
             place: Some(self),
         }
     }
@@ -203,6 +215,9 @@ impl From<LogError> for Failure {
     fn from(error: LogError) -> Self {
         match error {
             LogError::Io(error) => Self::Unreadable(error),
+            LogError::Version(_) | LogError::LaterRules => {
+                Self::Unreadable(io::Error::new(io::ErrorKind::Unsupported, error))
+            }
             LogError::Round { nonce, cause } => Place::round(nonce).fails(format!("it {cause}")),
             other => Self::new(other.to_string()),
         }

@@ -1,15 +1,15 @@
-//! Holds one logged round to the reference resolver, and names the first difference.
+//! Holds one logged round to the reference resolver.
 
+use super::difference::first_difference;
 use super::{Failure, Place};
-use crate::game::board::Gem;
+use crate::game::board::{Cell, Gem};
 use crate::game::fair::{ClientSeed, ServerSeed};
-use crate::game::round::cascade::{self, RanOut};
-use crate::game::round::playback::steps_within;
 use crate::game::round::swap::SwapRound;
-use crate::game::round::{Resolver, Round, misplaced_in_opening};
-use crate::game::rules::{Level, Rules};
+use crate::game::round::{Resolver, Round, SpinView, play};
+use crate::game::rules::{Factors, GemSource, Level, Rules, Stops};
 use crate::game::session::draw_prize;
-use crate::proof::log::{Header, Record};
+use crate::game::spin::{Dealer, RanOut, misplaced_in_opening};
+use crate::proof::log::{Header, Malformed, Record, unpack};
 
 pub(super) struct RoundChecker<'a> {
     rules: &'a Rules,
@@ -30,69 +30,54 @@ impl<'a> RoundChecker<'a> {
     }
 
     pub fn check(&self, record: &Record) -> Result<(Round, Option<usize>), Failure> {
-        let (logged, prize) = record.unpack(self.rules)?;
+        let place = Place::round(record.nonce);
+        let (logged, prize) = unpack(self.rules, record.nonce, &record.packed).map_err(
+            |Malformed { spin, cause }| Place { spin, ..place }.fails(format!("the round {cause}")),
+        )?;
         let level = &self.rules.levels()[usize::from(logged.level) - 1];
         let (due, is_over) = match self.resolvers.get(usize::from(logged.level) - 1) {
             Some(resolver) if level.moves().is_none() => (resolver.round(logged.nonce), true),
             Some(resolver) => {
                 so_far(resolver.after(logged.nonce, &logged.swaps().collect::<Vec<_>>()), &logged)
             }
-            None => self.resolve_its_own_matrix(level, &logged)?,
+            None => self.resolve_its_own_draws(level, &logged)?,
         };
         if due != logged {
-            let known_steps = if self.seeds.is_some() {
-                usize::MAX
-            } else {
-                steps_within(level, &due, logged.matrix.height())
-            };
-            return Err(first_difference(level, &due, &logged, known_steps));
+            return Err(first_difference(self.rules, level, &due, &logged, self.seeds.is_some()));
         }
         if !is_over {
-            return Err(Place::round(logged.nonce).fails("it stops while a move is left and legal"));
+            return Err(place.fails("it stops while a move is left and legal"));
         }
         if let (Some(prize), Some(bonus), Some((server, client))) =
             (prize, self.rules.bonus(), self.seeds)
         {
             let drawn = draw_prize(bonus, server, client, logged.nonce);
             if drawn != prize {
-                let cause = format!(
-                    "the log has bonus prize {}, and the seeds give {}",
-                    prize + 1,
-                    drawn + 1
-                );
-                return Err(Place::round(logged.nonce).fails(cause));
+                let (logged, drawn) = (prize + 1, drawn + 1);
+                return Err(place.fails(format!(
+                    "the log has bonus prize {logged}, and the seeds give {drawn}"
+                )));
             }
         }
         Ok((logged, prize))
     }
 
-    /// Without the seed, a round must still follow from its matrix, and hold only gems that can be drawn.
-    fn resolve_its_own_matrix(
+    /// Without the seed, a round must still hold only what can be drawn, and follow from that.
+    fn resolve_its_own_draws(
         &self,
         level: &Level,
         logged: &Round,
     ) -> Result<(Round, bool), Failure> {
-        let columns = level.columns();
-        let weight =
-            |cell, gem: &Gem| level.weights(cell % columns, cell / columns).each()[gem.index()];
-        let mut gems = logged.matrix.gems().iter().enumerate();
-        if let Some((cell, gem)) = gems.find(|&(cell, gem)| weight(cell, gem) == 0) {
-            let place = Place { cell: Some(cell), ..Place::round(logged.nonce) };
-            return Err(place.fails(format!("gem {gem} has no weight there, and cannot be drawn")));
+        for (index, spin) in logged.spins().enumerate() {
+            let place = Place::spin(logged.nonce, index);
+            check_drawable(self.rules.level_of_spin(level, index), spin, place)?;
         }
-        if let Some(cell) = misplaced_in_opening(level, &logged.matrix) {
-            let place = Place { cell: Some(cell), ..Place::round(logged.nonce) };
-            return Err(place.fails(
-                "this gem is a wild or a drill or completes a run, and would have been drawn again",
-            ));
-        }
-        // Stand-ins for missing rows make the heights differ. Steps that rest on them are never compared.
-        let deal = |column, row| logged.matrix.get(column, row).or(Some(Gem::from_index(0)));
+        let mut dealer = LoggedDealer { round: logged, spin: None };
         let resolved = match level.moves() {
             None => {
-                cascade::resolve(self.rules, level, logged.nonce, deal).map(|round| (round, true))
+                play::round(self.rules, level, logged.nonce, &mut dealer).map(|due| (due, true))
             }
-            Some(_) => SwapRound::open(self.rules, level, deal)
+            Some(_) => SwapRound::open(self.rules, level, dealer)
                 .and_then(|mut round| round.follow(logged.swaps()).map(|()| so_far(round, logged))),
         };
         resolved
@@ -101,50 +86,71 @@ impl<'a> RoundChecker<'a> {
 }
 
 /// What the logged moves gave, and whether the round is then over.
-fn so_far(
-    round: SwapRound<'_, impl FnMut(usize, usize) -> Option<Gem>>,
-    logged: &Round,
-) -> (Round, bool) {
+fn so_far(round: SwapRound<'_, impl Dealer>, logged: &Round) -> (Round, bool) {
     let is_over = round.legal().is_empty();
     (round.into_round(logged.nonce), is_over)
 }
 
-fn first_difference(level: &Level, due: &Round, logged: &Round, known_steps: usize) -> Failure {
-    let nonce = logged.nonce;
-    let mut gems = due.matrix.gems().iter().zip(logged.matrix.gems()).enumerate();
-    if let Some((cell, (due, logged))) = gems.find(|(_, (due, logged))| due != logged) {
-        let (column, row) = (cell % level.columns(), cell / level.columns());
-        return Place { cell: Some(cell), ..Place::round(nonce) }.fails(format!(
-            "in row {row}, column {column} of the big matrix the log has gem {logged}, and the seeds give gem {due}"
+fn check_drawable(level: &Level, spin: SpinView<'_>, place: Place) -> Result<(), Failure> {
+    let (columns, rows) = (level.columns(), level.rows());
+    let mut gems = spin.matrix.gems().iter().copied().enumerate();
+    match (level.source(), spin.stops) {
+        (GemSource::Weights(weights), _) => {
+            let table = |cell: usize| weights.at(cell % columns, cell / columns, rows);
+            if let Some((cell, gem)) =
+                gems.find(|&(cell, gem)| table(cell).each()[gem.index()] == 0)
+            {
+                let cause = format!("gem {gem} has no weight there, and cannot be drawn");
+                return Err(place.at_cell(cell).fails(cause));
+            }
+        }
+        (GemSource::Reels(reels), Some(stops)) if reels.weights.each()[stops.set] > 0 => {
+            let on_strip = |cell: usize| reels.gem(stops, cell % columns, cell / columns, rows);
+            if let Some((cell, gem)) = gems.find(|&(cell, gem)| gem != on_strip(cell)) {
+                let cause =
+                    format!("the log has gem {gem}, and its stops give gem {}", on_strip(cell));
+                return Err(place.at_cell(cell).fails(cause));
+            }
+        }
+        (GemSource::Reels(_), _) => {
+            return Err(place.fails("its reel set has no weight, and cannot be drawn"));
+        }
+    }
+    if let Some(cell) = misplaced_in_opening(level, spin.matrix) {
+        return Err(place.at_cell(cell).fails(
+            "this gem is a wild or a drill or completes a run, and would have been drawn again",
         ));
     }
-    for index in 0..due.steps.len().max(logged.steps.len()).min(known_steps) {
-        let [due, logged] = [due, logged].map(|round| round.steps.get(index));
-        if due == logged {
-            continue;
-        }
-        if let (None, Some(swap)) = (due, logged.and_then(|step| step.swap)) {
-            return Place::step(nonce, index, None)
-                .fails(format!("swapping {swap} is not a legal move"));
-        }
-        let [due, logged] =
-            [due, logged].map(|step| step.map(|step| step.cleared()).unwrap_or_default());
-        let kept = due.iter().find(|&cell| !logged.contains(cell));
-        let taken = logged.iter().find(|&cell| !due.contains(cell));
-        let (cell, cause) = match (kept, taken) {
-            (Some(kept), taken) if taken.is_none_or(|taken| kept < taken) => {
-                (Some(kept), "the rules clear this cell, and the log does not")
-            }
-            (_, Some(taken)) => (Some(taken), "the log clears this cell, and the rules do not"),
-            _ => {
-                (None, "the log clears the right cells, as other gems or groups than the rules do")
-            }
+    let can_draw =
+        |factor| level.multiplier_gem().is_some_and(|(_, values)| values.weight_of(factor) > 0);
+    spin.multiplier_gems.iter().find(|gem| !can_draw(gem.factor)).map_or(Ok(()), |gem| {
+        let cause = format!("factor {} has no weight, and cannot be drawn", gem.factor);
+        Err(place.at_cell(gem.cell.number()).fails(cause))
+    })
+}
+
+/// Deals what a log says was drawn. Where the log has too little, stand-ins let the round finish. It
+/// then differs from the log, and the comparison stops before anything that rests on a stand-in.
+struct LoggedDealer<'a> {
+    round: &'a Round,
+    spin: Option<SpinView<'a>>,
+}
+
+impl Dealer for LoggedDealer<'_> {
+    fn begin_spin(&mut self, _: &Level, spin: usize) -> Option<Stops> {
+        self.spin = match spin.checked_sub(1) {
+            None => Some(self.round.paid_spin()),
+            Some(index) => self.round.free_spins.get(index).map(|spin| spin.view()),
         };
-        return Place::step(nonce, index, cell).fails(cause);
+        self.spin?.stops.cloned()
     }
-    Place::round(nonce).fails(format!(
-        "the log's matrix has {} rows, and the cascade draws {}",
-        logged.matrix.height(),
-        due.matrix.height()
-    ))
+
+    fn gem(&mut self, _: &Level, column: usize, row: usize) -> Option<Gem> {
+        self.spin.and_then(|spin| spin.matrix.get(column, row)).or(Some(Gem::from_index(0)))
+    }
+
+    fn factor(&mut self, values: &Factors, cell: Cell) -> u32 {
+        let mut logged = self.spin.iter().flat_map(|spin| spin.multiplier_gems);
+        logged.find(|gem| gem.cell == cell).map_or(values.factors[0], |gem| gem.factor)
+    }
 }

@@ -382,7 +382,7 @@ fn contradicted() -> Vec<Sample> {
     let restake = |d: &mut Draft| {
         let played = &mut d.rounds[9];
         played.stake = Stake::new(10, &d.header.rules).unwrap();
-        played.win = played.stake.win(played.round.pay);
+        played.win = played.stake.times(played.round.pay);
     };
     let key_of = |byte| with(&anchors, |a| a.public_keys = vec![operator(byte).public_key()]);
     let other_carried = Draft::played(frozen("duobao"), "lucky", carried(42, 420), &[100; 12]);

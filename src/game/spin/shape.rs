@@ -4,7 +4,7 @@ use super::groups::{next_in, runs};
 use crate::game::board::{Cells, Direction, Shape};
 use crate::game::rules::Level;
 
-pub(super) fn shape_of(level: &Level, cells: Cells) -> Shape {
+pub(crate) fn shape_of(level: &Level, cells: Cells) -> Shape {
     match runs(level, cells).take(3).collect::<Vec<_>>()[..] {
         [_] => Shape::Line,
         [(one_way, one), (other_way, other)] if at_right_angles(one_way, other_way) => {

@@ -1,5 +1,7 @@
 //! Seeded random games and fixed seeds, for the unit tests.
 
+mod feature_game;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -66,6 +68,13 @@ pub fn games(longest_side: usize) -> impl Strategy<Value = Rules> {
         })
     });
     game.prop_filter_map("a column without weight", |text| Rules::parse(text).ok())
+}
+
+/// Games of one level with any keys of features, on boards of up to `longest_side`. Most have free spins.
+pub fn feature_games(longest_side: usize) -> impl Strategy<Value = Rules> {
+    any::<u64>().prop_filter_map("invalid rules", move |seed| {
+        Rules::parse(feature_game::text(seed, longest_side)).ok()
+    })
 }
 
 /// Those of the games that match lines, with moves.

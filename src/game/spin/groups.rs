@@ -1,12 +1,14 @@
-//! What clears on a board, found the plain way (rules 3.3 and 3.4).
+//! What clears on a board, found the plain way (rules 3.3, 3.4 and 9.3).
 
+use std::cmp::Reverse;
 use std::iter;
 
 use crate::game::board::{Cell, Cells, Direction, Gem, Grid};
 use crate::game::rules::{Level, Matching, Role};
 use crate::input::limits::{MAX_GEM_KINDS, MAX_SIDE_CELLS};
 
-/// The groups that clear, ordered by lowest cell and then by gem. `board` holds each cell's gem.
+/// The groups that clear, ordered by lowest cell, then by gem, then by cells.
+/// `board` holds each cell's gem.
 pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
     let mut cells_of = [Cells::default(); MAX_GEM_KINDS + 1];
     for (number, gem) in board.iter().enumerate() {
@@ -21,16 +23,61 @@ pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
 
     let wilds = level.gem_with(Role::Wild).map(|wild| cells_of[wild.index()]).unwrap_or_default();
     let mut groups = Vec::new();
-    for (gem, _) in level.paying_gems() {
-        let own = cells_of[gem.index()];
-        let found = match level.matching() {
-            Matching::Groups => connected_parts(level, own, wilds),
-            Matching::Lines | Matching::LinesAndDiagonals => joined_runs(level, own, wilds),
-        };
-        groups.extend(found.into_iter().map(|cells| (gem, cells)));
+    let mut for_each_gem = |find: fn(&Level, Cells, Cells) -> Vec<Cells>| {
+        for (gem, _) in level.paying_gems() {
+            let found = find(level, cells_of[gem.index()], wilds);
+            groups.extend(found.into_iter().map(|cells| (gem, cells)));
+        }
+    };
+    match level.matching() {
+        Matching::Groups => for_each_gem(connected_parts),
+        Matching::Lines | Matching::LinesAndDiagonals => for_each_gem(joined_runs),
+        Matching::Anywhere => for_each_gem(anywhere),
+        Matching::Ways => for_each_gem(ways),
+        Matching::Paylines => {
+            let wins = level.paylines().iter().map(|line| payline_win(level, board, line));
+            groups.extend(wins.flatten());
+        }
     }
-    groups.sort_by_key(|(gem, cells)| (cells.lowest(), *gem));
+
+    if let Some((scatter, kind)) = level.gems().find(|(_, kind)| kind.clears())
+        && kind.scatter_wins(cells_of[scatter.index()].len())
+    {
+        groups.push((scatter, cells_of[scatter.index()]));
+    }
+    groups.sort_by(|(gem, cells), (other_gem, other)| {
+        let by_cells = || cells.iter().cmp(other.iter());
+        (cells.lowest(), gem).cmp(&(other.lowest(), other_gem)).then_with(by_cells)
+    });
     groups
+}
+
+/// All the gem's cells and the wilds, if there are enough.
+fn anywhere(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
+    let cells = own.union(wilds);
+    if !own.is_empty() && cells.len() >= level.min_group() { vec![cells] } else { Vec::new() }
+}
+
+/// The gem's cells and the wilds in the unbroken run of columns from the left, if it is long enough.
+fn ways(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
+    let (grid, matching) = (level.grid(), own.union(wilds));
+    let reach = grid.count_by_column(matching).take_while(|&count| count > 0).count();
+    let cells: Cells =
+        matching.iter().filter(|&cell| grid.column_and_row(cell).0 < reach).collect();
+    if reach >= level.min_group() && cells.overlaps(own) { vec![cells] } else { Vec::new() }
+}
+
+/// The best-paying run from the left along a line. Here wilds alone may stand for a gem.
+fn payline_win(level: &Level, board: &[Gem], line: &[u8]) -> Option<(Gem, Cells)> {
+    let wild = level.gem_with(Role::Wild);
+    let run_of = |gem: Gem| -> Cells {
+        let cells =
+            line.iter().enumerate().map(|(column, &row)| level.grid().cell(column, row.into()));
+        cells.take_while(|cell| [Some(gem), wild].contains(&Some(board[cell.number()]))).collect()
+    };
+    let runs = level.paying_gems().map(|(gem, _)| (gem, run_of(gem)));
+    runs.filter(|(_, run)| run.len() >= level.min_group())
+        .max_by_key(|&(gem, run)| (level.listed_pay(gem, run.len()), run.len(), Reverse(gem)))
 }
 
 /// The large enough parts that a breadth-first search reaches from the gem's own cells.

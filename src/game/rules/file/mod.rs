@@ -1,0 +1,323 @@
+//! Reads a rules file into the form that is validated. What only a file has ends here: decimals,
+//! `pays_per`, `size`, `like`, tables by size, and gems named on strips.
+
+mod by_size;
+mod like;
+mod node;
+mod reels;
+
+use self::like::Section;
+use self::node::{Node, Source, Table, each};
+use self::reels::ReelReader;
+use super::decimal::Decimal;
+use super::form::{
+    FORMAT, GameForm, GemForm, LevelForm, MatchForm, PrizeForm, ShapeFactorsForm, ValueForm,
+};
+use super::validate::validate;
+use super::{Kept, Pay, Role, Rules, RulesError, Weights};
+use crate::input::limits::{MAX_LEVELS, MAX_LIST_ENTRIES, MAX_PAYS_PER, MAX_SIDE_CELLS};
+use crate::input::sheet::Sheets;
+use crate::input::text::thousands;
+
+pub(super) const GAME_KEYS: &[&str] =
+    &["name", "pays_per", "max_win", "max_steps", "max_spins", "bonus", "level", "feature"];
+#[rustfmt::skip]
+pub(super) const LEVEL_KEYS: &[&str] = &[
+    "name", "like", "size", "columns", "rows", "min_group", "match", "diagonals", "paylines",
+    "multipliers", "cell_multipliers", "shape_factors", "reels", "gem",
+    "cost", "feature", "bricks", "moves",
+];
+#[rustfmt::skip]
+pub(super) const FEATURE_KEYS: &[&str] = &[
+    "name", "like", "size", "columns", "rows", "min_group", "match", "diagonals", "paylines",
+    "multipliers", "cell_multipliers", "shape_factors", "reels", "gem",
+    "keep",
+];
+pub(super) const GEM_KEYS: &[&str] =
+    &["name", "weight", "refill_weight", "pays", "role", "spins", "clears", "values"];
+pub(super) const REEL_KEYS: &[&str] = &["weight", "strips", "refill_strips"];
+pub(super) const PRIZE_KEYS: &[&str] = &["weight", "pay"];
+pub(super) const VALUE_KEYS: &[&str] = &["weight", "factor"];
+
+const GEM_EXAMPLE: &str = "`gem = [{ name = \"ruby\", weight = 1, pays = [2] }]`";
+
+/// A gem whose weights, one for each column, are not yet reduced to whole numbers.
+struct TypedGem {
+    form: GemForm,
+    opening: Option<Vec<Decimal>>,
+    refill: Option<Vec<Decimal>>,
+}
+
+pub(super) fn read(text: &str, sheets: Option<Sheets<'_>>) -> Result<Rules, RulesError> {
+    let source = Source::new(text);
+    let document = source.parse();
+    let form = document.as_ref().and_then(|document| game(&source.root(document), sheets));
+    let rules = form.filter(|_| !source.has_faults()).and_then(|form| {
+        validate(&form)
+            .map_err(|faults| faults.into_iter().for_each(|fault| source.place(fault)))
+            .ok()
+    });
+    source.finish(rules)
+}
+
+fn game<'a>(root: &Node<'a>, sheets: Option<Sheets<'_>>) -> Option<GameForm> {
+    let table = root.table(GAME_KEYS)?;
+    let name =
+        table.required("name", "`name = \"my game\"` at the top").and_then(|node| node.name());
+    let max_pay = table.optional("max_win", |node| hundredths(node, 1));
+    let max_steps = table.optional("max_steps", Node::whole);
+    let max_spins = table.optional("max_spins", Node::whole);
+    let pays_per = table.optional("pays_per", pays_per)?.unwrap_or(1);
+    let bonus = table.optional("bonus", |node| {
+        let example = "`bonus = [{ weight = 1, pay = 10 }]`";
+        let prizes = weighted(node, PRIZE_KEYS, example, |node| hundredths(node, pays_per))?;
+        Some(prizes.into_iter().map(|(weight, pay)| PrizeForm { pay, weight }).collect())
+    });
+
+    let (mut sections, reels) = (Vec::new(), ReelReader::new(sheets));
+    let mut read_all = |list: &Node<'a>, keys, example| {
+        each(&list.list(MAX_LEVELS, example)?, |node| {
+            sections.push(like::section(node, keys, &sections)?);
+            level(sections.last()?, pays_per, &reels)
+        })
+    };
+    let levels = table.required("level", "a [[level]] section")?;
+    let levels = read_all(&levels, LEVEL_KEYS, "[[level]], in double brackets, above each level");
+    let features = table.optional("feature", |list| {
+        read_all(list, FEATURE_KEYS, "[[feature]], in double brackets, above each feature")
+    });
+    Some(GameForm {
+        bonus: bonus?,
+        features: features?,
+        format: FORMAT,
+        levels: levels?,
+        max_pay: max_pay?,
+        max_spins: max_spins?,
+        max_steps: max_steps?,
+        name: name?,
+    })
+}
+
+fn pays_per(node: &Node<'_>) -> Option<u64> {
+    Some(node.whole()?).filter(|credits| (1..=MAX_PAYS_PER).contains(credits)).or_else(|| {
+        let remedy = format!("write a whole number from 1 to {}", thousands(MAX_PAYS_PER));
+        node.fault("the number is out of range", remedy)
+    })
+}
+
+/// Reads an amount in stakes, or in credits of which `pays_per` make a stake.
+fn hundredths(node: &Node<'_>, pays_per: u64) -> Option<u64> {
+    match node.decimal()?.times_exactly(Pay::STAKE.0, pays_per) {
+        Some(hundredths) => Some(hundredths.try_into().unwrap_or(u64::MAX)),
+        None => node.fault(
+            "this is not a whole number of hundredths of the stake",
+            format!("write a multiple of {}.{:02}", pays_per / 100, pays_per % 100),
+        ),
+    }
+}
+
+/// Reads a list of tables that each have the two `keys`: a weight and a value.
+fn weighted(
+    list: &Node<'_>,
+    keys: &[&'static str],
+    example: &str,
+    read_value: impl Fn(&Node<'_>) -> Option<u64>,
+) -> Option<Vec<(u32, u64)>> {
+    let entries = each(&list.list(MAX_LIST_ENTRIES, example)?, |entry| {
+        let table = entry.table(keys)?;
+        let weight = table.required(keys[0], "`weight = 1`").and_then(|node| node.decimal());
+        let value = table.required(keys[1], &format!("`{} = 10`", keys[1]));
+        weight.zip(value.and_then(|node| read_value(&node)))
+    })?;
+    let (weights, values): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+    Some(reduced(list, &weights, "`weight`")?.into_iter().zip(values).collect())
+}
+
+fn wholes(list: &Node<'_>, example: &str) -> Option<Vec<u64>> {
+    each(&list.list(MAX_LIST_ENTRIES, example)?, Node::whole)
+}
+
+fn level(section: &Section<'_>, pays_per: u64, reels: &ReelReader<'_>) -> Option<LevelForm> {
+    let table = &section.keys;
+    let name = table.optional("name", Node::name);
+    let matching = table.optional("match", |node| node.choice(&MatchForm::NAMED));
+    let diagonals = table.optional("diagonals", Node::boolean);
+    let paylines = table.optional("paylines", |node| {
+        let example = "`paylines = [[2, 2, 2, 2, 2], [1, 2, 3, 2, 1]]`";
+        each(&node.list(MAX_LIST_ENTRIES, example)?, |line| wholes(line, example))
+    });
+    let multipliers =
+        table.optional("multipliers", |node| wholes(node, "`multipliers = [1, 2, 3]`"));
+    let cell_multipliers =
+        table.optional("cell_multipliers", |node| wholes(node, "`cell_multipliers = [0, 2, 4]`"));
+    let shape_factors = table.optional("shape_factors", |node| {
+        let table = node.table(&ShapeFactorsForm::KEYS)?;
+        let [l, t, cross, other] =
+            ShapeFactorsForm::KEYS.map(|key| table.optional(key, Node::whole));
+        Some(ShapeFactorsForm::new([l?, t?, cross?, other?]))
+    });
+    let cost = table.optional("cost", |node| hundredths(node, 1));
+    let feature = table.optional("feature", Node::name);
+    let keep = table.optional("keep", keep);
+    let bricks = table.optional("bricks", Node::whole);
+    let moves = table.optional("moves", Node::whole);
+    let min_group = table.required("min_group", "`min_group = 4`, the least size that clears");
+    let min_group = min_group.and_then(|node| node.whole());
+    let (columns, rows) = board(table)?;
+
+    // Validation refuses a board or a least group beyond these bounds, which only limit the work here.
+    let list_columns = columns.clamp(1, MAX_SIDE_CELLS as u64) as usize;
+    let first_size = min_group.unwrap_or(0).clamp(2, MAX_LIST_ENTRIES as u64) as usize;
+    let gems = each(&section.gems, |table| gem(table, list_columns, first_size, pays_per))?;
+    let names: Vec<_> = gems.iter().map(|gem| gem.form.name.as_str()).collect();
+    let reel_sets = table.optional("reels", |node| reels.sets(node, &names));
+    let gems = with_whole_weights(section, gems);
+    Some(LevelForm {
+        bricks: bricks?,
+        cell_multipliers: cell_multipliers?,
+        columns,
+        cost: cost?,
+        diagonals: diagonals?,
+        feature: feature?,
+        gems: gems?,
+        keep: keep?,
+        matching: matching?,
+        min_group: min_group?,
+        moves: moves?,
+        multipliers: multipliers?,
+        name: name?,
+        paylines: paylines?,
+        reels: reel_sets?,
+        rows,
+        shape_factors: shape_factors?,
+    })
+}
+
+fn keep(list: &Node<'_>) -> Option<Vec<Kept>> {
+    // A feature that is like another needs a way to keep nothing.
+    if list.is_empty_list() {
+        return Some(Vec::new());
+    }
+    let words = Kept::ALL.map(|kept| (kept.name(), kept));
+    each(&list.list(MAX_LIST_ENTRIES, "`keep = [\"multipliers\"]`")?, |node| node.choice(&words))
+}
+
+/// The columns and the rows.
+fn board(level: &Table<'_>) -> Option<(u64, u64)> {
+    match (level.has("size"), level.get("columns").or(level.get("rows"))) {
+        (true, Some(other)) => {
+            other.fault("the level has `size` too", "keep either `size`, or `columns` and `rows`")
+        }
+        (_, None) => {
+            let size = level.required("size", "`size = 5`, or `columns` and `rows`")?.whole()?;
+            Some((size, size))
+        }
+        (false, Some(_)) => {
+            let side = |key, example| level.required(key, example)?.whole();
+            let columns = side("columns", "`columns = 6` beside `rows`");
+            columns.zip(side("rows", "`rows = 5` beside `columns`"))
+        }
+    }
+}
+
+fn gem(table: &Table<'_>, columns: usize, min_group: usize, pays_per: u64) -> Option<TypedGem> {
+    let name = table.required("name", "`name = \"ruby\"`").and_then(|node| node.name());
+    let opening = table.optional("weight", |node| weights(node, columns));
+    let refill = table.optional("refill_weight", |node| weights(node, columns));
+    let roles = Role::ALL.map(|role| (role.name(), role));
+    let role = table.optional("role", |node| node.choice(&roles))?;
+    let pay = |node: &Node<'_>| hundredths(node, pays_per);
+    let pays = table.optional("pays", |node| {
+        if role == Some(Role::Scatter) {
+            by_size::listed(node, 0, "`pays = { 3 = 2, 4 = 10 }`, by the number of scatters", pay)
+        } else if node.is_table() {
+            by_size::listed(node, min_group, "`pays = { 8 = 0.25, 10 = 0.75 }`", pay)
+        } else {
+            each(&node.list(MAX_LIST_ENTRIES, "`pays = [2, 5, 10]`")?, |node| pay(node))
+        }
+    });
+    let spins = table.optional("spins", |node| {
+        let example = "`spins = { 3 = 10, 4 = 15 }`, by the number of scatters";
+        by_size::listed(node, 0, example, |node| node.whole())
+    });
+    let clears = table.optional("clears", Node::boolean);
+    let values = table.optional("values", |node| {
+        let example = "`values = [{ factor = 2, weight = 9 }, { factor = 10, weight = 1 }]`";
+        let values = weighted(node, VALUE_KEYS, example, |node| node.whole())?;
+        Some(values.into_iter().map(|(weight, factor)| ValueForm { factor, weight }).collect())
+    });
+    let form = GemForm {
+        clears: clears?,
+        name: name?,
+        pays: pays?,
+        refill_weights: None,
+        role,
+        spins: spins?,
+        values: values?,
+        weights: None,
+    };
+    Some(TypedGem { form, opening: opening?, refill: refill? })
+}
+
+fn weights(node: &Node<'_>, columns: usize) -> Option<Vec<Decimal>> {
+    if !node.is_list() {
+        return Some(vec![node.decimal()?; columns]);
+    }
+    let remedy = format!("one weight for each of the {columns} columns, or one number");
+    let listed = node.list(MAX_LIST_ENTRIES, &remedy)?;
+    if listed.len() != columns {
+        return node
+            .fault(format!("the list's length is {}", listed.len()), format!("write {remedy}"));
+    }
+    each(&listed, Node::decimal)
+}
+
+/// Reduces each column's weights to the smallest whole numbers.
+fn with_whole_weights(section: &Section<'_>, mut gems: Vec<TypedGem>) -> Option<Vec<GemForm>> {
+    let opening: Option<Vec<_>> = gems.iter().map(|gem| gem.opening.clone()).collect();
+    let Some(opening) = opening.filter(|_| !section.keys.has("reels")) else {
+        // Validation names each weight that is missing, or out of place beside strips.
+        let present = |typed: &Option<Vec<Decimal>>| typed.as_ref().map(|list| vec![1; list.len()]);
+        let form = |gem: TypedGem| GemForm {
+            weights: present(&gem.opening),
+            refill_weights: present(&gem.refill),
+            ..gem.form
+        };
+        return Some(gems.into_iter().map(form).collect());
+    };
+    let refill = gems.iter_mut().zip(&opening);
+    let refill: Vec<_> =
+        refill.map(|(gem, opening)| gem.refill.take().unwrap_or(opening.clone())).collect();
+    let list = section.keys.get("gem")?;
+    let opening = reduced_columns(&list, &opening, "`weight`")?;
+    let refill = reduced_columns(&list, &refill, "`refill_weight`")?;
+    let across =
+        |columns: &[Vec<u32>], gem: usize| columns.iter().map(|column| column[gem]).collect();
+    let form = |(index, gem): (usize, TypedGem)| GemForm {
+        weights: Some(across(&opening, index)),
+        refill_weights: Some(across(&refill, index)),
+        ..gem.form
+    };
+    Some(gems.into_iter().enumerate().map(form).collect())
+}
+
+/// Takes each gem's weights by column, and gives each column's weights by gem.
+fn reduced_columns(list: &Node<'_>, gems: &[Vec<Decimal>], key: &str) -> Option<Vec<Vec<u32>>> {
+    let by_column = gems.iter().any(|gem| gem.windows(2).any(|pair| pair[0] != pair[1]));
+    let column = |column: usize| {
+        let weights: Vec<_> = gems.iter().map(|gem| gem[column]).collect();
+        let place = if by_column { format!(" in column {}", column + 1) } else { String::new() };
+        reduced(list, &weights, &format!("{key}{place}"))
+    };
+    (0..gems[0].len()).map(column).collect()
+}
+
+fn reduced(list: &Node<'_>, weights: &[Decimal], what: &str) -> Option<Vec<u32>> {
+    match Weights::reduce(weights) {
+        Ok(weights) => Some(weights.each().to_vec()),
+        Err(fault) => {
+            let (cause, remedy) = fault.explained(what);
+            list.fault(cause, remedy)
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Reel sets, whose strips are lists of gem names or a sheet beside the rules file.
+
+use std::cell::Cell;
+
+use super::node::{Node, each};
+use super::{REEL_KEYS, reduced};
+use crate::game::rules::decimal::Decimal;
+use crate::game::rules::form::ReelSetForm;
+use crate::game::rules::strip_sheet::{gem_number, read_strips};
+use crate::input::limits::{MAX_REEL_SETS, MAX_SIDE_CELLS, MAX_STRIP_STOPS, MAX_TEXT_FILE_BYTES};
+use crate::input::sheet::Sheets;
+use crate::input::text::excerpt;
+
+const STRIPS_EXAMPLE: &str = "`strips = [[\"ruby\", \"jade\"], ...]` with a list for each column, or `strips = \"reels.csv\"`";
+
+/// Reads the reel sets of one file.
+pub(super) struct ReelReader<'a> {
+    /// Where sheets are looked for. Rules that were not given by path have none, and open no file.
+    sheets: Option<Sheets<'a>>,
+    /// Bounds the work on a file whose many levels are all like one with long strips.
+    stops_read: Cell<usize>,
+}
+
+impl<'a> ReelReader<'a> {
+    pub fn new(sheets: Option<Sheets<'a>>) -> Self {
+        Self { sheets, stops_read: Cell::new(0) }
+    }
+
+    /// `gems` has the names of the level's gems, in order.
+    pub fn sets(&self, list: &Node<'_>, gems: &[&str]) -> Option<Vec<ReelSetForm>> {
+        let example = "[[level.reels]], in double brackets, above each reel set";
+        let sets = each(&list.list(MAX_REEL_SETS, example)?, |set| {
+            let table = set.table(REEL_KEYS)?;
+            let weight = table.optional("weight", Node::decimal);
+            let strips = table.required("strips", STRIPS_EXAMPLE);
+            let strips = strips.and_then(|node| self.strips(&node, gems));
+            let refill_strips = table.optional("refill_strips", |node| self.strips(node, gems));
+            Some((weight?.unwrap_or(Decimal::from(1)), strips?, refill_strips?))
+        })?;
+        let weights: Vec<_> = sets.iter().map(|&(weight, ..)| weight).collect();
+        let weighted = sets.into_iter().zip(reduced(list, &weights, "`weight`")?);
+        let form =
+            |((_, strips, refill_strips), weight)| ReelSetForm { refill_strips, strips, weight };
+        Some(weighted.map(form).collect())
+    }
+
+    fn strips(&self, node: &Node<'_>, gems: &[&str]) -> Option<Vec<Vec<u8>>> {
+        // Each stop takes at least two bytes of the canonical form.
+        if self.stops_read.get() > MAX_TEXT_FILE_BYTES / 2 {
+            let cause = "the game's strips have more stops than a log can hold";
+            return node.fault(cause, "use shorter strips or fewer reel sets");
+        }
+        let strips = match node.as_text() {
+            Some(path) => self.sheet(node, path, gems)?,
+            None => each(&node.list(MAX_SIDE_CELLS, STRIPS_EXAMPLE)?, |strip| {
+                strip.texts(MAX_STRIP_STOPS, STRIPS_EXAMPLE, |name| gem_number(gems, name))
+            })?,
+        };
+        self.stops_read.update(|read| read + strips.iter().map(Vec::len).sum::<usize>());
+        Some(strips)
+    }
+
+    fn sheet(&self, node: &Node<'_>, path: &str, gems: &[&str]) -> Option<Vec<Vec<u8>>> {
+        let Some(sheets) = self.sheets else {
+            return node.fault(
+                "only rules that are given by their path may name a sheet",
+                "give the path of the rules file, or use its canonical form, which has the strips in it",
+            );
+        };
+        let strips = sheets.open(path).and_then(|sheet| read_strips(&sheet, gems));
+        strips.map_or_else(
+            |fault| {
+                let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
+                node.fault(format!("{}{line}: {}", excerpt(path), fault.cause), fault.remedy)
+            },
+            Some,
+        )
+    }
+}

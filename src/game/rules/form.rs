@@ -1,0 +1,162 @@
+//! The rules as whole numbers and names, before they are validated. Rules files and canonical JSON
+//! are both read into this form, and a valid game's form serialises to its canonical JSON.
+//!
+//! RFC 8785 sorts keys, so the fields are declared in alphabetical order. `None` is a key's default.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kept, Role};
+
+pub(super) const FORMAT: u64 = 1;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GameForm {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bonus: Option<Vec<PrizeForm>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub features: Option<Vec<LevelForm>>,
+    pub format: u64,
+    pub levels: Vec<LevelForm>,
+    /// In hundredths of the stake, like every pay and cost here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_pay: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_spins: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_steps: Option<u64>,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PrizeForm {
+    pub pay: u64,
+    pub weight: u32,
+}
+
+/// A level or a feature.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LevelForm {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bricks: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell_multipliers: Option<Vec<u64>>,
+    pub columns: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagonals: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature: Option<String>,
+    pub gems: Vec<GemForm>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep: Option<Vec<Kept>>,
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    pub matching: Option<MatchForm>,
+    pub min_group: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moves: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub multipliers: Option<Vec<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// For each line, its row in each column, where 1 is the top.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paylines: Option<Vec<Vec<u64>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reels: Option<Vec<ReelSetForm>>,
+    pub rows: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape_factors: Option<ShapeFactorsForm>,
+}
+
+/// The words of the key `match`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum MatchForm {
+    Groups,
+    Lines,
+    Anywhere,
+    Ways,
+    Paylines,
+}
+
+/// Capital letters sort first.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ShapeFactorsForm {
+    #[serde(rename = "L", skip_serializing_if = "Option::is_none")]
+    pub l: Option<u64>,
+    #[serde(rename = "T", skip_serializing_if = "Option::is_none")]
+    pub t: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cross: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<u64>,
+}
+
+/// Each strip holds gem numbers, from 1, from the top of the reel to its bottom.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ReelSetForm {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refill_strips: Option<Vec<Vec<u8>>>,
+    pub strips: Vec<Vec<u8>>,
+    pub weight: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GemForm {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clears: Option<bool>,
+    pub name: String,
+    /// From the level's least group upward, or for a scatter from 0 scatters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pays: Option<Vec<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refill_weights: Option<Vec<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    /// From 0 scatters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spins: Option<Vec<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Vec<ValueForm>>,
+    /// One for each column.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weights: Option<Vec<u32>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ValueForm {
+    pub factor: u64,
+    pub weight: u32,
+}
+
+impl MatchForm {
+    pub const NAMED: [(&str, Self); 5] = [
+        ("groups", Self::Groups),
+        ("lines", Self::Lines),
+        ("anywhere", Self::Anywhere),
+        ("ways", Self::Ways),
+        ("paylines", Self::Paylines),
+    ];
+}
+
+impl ShapeFactorsForm {
+    /// The keys, in the order of `Shape::ALL` after `Shape::Line`.
+    pub const KEYS: [&str; 4] = ["L", "T", "cross", "other"];
+
+    pub fn new([l, t, cross, other]: [Option<u64>; 4]) -> Self {
+        Self { l, t, cross, other }
+    }
+
+    /// In the order of `KEYS`.
+    pub fn factors(&self) -> [Option<u64>; 4] {
+        [self.l, self.t, self.cross, self.other]
+    }
+}

@@ -1,0 +1,124 @@
+//! Reel strips in a sheet: a column for each reel, with its gems' names from top to bottom.
+
+use crate::input::limits::MAX_STRIP_STOPS;
+use crate::input::sheet::{Sheet, SheetFault, column_letter};
+use crate::input::text::{excerpt, loosely, suggestion, thousands};
+
+/// The number, from 1, of the gem with this name. It fails with a cause and a remedy.
+pub(crate) fn gem_number(gems: &[&str], name: &str) -> Result<u8, (String, String)> {
+    match gems.iter().position(|&gem| gem == name) {
+        Some(index) => Ok(index as u8 + 1),
+        None => Err((
+            format!("the level has no gem `{}`", excerpt(name)),
+            suggestion(name, gems.iter().copied(), "its gems").unwrap_or_default(),
+        )),
+    }
+}
+
+/// The same for a cell of a sheet, where case and spacing may differ as long as one gem fits.
+fn gem_in_cell(gems: &[&str], cell: &str) -> Result<u8, (String, String)> {
+    gem_number(gems, cell).or_else(|unknown| {
+        let wanted = loosely(cell);
+        let mut fitting = gems.iter().zip(1..).filter(|(gem, _)| loosely(gem) == wanted);
+        match (fitting.next(), fitting.next()) {
+            (Some((_, number)), None) => Ok(number),
+            _ => Err(unknown),
+        }
+    })
+}
+
+/// The strips, as gem numbers. They may differ in length, and may have headings above them and the
+/// stops' numbers beside them.
+pub(crate) fn read_strips(sheet: &Sheet, gems: &[&str]) -> Result<Vec<Vec<u8>>, SheetFault> {
+    let is_gem = |cell: &String| gem_in_cell(gems, cell).is_ok();
+    let first =
+        sheet.rows.iter().position(|row| row.cells.iter().any(is_gem)).ok_or_else(|| {
+            let remedy =
+                format!("put each reel's gems down a column, by name: {}", gems.join(", "));
+            SheetFault::new(None, "no cell names a gem of the level", remedy)
+        })?;
+    let rows = &sheet.rows[first..];
+    let cells_of = |column: usize| rows.iter().map(move |row| (row.line, row.cell(column)));
+    let mut strips = Vec::new();
+    for column in 0..rows.iter().map(|row| row.cells.len()).max().unwrap_or(0) {
+        let cells: Vec<_> = cells_of(column).collect();
+        let Some(last) = cells.iter().rposition(|(_, cell)| !cell.is_empty()) else { continue };
+        if strips.is_empty() && counts_the_stops(&cells[..=last], gems) {
+            continue;
+        }
+        strips.push(read_strip(&cells[..=last], gems, column)?);
+    }
+    Ok(strips)
+}
+
+/// Whether a column runs 0, 1, 2 or 1, 2, 3, and is not a strip of gems that have numbers for names.
+fn counts_the_stops(cells: &[(usize, &str)], gems: &[&str]) -> bool {
+    let counts_from = |first: usize| {
+        cells.iter().zip(first..).all(|((_, cell), number)| cell.parse() == Ok(number))
+    };
+    (counts_from(0) || counts_from(1)) && cells.iter().any(|(_, cell)| !gems.contains(cell))
+}
+
+fn read_strip(
+    cells: &[(usize, &str)],
+    gems: &[&str],
+    column: usize,
+) -> Result<Vec<u8>, SheetFault> {
+    let fault = |line, cause: String, remedy: String| {
+        SheetFault::new(Some(line), format!("in column {}, {cause}", column_letter(column)), remedy)
+    };
+    if let Some(&(line, _)) = cells.get(MAX_STRIP_STOPS) {
+        let most = thousands(MAX_STRIP_STOPS as u64);
+        return Err(fault(
+            line,
+            "the strip is too long".into(),
+            format!("keep at most {most} stops"),
+        ));
+    }
+    let gem = |&(line, cell): &(usize, &str)| {
+        if cell.is_empty() {
+            let remedy = "name a gem there, or move the gems below it up".into();
+            return Err(fault(line, "the strip has an empty cell".into(), remedy));
+        }
+        gem_in_cell(gems, cell).map_err(|(cause, remedy)| fault(line, cause, remedy))
+    };
+    cells.iter().map(gem).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Vec<Vec<u8>>, (Option<usize>, String)> {
+        let strips =
+            read_strips(&Sheet::parse(text.as_bytes()).unwrap(), &["A", "10", "Wild Card"]);
+        strips.map_err(|fault| (fault.line, format!("{}; {}", fault.cause, fault.remedy)))
+    }
+
+    #[test]
+    fn headings_stop_numbers_and_spelling_make_no_difference() {
+        for text in [
+            "A,10\n10,Wild Card\nA,\n",
+            "Base game;;\r\nstop;reel 1;reel 2\r\n1;a;10\r\n2;10;wild  card\r\n3;A\r\n;;\r\n",
+            "\tR1\t\tR2\n0\tA\t\t10\n1\t10\t\t\"Wild Card\"\n2\tA\n",
+        ] {
+            assert_eq!(read(text), Ok(vec![vec![1, 2, 1], vec![2, 3]]), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_fault_names_its_line_and_column() {
+        for (text, line, words) in [
+            (
+                "A,10\nA,Wild Crad\n",
+                Some(2),
+                "in column B, the level has no gem `Wild Crad`; did you",
+            ),
+            ("A,10\n,10\nA,10\n", Some(2), "in column A, the strip has an empty cell"),
+            ("x,y\n", None, "no cell names a gem"),
+        ] {
+            let (found_line, message) = read(text).unwrap_err();
+            assert!(found_line == line && message.contains(words), "{found_line:?} {message}");
+        }
+    }
+}
