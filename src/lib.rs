@@ -54,6 +54,8 @@ pub use game::session::{
 };
 pub use input::hex::HexError;
 pub use proof::log::{Header, LogError, LogReader, LogWriter, Trailer};
+pub use proof::public_log::{CheckpointError, Coverage, KeptCheckpoint};
+pub use proof::receipt::MovesReceipt;
 pub use proof::receipt::{
     Close, Closer, Digest, PublicKey, Receipt, ReceiptsError, Seal, Signature, Statement,
     read_receipts,

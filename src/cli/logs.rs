@@ -7,14 +7,19 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use serde_json::json;
 
+use super::arguments::count;
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFolder};
 use crate::input::text::counted;
+use crate::proof::public_log::{LEAVES_FILE, Series};
 use crate::service::ledger::{Ledger, Location};
 
-/// Write the logs of all sessions committed between two dates, for an audit
+/// Write the logs of the sessions between two dates or serials, and the public log, for an audit
 #[derive(Args)]
-#[command(after_help = "Example:\n  gemfall logs --from 2026-11-01 --to 2026-11-30 --out november")]
+#[command(after_help = "\
+Examples:
+  gemfall logs --from 2026-11-01 --to 2026-11-30 --out november
+  gemfall logs --from-serial 501 --out since-the-last-audit")]
 pub(super) struct Logs {
     /// The first day, in UTC
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
@@ -22,6 +27,12 @@ pub(super) struct Logs {
     /// The last day, in UTC
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
     to: Option<Date>,
+    /// The first serial
+    #[arg(long, value_name = "N", value_parser = count)]
+    from_serial: Option<u64>,
+    /// The last serial
+    #[arg(long, value_name = "N", value_parser = count)]
+    to_serial: Option<u64>,
     /// Write the practice sessions instead of the real ones
     #[arg(long)]
     practice: bool,
@@ -30,7 +41,7 @@ pub(super) struct Logs {
     out: PathBuf,
 }
 
-fn day(text: &str) -> Result<Date, &'static str> {
+pub(super) fn day(text: &str) -> Result<Date, &'static str> {
     text.trim().parse().or(Err("write a day of the calendar, year first, such as 2026-11-30"))
 }
 
@@ -47,19 +58,29 @@ impl Logs {
         if self.from.zip(self.to).is_some_and(|(from, to)| from > to) {
             return Err(Failure::usage("--from is after --to; swap them"));
         }
+        if self.from_serial.zip(self.to_serial).is_some_and(|(from, to)| from > to) {
+            return Err(Failure::usage("--from-serial is after --to-serial; swap them"));
+        }
         let mut ledger = Ledger::open(location)?;
         let folder = OutputFolder::create(&self.out, |_| false)?;
         let (mut sessions, mut open) = (0_u64, 0_u64);
-        ledger.for_each_session(self.practice, from..until, |ledger, stored| {
+        let dated = ledger.serials_between(self.practice, from..until)?;
+        let last = self.to_serial.unwrap_or(u64::MAX);
+        let serials =
+            dated.start.max(self.from_serial.unwrap_or(0))..dated.end.min(last.saturating_add(1));
+        ledger.for_each_session(self.practice, serials, |ledger, stored| {
             (sessions, open) = (sessions + 1, open + u64::from(stored.closed_by.is_none()));
             let file = File::create(
                 folder.draft().join(format!("{:08}-{}.gfr", stored.serial, stored.id)),
             )?;
             ledger.write_log(&stored, BufWriter::new(file))
         })?;
+        // The leaves come last, so that they hold every seal and close in the logs.
+        let file = File::create(folder.draft().join(LEAVES_FILE))?;
+        let leaves = write_leaves(&mut ledger, Series::of(self.practice), BufWriter::new(file))?;
         folder.finish()?;
         if console.json {
-            console.json_line(&json!({"logs": sessions, "unrevealed": open}))?;
+            console.json_line(&json!({"logs": sessions, "unrevealed": open, "leaves": leaves}))?;
         } else {
             writeln!(
                 console,
@@ -69,5 +90,19 @@ impl Logs {
             )?;
         }
         Ok(Exit::Success)
+    }
+}
+
+/// Writes the whole public log, since each root depends on every earlier leaf. Gives its size.
+fn write_leaves(ledger: &mut Ledger, series: Series, mut file: impl Write) -> Outcome<u64> {
+    let mut written = 0;
+    loop {
+        let page = ledger.leaves(series, written)?;
+        if page.is_empty() {
+            file.flush()?;
+            return Ok(written);
+        }
+        page.iter().try_for_each(|leaf| writeln!(file, "{leaf}"))?;
+        written += page.len() as u64;
     }
 }

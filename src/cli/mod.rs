@@ -4,6 +4,7 @@ mod arguments;
 mod audit;
 mod bankroll;
 mod check;
+mod checkpoint;
 mod close_all;
 mod commit;
 mod exact;
@@ -101,6 +102,7 @@ enum Command {
     Stream(stream::Stream),
     Serve(serve::Serve),
     Keys(keys::Keys),
+    Checkpoint(checkpoint::Checkpoint),
     Logs(logs::Logs),
     CloseAll(close_all::CloseAll),
     MoveLedger(move_ledger::MoveLedger),
@@ -173,6 +175,7 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         Command::Stream(stream) => stream.run(),
         Command::Serve(serve) => serve.run(console, ledger),
         Command::Keys(keys) => keys.run(console, ledger),
+        Command::Checkpoint(checkpoint) => checkpoint.run(console, ledger),
         Command::Logs(logs) => logs.run(console, ledger),
         Command::CloseAll(close_all) => close_all.run(console, ledger),
         Command::MoveLedger(move_ledger) => move_ledger.run(console, ledger),

@@ -11,6 +11,7 @@ use super::arguments::count;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
+use crate::math::house_edge::HouseEdge;
 use crate::service::ledger::{Ledger, Location};
 use crate::service::server::{self, Offer, Settings};
 
@@ -122,11 +123,11 @@ impl Serve {
                     "{name} has moves, so its RTP has no proved upper bound; pass --practice, or --allow-skill"
                 )));
             }
-            let offer = Offer { practice_only, ..Offer::measure(rules) };
+            let edge = HouseEdge::measure(&rules);
             if !self.allow_rtp_over_100 {
-                offer.require_house_edge()?;
+                edge.require()?;
             }
-            games.push(offer);
+            games.push(Offer { rules: rules.into(), best_rtp: edge.best_rtp, practice_only });
         }
         Ok(games)
     }

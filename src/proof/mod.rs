@@ -2,5 +2,6 @@
 //! here uses the simulator's kernel.
 
 pub(crate) mod log;
+pub(crate) mod public_log;
 pub(crate) mod receipt;
 pub(crate) mod verify;

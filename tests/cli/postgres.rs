@@ -104,6 +104,7 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
             logs,
             sandbox.json(&format!("keys {ledger}")),
             sandbox.json(&format!("play {open} --nonce 0 {ledger}")),
+            sandbox.json(&format!("checkpoint --size 4 --session {first} {ledger}")),
         )
     };
     let before = state("");
@@ -112,9 +113,9 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     // The last of the move's three commits fails.
     sandbox.refused(&format!("close-all --yes {there}"), "holds no ledger");
     sandbox.commit(&there);
-    cluster.sql("TRUNCATE gemfall.signing_keys, gemfall.sessions");
+    cluster.sql("TRUNCATE gemfall.signing_keys, gemfall.sessions, gemfall.leaves");
     cluster.sql("CREATE FUNCTION fail() RETURNS trigger AS 'BEGIN RAISE ''cut short''; END' LANGUAGE plpgsql;
-                 CREATE TRIGGER fail BEFORE DELETE ON gemfall.handover EXECUTE FUNCTION fail()");
+                 CREATE TRIGGER fail BEFORE DELETE ON gemfall.write_block EXECUTE FUNCTION fail()");
     sandbox.refused(&command, "cut short");
     sandbox.refused(&format!("play {second}"), "has moved to PostgreSQL");
     sandbox.refused(&format!("play {second} {there}"), "has not finished arriving");
@@ -122,7 +123,7 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     fs::copy(sandbox.path("copy.db"), sandbox.path("gemfall.db")).unwrap();
     sandbox.commit("");
     sandbox.refused(&command, "cut short");
-    cluster.sql("DROP TRIGGER fail ON gemfall.handover");
+    cluster.sql("DROP TRIGGER fail ON gemfall.write_block");
 
     assert_eq!(sandbox.json(&command), serde_json::json!({"sessions": 4, "rounds": 4503}));
     assert!(state(&there) == before);

@@ -42,7 +42,7 @@ impl OperatorKey {
         PublicKey(self.0.verifying_key().to_bytes())
     }
 
-    pub(super) fn sign(&self, message: &str) -> Signature {
+    pub(crate) fn sign(&self, message: &str) -> Signature {
         Signature(self.0.sign(message.as_bytes()).to_bytes())
     }
 }
@@ -55,7 +55,7 @@ impl fmt::Debug for OperatorKey {
 
 impl PublicKey {
     /// Strict verification refuses keys of small order, under which anyone could sign anything.
-    pub(super) fn signed(self, message: &str, signature: &Signature) -> bool {
+    pub(crate) fn signed(self, message: &str, signature: &Signature) -> bool {
         let signature = ed25519_dalek::Signature::from_bytes(&signature.0);
         VerifyingKey::from_bytes(&self.0)
             .is_ok_and(|key| key.verify_strict(message.as_bytes(), &signature).is_ok())

@@ -2,12 +2,15 @@
 
 mod file;
 mod keys;
+mod pledges;
 
 use std::fmt::{self, Write};
 
 pub use file::{ReceiptsError, read_receipts};
 pub(crate) use keys::OperatorKey;
 pub use keys::{PublicKey, Signature};
+pub use pledges::MovesReceipt;
+pub(crate) use pledges::next_statement;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -29,6 +32,7 @@ impl Digest {
 
 /// The operator's signature on a commitment.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Seal {
     /// The key that signs everything in this session.
@@ -43,6 +47,7 @@ pub struct Seal {
 
 /// Who ended a session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Closer {
@@ -56,6 +61,7 @@ pub enum Closer {
 
 /// The operator's signature on the end of a session, which covers every round through the chain.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(utoipa::ToSchema), schema(as = SignedClose))]
 #[non_exhaustive]
 pub struct Close {
     /// Who ended the session, by the operator's word.
@@ -66,6 +72,7 @@ pub struct Close {
 
 /// What a receipt says of a round.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Statement {
     /// The session.
@@ -88,6 +95,7 @@ pub struct Statement {
 
 /// A signed statement, which lets a player prove a round against the operator.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Receipt {
     /// What is signed.
@@ -109,7 +117,12 @@ impl Seal {
         Self { public_key: key.public_key(), practice, serial, signature }
     }
 
-    fn message(practice: bool, serial: u64, rules: RulesHash, commitment: Commitment) -> String {
+    pub(crate) fn message(
+        practice: bool,
+        serial: u64,
+        rules: RulesHash,
+        commitment: Commitment,
+    ) -> String {
         let series = if practice { "practice" } else { "real" };
         format!("gemfall/1/seal:{series}:{serial}:{rules}:{commitment}")
     }
@@ -206,7 +219,7 @@ impl Chain {
         statement
     }
 
-    fn close_message(&self, rounds: u64, closed_by: Closer) -> String {
+    pub fn close_message(&self, rounds: u64, closed_by: Closer) -> String {
         format!("gemfall/1/close:{}:{rounds}:{}:{closed_by}", self.commitment, self.last)
     }
 

@@ -35,10 +35,18 @@ pub(super) trait Database: Send {
     fn first(&mut self, sql: &str, parameters: &[Value]) -> Result<Option<Row>> {
         Ok(self.run(sql, parameters)?.into_iter().next())
     }
+
+    /// The result of a `SELECT max(...)`, or 0 if there are no rows.
+    fn greatest(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+        let row = self.first(sql, parameters)?;
+        Ok(row.map(|mut row| row.nullable(Row::number)).transpose()?.flatten().unwrap_or(0))
+    }
 }
 
 pub(super) enum Lock {
-    /// For handing out the numbers of sessions, keys and schema versions.
+    /// For changing the tables, which may not exist yet. It also holds `Numbering`.
+    Schema,
+    /// For handing out the numbers of sessions, keys and leaves.
     Numbering,
     AllSessions,
 }
@@ -121,6 +129,10 @@ impl Row {
             _ => None,
         }
         .ok_or_else(|| LedgerError::corrupt("number"))
+    }
+
+    pub fn flag(&mut self) -> Result<bool> {
+        Ok(self.number::<u8>()? == 1)
     }
 
     pub fn text<T: FromStr>(&mut self) -> Result<T> {

@@ -8,13 +8,14 @@ use super::postgres::{Address, Postgres};
 use super::{Ledger, LedgerError, Location, Result, schema};
 
 /// Each table, after those that it refers to, with the key by which a long one is read in pages.
-const TABLES: [(&str, &[&str]); 6] = [
+const TABLES: [(&str, &[&str]); 7] = [
     ("rules", &[]),
     ("signing_keys", &[]),
     ("api_key", &[]),
     ("sessions", &["number"]),
     ("rounds", &["session", "nonce"]),
     ("top_wins", &[]),
+    ("leaves", &["practice", "position"]),
 ];
 const PAGE_ROWS: usize = 2000;
 
@@ -26,7 +27,7 @@ pub(crate) struct Moved {
 
 /// The id of the move that marked this ledger, and whether it is the one that was left.
 fn mark(database: &mut dyn Database) -> Result<Option<([u8; 32], bool)>> {
-    let row = database.first("SELECT id, state FROM handover", &[])?;
+    let row = database.first("SELECT id, state FROM write_block", &[])?;
     row.map(|mut row| Ok((row.bytes()?, row.text::<String>()? == "left"))).transpose()
 }
 
@@ -67,16 +68,18 @@ pub(crate) fn move_ledger(from: &Location, to: &Address, progress: impl Fn(u64))
             for (table, key) in TABLES {
                 copy_table(source, &mut target, table, key, &progress)?;
             }
-            target
-                .queue("INSERT INTO handover (id, state) VALUES ($1, 'arriving')", values![id])?;
+            target.queue(
+                "INSERT INTO write_block (id, state) VALUES ($1, 'arriving')",
+                values![id],
+            )?;
             target.commit()?;
-            source.run("INSERT INTO handover (id, state) VALUES ($1, 'left')", values![id])?;
+            source.run("INSERT INTO write_block (id, state) VALUES ($1, 'left')", values![id])?;
             id
         }
     };
     source.commit()?;
 
-    target.run("DELETE FROM handover WHERE id = $1", values![id])?;
+    target.run("DELETE FROM write_block WHERE id = $1", values![id])?;
     if mark(&mut target)?.is_some() || first_key(&mut target)? != first_key(source)? {
         return Err(refusal(
             format!("{from} has moved already, and not to {to}"),
@@ -105,7 +108,8 @@ fn make_room(target: &mut Postgres, source: &mut dyn Database, to: &Address) -> 
             "move into an empty database, or drop the schema `gemfall` if that ledger was only a trial",
         ));
     }
-    target.queue(&format!("TRUNCATE handover, {}", TABLES.map(|(table, _)| table).join(", ")), &[])
+    target
+        .queue(&format!("TRUNCATE write_block, {}", TABLES.map(|(table, _)| table).join(", ")), &[])
 }
 
 /// Each page is read back and compared. A table's key is its first columns.

@@ -6,7 +6,7 @@ use super::database::{Lock, values};
 use super::{Ledger, Result, Transaction, now_unix_seconds};
 use crate::proof::receipt::{Digest, OperatorKey, PublicKey};
 
-#[derive(serde::Serialize)]
+#[derive(serde::Serialize, utoipa::ToSchema)]
 pub(crate) struct PublishedKey {
     pub public_key: PublicKey,
     /// In Unix seconds.
@@ -16,17 +16,18 @@ pub(crate) struct PublishedKey {
 impl Ledger {
     /// Every key that has signed or will sign, oldest first.
     pub fn public_keys(&mut self) -> Result<Vec<PublishedKey>> {
-        let rows = self
-            .database
-            .run("SELECT secret, created_at FROM signing_keys ORDER BY number", &[])?;
-        rows.into_iter()
-            .map(|mut row| {
-                Ok(PublishedKey {
-                    public_key: self.key(row.bytes()?).public_key(),
-                    created_at: row.number()?,
-                })
-            })
-            .collect()
+        let published = |(key, created_at): (Arc<OperatorKey>, _)| PublishedKey {
+            public_key: key.public_key(),
+            created_at,
+        };
+        Ok(self.signing_keys()?.into_iter().map(published).collect())
+    }
+
+    /// Each key with the time of its making, oldest first.
+    pub(super) fn signing_keys(&mut self) -> Result<Vec<(Arc<OperatorKey>, u64)>> {
+        let sql = "SELECT secret, created_at FROM signing_keys ORDER BY number";
+        let rows = self.database.run(sql, &[])?;
+        rows.into_iter().map(|mut row| Ok((self.key(row.bytes()?), row.number()?))).collect()
     }
 
     pub fn api_key_hash(&mut self) -> Result<Option<Digest>> {
@@ -92,6 +93,6 @@ impl Transaction<'_> {
 
     fn last_key(&mut self) -> Result<u64> {
         self.ledger.database.lock(Lock::Numbering)?;
-        self.ledger.greatest("SELECT max(number) FROM signing_keys", &[])
+        self.ledger.database.greatest("SELECT max(number) FROM signing_keys", &[])
     }
 }

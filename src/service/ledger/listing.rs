@@ -11,20 +11,32 @@ const TOP_WINS: u64 = 20;
 const PAGE_SESSIONS: u64 = 1000;
 
 impl Ledger {
-    /// Shows `visit` each session of one kind that was committed in this span of Unix seconds.
+    /// The serials from the first to the last session committed in this span of Unix seconds.
+    /// Any between those two count too, so that a clock that was set back leaves no gap.
+    pub fn serials_between(&mut self, practice: bool, times: Range<u64>) -> Result<Range<u64>> {
+        let mut end = |which: &str| {
+            let sql = format!(
+                "SELECT {which} FROM sessions
+                 WHERE practice = $1 AND created_at >= $2 AND created_at < $3"
+            );
+            self.database.greatest(&sql, values![practice, times.start, times.end])
+        };
+        Ok(end("min(serial)")?..end("max(serial) + 1")?)
+    }
+
+    /// Shows `visit` each session of one series that has one of these serials.
     pub fn for_each_session(
         &mut self,
         practice: bool,
-        committed: Range<u64>,
+        serials: Range<u64>,
         mut visit: impl FnMut(&mut Self, Stored) -> Result<()>,
     ) -> Result<()> {
-        let mut after = 0_u64;
+        let mut after = serials.start.saturating_sub(1);
         loop {
             let rows = self.database.run(
                 "SELECT serial, id FROM sessions
-                 WHERE practice = $1 AND serial > $2 AND created_at >= $3 AND created_at < $4
-                 ORDER BY serial LIMIT $5",
-                values![practice, after, committed.start, committed.end, PAGE_SESSIONS],
+                 WHERE practice = $1 AND serial > $2 AND serial < $3 ORDER BY serial LIMIT $4",
+                values![practice, after, serials.end, PAGE_SESSIONS],
             )?;
             if rows.is_empty() {
                 return Ok(());
@@ -58,15 +70,15 @@ impl Ledger {
 impl Transaction<'_> {
     pub(super) fn note_if_top_win(&mut self, stored: &Stored, issued: &Issued) -> Result<()> {
         let (round, kind) = (&issued.played.round, usize::from(stored.practice));
-        // The bar only rises, so a stale copy of it lets too many rounds through and never too few.
-        if round.pay.0 <= self.top_win_bars[kind] {
+        // The least top win only rises, so a stale copy lets too many rounds through, never too few.
+        if round.pay.0 <= self.least_top_wins[kind] {
             return Ok(());
         }
         let sql =
             "SELECT pay FROM top_wins WHERE practice = $1 ORDER BY pay DESC LIMIT 1 OFFSET $2";
-        self.top_win_bars[kind] =
-            self.ledger.greatest(sql, values![stored.practice, TOP_WINS - 1])?;
-        if round.pay.0 > self.top_win_bars[kind] {
+        self.least_top_wins[kind] =
+            self.ledger.database.greatest(sql, values![stored.practice, TOP_WINS - 1])?;
+        if round.pay.0 > self.least_top_wins[kind] {
             self.ledger.database.queue(
                 "INSERT INTO top_wins (practice, pay, session, nonce) VALUES ($1, $2, $3, $4)",
                 values![stored.practice, round.pay.0, stored.number, round.nonce.get()],

@@ -10,6 +10,7 @@ mod keys;
 mod listing;
 mod location;
 mod postgres;
+mod public_log;
 mod rounds;
 mod schema;
 mod sessions;
@@ -22,9 +23,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub(crate) use follower::Follower;
 pub(crate) use handover::move_ledger;
+pub(crate) use keys::PublishedKey;
 pub(crate) use location::Location;
 pub(crate) use rounds::{Issued, Play, Receipted};
-pub(crate) use sessions::{NewSession, SessionId, SessionView, Stored};
+pub(crate) use sessions::{NewSession, SessionId, SessionView, SignedOpenRound, Stored};
 
 use self::database::Database;
 use crate::game::rules::{Rules, RulesHash};
@@ -41,6 +43,10 @@ pub(crate) enum LedgerError {
     NoSession(SessionId),
     #[error("session {0} has already taken over this session's progress; go on from that one")]
     AlreadyCarried(SessionId),
+    #[error(
+        "the public log has no {asked} leaves here, only {size}; check the size, and that this is the right log"
+    )]
+    BeyondLog { asked: u64, size: u64 },
     #[error("{cause}; {remedy}")]
     Storage { cause: String, remedy: &'static str },
     #[error(transparent)]
@@ -60,7 +66,7 @@ pub(crate) struct Ledger {
 pub(crate) struct Transaction<'a> {
     ledger: &'a mut Ledger,
     /// For real and practice rounds, a pay that is known not to reach the top wins.
-    top_win_bars: [u64; 2],
+    least_top_wins: [u64; 2],
     /// Sessions that were read when they were locked, and have not been asked for since.
     locked: HashMap<SessionId, Stored>,
 }
@@ -111,7 +117,7 @@ impl Ledger {
             .and_then(|()| {
                 work(&mut Transaction {
                     ledger: self,
-                    top_win_bars: [0; 2],
+                    least_top_wins: [0; 2],
                     locked: HashMap::new(),
                 })
             });

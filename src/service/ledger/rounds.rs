@@ -37,7 +37,8 @@ pub(crate) struct Issued {
 }
 
 /// A round as players get it.
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
+#[schema(as = ReceiptedRound)]
 pub(crate) struct Receipted<'a> {
     #[serde(flatten)]
     played: &'a PlayedRound,
@@ -166,7 +167,9 @@ impl Transaction<'_> {
         let mut change = Change::of(stored);
         change.apply(|session| Ok(session.reveal()))?;
         change.after.closed_by = Some(closer);
-        Ok(self.store(stored, change)?.pop())
+        let finished = self.store(stored, change)?.pop();
+        self.publish(stored, &stored.chain.close_message(stored.session.rounds, closer))?;
+        Ok(finished)
     }
 
     fn store(

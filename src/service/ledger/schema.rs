@@ -1,14 +1,24 @@
 //! Brings a ledger's tables up to date, in one transaction, when it is opened.
 
 use super::database::{Database, Lock};
-use super::{LedgerError, Location, Result};
+use super::{LedgerError, Location, Result, public_log};
 
-/// Step n makes version n from the one before. A released step never changes.
-pub(super) const STEPS: &[&str] = &[include_str!("schema.sql")];
+/// What makes one version of the ledger from the one before. A released step never changes.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    script: &'static str,
+    /// Fills what the script added from what the ledger already held.
+    fill: fn(&mut dyn Database) -> Result<()>,
+}
+
+pub(super) const STEPS: &[Step] = &[
+    Step { script: include_str!("schema-1.sql"), fill: |_| Ok(()) },
+    Step { script: include_str!("schema-2.sql"), fill: public_log::add_released_sessions },
+];
 
 pub(super) fn migrate(
     database: &mut dyn Database,
-    steps: &[&str],
+    steps: &[Step],
     location: &Location,
 ) -> Result<()> {
     if database.schema_version()? == steps.len() {
@@ -17,7 +27,7 @@ pub(super) fn migrate(
     database.begin()?;
     let mut upgrade = || {
         // Another process may have done it meanwhile.
-        database.lock(Lock::Numbering)?;
+        database.lock(Lock::Schema)?;
         let found = database.schema_version()?;
         if found > steps.len() {
             return Err(LedgerError::Storage {
@@ -27,8 +37,9 @@ pub(super) fn migrate(
                 remedy: "upgrade gemfall",
             });
         }
-        for (index, script) in steps.iter().enumerate().skip(found) {
-            database.upgrade_schema(script, index + 1)?;
+        for (index, step) in steps.iter().enumerate().skip(found) {
+            database.upgrade_schema(step.script, index + 1)?;
+            (step.fill)(database)?;
         }
         database.commit()
     };
@@ -46,8 +57,10 @@ mod tests {
         let location = Location::File(folder.path().join("ledger"));
         let mut ledger = Ledger::open_or_create(&location).unwrap();
         let key = ledger.write(|ledger| ledger.new_api_key()).and(ledger.api_key_hash()).unwrap();
-        let mut upgrade = |more: &[&str]| {
-            let migrated = migrate(&mut *ledger.database, &[STEPS, more].concat(), &location);
+        let mut upgrade = |scripts: &[&'static str]| {
+            let more = scripts.iter().map(|&script| Step { script, fill: |_| Ok(()) });
+            let steps: Vec<_> = STEPS.iter().copied().chain(more).collect();
+            let migrated = migrate(&mut *ledger.database, &steps, &location);
             (migrated.is_ok(), ledger.database.schema_version().unwrap() - STEPS.len())
         };
         let step = "ALTER TABLE api_key ADD COLUMN note TEXT";

@@ -15,7 +15,9 @@ use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
 use crate::game::session::{Begun, Carried, OpenRound, Progress, Session, Stake};
 use crate::input::hex::parse_hex;
-use crate::proof::receipt::{Chain, Close, Closer, Digest, OperatorKey, Seal};
+use crate::proof::receipt::{
+    Chain, Close, Closer, Digest, MovesReceipt, OperatorKey, Seal, Signature, next_statement,
+};
 
 /// A session's short name: the first 16 digits of its commitment.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -43,7 +45,8 @@ pub(crate) struct Stored {
 }
 
 /// What anyone who may play a session may know of it.
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
+#[schema(as = Session)]
 pub(crate) struct SessionView {
     session: SessionId,
     name: String,
@@ -51,20 +54,33 @@ pub(crate) struct SessionView {
     rules_hash: RulesHash,
     /// The commitment of the session that may take over from this one.
     next_commitment: Commitment,
+    /// Signs `commitment` and `next_commitment`.
+    next_signature: Signature,
     seal: Seal,
+    #[schema(required)]
     carried: Option<Carried>,
+    #[schema(required)]
     client_seed: Option<ClientSeed>,
     /// The rounds played, which is also the next nonce.
     rounds: u64,
     #[serde(flatten)]
     progress: Progress,
     #[serde(skip_serializing_if = "Option::is_none")]
-    open: Option<OpenRound>,
+    open: Option<SignedOpenRound>,
     revealed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     server_seed: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     close: Option<Close>,
+}
+
+/// A round that awaits a move, with the operator's signature on its bet and its moves so far.
+#[derive(Serialize, utoipa::ToSchema)]
+#[schema(as = OpenRound)]
+pub(crate) struct SignedOpenRound {
+    #[serde(flatten)]
+    pub round: OpenRound,
+    receipt: MovesReceipt,
 }
 
 impl From<Commitment> for SessionId {
@@ -97,22 +113,30 @@ impl Stored {
 
     pub fn view(&self) -> SessionView {
         let session = &self.session;
+        let next_commitment = Commitment::new(session.rules.hash(), &self.next_server_seed);
         SessionView {
             session: self.id.clone(),
             name: session.rules.name().into(),
             commitment: self.commitment(),
             rules_hash: session.rules.hash(),
-            next_commitment: Commitment::new(session.rules.hash(), &self.next_server_seed),
+            next_commitment,
+            next_signature: self.key.sign(&next_statement(self.commitment(), next_commitment)),
             seal: self.seal(),
             carried: session.carried,
             client_seed: session.client_seed.clone(),
             rounds: session.rounds,
             progress: session.progress,
-            open: session.open_round(),
+            open: self.open_round(),
             revealed: session.revealed,
             server_seed: session.revealed_seed().map(|seed| seed.expose().into()),
             close: self.close(),
         }
+    }
+
+    pub fn open_round(&self) -> Option<SignedOpenRound> {
+        let round = self.session.open_round()?;
+        let receipt = MovesReceipt::new(&self.key, self.commitment(), &round);
+        Some(SignedOpenRound { round, receipt })
     }
 
     /// Ed25519 is deterministic, so signatures are made when asked for, and never stored.
@@ -175,7 +199,7 @@ impl Ledger {
     }
 
     fn read_session(&mut self, id: &SessionId, mut row: Row) -> Result<Stored> {
-        let (number, practice, serial) = (row.number()?, row.number::<u8>()? == 1, row.number()?);
+        let (number, practice, serial) = (row.number()?, row.flag()?, row.number()?);
         let (rules, key) = (self.stored_rules(row.text()?)?, self.key(row.bytes()?));
         let (server_seed, next_server_seed) = (row.text()?, row.text()?);
         let (carried_from, progress) = (row.nullable(Row::text)?, read_progress(&mut row)?);
@@ -238,12 +262,6 @@ impl Ledger {
     fn stored_rules(&mut self, hash: RulesHash) -> Result<Arc<Rules>> {
         self.rules(hash)?.ok_or_else(|| LedgerError::corrupt("game"))
     }
-
-    /// The result of a `SELECT max(...)`, or 0 if there are no rows.
-    pub(super) fn greatest(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
-        let row = self.database.first(sql, parameters)?;
-        Ok(row.map(|mut row| row.nullable(Row::number)).transpose()?.flatten().unwrap_or(0))
-    }
 }
 
 pub(super) fn read_progress(row: &mut Row) -> Result<Progress> {
@@ -287,8 +305,9 @@ impl Transaction<'_> {
         let progress = carried.map(|carried| carried.progress).unwrap_or_default();
         let ledger = &mut *self.ledger;
         ledger.database.lock(Lock::Numbering)?;
-        let number = ledger.greatest("SELECT max(number) FROM sessions", &[])? + 1;
+        let number = ledger.database.greatest("SELECT max(number) FROM sessions", &[])? + 1;
         let serial = ledger
+            .database
             .greatest("SELECT max(serial) FROM sessions WHERE practice = $1", values![practice])?
             + 1;
         ledger.database.queue(
@@ -296,7 +315,7 @@ impl Transaction<'_> {
             values![hash.to_string(), new.rules.canonical()],
         )?;
         ledger.database.queue(
-"INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
+            "INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
                                    next_server_seed, created_at, carried_from, carried_drills,
                                    carried_stake_sum, rounds, drills, stake_sum, last_link)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13)",
@@ -316,6 +335,8 @@ impl Transaction<'_> {
                 Chain::open(commitment, carried, None).last.0,
             ],
         )?;
-        ledger.session(&id)
+        let stored = ledger.session(&id)?;
+        self.publish(&stored, &Seal::message(practice, serial, hash, commitment))?;
+        Ok(stored)
     }
 }

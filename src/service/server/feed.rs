@@ -17,6 +17,7 @@ use tokio::sync::broadcast;
 use tokio_stream::wrappers::BroadcastStream;
 use tokio_stream::wrappers::errors::BroadcastStreamRecvError;
 use tokio_util::sync::CancellationToken;
+use utoipa::ToSchema;
 
 use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
 use super::problem::{Problem, Reply};
@@ -27,6 +28,9 @@ use crate::service::ledger::{Follower, Issued, LedgerError, Location, SessionId,
 /// How far a listener may fall behind before it misses rounds.
 const BACKLOG_ROUNDS: usize = 4096;
 const MOST_LISTENERS: usize = 500;
+
+const EVENTS: &str = "`round` events hold a FeedEntry. A `missed` event has `rounds`: how many a \
+    slow listener lost, or null after the server lost its database for a while.";
 
 const FOLLOWER_PAUSE: Duration = Duration::from_millis(250);
 
@@ -44,7 +48,13 @@ enum News {
     Missed(Option<u64>),
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+struct TopWins<'a> {
+    wins: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = FeedEntry)]
 struct Entry<'a> {
     session: &'a SessionId,
     nonce: Nonce,
@@ -53,8 +63,11 @@ struct Entry<'a> {
     level: u8,
     pay: Pay,
     stake: u64,
+    /// What the round cost: the stake times its level's cost.
+    cost: u64,
     win: u64,
     bonus_win: u64,
+    /// The packed round in hex (specification, 5.6).
     packed: String,
 }
 
@@ -69,6 +82,7 @@ impl<'a> Entry<'a> {
             level: played.round.level,
             pay: played.round.pay,
             stake: played.stake.get(),
+            cost: played.cost,
             win: played.win,
             bonus_win: played.total_win() - played.win,
             packed: hex::encode(packed),
@@ -169,9 +183,49 @@ fn admit(caller: &Caller, practice: bool, cost: u32) -> Reply<()> {
     if practice { caller.require_practice(cost) } else { caller.require_operator() }
 }
 
-pub(super) async fn listen<const PRACTICE: bool>(caller: Caller) -> Reply {
-    admit(&caller, PRACTICE, COST_OF_A_STREAM)?;
-    let channel = &caller.app.feed.channels[usize::from(PRACTICE)];
+/// Real rounds as they are played
+#[utoipa::path(
+    get, path = "/v1/feed", operation_id = "feed", security(("apiKey" = [])),
+    responses((
+        status = OK, body = String, content_type = "text/event-stream", description = EVENTS
+    ))
+)]
+pub(super) async fn real_feed(caller: Caller) -> Reply {
+    listen(caller, false)
+}
+
+/// Practice rounds as they are played
+#[utoipa::path(
+    get, path = "/v1/practice/feed", operation_id = "practiceFeed",
+    responses((
+        status = OK, body = String, content_type = "text/event-stream", description = EVENTS
+    ))
+)]
+pub(super) async fn practice_feed(caller: Caller) -> Reply {
+    listen(caller, true)
+}
+
+/// The 20 real rounds with the greatest pays
+#[utoipa::path(
+    get, path = "/v1/top", operation_id = "top", security(("apiKey" = [])),
+    responses((status = OK, body = TopWins))
+)]
+pub(super) async fn real_top(caller: Caller) -> Reply {
+    top(caller, false).await
+}
+
+/// The 20 practice rounds with the greatest pays
+#[utoipa::path(
+    get, path = "/v1/practice/top", operation_id = "practiceTop",
+    responses((status = OK, body = TopWins))
+)]
+pub(super) async fn practice_top(caller: Caller) -> Reply {
+    top(caller, true).await
+}
+
+fn listen(caller: Caller, practice: bool) -> Reply {
+    admit(&caller, practice, COST_OF_A_STREAM)?;
+    let channel = &caller.app.feed.channels[usize::from(practice)];
     if channel.receiver_count() >= MOST_LISTENERS && !caller.is_operator {
         return Err(Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
@@ -196,9 +250,9 @@ pub(super) async fn listen<const PRACTICE: bool>(caller: Caller) -> Reply {
         .into_response())
 }
 
-pub(super) async fn top<const PRACTICE: bool>(caller: Caller) -> Reply {
-    admit(&caller, PRACTICE, COST_OF_A_READ)?;
-    let wins = caller.app.store.read(|ledger| ledger.top_wins(PRACTICE)).await?;
+async fn top(caller: Caller, practice: bool) -> Reply {
+    admit(&caller, practice, COST_OF_A_READ)?;
+    let wins = caller.app.store.read(move |ledger| ledger.top_wins(practice)).await?;
     let entries: Vec<_> = wins.iter().map(|(stored, issued)| Entry::new(stored, issued)).collect();
-    Ok(Json(json!({"wins": entries})).into_response())
+    Ok(Json(TopWins { wins: entries }).into_response())
 }

@@ -55,7 +55,10 @@ impl Metrics {
         Self {
             sessions: by_game("sessions", "Sessions committed"),
             rounds: by_game("rounds", "Rounds played"),
-            staked: by_game("staked_minor_units", "Stakes"),
+            staked: by_game(
+                "staked_minor_units",
+                "What rounds cost, antes and feature buys included",
+            ),
             won: by_game("won_minor_units", "Wins, bonuses included"),
             requests: registered(&mut registry, "requests", "Requests answered", Family::default()),
             request_seconds: registered(
@@ -87,7 +90,7 @@ impl Metrics {
     pub fn count_round(&self, stored: &Stored, played: &PlayedRound) {
         let game = game_of(stored);
         self.rounds.get_or_create(&game).inc();
-        self.staked.get_or_create(&game).inc_by(played.stake.get());
+        self.staked.get_or_create(&game).inc_by(played.cost);
         self.won.get_or_create(&game).inc_by(played.total_win());
     }
 

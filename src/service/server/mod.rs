@@ -1,12 +1,16 @@
-//! The HTTP service. `openapi.json` describes its routes, and `docs/service.md` how to use them.
+//! The HTTP service. `/openapi.json` describes its routes, and `docs/service.md` says how to use them.
 
 mod access;
+mod catalogue;
 mod feed;
 mod listener;
 mod metrics;
 mod offer;
+mod openapi;
 mod problem;
+mod public_log;
 mod request;
+mod rounds;
 mod routes;
 mod sessions;
 mod store;
@@ -23,6 +27,7 @@ use self::access::Access;
 use self::feed::Feed;
 use self::metrics::Metrics;
 use self::store::Store;
+use crate::game::rules::RulesHash;
 use crate::service::ledger::{Ledger, LedgerError, Location};
 
 pub(crate) struct Settings {
@@ -44,10 +49,17 @@ struct App {
     feed: Arc<Feed>,
     metrics: Arc<Metrics>,
     page: axum::body::Bytes,
+    openapi: axum::body::Bytes,
     stopping: CancellationToken,
 }
 
 type AppState = axum::extract::State<Arc<App>>;
+
+impl App {
+    fn offer(&self, hash: RulesHash) -> Option<&Offer> {
+        self.settings.games.iter().find(|offer| offer.rules.hash() == hash)
+    }
+}
 
 /// Serves until Ctrl-C or SIGTERM, then finishes the requests in hand. `ready` is called once it listens.
 pub(crate) fn serve(
@@ -61,7 +73,8 @@ pub(crate) fn serve(
     let (store, writer) = Store::start(ledger, settings.ledger.clone(), Arc::clone(&metrics));
     let (page, stopping) = (crate::web::page(None).into(), CancellationToken::new());
     let feed = Feed::start(&settings.ledger, stopping.clone())?;
-    let app = Arc::new(App { settings, store, access, feed, metrics, page, stopping });
+    let openapi = openapi::document().into();
+    let app = Arc::new(App { settings, store, access, feed, metrics, page, openapi, stopping });
 
     socket.set_nonblocking(true)?;
     tokio::runtime::Runtime::new()?.block_on(async move {

@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 
+use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::game::session::Refusal;
 use crate::service::ledger::LedgerError;
@@ -17,6 +19,18 @@ pub(super) struct Problem {
     /// For programs; it never changes.
     code: &'static str,
     /// For people: the cause and the remedy.
+    detail: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Problem)]
+pub(super) struct ProblemBody {
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    /// Names the refusal for programs. docs/service.md lists the codes.
+    code: &'static str,
+    /// The cause and the remedy.
     detail: String,
 }
 
@@ -49,9 +63,11 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let Self { status, code, detail } = self;
-        let body = json!({"type": "about:blank", "title": status.canonical_reason(), "status": status.as_u16(), "code": code, "detail": detail});
+        let title = status.canonical_reason().unwrap_or_default();
+        let body =
+            ProblemBody { r#type: "about:blank", title, status: status.as_u16(), code, detail };
         let mut response =
-            (status, [(header::CONTENT_TYPE, PROBLEM_JSON)], body.to_string()).into_response();
+            (status, [(header::CONTENT_TYPE, PROBLEM_JSON)], Json(body)).into_response();
         let extra = match status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
@@ -99,6 +115,7 @@ impl From<LedgerError> for Problem {
             LedgerError::AlreadyCarried(_) => {
                 Self::new(StatusCode::CONFLICT, "already_carried", error)
             }
+            LedgerError::BeyondLog { .. } => Self::new(StatusCode::CONFLICT, "beyond_log", error),
             LedgerError::Storage { .. } | LedgerError::Io(_) => {
                 tracing::error!(%error, "the ledger failed");
                 Self::ledger_failed()

@@ -1,9 +1,10 @@
-//! Reading a request's body and path, within limits.
+//! Reading a request's body, query and path, within limits.
 
 use std::sync::Arc;
 
 use axum::body::to_bytes;
-use axum::extract::{FromRequest, Request};
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -89,6 +90,20 @@ fn drop_zero_fractions(value: &mut Value) -> bool {
             value.as_f64().filter(is_whole).map(|whole| *value = (whole as u64).into()).is_some()
         }
         _ => false,
+    }
+}
+
+/// The parameters after the `?`.
+pub(super) struct Query<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Arc<App>> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Arc<App>) -> Reply<Self> {
+        let query = axum::extract::Query::try_from_uri(&parts.uri).map_err(|error| {
+            Problem::invalid(format!("{}; see /openapi.json", excerpt(&error.body_text())))
+        });
+        Ok(Self(query?.0))
     }
 }
 

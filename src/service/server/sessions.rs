@@ -1,4 +1,4 @@
-//! The routes of a session: commit, play, fetch, reveal, rotate and download.
+//! The routes of a session: commit, show, reveal, rotate and download.
 
 use std::io::{BufWriter, Seek};
 use std::sync::Arc;
@@ -8,91 +8,60 @@ use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tokio_util::io::ReaderStream;
+use utoipa::{IntoParams, ToSchema};
 
 use super::App;
 use super::access::{COST_OF_A_READ, COST_OF_A_SESSION, COST_OF_A_STREAM, Caller};
+use super::openapi::Binary;
 use super::problem::{Problem, Reply};
 use super::request::{Body, path_part};
-use crate::game::fair::{ClientSeed, Nonce};
-use crate::game::round::Swap;
+use super::routes::OCTETS;
 use crate::game::rules::Rules;
-use crate::game::session::{Bet, OpenRound};
 use crate::proof::receipt::Closer;
 use crate::service::ledger::{
-    Issued, Ledger, LedgerError, NewSession, Play, Receipted, SessionId, SessionView, Stored,
-    Transaction,
+    Issued, Ledger, LedgerError, NewSession, SessionId, SessionView, Stored,
 };
 
-const MOST_ROUNDS_A_REQUEST: u64 = 100;
-const MOST_PRACTICE_SESSION_ROUNDS: u64 = 10_000;
-const OCTETS: &str = "application/octet-stream";
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub(super) struct SessionPath {
+    /// The session's id, or its commitment.
+    pub session: String,
+}
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(as = Commit)]
 pub(super) struct CommitBody {
-    /// A name or a rules hash; by default the first game on offer.
+    /// A name or a rules hash. By default, the first game on offer.
     game: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct PlayBody {
-    nonce: Nonce,
-    stake: u64,
-    client_seed: Option<ClientSeed>,
-    level: Option<u8>,
-    rounds: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[schema(as = Close)]
 pub(super) struct CloseBody {
-    /// Lets the operator say that it only passes on the player's wish.
+    /// With the API key: record that the player asked for this.
     by_player: Option<bool>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct MoveBody {
-    r#move: u32,
-    swap: Swap,
-}
-
-#[derive(Serialize)]
-struct Opened {
+#[derive(Serialize, ToSchema)]
+struct OpenedSession {
     #[serde(flatten)]
     view: SessionView,
+    /// The secret that opens this session alone.
     token: String,
 }
 
-#[derive(Serialize)]
-struct RoundReply<'a> {
-    #[serde(flatten)]
-    round: Receipted<'a>,
-    total_win: u64,
-    packed: String,
+#[derive(Serialize, ToSchema)]
+struct Rotated {
+    previous: SessionView,
+    next: OpenedSession,
 }
 
-#[derive(Serialize)]
-struct Played<'a> {
-    rounds: Vec<RoundReply<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    open: Option<OpenRound>,
-    revealed: bool,
-}
-
-fn opened(stored: &Stored) -> Opened {
-    Opened { view: stored.view(), token: stored.token() }
-}
-
-fn round_reply<'a>(stored: &Stored, issued: &'a Issued) -> RoundReply<'a> {
-    RoundReply {
-        round: issued.receipted(&stored.key),
-        total_win: issued.played.total_win(),
-        packed: hex::encode(&issued.packed),
-    }
+fn opened(stored: &Stored) -> OpenedSession {
+    OpenedSession { view: stored.view(), token: stored.token() }
 }
 
 fn note_commit(app: &App, stored: &Stored) {
@@ -100,15 +69,25 @@ fn note_commit(app: &App, stored: &Stored) {
     tracing::info!(session = %stored.id, serial = stored.serial, practice = stored.practice, "committed");
 }
 
-fn note_close(stored: &Stored) {
+pub(super) fn note_close(stored: &Stored) {
     tracing::info!(session = %stored.id, rounds = stored.session.rounds(), closed_by = stored.closed_by.map(tracing::field::display), "revealed");
 }
 
+/// Commit to a new session
+#[utoipa::path(
+    post, path = "/v1/sessions", operation_id = "commit", request_body = Option<CommitBody>,
+    security(("apiKey" = [])), responses((status = CREATED, body = OpenedSession))
+)]
 pub(super) async fn commit_real(caller: Caller, body: Reply<Body<CommitBody>>) -> Reply {
     caller.require_operator()?;
     commit(caller.app, body?.0, false).await
 }
 
+/// Commit to a session for points
+#[utoipa::path(
+    post, path = "/v1/practice/sessions", operation_id = "commitPractice",
+    request_body = Option<CommitBody>, responses((status = CREATED, body = OpenedSession))
+)]
 pub(super) async fn commit_practice(caller: Caller, body: Reply<Body<CommitBody>>) -> Reply {
     caller.require_practice(COST_OF_A_SESSION)?;
     commit(caller.app, body?.0, true).await
@@ -135,7 +114,7 @@ async fn commit(app: Arc<App>, body: CommitBody, practice: bool) -> Reply {
 }
 
 fn require_on_offer(app: &App, rules: &Rules, practice: bool) -> Reply<()> {
-    let detail = match app.settings.games.iter().find(|offer| offer.rules.hash() == rules.hash()) {
+    let detail = match app.offer(rules.hash()) {
         None => {
             "these rules are no longer on offer; play on, or reveal the session and commit to another game"
         }
@@ -147,20 +126,24 @@ fn require_on_offer(app: &App, rules: &Rules, practice: bool) -> Reply<()> {
     Err(Problem::new(StatusCode::CONFLICT, "not_on_offer", detail))
 }
 
-fn note_rounds<'a>(app: &App, stored: &Stored, rounds: impl IntoIterator<Item = &'a Issued>) {
+pub(super) fn note_rounds<'a>(
+    app: &App,
+    stored: &Stored,
+    rounds: impl IntoIterator<Item = &'a Issued>,
+) {
     for round in rounds.into_iter().filter(|round| round.is_new) {
         app.metrics.count_round(stored, &round.played);
         app.feed.publish_own(stored, round);
     }
 }
 
-fn session_id(caller: &Caller, text: &str) -> Reply<SessionId> {
+pub(super) fn session_id(caller: &Caller, text: &str) -> Reply<SessionId> {
     caller.require_secret()?;
     path_part(text, "session")
 }
 
 /// Reads a session that the caller may open.
-async fn read<T: Send + 'static>(
+pub(super) async fn read<T: Send + 'static>(
     caller: Caller,
     id: &str,
     cost: u32,
@@ -174,132 +157,16 @@ async fn read<T: Send + 'static>(
     reading.await
 }
 
-pub(super) async fn show(caller: Caller, Path(id): Path<String>) -> Reply {
+/// A session as it stands
+#[utoipa::path(
+    get, path = "/v1/sessions/{session}", operation_id = "session", params(SessionPath),
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = OpenedSession))
+)]
+pub(super) async fn show(
+    caller: Caller,
+    Path(SessionPath { session: id }): Path<SessionPath>,
+) -> Reply {
     Ok(Json(read(caller, &id, COST_OF_A_READ, |_, stored| Ok(opened(&stored))).await?)
-        .into_response())
-}
-
-pub(super) async fn play(
-    caller: Caller,
-    Path(id): Path<String>,
-    body: Reply<Body<PlayBody>>,
-) -> Reply {
-    let id = session_id(&caller, &id)?;
-    let PlayBody { nonce, stake, client_seed, level, rounds } = body?.0;
-    let request = Play {
-        bet: Bet { stake, client_seed, level },
-        nonce: Some(nonce),
-        rounds: rounds.unwrap_or(1),
-    };
-    if !(1..=MOST_ROUNDS_A_REQUEST).contains(&request.rounds) {
-        return Err(Problem::invalid(format!(
-            "a request plays 1 to {MOST_ROUNDS_A_REQUEST} rounds"
-        )));
-    }
-    let playing = advance(
-        caller,
-        id,
-        nonce.get()..nonce.get() + request.rounds,
-        move |ledger, stored, limit| {
-            let (next, end) = (stored.session.rounds(), nonce.get() + request.rounds);
-            if stored.closed_by.is_none() && nonce.get() <= next && end > limit.max(next) {
-                let detail = format!(
-                    "a session plays at most {limit} rounds, and this one has had {next}; ask for fewer, or rotate it"
-                );
-                return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
-            }
-            Ok(ledger.play(stored, &request)?)
-        },
-    );
-    playing.await
-}
-
-pub(super) async fn swap(
-    caller: Caller,
-    Path((id, nonce)): Path<(String, String)>,
-    body: Reply<Body<MoveBody>>,
-) -> Reply {
-    let (id, MoveBody { r#move: number, swap }) = (session_id(&caller, &id)?, body?.0);
-    let nonce = Nonce::new(path_part(&nonce, "round")?).map_err(Problem::not_found)?;
-    advance(caller, id, nonce.get()..nonce.get() + 1, move |ledger, stored, _| {
-        Ok(Vec::from_iter(ledger.swap(stored, nonce, number, swap)?))
-    })
-    .await
-}
-
-/// Plays on in a session, which `act` is given with its limit of rounds, and reveals it at that limit.
-async fn advance(
-    caller: Caller,
-    id: SessionId,
-    nonces: std::ops::Range<u64>,
-    act: impl FnOnce(&mut Transaction<'_>, &mut Stored, u64) -> Reply<Vec<Issued>> + Send + 'static,
-) -> Reply {
-    let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
-    let cost = (nonces.end - nonces.start) as u32;
-    let advanced = app.store.write(
-        Some(id.clone()),
-        move |ledger| {
-            let mut stored = caller.require_session(ledger.session(&id), cost)?;
-            let limit = caller.app.settings.max_session_rounds.min(if stored.practice {
-                MOST_PRACTICE_SESSION_ROUNDS
-            } else {
-                u64::MAX
-            });
-            let mut issued = act(ledger, &mut stored, limit)?;
-            let closes = stored.closed_by.is_none() && stored.session.rounds() >= limit;
-            if closes {
-                issued.extend(ledger.reveal(&mut stored, Closer::Limit)?);
-            }
-            Ok((stored, issued, closes))
-        },
-        move |(stored, issued, closes)| {
-            note_rounds(&noting, stored, issued);
-            if *closes {
-                note_close(stored);
-            }
-        },
-    );
-    // Signing takes longer than the write, so it is left to the request's own thread.
-    let (stored, issued, _) = advanced.await?;
-    let rounds = issued.iter().map(|round| round_reply(&stored, round)).collect();
-    Ok(Json(Played {
-        rounds,
-        open: stored
-            .session
-            .open_round()
-            .filter(|open| nonces.contains(&open.position.nonce.get())),
-        revealed: stored.closed_by.is_some(),
-    })
-    .into_response())
-}
-
-async fn stored_round(caller: Caller, id: &str, nonce: &str) -> Reply<(Stored, Issued)> {
-    caller.require_secret()?;
-    let nonce: u64 = path_part(nonce, "round")?;
-    read(caller, id, COST_OF_A_READ, move |ledger, stored| {
-        let missing = || {
-            Problem::not_found(format!(
-                "that round is not played; the next is nonce {}",
-                stored.session.rounds()
-            ))
-        };
-        let issued =
-            ledger.rounds(&stored, nonce..nonce.saturating_add(1))?.pop().ok_or_else(missing)?;
-        Ok((stored, issued))
-    })
-    .await
-}
-
-pub(super) async fn round(caller: Caller, Path((id, nonce)): Path<(String, String)>) -> Reply {
-    let (stored, issued) = stored_round(caller, &id, &nonce).await?;
-    Ok(Json(round_reply(&stored, &issued)).into_response())
-}
-
-pub(super) async fn packed_round(
-    caller: Caller,
-    Path((id, nonce)): Path<(String, String)>,
-) -> Reply {
-    Ok(([(header::CONTENT_TYPE, OCTETS)], stored_round(caller, &id, &nonce).await?.1.packed)
         .into_response())
 }
 
@@ -311,9 +178,15 @@ fn closer(caller: &Caller, body: &CloseBody) -> Closer {
     }
 }
 
+/// End the session, and get its server seed
+#[utoipa::path(
+    post, path = "/v1/sessions/{session}/reveal",
+    params(SessionPath), request_body = Option<CloseBody>,
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = SessionView))
+)]
 pub(super) async fn reveal(
     caller: Caller,
-    Path(id): Path<String>,
+    Path(SessionPath { session: id }): Path<SessionPath>,
     body: Reply<Body<CloseBody>>,
 ) -> Reply {
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
@@ -333,9 +206,15 @@ pub(super) async fn reveal(
     Ok(Json(revealed.await?.0.view()).into_response())
 }
 
+/// Reveal, and start the next session with the progress carried over
+#[utoipa::path(
+    post, path = "/v1/sessions/{session}/rotate",
+    params(SessionPath), request_body = Option<CloseBody>,
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Rotated))
+)]
 pub(super) async fn rotate(
     caller: Caller,
-    Path(id): Path<String>,
+    Path(SessionPath { session: id }): Path<SessionPath>,
     body: Reply<Body<CloseBody>>,
 ) -> Reply {
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
@@ -379,10 +258,19 @@ pub(super) async fn rotate(
         },
     );
     let (stored, next, ..) = rotated.await?;
-    Ok(Json(json!({"previous": stored.view(), "next": opened(&next)})).into_response())
+    Ok(Json(Rotated { previous: stored.view(), next: opened(&next) }).into_response())
 }
 
-pub(super) async fn log(caller: Caller, Path(id): Path<String>) -> Reply {
+/// The session's .gfr log so far
+#[utoipa::path(
+    get, path = "/v1/sessions/{session}/log", params(SessionPath),
+    security(("apiKey" = []), ("token" = [])),
+    responses((status = OK, body = inline(Binary), content_type = OCTETS))
+)]
+pub(super) async fn log(
+    caller: Caller,
+    Path(SessionPath { session: id }): Path<SessionPath>,
+) -> Reply {
     // Through a temporary file, so that a slow download holds neither memory nor one of the readers.
     let written = read(caller, &id, COST_OF_A_STREAM, |ledger, stored| {
         let mut file = tempfile::tempfile().map_err(LedgerError::Io)?;

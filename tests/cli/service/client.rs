@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 
+/// The document that a server gives.
 static OPENAPI: LazyLock<Value> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../../src/service/server/openapi.json")).unwrap()
+    let sandbox = Sandbox::new();
+    Server::start(&sandbox, "rules/duobao.toml").call("", "/openapi.json", &Value::Null).json
 });
 
 pub struct Server {

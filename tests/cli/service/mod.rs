@@ -8,4 +8,5 @@ mod faults;
 mod limits;
 mod moves;
 mod postgres;
+mod public_log;
 mod races;

@@ -138,7 +138,12 @@ impl Database for Postgres {
 
     fn lock(&mut self, lock: Lock) -> Result<()> {
         match lock {
-            Lock::Numbering => self.queue(LOCK_NUMBERING, &[]),
+            Lock::Schema => self.queue(LOCK_NUMBERING, &[]),
+            Lock::Numbering => {
+                // The holder of `AllSessions` needs this lock too, so always wait for the table first.
+                self.queue("LOCK TABLE sessions IN ROW SHARE MODE", &[])?;
+                self.queue(LOCK_NUMBERING, &[])
+            }
             Lock::AllSessions => self.queue("LOCK TABLE sessions IN EXCLUSIVE MODE", &[]),
         }
     }

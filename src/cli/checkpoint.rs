@@ -1,0 +1,79 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::arguments::whole_number;
+use super::failure::{Exit, Failure, Outcome};
+use super::output::{Console, OutputFile};
+use crate::input::text::{counted, thousands};
+use crate::proof::public_log::Series;
+use crate::service::ledger::{Ledger, Location, SessionId};
+
+/// Write a signed checkpoint of the public log of seals and closes, for others to keep
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  gemfall checkpoint --out november.checkpoint
+  gemfall checkpoint --session SESSION --out proof.json
+
+Whoever keeps a checkpoint can hold the operator to it, with `audit` or `verify`.")]
+pub(super) struct Checkpoint {
+    /// The file to write [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Add the proof that this session is in the log, for `verify --checkpoint`
+    #[arg(long, value_name = "SESSION")]
+    session: Option<SessionId>,
+    /// Take the log of practice sessions instead of the real ones
+    #[arg(long, conflicts_with = "session")]
+    practice: bool,
+    /// Take the log as it was when it had this many leaves [default: as it is]
+    #[arg(long, value_name = "N", value_parser = whole_number)]
+    size: Option<u64>,
+}
+
+impl Checkpoint {
+    pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
+        let file = self.out.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
+        let mut ledger = Ledger::open(location)?;
+        let practice = match &self.session {
+            Some(id) => ledger.session(id)?.practice,
+            None => self.practice,
+        };
+        let signed = ledger.checkpoint(Series::of(practice), self.size)?;
+        let head = signed.head;
+        let proof = self.session.as_ref().map(|id| {
+            ledger.session_proof(id, &signed)?.ok_or_else(|| {
+                let size = thousands(head.size);
+                Failure::usage(format!("session {id} came after leaf {size}; give a larger --size"))
+            })
+        });
+        let proof = proof.transpose()?;
+        let contents = match &proof {
+            Some(proof) => serde_json::to_string(proof)? + "\n",
+            None => signed.note.clone(),
+        };
+        let key = ledger.public_keys()?.pop().map(|key| head.verifier_key(key.public_key));
+
+        file.map(|file| file.finish_with(&contents)).transpose()?;
+        if console.json {
+            console.json_line(&json!({
+                "checkpoint": signed.note,
+                "size": head.size,
+                "root": head.root,
+                "verifier_key": key,
+                "seal": proof.as_ref().map(|proof| &proof.seal),
+                "close": proof.as_ref().map(|proof| &proof.close),
+            }))?;
+        } else if let Some(path) = &self.out {
+            let statements = counted(head.size, "statement");
+            writeln!(console, "Wrote {}, which fixes the first {statements}.", path.display())?;
+            key.iter().try_for_each(|key| writeln!(console, "Key for witnesses: {key}"))?;
+        } else {
+            console.write_all(contents.as_bytes())?;
+        }
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,98 @@
+//! What anyone may know before playing: the games on offer, their rules, and the public keys.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::response::IntoResponse;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::problem::{Problem, Reply};
+use super::request::path_part;
+use super::routes::JSON;
+use super::{AppState, Offer};
+use crate::game::rules::{Level, Pay, RulesHash};
+use crate::service::ledger::{Ledger, PublishedKey};
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Games {
+    games: Vec<Game>,
+    /// Whether visitors may play for points.
+    practice: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Game {
+    name: String,
+    rules_hash: RulesHash,
+    /// How many levels it has.
+    levels: usize,
+    /// Each level with its price.
+    modes: Vec<Mode>,
+    /// Stakes are multiples of this.
+    stake_step: u64,
+    practice_only: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Mode {
+    level: u8,
+    name: Option<String>,
+    /// A round's price in hundredths of the stake.
+    cost: Pay,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Keys {
+    keys: Vec<PublishedKey>,
+}
+
+impl Game {
+    fn new(Offer { rules, practice_only, .. }: &Offer) -> Self {
+        let mode = |level: &Level| Mode {
+            level: level.number(),
+            name: level.name().map(Into::into),
+            cost: level.cost(),
+        };
+        Self {
+            name: rules.name().into(),
+            rules_hash: rules.hash(),
+            levels: rules.levels().len(),
+            modes: rules.levels().iter().map(mode).collect(),
+            stake_step: rules.stake_step(),
+            practice_only: *practice_only,
+        }
+    }
+}
+
+/// The games on offer
+#[utoipa::path(get, path = "/v1/games", responses((status = OK, body = Games)))]
+pub(super) async fn games(State(app): AppState) -> Json<Games> {
+    let games = app.settings.games.iter().map(Game::new).collect();
+    Json(Games { games, practice: app.settings.practice_rate.is_some() })
+}
+
+/// Canonical rules: exactly the bytes that give this hash
+#[utoipa::path(
+    get, path = "/v1/rules/{rules_hash}",
+    params(("rules_hash" = String, Path)),
+    responses((status = OK, body = Object))
+)]
+pub(super) async fn rules(State(app): AppState, Path(hash): Path<String>) -> Reply {
+    let hash: RulesHash = path_part(&hash, "game")?;
+    let rules = match app.offer(hash) {
+        Some(offer) => Some(Arc::clone(&offer.rules)),
+        None => app.store.read(move |ledger| ledger.rules(hash)).await?,
+    };
+    let rules = rules.ok_or_else(|| {
+        Problem::not_found("no game here has that rules hash; /v1/games lists those on offer")
+    })?;
+    Ok((JSON, rules.canonical().to_owned()).into_response())
+}
+
+/// The operator's public keys, oldest first
+#[utoipa::path(get, path = "/v1/keys", responses((status = OK, body = Keys)))]
+pub(super) async fn keys(State(app): AppState) -> Reply<Json<Keys>> {
+    Ok(Json(Keys { keys: app.store.read(Ledger::public_keys).await? }))
+}

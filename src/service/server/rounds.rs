@@ -1,0 +1,242 @@
+//! The routes of a round: play it, make its moves, and fetch it again.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::access::{COST_OF_A_READ, Caller};
+use super::openapi::Binary;
+use super::problem::{Problem, Reply};
+use super::request::{Body, path_part};
+use super::routes::OCTETS;
+use super::sessions::{SessionPath, note_close, note_rounds, read, session_id};
+use crate::game::fair::{ClientSeed, Nonce};
+use crate::game::round::Swap;
+use crate::game::rules::{Level, Rules};
+use crate::game::session::Bet;
+use crate::proof::receipt::Closer;
+use crate::service::ledger::{
+    Issued, Play, Receipted, SessionId, SignedOpenRound, Stored, Transaction,
+};
+
+const MOST_ROUNDS_A_REQUEST: u64 = 100;
+const MOST_PRACTICE_SESSION_ROUNDS: u64 = 10_000;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub(super) struct RoundPath {
+    /// The session's id, or its commitment.
+    session: String,
+    #[param(value_type = u64)]
+    nonce: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Play)]
+pub(super) struct PlayBody {
+    /// The first round's nonce. Repeating a request gives the stored rounds.
+    nonce: Nonce,
+    /// In minor units, and a multiple of the game's stake step.
+    #[schema(minimum = 1, maximum = 1_000_000_000)]
+    stake: u64,
+    /// The first round needs it.
+    client_seed: Option<ClientSeed>,
+    /// Only where the player picks it. By default 1.
+    level: Option<LevelChoice>,
+    /// By default 1.
+    #[schema(minimum = 1, maximum = 100)]
+    rounds: Option<u64>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "`level` is a level's number or its name")]
+enum LevelChoice {
+    Number(u8),
+    Name(String),
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Move)]
+pub(super) struct MoveBody {
+    /// The move's number in its round, from 0.
+    r#move: u32,
+    swap: Swap,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Round)]
+pub(super) struct RoundReply<'a> {
+    #[serde(flatten)]
+    round: Receipted<'a>,
+    /// What the wallet credits: `win` and any bonus.
+    total_win: u64,
+    /// The packed round in hex (specification, 5.6).
+    packed: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Played<'a> {
+    rounds: Vec<RoundReply<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open: Option<SignedOpenRound>,
+    /// True once the session is over, as at its limit of rounds.
+    revealed: bool,
+}
+
+impl LevelChoice {
+    fn number(self, rules: &Rules) -> Reply<u8> {
+        match self {
+            Self::Number(number) => Ok(number),
+            Self::Name(name) => (rules.level_named(&name).map(Level::number))
+                .map_err(|error| Problem::new(StatusCode::CONFLICT, "other_level", error)),
+        }
+    }
+}
+
+impl<'a> RoundReply<'a> {
+    pub fn new(stored: &Stored, issued: &'a Issued) -> Self {
+        Self {
+            round: issued.receipted(&stored.key),
+            total_win: issued.played.total_win(),
+            packed: hex::encode(&issued.packed),
+        }
+    }
+}
+
+/// Play rounds; they are durable before the reply leaves
+#[utoipa::path(
+    post, path = "/v1/sessions/{session}/rounds", params(SessionPath), request_body = PlayBody,
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Played))
+)]
+pub(super) async fn play(
+    caller: Caller,
+    Path(path): Path<SessionPath>,
+    body: Reply<Body<PlayBody>>,
+) -> Reply {
+    let id = session_id(&caller, &path.session)?;
+    let PlayBody { nonce, stake, client_seed, level, rounds } = body?.0;
+    let rounds = rounds.unwrap_or(1);
+    if !(1..=MOST_ROUNDS_A_REQUEST).contains(&rounds) {
+        let detail = format!("a request plays 1 to {MOST_ROUNDS_A_REQUEST} rounds");
+        return Err(Problem::invalid(detail));
+    }
+    let (first, end) = (nonce.get(), nonce.get() + rounds);
+    let playing = advance(caller, id, first..end, move |ledger, stored, limit| {
+        let next = stored.session.rounds();
+        if stored.closed_by.is_none() && first <= next && end > limit.max(next) {
+            let detail = format!(
+                "a session plays at most {limit} rounds, and this one has had {next}; \
+                 ask for fewer, or rotate it"
+            );
+            return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
+        }
+        let level = level.map(|level| level.number(stored.session.rules())).transpose()?;
+        let bet = Bet { stake, client_seed, level };
+        Ok(ledger.play(stored, &Play { bet, nonce: Some(nonce), rounds })?)
+    });
+    playing.await
+}
+
+/// Make a move in an open round
+#[utoipa::path(
+    post, path = "/v1/sessions/{session}/rounds/{nonce}/moves", operation_id = "move",
+    params(RoundPath), request_body = MoveBody,
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Played))
+)]
+pub(super) async fn swap(
+    caller: Caller,
+    Path(path): Path<RoundPath>,
+    body: Reply<Body<MoveBody>>,
+) -> Reply {
+    let (id, MoveBody { r#move: number, swap }) = (session_id(&caller, &path.session)?, body?.0);
+    let nonce = Nonce::new(path_part(&path.nonce, "round")?).map_err(Problem::not_found)?;
+    let moving = advance(caller, id, nonce.get()..nonce.get() + 1, move |ledger, stored, _| {
+        Ok(Vec::from_iter(ledger.swap(stored, nonce, number, swap)?))
+    });
+    moving.await
+}
+
+/// Runs `act` on a session and its limit of rounds. Reveals the session if it reaches that limit.
+async fn advance(
+    caller: Caller,
+    id: SessionId,
+    nonces: Range<u64>,
+    act: impl FnOnce(&mut Transaction<'_>, &mut Stored, u64) -> Reply<Vec<Issued>> + Send + 'static,
+) -> Reply {
+    let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
+    let cost = (nonces.end - nonces.start) as u32;
+    let advanced = app.store.write(
+        Some(id.clone()),
+        move |ledger| {
+            let mut stored = caller.require_session(ledger.session(&id), cost)?;
+            let mut limit = caller.app.settings.max_session_rounds;
+            if stored.practice {
+                limit = limit.min(MOST_PRACTICE_SESSION_ROUNDS);
+            }
+            let mut issued = act(ledger, &mut stored, limit)?;
+            let closes = stored.closed_by.is_none() && stored.session.rounds() >= limit;
+            if closes {
+                issued.extend(ledger.reveal(&mut stored, Closer::Limit)?);
+            }
+            Ok((stored, issued, closes))
+        },
+        move |(stored, issued, closes)| {
+            note_rounds(&noting, stored, issued);
+            if *closes {
+                note_close(stored);
+            }
+        },
+    );
+    // Signing takes longer than the write, so it is left to the request's own thread.
+    let (stored, issued, _) = advanced.await?;
+    let played = Played {
+        rounds: issued.iter().map(|round| RoundReply::new(&stored, round)).collect(),
+        open: stored.open_round().filter(|open| nonces.contains(&open.round.position.nonce.get())),
+        revealed: stored.closed_by.is_some(),
+    };
+    Ok(Json(played).into_response())
+}
+
+async fn stored_round(caller: Caller, path: &RoundPath) -> Reply<(Stored, Issued)> {
+    caller.require_secret()?;
+    let nonce: u64 = path_part(&path.nonce, "round")?;
+    let reading = read(caller, &path.session, COST_OF_A_READ, move |ledger, stored| {
+        match ledger.rounds(&stored, nonce..nonce.saturating_add(1))?.pop() {
+            Some(issued) => Ok((stored, issued)),
+            None => Err(Problem::not_found(format!(
+                "that round is not played; the next is nonce {}",
+                stored.session.rounds()
+            ))),
+        }
+    });
+    reading.await
+}
+
+/// A past round
+#[utoipa::path(
+    get, path = "/v1/sessions/{session}/rounds/{nonce}", params(RoundPath),
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = RoundReply))
+)]
+pub(super) async fn round(caller: Caller, Path(path): Path<RoundPath>) -> Reply {
+    let (stored, issued) = stored_round(caller, &path).await?;
+    Ok(Json(RoundReply::new(&stored, &issued)).into_response())
+}
+
+/// A past round in the compact encoding
+#[utoipa::path(
+    get, path = "/v1/sessions/{session}/rounds/{nonce}/packed", operation_id = "packedRound",
+    params(RoundPath), security(("apiKey" = []), ("token" = [])),
+    responses((status = OK, body = inline(Binary), content_type = OCTETS))
+)]
+pub(super) async fn packed_round(caller: Caller, Path(path): Path<RoundPath>) -> Reply {
+    let (_, issued) = stored_round(caller, &path).await?;
+    Ok(([(header::CONTENT_TYPE, OCTETS)], issued.packed).into_response())
+}
