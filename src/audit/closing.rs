@@ -1,29 +1,37 @@
-//! Whether sessions end just before wins.
+//! Whether sessions end shortly before wins.
 //!
-//! An operator knows the coming rounds, and could close a session rather than pay one. Every log
-//! would still verify. But the revealed seed also gives the round that was never played, and for
-//! honest closes that is a round like any other.
+//! In an ordinary session the operator knows the coming rounds, and could close it rather than pay
+//! one. Every log would still verify. But the revealed seed also gives the rounds that were never
+//! played, and after honest closes those are rounds like any others.
 
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use super::Observed;
-use super::design::Design;
+use super::design::Designs;
+use super::pay_counts::{LEAST_PAYS, PayCounts};
 use crate::game::fair::Nonce;
 use crate::game::round::{Resolver, Round};
 use crate::game::rules::{Level, Pay, Rules};
+use crate::game::session::Stake;
 use crate::proof::receipt::Closer;
 use crate::proof::verify::Summary;
 
-const LEAST_PAYS: [Pay; 5] = [Pay(1), Pay(500), Pay(2000), Pay(10_000), Pay(50_000)];
+/// How many rounds past a close each test looks, and its share of the false alarms.
+pub(super) const WINDOWS: [(u64, f64); 4] = [(1, 0.4), (4, 0.3), (16, 0.2), (64, 0.1)];
+
+/// The unplayed rounds on one level, in each of `WINDOWS`. The first window has one for each session.
+pub(super) type Unplayed = [PayCounts; WINDOWS.len()];
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ClosingTest {
     /// Absent for all sessions together. Who closed one is only the operator's word.
     pub closed_by: Option<Closer>,
     pub sessions: u64,
+    /// How many rounds past each close are counted.
+    pub rounds_ahead: u64,
+    /// In hundredths of a round's cost.
     pub least_pay: Pay,
-    /// The sessions whose next round would have paid at least that.
+    /// The rounds among those that would have paid at least that.
     pub count: u64,
     pub expected: f64,
     pub p_value: f64,
@@ -32,68 +40,69 @@ pub(crate) struct ClosingTest {
     pub passed: bool,
 }
 
-/// The first round that a revealed session did not play. Without bricks, the player is taken to stay on the level.
-pub(super) fn next_round(
-    rules: &Rules,
-    log: &Summary,
+/// The rounds that a revealed session would have played next, up to one that needs moves. Without
+/// bricks, the player is taken to stay on the level.
+pub(super) fn unplayed_rounds<'a>(
+    rules: &'a Rules,
+    log: &'a Summary,
     rounds: u64,
     last_level: u8,
-) -> Option<Round> {
-    let level = rules.level_at(log.end.drills).map_or(last_level, Level::number);
-    let resolver =
-        Resolver::new(rules, level, log.server_seed.as_ref()?, log.client_seed.as_ref()?).ok()?;
-    Nonce::new(rounds)
-        .ok()
-        .filter(|_| resolver.level.moves().is_none())
-        .map(|nonce| resolver.round(nonce))
+) -> impl Iterator<Item = Round> + 'a {
+    let mut progress = log.end;
+    (rounds..rounds + WINDOWS[WINDOWS.len() - 1].0).map_while(move |nonce| {
+        let level = rules.level_at(progress.drills).map_or(last_level, Level::number);
+        let (server_seed, client_seed) = (log.server_seed.as_ref()?, log.client_seed.as_ref()?);
+        let resolver = Resolver::new(rules, level, server_seed, client_seed).ok()?;
+        let nonce = Nonce::new(nonce).ok().filter(|_| resolver.level.moves().is_none())?;
+        Some(progress.settle(rules, resolver.round(nonce), Stake::TRIAL, |_| 0).round)
+    })
 }
 
-pub(super) fn test(levels: &[(&Observed, Design)], false_alarm: f64) -> Vec<ClosingTest> {
+pub(super) fn test(levels: &Designs<'_>, false_alarm: f64) -> Vec<ClosingTest> {
     let mut tests: Vec<ClosingTest> = Vec::new();
     for closed_by in [None].into_iter().chain(Closer::ALL.map(Some)) {
-        let withheld = levels.iter().flat_map(|(observed, design)| {
-            observed
-                .withheld
-                .iter()
-                .filter(move |(closer, _)| closed_by.is_none_or(|_| *closer == closed_by))
-                .map(move |&(_, pay)| (pay, design))
+        let chosen = levels.values().flat_map(|(observed, design)| {
+            let closers = observed.unplayed.iter();
+            closers
+                .filter(move |(closer, _)| closed_by.is_none() || **closer == closed_by)
+                .map(move |(_, unplayed)| (unplayed, design))
         });
-        let sessions = withheld.clone().count() as u64;
+        let sessions = chosen.clone().map(|(unplayed, _)| unplayed[0].rounds).sum();
         // One closer's tests would only repeat those of all sessions.
         if sessions == 0 || tests.first().is_some_and(|all| all.sessions == sessions) {
             continue;
         }
-        for least_pay in LEAST_PAYS {
-            let count = withheld.clone().filter(|&(pay, _)| pay >= least_pay.0).count() as u64;
-            let expected: f64 = (levels.iter())
-                .map(|(observed, design)| {
-                    let sessions = observed
-                        .withheld
-                        .iter()
-                        .filter(|(closer, _)| closed_by.is_none_or(|_| *closer == closed_by));
-                    sessions.count() as f64 * design.chance_of_at_least(least_pay.0)
-                })
-                .sum();
-            // Chances differ by level. Equal ones with the same mean have a heavier tail, so this errs toward the operator.
-            let binomial = Binomial::new((expected / sessions as f64).min(1.0), sessions).ok();
-            let p_value = binomial
-                .zip(count.checked_sub(1))
-                .map_or(1.0, |(binomial, fewer)| binomial.sf(fewer));
-            tests.push(ClosingTest {
-                closed_by,
-                sessions,
-                least_pay,
-                count,
-                expected,
-                p_value,
-                threshold: 0.0,
-                passed: true,
-            });
+        for (window, (rounds_ahead, share)) in WINDOWS.into_iter().enumerate() {
+            for (size, least_pay) in LEAST_PAYS.into_iter().enumerate() {
+                let (mut rounds, mut count, mut expected) = (0, 0_u64, 0.0);
+                for (unplayed, design) in chosen.clone() {
+                    rounds += unplayed[window].rounds;
+                    count += unplayed[window].reached[size];
+                    expected += unplayed[window].rounds as f64 * design.chances[size].high;
+                }
+                // Chances differ by level. Equal ones with the same mean have heavier tails, which favours the operator.
+                let binomial = Binomial::new((expected / rounds as f64).min(1.0), rounds).ok();
+                let p_value = binomial
+                    .zip(count.checked_sub(1))
+                    .map_or(1.0, |(binomial, fewer)| binomial.sf(fewer));
+                tests.push(ClosingTest {
+                    closed_by,
+                    sessions,
+                    rounds_ahead,
+                    least_pay,
+                    count,
+                    expected,
+                    p_value,
+                    threshold: false_alarm * share,
+                    passed: true,
+                });
+            }
         }
     }
-    let threshold = false_alarm / tests.len() as f64;
+    let tests_a_window = (tests.len() / WINDOWS.len()) as f64;
+    for test in &mut tests {
+        test.threshold /= tests_a_window;
+        test.passed = test.p_value >= test.threshold;
+    }
     tests
-        .into_iter()
-        .map(|test| ClosingTest { threshold, passed: test.p_value >= threshold, ..test })
-        .collect()
 }

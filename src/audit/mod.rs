@@ -1,39 +1,73 @@
 //! Holds an operator to a folder of logs: each log, the series as a whole, and its statistics.
 //!
-//! Every log of an operator who steers outcomes can still verify, so three families of tests look at
+//! Every log of an operator who steers outcomes can still verify, so five families of tests look at
 //! them together. They share one chance in a hundred of accusing an honest operator.
 
 mod closing;
 mod design;
-mod gems;
+mod draws;
+mod findings;
+mod observed;
+mod pay_counts;
+mod public_log;
+mod receipts;
 mod returns;
+mod sequence;
 mod series;
+mod stakes;
+mod wins;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 
 pub(crate) use self::closing::ClosingTest;
-use self::design::Design;
-use self::gems::GemCounts;
-pub(crate) use self::gems::GemTest;
-pub(crate) use self::returns::ReturnTest;
-use self::returns::Stakes;
+use self::design::{Design, Designs};
+use self::draws::DrawTest;
+pub(crate) use self::findings::{Finding, Findings, Kind};
+use self::observed::Observations;
+use self::public_log::SignedSession;
+use self::receipts::PlayersReceipts;
+use self::returns::ReturnTest;
 use self::series::Entry;
-pub(crate) use self::series::{Finding, Kind};
-use crate::game::rules::{Rules, RulesHash};
-use crate::math::run::Watch;
-use crate::proof::log::{Header, LogReader};
-use crate::proof::receipt::{Closer, PublicKey};
-use crate::proof::verify::{Anchors, Verdict, verify};
+use self::stakes::StakeTest;
+use self::wins::WinTest;
+use crate::game::rules::RulesHash;
+use crate::math::run::RunControl;
+use crate::proof::log::LogReader;
+use crate::proof::public_log::Checkpoint;
+use crate::proof::receipt::{PublicKey, Receipt};
+use crate::proof::verify::{Anchors, Report, verify};
 
 const FALSE_ALARM: f64 = 0.01;
-const FAMILIES: f64 = 3.0;
+const FAMILIES: f64 = 5.0;
+
+/// What the operator handed over.
+#[derive(Default)]
+pub(crate) struct Folder {
+    pub logs: Vec<PathBuf>,
+    pub leaves_files: Vec<PathBuf>,
+    /// A note for every other file, which could hide logs.
+    pub not_read: Findings,
+}
+
+/// What the auditor knows from elsewhere.
+pub(crate) struct Expectations {
+    pub public_keys: Vec<PublicKey>,
+    /// Whether the practice sessions are audited, and not the real ones.
+    pub practice: bool,
+    pub checkpoints: Vec<(PathBuf, Checkpoint)>,
+    /// Sessions before this serial belong to an earlier audit, and need not be in the folder.
+    pub from_serial: u64,
+    /// If there are any, no other game may be played.
+    pub approved_rules: Vec<RulesHash>,
+    pub receipts: Vec<Receipt>,
+    pub is_past_deadline: bool,
+}
 
 #[derive(Serialize)]
 pub(crate) struct Audit {
@@ -42,14 +76,27 @@ pub(crate) struct Audit {
     /// The sound sessions and their rounds, which are all that the statistics use.
     pub sessions: usize,
     pub rounds: u64,
+    /// Those that were revealed without a round.
+    pub sessions_without_rounds: usize,
     pub serials: Option<[u64; 2]>,
+    /// The last serial that a checkpoint covers, if any checkpoint was given.
+    pub checkpoints_cover: Option<u64>,
     pub public_keys: Vec<PublicKey>,
     /// Whether those keys were held to ones that the auditor gave.
     pub public_keys_checked: bool,
     pub findings: Vec<Finding>,
+    #[serde(flatten)]
+    pub tests: Tests,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Tests {
     pub returns: Vec<ReturnTest>,
-    pub gems: Vec<GemTest>,
+    pub wins: Vec<WinTest>,
+    #[serde(rename = "gems")]
+    pub draws: Vec<DrawTest>,
     pub closing: Vec<ClosingTest>,
+    pub stakes: Vec<StakeTest>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -69,139 +116,118 @@ pub(crate) struct Subject {
     pub level: u8,
 }
 
-/// What the logs show of one level.
-#[derive(Clone)]
-struct Observed {
-    rules: Arc<Rules>,
-    /// Whether the level has no moves. With moves, its return depends on the players.
-    is_chance_alone: bool,
-    stakes: Stakes,
-    gems: GemCounts,
-    /// For each revealed session that would have gone on here: who closed it, and the next round's pay.
-    withheld: Vec<(Option<Closer>, u64)>,
+/// A file that could not be read, and why.
+pub(crate) type Unreadable = (PathBuf, io::Error);
+
+impl Tests {
+    fn run(observations: &Observations, control: &RunControl) -> Self {
+        let levels = observations.levels.iter();
+        let designs: Designs<'_> =
+            levels.map(|(&key, seen)| (key, (seen, Design::simulate(seen, control)))).collect();
+        // A run that was stopped has tallies too short to test against.
+        let designs = if control.is_stopped() { Designs::new() } else { designs };
+        let raised = if designs.is_empty() { &[] } else { &observations.raised[..] };
+        let share = FALSE_ALARM / FAMILIES;
+        Self {
+            returns: returns::test(&designs, share),
+            wins: wins::test(&designs, share),
+            draws: draws::test(&designs, share),
+            closing: closing::test(&designs, share),
+            stakes: stakes::test(raised, &designs, share),
+        }
+    }
+
+    pub fn failures(&self) -> usize {
+        self.returns.iter().filter(|test| !test.passed).count()
+            + self.wins.iter().filter(|test| !test.passed).count()
+            + self.draws.iter().filter(|test| !test.passed).count()
+            + self.closing.iter().filter(|test| !test.passed).count()
+            + self.stakes.iter().filter(|test| !test.passed).count()
+    }
 }
 
-type Levels = BTreeMap<(RulesHash, u8), Observed>;
-
-fn observed<'a>(levels: &'a mut Levels, rules: &Arc<Rules>, number: u8) -> &'a mut Observed {
-    levels.entry((rules.hash(), number)).or_insert_with(|| Observed {
-        rules: Arc::clone(rules),
-        is_chance_alone: rules.levels()[usize::from(number) - 1].moves().is_none(),
-        stakes: Stakes::default(),
-        gems: GemCounts::new(&rules.levels()[usize::from(number) - 1]),
-        withheld: Vec::new(),
-    })
-}
-
-/// Audits the real sessions among `files`, or the practice ones. The error names an unreadable file.
 pub(crate) fn audit(
-    files: &[PathBuf],
-    not_read: Vec<Finding>,
-    public_keys: Vec<PublicKey>,
-    practice: bool,
-    watch: &Watch,
-) -> Result<Audit, (PathBuf, io::Error)> {
-    let anchors = Anchors { public_keys, ..Anchors::default() };
+    folder: Folder,
+    expected: &Expectations,
+    control: &RunControl,
+) -> Result<Audit, Unreadable> {
+    let (mut findings, receipts) = (folder.not_read, PlayersReceipts::new(&expected.receipts));
     let mut entries = Vec::new();
-    for path in files.iter().take_while(|_| !watch.is_stopped()) {
-        let report = File::open(path)
-            .and_then(|file| verify(file, &anchors))
-            .map_err(|error| (path.clone(), error))?;
-        watch.rounds_played.fetch_add(report.rounds, Ordering::Relaxed);
+    for path in folder.logs.iter().take_while(|_| !control.is_stopped()) {
+        let report =
+            verify_log(path, &receipts, expected).map_err(|error| (path.clone(), error))?;
+        control.rounds_played.fetch_add(report.rounds, Ordering::Relaxed);
         entries.push(Entry { path: path.clone(), report });
     }
-    let (mut findings, sound) = series::review(&entries, practice);
-    findings.extend(not_read);
+    let sound = series::review(&entries, expected, &mut findings);
+
+    let (mut observations, mut signed) = (Observations::default(), Vec::new());
+    for &(entry, log) in sound.iter().take_while(|_| !control.is_stopped()) {
+        let trailer = observations.add((entry, log));
+        let close = trailer.map_err(|error| (entry.path.clone(), io::Error::other(error)))?.close;
+        let (path, commitment) = (&*entry.path, log.commitment);
+        signed.extend(log.seal.as_ref().map(|seal| SignedSession {
+            path,
+            commitment,
+            seal,
+            close,
+        }));
+    }
+    let covered = public_log::review(&folder.leaves_files, &signed, expected, &mut findings)?;
+    let checkpoints_cover = (!expected.checkpoints.is_empty()).then_some(covered);
+    series::review_reveals(&sound, expected.is_past_deadline, checkpoints_cover, &mut findings);
+
+    let sealers: BTreeSet<_> = signed.iter().map(|session| session.seal.public_key).collect();
+    let operator_keys: Vec<_> = sealers.iter().chain(&expected.public_keys).copied().collect();
+    let logged: HashSet<_> =
+        entries.iter().filter_map(|entry| Some(entry.report.log.as_ref()?.commitment)).collect();
+    receipts.review(|commitment| logged.contains(&commitment), &operator_keys, &mut findings);
+    for observed in observations.levels.values().filter(|seen| seen.level().moves().is_some()) {
+        let game = format!("{} ({:.6})", observed.rules.name(), observed.rules.hash());
+        let number = observed.level().number();
+        let detail = format!("level {number} has moves, so only its draws are tested");
+        findings.add(Kind::ReturnUntested, game, detail);
+    }
+
+    let (Findings(mut findings), tests) = (findings, Tests::run(&observations, control));
     findings.sort_by_key(|finding| finding.kind);
-
-    let mut levels = Levels::new();
-    for entry in sound.iter().take_while(|_| !watch.is_stopped()) {
-        observe(entry, &mut levels).map_err(|error| (entry.path.clone(), error))?;
-    }
-    for (&(hash, number), observed) in
-        levels.iter().filter(|(_, observed)| !observed.is_chance_alone)
-    {
-        let detail = format!(
-            "level {number} has moves, so its draws are tested, and neither its return nor its closes"
-        );
-        findings.push(Finding {
-            kind: Kind::ReturnUntested,
-            file: format!("{} ({hash:.6})", observed.rules.name()),
-            detail,
-        });
-    }
-    let designs: Vec<_> = levels
-        .iter()
-        .map(|(&(_, number), observed)| (observed, Design::simulate(observed, number, watch)))
-        .collect();
-    let share = FALSE_ALARM / FAMILIES;
-    let (returns, gems, closing) = (
-        returns::test(&designs, share),
-        gems::test(&designs, share),
-        closing::test(&designs, share),
-    );
-
-    let seals = sound.iter().filter_map(|entry| entry.report.log.as_ref()?.seal.as_ref());
-    let mut public_keys: Vec<_> = seals.clone().map(|seal| seal.public_key).collect();
-    public_keys.sort_unstable();
-    public_keys.dedup();
-    let passed = findings.iter().all(|finding| !finding.kind.is_fault())
-        && returns.iter().all(|test| test.passed)
-        && gems.iter().all(|test| test.passed)
-        && closing.iter().all(|test| test.passed);
+    let count = |kind| findings.iter().filter(|finding| finding.kind == kind).count();
+    let verdict = if tests.failures() > 0 || findings.iter().any(|found| found.kind.is_fault()) {
+        AuditVerdict::Failed
+    } else if count(Kind::Unrevealed) > 0 {
+        AuditVerdict::Unrevealed
+    } else {
+        AuditVerdict::Passed
+    };
+    let serials = signed.iter().map(|session| session.seal.serial);
     Ok(Audit {
-        verdict: match (passed, findings.iter().any(|finding| finding.kind == Kind::Unrevealed)) {
-            (false, _) => AuditVerdict::Failed,
-            (true, true) => AuditVerdict::Unrevealed,
-            (true, false) => AuditVerdict::Passed,
-        },
-        public_keys_checked: !anchors.public_keys.is_empty(),
-        logs: files.len(),
+        verdict,
+        logs: folder.logs.len(),
         sessions: sound.len(),
-        rounds: sound.iter().map(|entry| entry.report.rounds).sum(),
-        serials: seals
-            .clone()
-            .map(|seal| seal.serial)
-            .min()
-            .zip(seals.map(|seal| seal.serial).max())
-            .map(Into::into),
-        public_keys,
+        rounds: sound.iter().map(|(entry, _)| entry.report.rounds).sum(),
+        sessions_without_rounds: count(Kind::NoRounds),
+        serials: serials.clone().min().zip(serials.max()).map(Into::into),
+        checkpoints_cover,
+        public_keys: sealers.into_iter().collect(),
+        public_keys_checked: !expected.public_keys.is_empty(),
         findings,
-        returns,
-        gems,
-        closing,
+        tests,
     })
 }
 
-/// Reads a log that has verified again, so that no round of a failed or repeated one is counted.
-fn observe(Entry { path, report }: &Entry, levels: &mut Levels) -> io::Result<()> {
-    debug_assert_ne!(report.verdict, Verdict::Failed);
-    let reader = open(path)?;
-    let Header { rules, .. } = reader.header().clone();
-    // One copy of each game's rules, however many logs it has.
-    let rules = levels
-        .values()
-        .map(|seen| &seen.rules)
-        .find(|seen| seen.hash() == rules.hash())
-        .map_or(rules, Arc::clone);
-    let mut last_level = None;
-    for played in reader {
-        let played = played.map_err(io::Error::other)?;
-        let seen = observed(levels, &rules, played.round.level);
-        if seen.is_chance_alone {
-            seen.stakes.add(&played);
+fn verify_log(
+    path: &Path,
+    receipts: &PlayersReceipts,
+    expected: &Expectations,
+) -> io::Result<Report> {
+    let mut file = File::open(path)?;
+    let mut anchors = Anchors { public_keys: expected.public_keys.clone(), ..Anchors::default() };
+    if !expected.receipts.is_empty() {
+        // A header that cannot be read is left for the verifier to report.
+        if let Ok(reader) = LogReader::new(&mut file) {
+            anchors = receipts.anchors(reader.header(), &expected.public_keys);
         }
-        seen.gems.add(&played.round.matrix);
-        last_level = Some(played.round.level);
+        file.rewind()?;
     }
-    if let Some((log, last_level)) = report.log.as_ref().zip(last_level)
-        && let Some(next) = closing::next_round(&rules, log, report.rounds, last_level)
-    {
-        observed(levels, &rules, next.level).withheld.push((log.closed_by, next.pay.0));
-    }
-    Ok(())
-}
-
-fn open(path: &Path) -> io::Result<LogReader<File>> {
-    LogReader::new(File::open(path)?).map_err(io::Error::other)
+    verify(file, &anchors)
 }

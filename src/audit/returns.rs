@@ -11,10 +11,12 @@ use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::design::Design;
-use super::{Observed, Subject};
+use super::Subject;
+use super::design::{Design, Designs};
+use super::observed::Observed;
 use crate::game::session::PlayedRound;
-use crate::math::estimate::{Estimate, STAKE, sd, tolerance};
+use crate::math::declared::DeclaredRtp;
+use crate::math::estimate::{Estimate, STAKE, cost, sd, tolerance};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ReturnTest {
@@ -22,11 +24,14 @@ pub(crate) struct ReturnTest {
     pub subject: Subject,
     pub rounds: u64,
     pub total_stake: u128,
+    /// What the rounds cost, which differs from their stakes on an ante or a feature buy.
+    pub total_cost: u128,
     /// Without bonuses, whose prizes each log proves.
     pub total_win: u128,
+    /// The wins over the cost.
     pub rtp: f64,
     pub designed_rtp: f64,
-    /// Where the return of these stakes falls, but for this test's share of the false alarms.
+    /// An honest return of these stakes falls outside this range only as a false alarm.
     pub honest_range: [f64; 2],
     /// 1.96 × SD / √rounds, for comparison.
     pub regulator_tolerance: f64,
@@ -35,56 +40,66 @@ pub(crate) struct ReturnTest {
 
 /// The rounds of a level in classes of nearly equal stakes.
 #[derive(Clone, Default)]
-pub(super) struct Stakes {
+pub(super) struct Turnover {
     /// Each class's rounds, and the sum of their stakes.
     classes: BTreeMap<u32, (u64, u128)>,
+    cost: u128,
     won: u128,
 }
 
-impl Stakes {
+impl Turnover {
     pub fn add(&mut self, played: &PlayedRound) {
         let stake = played.stake.get();
         let (rounds, staked) = self.classes.entry((stake * stake).ilog2()).or_default();
         (*rounds, *staked) = (*rounds + 1, *staked + u128::from(stake));
+        self.cost += u128::from(played.cost);
         self.won += u128::from(played.win);
     }
 
-    pub fn rounds(&self) -> u64 {
+    fn rounds(&self) -> u64 {
         self.classes.values().map(|(rounds, _)| rounds).sum()
     }
 
-    fn total(&self) -> u128 {
+    fn total_stake(&self) -> u128 {
         self.classes.values().map(|(_, staked)| staked).sum()
     }
 }
 
-pub(super) fn test(levels: &[(&Observed, Design)], false_alarm: f64) -> Vec<ReturnTest> {
-    let played = levels.iter().filter(|(observed, _)| observed.stakes.rounds() > 0);
+pub(super) fn test(levels: &Designs<'_>, false_alarm: f64) -> Vec<ReturnTest> {
+    let played = levels.values().filter(|(observed, _)| observed.turnover.rounds() > 0);
     let each_side = false_alarm / (2 * played.clone().count()) as f64;
-    let test = |(Observed { stakes, .. }, design): &(&Observed, Design)| {
-        let designed_rtp = Estimate::rtp(&design.tally).value;
-        let replays = replays(stakes, design, (15.0 / each_side) as u64);
-        let outside = (each_side * replays.len() as f64) as usize;
-        // The designed return is itself a sample. The last term covers pays that were binned.
-        let widening = (1.0 + stakes.rounds() as f64 / design.tally.rounds as f64).sqrt();
-        let binning = 0.05 / (stakes.rounds() as f64).sqrt();
-        let [low, high] = [replays[outside], replays[replays.len() - 1 - outside]]
-            .map(|end| designed_rtp + (end - designed_rtp) * widening);
-        let honest_range = [(low * (1.0 - binning)).max(0.0), high * (1.0 + binning)];
-        let rtp = stakes.won as f64 / stakes.total() as f64;
-        ReturnTest {
-            subject: design.subject.clone(),
-            rounds: stakes.rounds(),
-            total_stake: stakes.total(),
-            total_win: stakes.won,
-            rtp,
-            designed_rtp,
-            honest_range,
-            regulator_tolerance: tolerance(sd(&design.tally), stakes.rounds()),
-            passed: (honest_range[0]..=honest_range[1]).contains(&rtp),
-        }
-    };
-    played.map(test).collect()
+    played.map(|(observed, design)| test_level(observed, design, each_side)).collect()
+}
+
+fn test_level(observed: &Observed, design: &Design, each_side: f64) -> ReturnTest {
+    let (turnover, level, tally) = (&observed.turnover, observed.level(), &design.tally);
+    let (rounds, sampled_rtp) = (turnover.rounds(), Estimate::rtp(tally).value / cost(level));
+    let declared = DeclaredRtp::of_tally(&observed.rules, level, tally);
+    let replays = replays(turnover, design, (15.0 / each_side) as u64);
+    let outside = (each_side * replays.len() as f64) as usize;
+    // The replays draw from a sample of the design, which has an error of its own.
+    let widening = (1.0 + rounds as f64 / tally.rounds as f64).sqrt();
+    let [low, high] = [replays[outside], replays[replays.len() - 1 - outside]]
+        .map(|end| sampled_rtp + (end - sampled_rtp) * widening);
+    // That sample may lack rare prizes that the declared RTP knows of. The last term covers binned pays.
+    let (shift, binning) = (declared.rtp - sampled_rtp, 0.05 / (rounds as f64).sqrt());
+    let honest_range = [
+        ((low + shift.min(0.0)) * (1.0 - binning)).max(0.0),
+        (high + shift.max(0.0)) * (1.0 + binning),
+    ];
+    let rtp = turnover.won as f64 / turnover.cost as f64;
+    ReturnTest {
+        subject: design.subject.clone(),
+        rounds,
+        total_stake: turnover.total_stake(),
+        total_cost: turnover.cost,
+        total_win: turnover.won,
+        rtp,
+        designed_rtp: declared.rtp,
+        honest_range,
+        regulator_tolerance: tolerance(sd(tally) / cost(level), rounds),
+        passed: (honest_range[0]..=honest_range[1]).contains(&rtp),
+    }
 }
 
 /// The designed pays in bins a tenth wide, greatest first: each bin's rounds and mean pay in stakes.
@@ -107,11 +122,11 @@ fn bins(design: &Design) -> Vec<(u64, f64)> {
 }
 
 /// The returns, in rising order, of playing these stakes `count` times over.
-fn replays(stakes: &Stakes, design: &Design, count: u64) -> Vec<f64> {
+fn replays(turnover: &Turnover, design: &Design, count: u64) -> Vec<f64> {
     let bins = bins(design);
     let replay = |number| {
         let mut random = ChaCha8Rng::seed_from_u64(number);
-        let won = stakes.classes.values().map(|&(rounds, staked)| {
+        let won = turnover.classes.values().map(|&(rounds, staked)| {
             // A multinomial draw, as one binomial for each bin from the rounds that are left.
             let (mut left, mut designed_left, mut pay) = (rounds, design.tally.rounds, 0.0);
             for &(in_bin, mean) in &bins {
@@ -122,7 +137,7 @@ fn replays(stakes: &Stakes, design: &Design, count: u64) -> Vec<f64> {
             }
             pay * staked as f64 / rounds as f64
         });
-        won.sum::<f64>() / stakes.total() as f64
+        won.sum::<f64>() / turnover.cost as f64
     };
     let mut returns: Vec<_> = (0..count).into_par_iter().map(replay).collect();
     returns.sort_by(f64::total_cmp);

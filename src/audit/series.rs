@@ -1,11 +1,11 @@
 //! What is wrong with a set of logs, apart from its statistics.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
+use super::Expectations;
+use super::findings::{Findings, Kind};
 use crate::input::text::counted;
 use crate::proof::log::{LogError, LogReader};
 use crate::proof::verify::{Report, Summary, Verdict};
@@ -15,81 +15,80 @@ pub(super) struct Entry {
     pub report: Report,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Kind {
-    Failed,
-    TwoHistories,
-    RepeatedServerSeed,
-    MissingSerials,
-    RepeatedSerial,
-    BadCarriedState,
-    Unrevealed,
-    NotRead,
-    Unsigned,
-    RepeatedClientSeed,
-    EarlierSessionAbsent,
-    LeftOut,
-    ReturnUntested,
-}
+/// A log that has verified, and what it says.
+pub(super) type Sound<'a> = (&'a Entry, &'a Summary);
 
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Finding {
-    pub kind: Kind,
-    pub file: String,
-    pub detail: String,
-}
-
-impl Kind {
-    /// The others are notes, which an honest operator's logs may have too.
-    pub fn is_fault(self) -> bool {
-        self < Self::Unrevealed
+impl AsRef<Path> for Entry {
+    fn as_ref(&self) -> &Path {
+        &self.path
     }
 }
 
-type Sound<'a> = (&'a Entry, &'a Summary);
-
-#[derive(Default)]
-struct Findings(Vec<Finding>);
-
-impl Findings {
-    fn add(&mut self, kind: Kind, entry: &Entry, detail: impl Into<String>) {
-        self.0.push(Finding {
-            kind,
-            file: entry.path.display().to_string(),
-            detail: detail.into(),
-        });
-    }
-}
-
-/// Gives the findings, and one sound log for each session of the kind that is audited.
-pub(super) fn review(entries: &[Entry], practice: bool) -> (Vec<Finding>, Vec<&Entry>) {
-    let mut findings = Findings::default();
-    let mut sessions = one_log_a_session(entries, practice, &mut findings);
+/// Gives one sound log for each session of the series that is audited, in order of serial.
+pub(super) fn review<'a>(
+    entries: &'a [Entry],
+    expected: &Expectations,
+    findings: &mut Findings,
+) -> Vec<Sound<'a>> {
+    let mut sessions = one_log_a_session(entries, expected.practice, findings);
     sessions.sort_by_key(|(_, log)| log.seal.as_ref().map(|seal| seal.serial));
-    for &(entry, log) in &sessions {
-        if log.server_seed.is_none() {
-            findings.add(
-                Kind::Unrevealed,
-                entry,
-                format!(
-                    "its {} cannot be proved until the reveal",
-                    counted(entry.report.rounds, "round")
-                ),
-            );
+    for &(entry, _) in sessions.iter().filter(|(_, log)| log.seal.is_none()) {
+        let detail = "it has no serial, so nothing shows whether sessions around it are missing";
+        findings.add(Kind::Unsigned, entry, detail);
+    }
+    check_serials(entries, &sessions, expected.practice, findings);
+    check_seeds(&sessions, findings);
+    check_carried_state(&sessions, findings);
+    check_games(&sessions, expected, findings);
+    sessions
+}
+
+/// Reports the sessions that are not revealed, and those that were revealed without a round. With
+/// checkpoints, the deadline holds only for the serials that they cover.
+pub(super) fn review_reveals(
+    sessions: &[Sound<'_>],
+    is_past_deadline: bool,
+    last_covered_serial: Option<u64>,
+    findings: &mut Findings,
+) {
+    for &(entry, log) in sessions {
+        let rounds = counted(entry.report.rounds, "round");
+        let serial = log.seal.as_ref().map_or(0, |seal| seal.serial);
+        let is_due = is_past_deadline && last_covered_serial.is_none_or(|last| serial <= last);
+        let (kind, detail) = match log.server_seed {
+            None if is_due => {
+                (Kind::Overdue, format!("it has {rounds}, and is not revealed by the deadline"))
+            }
+            None => (Kind::Unrevealed, format!("its {rounds} cannot be proved until the reveal")),
+            Some(_) if entry.report.rounds == 0 => {
+                let detail =
+                    "the player left, or the operator saw the first bet and would not play";
+                (Kind::NoRounds, detail.into())
+            }
+            Some(_) => continue,
+        };
+        findings.add(kind, entry, detail);
+    }
+}
+
+fn check_games(sessions: &[Sound<'_>], expected: &Expectations, findings: &mut Findings) {
+    let (mut first_hashes, mut noted) = (HashMap::new(), HashSet::new());
+    for &(entry, Summary { name, rules_hash, .. }) in sessions {
+        let first = *first_hashes.entry(name).or_insert(rules_hash);
+        if expected.approved_rules.contains(rules_hash) {
+            continue;
         }
-        if log.seal.is_none() {
-            findings.add(
-                Kind::Unsigned,
-                entry,
-                "it has no serial, so nothing shows whether sessions around it are missing",
+        if !expected.approved_rules.is_empty() {
+            let detail = format!("its game is named {name}, and has the rules hash {rules_hash}");
+            findings.add(Kind::UnapprovedRules, entry, detail);
+        } else if first != rules_hash && noted.insert(rules_hash) {
+            let detail = format!(
+                "its {name} has the rules hash {rules_hash}, and an earlier one has {first}; \
+                 give --rules the approved games"
             );
+            findings.add(Kind::SameName, entry, detail);
         }
     }
-    check_serials(entries, &sessions, practice, &mut findings);
-    check_seeds(&sessions, &mut findings);
-    check_carried_state(&sessions, &mut findings);
-    (findings.0, sessions.into_iter().map(|(entry, _)| entry).collect())
 }
 
 fn one_log_a_session<'a>(

@@ -1,23 +1,32 @@
-use std::path::PathBuf;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
 use walkdir::WalkDir;
 
-use super::arguments::Threads;
+use super::arguments::{Threads, count};
 use super::failure::{Exit, Failure, Outcome};
-use super::input::cannot_read;
+use super::input::{cannot_read, read_text_file};
+use super::logs::day;
 use super::output::{Console, OutputFile};
 use super::progress::{interruptible, with_bar};
-use crate::audit::{AuditVerdict, Finding, Kind, audit};
-use crate::proof::receipt::PublicKey;
+use super::verify::rules_hash;
+use crate::audit::{AuditVerdict, Expectations, Folder, Kind, audit};
+use crate::proof::public_log::{Checkpoint, KeptCheckpoint, LEAVES_FILE, Series};
+use crate::proof::receipt::{PublicKey, read_receipts};
 use crate::report::audit::{audit_page, write_audit};
 use crate::report::format::shell_path;
 
-/// Verify a folder of logs, and test the operator for missing sessions, biased gems and timely closes
+/// Verify a folder of logs, and test the operator for rewritten history, withheld wins and tip-offs
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
   gemfall audit november --public-key HEX --html audit.html
+  gemfall audit november --checkpoint kept.checkpoint --rules duobao --deadline 2026-12-15
 
 Exits 1 on any fault or failed test, else 3 if a session is not revealed yet.")]
 pub(super) struct Audit {
@@ -26,6 +35,21 @@ pub(super) struct Audit {
     /// A key that the operator publishes. Every log must be signed by one of those given
     #[arg(long, value_name = "HEX")]
     public_key: Vec<PublicKey>,
+    /// A checkpoint that someone kept. The folder must hold every session that it covers, unchanged
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Vec<PathBuf>,
+    /// The first serial that the checkpoints require, if earlier sessions were audited before
+    #[arg(long, value_name = "N", value_parser = count, requires = "checkpoint")]
+    from_serial: Option<u64>,
+    /// An approved game: a file, a built-in name or a rules hash. Any other game is then a fault
+    #[arg(long, value_name = "RULES|HASH")]
+    rules: Vec<PathBuf>,
+    /// Receipts that a player kept. Each one's session must be in the folder, and agree with it
+    #[arg(long, value_name = "FILE")]
+    receipts: Vec<PathBuf>,
+    /// After this day in UTC, an unrevealed session is a fault. With checkpoints, only one that they cover
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
+    deadline: Option<Date>,
     /// Audit the practice sessions instead of the real ones
     #[arg(long)]
     practice: bool,
@@ -38,17 +62,21 @@ pub(super) struct Audit {
 
 impl Audit {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let (files, not_read) = self.logs()?;
-        let inputs: Vec<_> = files.iter().map(PathBuf::as_path).collect();
+        let (expected, folder) = (self.expectations()?, self.read_folder()?);
+        let inputs =
+            [&folder.logs, &folder.leaves_files, &self.checkpoint, &self.rules, &self.receipts];
+        let inputs: Vec<_> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
         let page =
             self.html.as_deref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
         self.threads.start()?;
-        let watch = interruptible();
-        let audited = with_bar("auditing", None, watch, || {
-            audit(&files, not_read, self.public_key.clone(), self.practice, watch)
-        });
-        let audited = audited.map_err(|(path, error)| cannot_read(&path, &error))?;
-        if watch.is_stopped() {
+        let control = interruptible();
+        let audited = with_bar("auditing", None, control, || audit(folder, &expected, control));
+        let audited = audited.map_err(|(path, error)| match error.kind() {
+            // A log from a later version is no fault, but no audit can pass without reading it.
+            io::ErrorKind::Unsupported => in_file(&path, error),
+            _ => cannot_read(&path, &error),
+        })?;
+        if control.is_stopped() {
             return Err(Failure::interrupted());
         }
         if audited.verdict != AuditVerdict::Failed && audited.sessions == 0 {
@@ -64,16 +92,7 @@ impl Audit {
 
         if console.json { console.json_line(&audited) } else { write_audit(console, &audited) }?;
         if let Some(page) = page {
-            let keys: String =
-                self.public_key.iter().map(|key| format!(" --public-key {key}")).collect();
-            let practice = if self.practice { " --practice" } else { "" };
-            page.finish_with(audit_page(
-                &audited,
-                format!(
-                    "gemfall audit {}{keys}{practice}",
-                    shell_path(&self.folder.to_string_lossy())
-                ),
-            ))?;
+            page.finish_with(audit_page(&audited, self.command_line()))?;
         }
         Ok(match audited.verdict {
             AuditVerdict::Passed => Exit::Success,
@@ -82,49 +101,102 @@ impl Audit {
         })
     }
 
-    /// The logs, and a note of everything else, which could hide some.
-    fn logs(&self) -> Outcome<(Vec<PathBuf>, Vec<Finding>)> {
-        self.folder.metadata().map_err(|error| cannot_read(&self.folder, &error))?;
-        let (mut files, mut not_read) = (Vec::new(), Vec::new());
-        for entry in WalkDir::new(&self.folder).follow_links(true).sort_by_file_name() {
-            let (path, detail) = match entry {
-                // macOS leaves a `._` file beside each one that it copies to other systems.
-                Ok(entry)
-                    if entry.file_type().is_dir()
-                        || entry.file_name().as_encoded_bytes().starts_with(b"._") =>
-                {
-                    continue;
-                }
-                Ok(entry)
-                    if entry.file_type().is_file()
-                        && entry
-                            .path()
-                            .extension()
-                            .is_some_and(|end| end.eq_ignore_ascii_case("gfr")) =>
-                {
-                    files.push(entry.into_path());
-                    continue;
-                }
-                Ok(entry) => {
-                    (entry.into_path(), "it is no .gfr file; if it holds logs, unpack or rename it")
-                }
-                Err(error) => (
-                    error.path().unwrap_or(&self.folder).into(),
-                    "it cannot be opened; check its link and permissions",
-                ),
-            };
-            not_read.push(Finding {
-                kind: Kind::NotRead,
-                file: path.display().to_string(),
-                detail: detail.into(),
-            });
+    fn expectations(&self) -> Outcome<Expectations> {
+        let mut receipts = Vec::new();
+        for path in &self.receipts {
+            let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
+            receipts.extend(read_receipts(file).map_err(|error| in_file(path, error))?);
         }
-        if files.is_empty() {
+        let checkpoints =
+            self.checkpoint.iter().map(|path| Ok((path.clone(), self.read_checkpoint(path)?)));
+        let today = Offset::UTC.to_datetime(Timestamp::now()).date();
+        Ok(Expectations {
+            public_keys: self.public_key.clone(),
+            practice: self.practice,
+            checkpoints: checkpoints.collect::<Outcome<_>>()?,
+            from_serial: self.from_serial.unwrap_or(1),
+            approved_rules: self
+                .rules
+                .iter()
+                .map(|given| rules_hash(given))
+                .collect::<Outcome<_>>()?,
+            receipts,
+            is_past_deadline: self.deadline.is_some_and(|deadline| today > deadline),
+        })
+    }
+
+    fn read_checkpoint(&self, path: &Path) -> Outcome<Checkpoint> {
+        let kept = KeptCheckpoint::parse(read_text_file(path)?);
+        let checkpoint = kept.map_err(|error| in_file(path, error))?.checkpoint;
+        let series = checkpoint.head.series;
+        if series != Series::of(self.practice) {
+            let remedy = if self.practice { "leave out" } else { "pass" };
+            return Err(in_file(path, format!("it covers {series} sessions; {remedy} --practice")));
+        }
+        Ok(checkpoint)
+    }
+
+    /// The command that repeats this audit.
+    fn command_line(&self) -> String {
+        let word = |path: &PathBuf| shell_path(&path.to_string_lossy());
+        let mut words = vec!["gemfall audit".into(), word(&self.folder)];
+        words.extend(self.public_key.iter().map(|key| format!("--public-key {key}")));
+        let files = [
+            ("checkpoint", &self.checkpoint),
+            ("rules", &self.rules),
+            ("receipts", &self.receipts),
+        ];
+        for (flag, paths) in files {
+            words.extend(paths.iter().map(|path| format!("--{flag} {}", word(path))));
+        }
+        words.extend(self.from_serial.map(|serial| format!("--from-serial {serial}")));
+        words.extend(self.deadline.map(|day| format!("--deadline {day}")));
+        words.extend(self.practice.then(|| "--practice".into()));
+        words.join(" ")
+    }
+
+    fn read_folder(&self) -> Outcome<Folder> {
+        self.folder.metadata().map_err(|error| cannot_read(&self.folder, &error))?;
+        let mut folder = Folder::default();
+        for entry in WalkDir::new(&self.folder).follow_links(true).sort_by_file_name() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let detail = "it cannot be opened; check its link and permissions";
+                    folder.not_read.add(
+                        Kind::NotRead,
+                        error.path().unwrap_or(&self.folder),
+                        detail,
+                    );
+                    continue;
+                }
+            };
+            let (kind, name) = (entry.file_type(), entry.file_name().to_string_lossy());
+            // macOS leaves a `._` file beside each one that it copies to other systems.
+            if kind.is_dir() || name.starts_with("._") {
+                continue;
+            }
+            if kind.is_file() && name.to_lowercase().ends_with(".gfr") {
+                folder.logs.push(entry.into_path());
+            } else if kind.is_file() && name.eq_ignore_ascii_case(LEAVES_FILE) {
+                folder.leaves_files.push(entry.into_path());
+            } else {
+                let detail = "it is no .gfr file; if it holds logs, unpack or rename it";
+                folder.not_read.add(Kind::NotRead, entry.path(), detail);
+            }
+        }
+        // A checkpoint can still show that sessions are missing from a folder without any.
+        if folder.logs.is_empty() && (self.checkpoint.is_empty() || folder.leaves_files.is_empty())
+        {
             return Err(Failure::usage(format!(
                 "{} holds no .gfr file; unpack any archive, or ask for the folder that `gemfall logs` writes",
                 self.folder.display()
             )));
         }
-        Ok((files, not_read))
+        Ok(folder)
     }
+}
+
+fn in_file(path: &Path, error: impl std::fmt::Display) -> Failure {
+    Failure::usage(format!("{}: {error}", path.display()))
 }

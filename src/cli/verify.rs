@@ -108,7 +108,7 @@ fn exit_for(verdict: Verdict) -> Exit {
 }
 
 /// A hash or a built-in name outranks a file of the same name, which whoever sent the log could have put beside it.
-fn rules_hash(given: &Path) -> Outcome<RulesHash> {
+pub(super) fn rules_hash(given: &Path) -> Outcome<RulesHash> {
     let text = given.to_string_lossy();
     match Rules::built_in(&text).map_or_else(|| text.parse(), |rules| Ok(rules.hash())) {
         Ok(hash) => Ok(hash),

@@ -7,22 +7,17 @@ use maud::html;
 use super::format::{BAD, BOLD, CAUTION, GOOD, percent, styled};
 use super::html::{document, provenance};
 use super::table::Table;
-use crate::audit::{Audit, AuditVerdict, Finding, Kind, Subject};
+use crate::audit::{Audit, AuditVerdict, ClosingTest, Finding, Kind, Subject};
+use crate::game::rules::Pay;
 use crate::input::text::{counted, thousands};
 
 /// The terminal shows this many findings of each kind; the page and the JSON have all.
 const MOST_SHOWN: usize = 10;
 const LIMITS: &str = "An honest operator fails the statistical tests, taken together, at most about once in a hundred audits. \
-    Only players' own copies prove that the commitments came first, and that no session after the last serial is missing.";
+    Only players' own copies prove that the commitments came first. \
+    Only a checkpoint that someone else kept proves that no session was dropped or rewritten.";
 
 fn headline(audit: &Audit) -> String {
-    let failed = audit
-        .returns
-        .iter()
-        .map(|test| test.passed)
-        .chain(audit.gems.iter().map(|test| test.passed));
-    let failed =
-        failed.chain(audit.closing.iter().map(|test| test.passed)).filter(|passed| !passed).count();
     let count = |chosen: fn(Kind) -> bool| {
         audit.findings.iter().filter(|finding| chosen(finding.kind)).count() as u64
     };
@@ -30,7 +25,7 @@ fn headline(audit: &Audit) -> String {
         (false, _) => format!(
             "Failed: {} in the logs, and {} failed.",
             counted(count(Kind::is_fault), "fault"),
-            counted(failed as u64, "statistical test")
+            counted(audit.tests.failures() as u64, "statistical test")
         ),
         (true, 0) => "Passed: nothing was found against the operator.".into(),
         (true, open) => {
@@ -49,10 +44,20 @@ fn facts(audit: &Audit) -> Vec<(String, String)> {
     facts.extend(
         audit.serials.map(|[first, last]| ("Serials".into(), format!("{first} to {last}"))),
     );
+    facts.extend(audit.checkpoints_cover.map(|last| {
+        ("Covered".into(), format!("up to serial {last}, by the checkpoints that you gave"))
+    }));
+    if audit.sessions_without_rounds > 0 {
+        let (empty, all) = (audit.sessions_without_rounds, audit.sessions);
+        let share = percent(empty as f64 / all as f64);
+        let sessions = counted(empty as u64, "session");
+        facts.push(("No rounds".into(), format!("{sessions}, or {share} of all")));
+    }
     let caveat = if audit.public_keys_checked { "" } else { " (compare with the published key)" };
     facts
         .extend(audit.public_keys.iter().map(|key| ("Signed by".into(), format!("{key}{caveat}"))));
     let mut games: Vec<_> = audit
+        .tests
         .returns
         .iter()
         .map(|test| ("Game".into(), format!("{} {}", test.subject.rules_hash, test.subject.name)))
@@ -64,7 +69,16 @@ fn facts(audit: &Audit) -> Vec<(String, String)> {
 fn title(kind: Kind) -> &'static str {
     match kind {
         Kind::Failed => "Logs that fail verification",
-        Kind::TwoHistories => "Sessions with two histories",
+        Kind::TwoHistories => "Two histories",
+        Kind::BadCheckpoint => "Checkpoints that the folder does not answer to",
+        Kind::BadPublicLog => "Leaves that no ledger would write",
+        Kind::Rewritten => "Sessions that differ from the public log",
+        Kind::MissingSession => "Missing sessions",
+        Kind::UnapprovedRules => "Games that are not approved",
+        Kind::Overdue => "Sessions not revealed by the deadline",
+        Kind::NoRounds => "Sessions that ended without a round",
+        Kind::SameName => "Different games with one name",
+        Kind::ForeignReceipts => "Receipts that prove nothing",
         Kind::RepeatedServerSeed => "Repeated server seeds",
         Kind::MissingSerials => "Missing serials",
         Kind::RepeatedSerial => "Repeated serials",
@@ -83,73 +97,103 @@ fn by_kind(audit: &Audit) -> impl Iterator<Item = &[Finding]> {
     audit.findings.chunk_by(|a, b| a.kind == b.kind)
 }
 
-fn tables(audit: &Audit) -> [Table; 3] {
-    let level = |subject: &Subject| {
-        format!("{} ({:.6}) level {}", subject.name, subject.rules_hash, subject.level)
-    };
-    let result = |passed| if passed { "ok" } else { "FAILED" }.to_owned();
-    let chance =
-        |chance: f64| if chance < 0.001 { format!("{chance:.1e}") } else { format!("{chance:.3}") };
+fn level(subject: &Subject) -> String {
+    format!("{} ({:.6}) level {}", subject.name, subject.rules_hash, subject.level)
+}
 
-    let mut returns = Table::new(
-        "RTP without bonuses",
-        ["rounds", "actual", "designed", "honest range", "1.96 SD/√n", ""],
-    );
-    for test in &audit.returns {
-        let range = test.honest_range.map(percent).join(" to ");
-        let tolerance = format!("±{}", percent(test.regulator_tolerance));
-        returns.row(
+fn result(passed: bool) -> String {
+    if passed { "ok" } else { "FAILED" }.into()
+}
+
+fn least_pay(pay: Pay) -> String {
+    if pay.0 == 1 { "anything".into() } else { format!("{pay} or more") }
+}
+
+/// A table whose rows end with a p-value, its threshold and the result.
+struct TestTable(Table);
+
+impl TestTable {
+    fn new(title: &str, columns: &[&str]) -> Self {
+        Self(Table::new(title, columns.iter().chain(&["p", "fails below", ""])))
+    }
+
+    fn row(&mut self, label: impl ToString, figures: &[String], p_value: f64, threshold: f64) {
+        let chances = [p_value, threshold]
+            .map(|p| if p < 0.001 { format!("{p:.1e}") } else { format!("{p:.3}") });
+        self.0.row(label, figures.iter().chain(&chances).chain(&[result(p_value >= threshold)]));
+    }
+}
+
+fn returns_table(audit: &Audit) -> Table {
+    let columns = ["rounds", "actual", "designed", "honest range", "1.96 SD/√n", ""];
+    let mut table = Table::new("RTP without bonuses", columns);
+    for test in &audit.tests.returns {
+        table.row(
             level(&test.subject),
             [
                 thousands(test.rounds),
                 percent(test.rtp),
                 percent(test.designed_rtp),
-                range,
-                tolerance,
+                test.honest_range.map(percent).join(" to "),
+                format!("±{}", percent(test.regulator_tolerance)),
                 result(test.passed),
             ],
         );
     }
-    let mut gems = Table::new("Drawn gems", ["test", "draws", "statistic", "p", "fails below", ""]);
-    for test in &audit.gems {
-        let statistic = format!("{:.2}", test.statistic);
-        gems.row(
-            level(&test.subject),
-            [
-                test.test.into(),
-                thousands(test.draws),
-                statistic,
-                chance(test.p_value),
-                chance(test.threshold),
-                result(test.passed),
-            ],
-        );
-    }
-    let mut closing = Table::new(
-        "The round after each close",
-        ["sessions", "would pay", "found", "expected", "p", "fails below", ""],
-    );
-    for test in &audit.closing {
-        let pay = if test.least_pay.0 == 1 {
-            "anything".into()
-        } else {
-            format!("{} or more", test.least_pay)
-        };
-        let counts =
-            [thousands(test.sessions), pay, thousands(test.count), format!("{:.2}", test.expected)];
+    table
+}
+
+/// Of the tests of one closer and one number of rounds ahead, it shows the one nearest to failing.
+fn closing_table(tests: &[ClosingTest]) -> Table {
+    let columns = ["sessions", "rounds", "would pay", "found", "expected"];
+    let mut table = TestTable::new("The rounds after each close", &columns);
+    let groups =
+        tests.chunk_by(|a, b| (a.closed_by, a.rounds_ahead) == (b.closed_by, b.rounds_ahead));
+    for test in
+        groups.filter_map(|group| group.iter().min_by(|a, b| a.p_value.total_cmp(&b.p_value)))
+    {
         let label = test
             .closed_by
             .map_or("all sessions".into(), |closer| format!("closed by the {closer}"));
-        closing.row(
-            label,
-            counts.into_iter().chain([
-                chance(test.p_value),
-                chance(test.threshold),
-                result(test.passed),
-            ]),
-        );
+        let figures = [
+            thousands(test.sessions),
+            format!("next {}", test.rounds_ahead),
+            least_pay(test.least_pay),
+            thousands(test.count),
+            format!("{:.2}", test.expected),
+        ];
+        table.row(label, &figures, test.p_value, test.threshold);
     }
-    [returns, gems, closing]
+    table.0
+}
+
+/// The tables that have any rows.
+fn tables(audit: &Audit) -> impl Iterator<Item = Table> {
+    let mut wins = TestTable::new("Rounds that paid", &["found", "expected"]);
+    for test in &audit.tests.wins {
+        let figures = [thousands(test.count), format!("{:.2}", test.expected)];
+        wins.row(least_pay(test.least_pay), &figures, test.p_value, test.threshold);
+    }
+    let mut draws = TestTable::new("Draws", &["of", "test", "draws", "statistic"]);
+    for test in &audit.tests.draws {
+        let figures = [
+            test.of.into(),
+            test.test.into(),
+            thousands(test.draws),
+            format!("{:.2}", test.statistic),
+        ];
+        draws.row(level(&test.subject), &figures, test.p_value, test.threshold);
+    }
+    let mut stakes = TestTable::new("Raised stakes", &["rounds", "paid", "expected"]);
+    for test in &audit.tests.stakes {
+        let label = test.file.as_deref().unwrap_or("all sessions").replace(char::is_control, "?");
+        let expected = format!("{:.2}", test.expected_hits);
+        let figures = [thousands(test.raised_rounds), thousands(test.hits), expected];
+        stakes.row(label, &figures, test.p_value, test.threshold);
+    }
+    let all =
+        [returns_table(audit), wins.0, draws.0, closing_table(&audit.tests.closing), stakes.0];
+    all.into_iter().filter(|table| !table.rows.is_empty())
 }
 
 pub(crate) fn write_audit(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
@@ -176,10 +220,7 @@ pub(crate) fn write_audit(out: &mut impl Write, audit: &Audit) -> io::Result<()>
             )?;
         }
     }
-    tables(audit)
-        .iter()
-        .filter(|table| !table.rows.is_empty())
-        .try_for_each(|table| write!(out, "\n{table}"))?;
+    tables(audit).try_for_each(|table| write!(out, "\n{table}"))?;
     writeln!(
         out,
         "\n{}\n\n{}",

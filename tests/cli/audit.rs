@@ -2,18 +2,19 @@ use std::fs;
 
 use gemfall::Rules;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
-use crate::operator::Operator;
+use crate::operator::{Conduct, Operator};
 use crate::support::{Sandbox, json_lines};
 
 crate::on_each_ledger!(an_export_is_checked_for_gaps_damage_and_open_sessions,);
 
-fn audit(sandbox: &Sandbox, arguments: &str) -> (i32, Value) {
+pub fn audit(sandbox: &Sandbox, arguments: &str) -> (i32, Value) {
     let ran = sandbox.run(&format!("audit {arguments} --json"));
     (ran.code, json_lines(&ran.stdout).pop().unwrap_or_else(|| panic!("{}", ran.stderr)))
 }
 
-fn kinds(audit: &Value) -> Vec<&str> {
+pub fn kinds(audit: &Value) -> Vec<&str> {
     let mut kinds: Vec<_> = audit["findings"]
         .as_array()
         .unwrap()
@@ -22,36 +23,6 @@ fn kinds(audit: &Value) -> Vec<&str> {
         .collect();
     kinds.dedup();
     kinds
-}
-
-#[test]
-fn cheats_whose_logs_all_verify_are_caught_and_an_honest_operator_is_not() {
-    let sandbox = Sandbox::new();
-    let rules = Rules::parse(sandbox.read("rules/duobao.toml")).unwrap().into();
-    let mut operator = Operator {
-        rules,
-        name: "test".into(),
-        sessions: 300,
-        rounds: 100,
-        dodges: 0,
-        seeds_tried: 1,
-    };
-    let failed_families = |operator: &Operator, folder: &str| {
-        operator.write_logs(&sandbox.path(folder));
-        let (code, audit) = audit(&sandbox, folder);
-        assert_eq!(kinds(&audit), ["unsigned"]);
-        let failed = |family: &&str| {
-            audit[family].as_array().unwrap().iter().any(|test| test["passed"] == false)
-        };
-        (code, ["returns", "gems", "closing"].into_iter().filter(failed).collect::<Vec<_>>())
-    };
-    assert_eq!(failed_families(&operator, "honest"), (0, vec![]));
-    operator.dodges = 100;
-    let (code, failed) = failed_families(&operator, "dodging");
-    assert!(code == 1 && failed.contains(&"closing"), "{failed:?}");
-    (operator.dodges, operator.seeds_tried) = (0, 4);
-    let (code, failed) = failed_families(&operator, "searching");
-    assert!(code == 1 && failed.contains(&"returns"), "{failed:?}");
 }
 
 /// Plays a few rounds, too few for any statistical test to run or fail by chance.
@@ -137,7 +108,7 @@ fn a_restored_ledger_shows_in_the_audit_and_close_all_retires_its_seeds() {
     sandbox.ok("logs --out logs/after");
     assert_eq!(
         kinds(&audit(&sandbox, "logs").1),
-        ["two_histories", "repeated_serial", "bad_carried_state", "unrevealed"]
+        ["two_histories", "rewritten", "repeated_serial", "bad_carried_state", "unrevealed"]
     );
 }
 
@@ -146,7 +117,7 @@ fn a_server_seed_under_two_games_is_found() {
     let sandbox = Sandbox::new();
     for game in ["duobao", "reels"] {
         let rules = Rules::parse(sandbox.read(&format!("rules/{game}.toml"))).unwrap().into();
-        Operator { rules, name: "same".into(), sessions: 1, rounds: 3, dodges: 0, seeds_tried: 1 }
+        Operator { rules, name: "same".into(), sessions: 1, rounds: 3, conduct: Conduct::Honest }
             .write_logs(&sandbox.path(&format!("logs/{game}")));
     }
     assert_eq!(kinds(&audit(&sandbox, "logs").1)[0], "repeated_server_seed");
@@ -166,4 +137,59 @@ fn an_earlier_log_must_be_the_start_of_the_final_one() {
     sandbox.ok(&format!("play {session} --client-seed a --stake 1000 --ledger fork.db"));
     sandbox.ok(&format!("log {session} --out logs/earlier.gfr --ledger fork.db"));
     assert_eq!(kinds(&audit(&sandbox, "logs").1), ["two_histories"]);
+}
+
+#[test]
+fn a_clock_that_was_set_back_leaves_no_gap_in_an_export() {
+    let sandbox = Sandbox::new();
+    let sessions = [(); 4].map(|()| sandbox.commit("rules/duobao.toml"));
+    let ledger = rusqlite::Connection::open(sandbox.path("gemfall.db")).unwrap();
+    ledger.execute_batch("UPDATE sessions SET created_at = 0 WHERE serial IN (1, 3)").unwrap();
+    assert_eq!(sandbox.json("logs --from 2020-01-01 --out dated")["logs"], 3);
+    assert_eq!(sandbox.json("logs --from-serial 3 --to-serial 3 --out third")["logs"], 1);
+    assert!(sandbox.path(&format!("third/00000003-{}.gfr", sessions[2])).exists());
+    sandbox.refused("logs --from-serial 3 --to-serial 2 --out none", "swap them");
+}
+
+#[test]
+fn a_later_audit_starts_at_a_serial_and_takes_checkpoints_of_any_age() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "b", "c"] {
+        sandbox.ok(&format!("reveal {}", played(&sandbox, "rules/duobao.toml", name)));
+        sandbox.ok(&format!("checkpoint --out {name}.checkpoint"));
+        sandbox.ok("keys --new-signing-key");
+    }
+    played(&sandbox, "rules/duobao.toml", "after the last checkpoint".replace(' ', "-").as_str());
+    sandbox.ok("logs --from-serial 3 --out logs");
+    // As Windows would save them.
+    for file in ["a.checkpoint", "logs/leaves.txt"] {
+        sandbox.write(file, format!("\u{feff}{}", sandbox.read(file).replace('\n', "\r\n")));
+    }
+    let flags = "logs --checkpoint c.checkpoint --checkpoint a.checkpoint --deadline 2020-01-01";
+    assert_eq!(kinds(&audit(&sandbox, flags).1), ["missing_session", "unrevealed"]);
+    let found = audit(&sandbox, &format!("{flags} --from-serial 3")).1;
+    assert_eq!((kinds(&found), &found["checkpoints_cover"]), (vec!["unrevealed"], &3.into()));
+
+    sandbox.write("c.checkpoint", sandbox.read("c.checkpoint").replace("\n6\n", "\n5\n"));
+    assert_eq!(kinds(&audit(&sandbox, "logs --checkpoint c.checkpoint").1)[0], "bad_checkpoint");
+    fs::remove_file(sandbox.path("logs/leaves.txt")).unwrap();
+    assert_eq!(kinds(&audit(&sandbox, "logs --checkpoint b.checkpoint").1)[0], "bad_checkpoint");
+    sandbox.ok("checkpoint --practice --out practice.checkpoint");
+    sandbox.refused("audit logs --checkpoint practice.checkpoint", "pass --practice");
+    sandbox.refused("audit logs --checkpoint rules/duobao.toml", "it is not a checkpoint");
+}
+
+#[test]
+fn a_log_from_a_later_version_stops_the_audit_and_accuses_nobody() {
+    let sandbox = Sandbox::new();
+    let session = played(&sandbox, "rules/duobao.toml", "a");
+    sandbox.ok("logs --out logs");
+    let path = sandbox.path(&format!("logs/00000001-{session}.gfr"));
+    let mut log = fs::read(&path).unwrap();
+    log[4] = 200;
+    let body = log.len() - 32;
+    let checksum = Sha256::digest(&log[..body]);
+    log[body..].copy_from_slice(&checksum);
+    fs::write(path, log).unwrap();
+    sandbox.refused("audit logs", "upgrade");
 }

@@ -4,8 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use gemfall::{Bet, Header, LogWriter, Rules, ServerSeed, Session};
+use gemfall::{Bet, Header, LogWriter, PlayedRound, Rules, ServerSeed, Session};
 use sha2::{Digest, Sha256};
+
+/// In hundredths of the stake.
+const BIG_WIN: u64 = 10_000;
 
 pub struct Operator {
     pub rules: Arc<Rules>,
@@ -13,11 +16,23 @@ pub struct Operator {
     pub name: String,
     pub sessions: u32,
     /// A player leaves after this many rounds.
-    pub rounds: u64,
-    /// The percentage of wins of 100 stakes or more before which the session is closed instead.
-    pub dodges: u8,
-    /// Of this many server seeds, each session gets the one that pays least.
-    pub seeds_tried: u32,
+    pub rounds: usize,
+    pub conduct: Conduct,
+}
+
+/// What the operator does with its knowledge of the coming rounds. A big win is 100 stakes or more.
+#[derive(Debug, Clone, Copy)]
+pub enum Conduct {
+    /// Nothing. Some players still raise their stakes after losses, and some after wins.
+    Honest,
+    /// In this percentage of the sessions, it closes this many rounds before a big win.
+    Closes { percent: u32, rounds_before: usize },
+    /// It takes the client seed, and reveals without a round if a big win is coming.
+    Abandons,
+    /// It knows the client seed in advance, and takes the server seed that pays least of this many.
+    Searches { seeds: u32 },
+    /// The first players, this many, stake ten times as much on rounds that pay at least this.
+    Tips { players: u32, least_pay: u64 },
 }
 
 impl Operator {
@@ -26,38 +41,59 @@ impl Operator {
         fs::create_dir_all(folder).unwrap();
         let mut carried = None;
         for number in 0..self.sessions {
-            let tries = (0..self.seeds_tried).map(|attempt| {
+            let seeds = if let Conduct::Searches { seeds } = self.conduct { seeds } else { 1 };
+            let tries = (0..seeds).map(|attempt| {
                 let digest = Sha256::digest(format!("{}:{number}:{attempt}", self.name));
                 let seed: ServerSeed = hex::encode(digest).parse().unwrap();
-                let mut bet = Bet::new([10, 100, 100, 500][number as usize % 4]);
-                bet.client_seed = Some(format!("player {number}").parse().unwrap());
-                let (mut session, mut rounds) =
-                    (Session::with_seed(Arc::clone(&self.rules), seed, carried), Vec::new());
-                while session.rounds() < self.rounds {
-                    let mut ahead = session.clone();
-                    let next = ahead.play(&bet).unwrap();
-                    if next.round.pay.hundredths() >= 10_000
-                        && u32::from(digest[0]) * 100 < u32::from(self.dodges) * 256
-                    {
-                        break;
-                    }
-                    session = ahead;
-                    rounds.push(next);
-                }
-                (session, rounds)
+                let session = Session::with_seed(Arc::clone(&self.rules), seed, carried);
+                self.play(session, number, u32::from(digest[0]) * 100 / 256)
             });
-            let (mut session, rounds) = tries
-                .min_by_key(|(_, rounds)| rounds.iter().map(|played| played.win).sum::<u64>())
-                .unwrap();
+            let paid = |rounds: &[PlayedRound]| -> u64 {
+                rounds.iter().map(|played| played.round.pay.hundredths()).sum()
+            };
+            let (mut session, rounds) = tries.min_by_key(|(_, rounds)| paid(rounds)).unwrap();
             let mut log = LogWriter::new(Vec::new(), &Header::of(&session)).unwrap();
             rounds.iter().for_each(|played| log.write(played).unwrap());
             session.reveal();
-            fs::write(
-                folder.join(format!("{number}.gfr")),
-                log.finish(session.revealed_seed()).unwrap(),
-            )
-            .unwrap();
+            let log = log.finish(session.revealed_seed()).unwrap();
+            fs::write(folder.join(format!("{number}.gfr")), log).unwrap();
             carried = Some(session.carry_over(&self.rules).unwrap());
         }
+    }
+
+    /// `percentile` is a chance number below 100.
+    fn play(
+        &self,
+        mut session: Session,
+        player: u32,
+        percentile: u32,
+    ) -> (Session, Vec<PlayedRound>) {
+        let usual_stake = [10, 100, 100, 500][player as usize % 4];
+        let mut bet = Bet::new(usual_stake);
+        bet.client_seed = Some(format!("player {player}").parse().unwrap());
+        let mut ahead = session.clone();
+        let pays: Vec<_> =
+            (0..self.rounds).map(|_| ahead.play(&bet).unwrap().round.pay.hundredths()).collect();
+        let length = match (self.conduct, pays.iter().position(|&pay| pay >= BIG_WIN)) {
+            (Conduct::Closes { percent, rounds_before }, Some(big_win)) if percentile < percent => {
+                (big_win + 1).saturating_sub(rounds_before)
+            }
+            (Conduct::Abandons, Some(_)) => 0,
+            _ => self.rounds,
+        };
+        let rounds = (0..length).map(|nonce| {
+            let last_pay = nonce.checked_sub(1).map(|before| pays[before]);
+            let factor = match (self.conduct, player % 10, last_pay) {
+                (Conduct::Tips { players, least_pay }, ..) if player < players => {
+                    if pays[nonce] >= least_pay { 10 } else { 1 }
+                }
+                (_, 3, Some(0)) | (_, 7, Some(1..)) => 2,
+                _ => 1,
+            };
+            bet.stake = usual_stake * factor;
+            session.play(&bet).unwrap()
+        });
+        let rounds = rounds.collect();
+        (session, rounds)
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -56,7 +58,6 @@ fn a_session_plays_rotates_and_verifies_as_the_document_says(sandbox: Sandbox) {
 fn every_documented_route_exists() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "rules/duobao.toml --practice");
-    assert_eq!(&server.call("", "/openapi.json", &Value::Null).json, openapi());
     for (route, item) in openapi()["paths"]
         .as_object()
         .unwrap()
@@ -69,7 +70,9 @@ fn every_documented_route_exists() {
         let path = route
             .replace("{session}", part("session"))
             .replace("{rules_hash}", part("rules_hash"))
-            .replace("{nonce}", "0");
+            .replace("{nonce}", "0")
+            .replace("{series}", "real")
+            .replace("consistency", "consistency?from=1");
         let (operation, body) = match item.get("post") {
             Some(post) => (
                 post,
@@ -91,6 +94,47 @@ fn every_documented_route_exists() {
     }
     server.call("", "/v2/games", &Value::Null).assert_refused(404, "not_found");
     server.call("", "/v1/games", &json!({})).assert_refused(405, "wrong_method");
+}
+
+/// Every field below a schema as a dotted path, with a `!` too if it is required.
+fn fields(document: &Value, schema: &Value) -> BTreeSet<String> {
+    if let Some(target) = schema["$ref"].as_str() {
+        return fields(document, document.pointer(&target[1..]).expect(target));
+    }
+    let lists = ["allOf", "oneOf"].map(|key| schema[key].as_array()).into_iter().flatten();
+    let parts = lists.flatten().chain(schema.get("items"));
+    let mut found: BTreeSet<_> = parts.flat_map(|part| fields(document, part)).collect();
+    for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+        found.insert(name.clone());
+        found.extend(fields(document, field).iter().map(|inner| format!("{name}.{inner}")));
+    }
+    let required = schema["required"].as_array().into_iter().flatten();
+    found.extend(required.map(|name| format!("{}!", name.as_str().unwrap())));
+    found
+}
+
+#[test]
+fn the_document_keeps_every_released_operation_schema_and_field() {
+    let released: Value = serde_json::from_str(include_str!("openapi-1.0.0.json")).unwrap();
+    let keeps = |pointer: &str| {
+        let [then, now] = [&released, openapi()]
+            .map(|document| fields(document, document.pointer(pointer).expect(pointer)));
+        assert_eq!(then.difference(&now).next(), None, "{pointer}");
+    };
+    for name in released["components"]["schemas"].as_object().unwrap().keys() {
+        keeps(&format!("/components/schemas/{name}"));
+    }
+    for (route, item) in released["paths"].as_object().unwrap() {
+        let method = if item.get("post").is_some() { "post" } else { "get" };
+        let [then, now] = [item, &openapi()["paths"][route]].map(|item| &item[method]);
+        for key in ["operationId", "security"] {
+            assert_eq!(now[key], then[key], "{route}");
+        }
+        let (status, reply) = then["responses"].as_object().unwrap().iter().next().unwrap();
+        let kind = reply["content"].as_object().unwrap().keys().next().unwrap();
+        let [route, kind] = [route, kind].map(|part| part.replace('/', "~1"));
+        keeps(&format!("/paths/{route}/{method}/responses/{status}/content/{kind}/schema"));
+    }
 }
 
 fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise(sandbox: Sandbox) {
@@ -158,6 +202,62 @@ fn a_game_that_returns_over_100_percent_needs_the_flag() {
         Server::start(&sandbox, "even --allow-rtp-over-100").commit().opened["name"],
         "even"
     );
+}
+
+/// A round of the second level costs 20 stakes, and returns about 78% of that.
+const WITH_A_BUY: &str = r#"
+    name = "buy"
+    max_win = 50
+    [[level]]
+    name = "base"
+    size = 2
+    min_group = 4
+    gem = [{ name = "a", weight = 1, pays = [4] }, { name = "b", weight = 1, pays = [4] }]
+    [[level]]
+    name = "buy"
+    like = "base"
+    cost = 20
+    feature = "free"
+    gem = [{ name = "star", weight = 0.01, role = "scatter", spins = { 0 = 26 } }]
+    [[feature]]
+    name = "free"
+    like = "base"
+"#;
+
+#[test]
+fn a_feature_buy_counts_at_its_cost_everywhere() {
+    let sandbox = Sandbox::new();
+    sandbox.write("cheap.toml", WITH_A_BUY.replace("cost = 20", "cost = 10"));
+    sandbox.refused("serve cheap.toml --listen 127.0.0.1:0", "level 2");
+    sandbox.write("buy.toml", WITH_A_BUY);
+    let server = Server::start(&sandbox, "buy.toml");
+    let modes = server.ok("/v1/games", &Value::Null)["games"][0]["modes"].take();
+    assert_eq!(modes[1], json!({"level": 2, "name": "buy", "cost": 2000}));
+
+    let (session, mut feed) = (server.commit(), server.listen("/v1/feed", &server.api_key));
+    let play = |level: Value| {
+        let seed = session.client_seed();
+        let bet =
+            json!({"nonce": 0, "stake": 100, "rounds": 3, "level": level, "client_seed": seed});
+        server.call(&session.token, &format!("{}/rounds", session.path), &bet)
+    };
+    play("bye".into()).assert_refused(409, "other_level");
+    let rounds = play("buy".into()).rounds();
+    assert_fits(&rounds[0], "Round");
+    assert!(rounds.iter().all(|round| round["cost"] == 2000 && round["free_spins"].is_array()));
+    assert_eq!(play(2.into()).rounds(), rounds);
+    assert_eq!(feed.rounds().next().unwrap()["cost"], 2000);
+    let metrics = server.call(&server.api_key, "/metrics", &Value::Null).bytes;
+    let hash = &session.opened["rules_hash"];
+    let staked = format!("staked_minor_units_total{{kind=\"real\",rules_hash={hash}}} 6000\n");
+    assert!(String::from_utf8(metrics).unwrap().contains(&staked));
+    assert_eq!(server.prove(&sandbox, &session, &rounds), 3);
+
+    sandbox.ok("logs --out logs");
+    let test = crate::audit::audit(&sandbox, "logs").1["returns"][0].take();
+    assert_eq!((&test["total_stake"], &test["total_cost"]), (&300.into(), &6000.into()));
+    assert_eq!(test["rtp"], test["total_win"].as_f64().unwrap() / 6000.0);
+    assert!((0.74..0.8).contains(&test["designed_rtp"].as_f64().unwrap()), "{test}");
 }
 
 fn practice_stays_apart_and_nothing_shows_a_secret(sandbox: Sandbox) {

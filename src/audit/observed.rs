@@ -1,0 +1,95 @@
+//! Gathers from the sound logs all that the statistical tests need.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::sync::Arc;
+
+use super::closing::{self, Unplayed, WINDOWS};
+use super::draws::DrawCounts;
+use super::pay_counts::PayCounts;
+use super::returns::Turnover;
+use super::series::Sound;
+use super::stakes::Raised;
+use crate::game::rules::{Level, Rules, RulesHash};
+use crate::proof::log::{LogError, LogReader, Trailer};
+use crate::proof::receipt::Closer;
+
+/// A game, and the number of one of its levels.
+pub(super) type LevelKey = (RulesHash, u8);
+
+/// What the logs show of one level. With moves, pays depend on the players, so only draws are counted.
+pub(super) struct Observed {
+    pub rules: Arc<Rules>,
+    number: u8,
+    pub turnover: Turnover,
+    pub pays: PayCounts,
+    pub draws: DrawCounts,
+    /// By who closed the session.
+    pub unplayed: BTreeMap<Option<Closer>, Unplayed>,
+}
+
+#[derive(Default)]
+pub(super) struct Observations {
+    pub levels: BTreeMap<LevelKey, Observed>,
+    /// For each session in which the player raised the stake: its log, and those rounds.
+    pub raised: Vec<(String, Raised)>,
+}
+
+impl Observed {
+    pub fn level(&self) -> &Level {
+        level_of(&self.rules, self.number)
+    }
+}
+
+fn level_of(rules: &Rules, number: u8) -> &Level {
+    &rules.levels()[usize::from(number) - 1]
+}
+
+impl Observations {
+    fn of_level(&mut self, rules: &Arc<Rules>, number: u8) -> &mut Observed {
+        self.levels.entry((rules.hash(), number)).or_insert_with(|| Observed {
+            rules: Arc::clone(rules),
+            number,
+            turnover: Turnover::default(),
+            pays: PayCounts::default(),
+            draws: DrawCounts::new(rules, level_of(rules, number)),
+            unplayed: BTreeMap::new(),
+        })
+    }
+
+    /// Reads a log again after it has verified, so that no round of a failed or repeated one is counted.
+    pub fn add(&mut self, (entry, log): Sound<'_>) -> Result<Trailer, LogError> {
+        let mut reader = LogReader::new(File::open(&entry.path)?)?;
+        let rules = Arc::clone(&reader.header().rules);
+        let (mut last_level, mut least_cost, mut raised) = (None, u64::MAX, Raised::new());
+        for played in &mut reader {
+            let played = played?;
+            let (round, level) = (&played.round, level_of(&rules, played.round.level));
+            let observed = self.of_level(&rules, round.level);
+            observed.draws.add(round);
+            if level.moves().is_none() {
+                observed.turnover.add(&played);
+                observed.pays.add(level, round.pay);
+                if played.cost > least_cost {
+                    raised.entry((rules.hash(), round.level)).or_default().add(level, round.pay);
+                }
+            }
+            (last_level, least_cost) = (Some(round.level), least_cost.min(played.cost));
+        }
+        if !raised.is_empty() {
+            self.raised.push((entry.path.display().to_string(), raised));
+        }
+        if let Some(last_level) = last_level {
+            let unplayed = closing::unplayed_rounds(&rules, log, entry.report.rounds, last_level);
+            for (ahead, round) in (1..).zip(unplayed) {
+                let observed = self.of_level(&rules, round.level);
+                let windows = observed.unplayed.entry(log.closed_by).or_default().iter_mut();
+                for (counts, _) in windows.zip(WINDOWS).filter(|(_, (rounds, _))| ahead <= *rounds)
+                {
+                    counts.add(level_of(&rules, round.level), round.pay);
+                }
+            }
+        }
+        reader.finish()
+    }
+}
