@@ -12,7 +12,7 @@ use crate::game::board::{Gem, Shape};
 use crate::game::fair::Nonce;
 use crate::game::round::{Ending, Resolver};
 use crate::game::rules::{Matching, Pay};
-use crate::math::tally::{Outcome, Tally};
+use crate::math::tally::{AlreadyCounted, Outcome, Tally};
 
 /// How many values an event's size, gem and shape can have together.
 const GROUP_KEYS: usize = 1 << (label::SHAPE_SHIFT + 3 - label::SIZE_SHIFT);
@@ -175,7 +175,13 @@ impl<'a> Books<'a> {
         let (cap, steps) = (self.resolver.rules.max_pay().0, usize::from(account.steps));
         if is_unfinished && account.pay < cap {
             let round = self.resolver.round(Nonce::new(nonce).expect("a batch holds valid nonces"));
-            return self.tally.add_rest_of_round(self.resolver.level, &round, steps);
+            let counted = AlreadyCounted { spins: 0, steps };
+            return self.tally.add_rest_of_round(
+                self.resolver.rules,
+                self.resolver.level,
+                &round,
+                counted,
+            );
         }
         self.ordinary_below =
             self.ordinary_below.max((account.pay + 1).min(cap).min(ORDINARY_PAYS as u64));

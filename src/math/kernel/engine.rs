@@ -103,7 +103,11 @@ impl<'a> LevelSimulator<'a> {
             dispatch!(vectors, simd => wave::play(simd, &self.resolver, plan, nonces, buffers, tally));
         } else {
             for nonce in nonces.flat_map(Nonce::new) {
-                tally.add_round(self.resolver.level, &self.resolver.round(nonce));
+                tally.add_round(
+                    self.resolver.rules,
+                    self.resolver.level,
+                    &self.resolver.round(nonce),
+                );
             }
         }
     }
