@@ -40,7 +40,9 @@ mod testing;
 pub mod fuzz;
 
 pub use game::board::{Cell, Cells, Gem, Matrix, MatrixError, Shape};
-pub use game::fair::{ClientSeed, ClientSeedError, Commitment, Nonce, NonceError, ServerSeed};
+pub use game::fair::{
+    ClientSeed, ClientSeedError, Commitment, Link, LinkChain, Nonce, NonceError, ServerSeed,
+};
 pub use game::round::{
     Ending, Frame, Group, MultiplierGem, PlaybackError, Policy, Position, Resolver, Round,
     ScatterWin, Spin, Step, Swap,
@@ -50,15 +52,16 @@ pub use game::rules::{
     UnknownLevel,
 };
 pub use game::session::{
-    Bet, BonusWin, Carried, OpenRound, PlayedRound, Progress, Refusal, Session, Stake, StakeError,
+    Bet, BonusWin, Carried, OpenRound, PlayedRound, Progress, Refusal, Session, Snapshot,
+    SnapshotError, Stake, StakeError,
 };
 pub use input::hex::HexError;
 pub use proof::log::{Header, LogError, LogReader, LogWriter, Trailer};
 pub use proof::public_log::{CheckpointError, Coverage, KeptCheckpoint};
 pub use proof::receipt::MovesReceipt;
 pub use proof::receipt::{
-    Close, Closer, Digest, PublicKey, Receipt, ReceiptsError, Seal, Signature, Statement,
-    read_receipts,
+    Close, Closer, Digest, PublicKey, Receipt, ReceiptsError, Records, Seal, Signature, Statement,
+    read_receipts, read_records,
 };
 pub use proof::verify::{
     AnchorCheck, AnchorChecks, Anchors, Place, Report, Summary, Verdict, verify,

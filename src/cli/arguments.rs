@@ -8,11 +8,23 @@ use crate::game::round::Policy;
 use crate::game::rules::decimal::Decimal;
 use crate::game::rules::{Level, Rules};
 use crate::input::limits::MAX_LEVELS;
+use crate::input::text::as_pasted;
 use crate::math::run::Seeds;
 
-/// Reads `1000000`, `1_000_000`, `1e6` and `1M`.
+/// Reads `1000000`, `1_000_000`, `1,000,000`, `1e6` and `1M`.
 pub(super) fn whole_number(text: &str) -> Result<u64, String> {
-    let text = text.trim();
+    let text = as_pasted(text);
+    let groups: Vec<_> = text.split(',').collect();
+    let is_digits = |group: &str, least| {
+        (least..=3).contains(&group.len()) && group.bytes().all(|b| b.is_ascii_digit())
+    };
+    let has_thousands =
+        is_digits(groups[0], 1) && groups[1..].iter().all(|group| is_digits(group, 3));
+    let text = &*if has_thousands { groups.concat() } else { text.clone() };
+    // In much of Europe, 1.000 is a thousand.
+    if let Some((whole, "000")) = text.split_once('.').filter(|(whole, _)| is_digits(whole, 1)) {
+        return Err(format!("this could mean {whole} or {whole}000; write one of those"));
+    }
     let suffixes = [("k", "e3"), ("K", "e3"), ("M", "e6"), ("G", "e9"), ("B", "e9"), ("T", "e12")];
     let plain = suffixes
         .iter()
@@ -20,6 +32,21 @@ pub(super) fn whole_number(text: &str) -> Result<u64, String> {
     let whole = plain.as_deref().unwrap_or(text).parse().ok().and_then(Decimal::whole);
     let whole = whole.ok_or("write a whole number such as 1000000, 1_000_000, 1e6 or 1M")?;
     u64::try_from(whole).map_err(|_| "the number is too large".into())
+}
+
+/// Reads money. With a decimal point it would be unclear whether units or minor units are meant.
+pub(super) fn minor_units(text: &str) -> Result<u64, String> {
+    let text = as_pasted(text);
+    if text.contains('.')
+        && text.ends_with(|c: char| c.is_ascii_digit())
+        && !text.contains(['e', 'E'])
+    {
+        return Err(
+            "money is in minor units, such as cents, with no decimal point: for 10.00 write 1000"
+                .into(),
+        );
+    }
+    whole_number(&text)
 }
 
 pub(super) fn count(text: &str) -> Result<u64, String> {
@@ -129,8 +156,28 @@ mod tests {
             assert_eq!(count(text), Ok(2_500_000), "{text}");
         }
         assert_eq!(count("9007199254740993"), Ok(9_007_199_254_740_993));
-        for text in ["0", "-5", "1.5", "1,000", "1m", "M", "1e20", ""] {
+        for text in ["0", "-5", "1.5", "1.000", "1,00", "1m", "M", "1e20", ""] {
             assert!(count(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn money_with_a_decimal_point_is_refused() {
+        assert_eq!([minor_units("1,000"), minor_units("2.5k")], [Ok(1000), Ok(2500)]);
+        assert!(minor_units("10.00").unwrap_err().contains("minor units"));
+    }
+
+    /// The page is held to the same table.
+    #[test]
+    fn pasted_values_are_read_as_the_table_says() {
+        for line in include_str!("../../tests/web/pasted.jsonl").lines() {
+            let case: serde_json::Value = serde_json::from_str(line).unwrap();
+            let text = case["text"].as_str().unwrap();
+            let read = match case["kind"].as_str() {
+                Some("hex") => serde_json::json!(text.parse::<crate::Commitment>().ok()),
+                _ => serde_json::json!(nonce(text).ok()),
+            };
+            assert_eq!(read, case["value"], "{line}");
         }
     }
 }

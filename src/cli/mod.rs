@@ -3,6 +3,7 @@
 mod arguments;
 mod audit;
 mod bankroll;
+mod chain;
 mod check;
 mod checkpoint;
 mod close_all;
@@ -83,6 +84,7 @@ enum Command {
     Schema,
     Check(check::Check),
     Commit(commit::Commit),
+    Chain(chain::Chain),
     Play(play::Play),
     Swap(swap::Swap),
     Reveal(reveal::Reveal),
@@ -156,6 +158,7 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         }
         Command::Check(check) => check.run(console),
         Command::Commit(commit) => commit.run(console, ledger),
+        Command::Chain(command) => command.run(console),
         Command::Play(play) => play.run(console, ledger),
         Command::Swap(swap) => swap.run(console, ledger),
         Command::Reveal(reveal) => reveal.run(console, ledger),

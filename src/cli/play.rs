@@ -3,10 +3,10 @@ use std::io::Write;
 use clap::Args;
 use rayon::prelude::*;
 
-use super::arguments::{LevelChoice, count, nonce, whole_number};
+use super::arguments::{LevelChoice, count, minor_units, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::output::Console;
-use crate::game::fair::{ClientSeed, Nonce};
+use crate::game::fair::{ClientSeed, Link, Nonce};
 use crate::game::session::Bet;
 use crate::report::format::{shell_path, shell_word};
 use crate::report::round::{played_line, write_cascade};
@@ -17,15 +17,19 @@ use crate::service::ledger::{self, Issued, Ledger, Location, SessionId, Stored};
 #[command(after_help = "\
 Examples:
   gemfall play SESSION --client-seed 'my lucky words'
-  gemfall play SESSION --rounds 100 --stake 50 --json >> receipts.jsonl")]
+  gemfall play SESSION --rounds 100 --stake 50 --json >> receipts.jsonl
+  gemfall play SESSION --link $(gemfall chain my.chain --nonce 1)")]
 pub(super) struct Play {
     /// The session, as `commit` printed it
     session: SessionId,
     /// The player's own text. The first round needs it, and fixes it for the session
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     client_seed: Option<ClientSeed>,
+    /// In a blind session, the player's link for this round, or for the last of --rounds
+    #[arg(long, value_name = "HEX")]
+    link: Option<Link>,
     /// Each round's stake, in minor units
-    #[arg(long, default_value = "100", value_parser = whole_number)]
+    #[arg(long, default_value = "100", value_parser = minor_units)]
     stake: u64,
     /// How many rounds to play
     #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
@@ -47,14 +51,21 @@ impl Play {
             self.level.as_ref(),
             ledger.session(&self.session)?.session.rules(),
         )?;
-        let bet = Bet { stake: self.stake, client_seed: self.client_seed.clone(), level };
+        let bet = Bet {
+            stake: self.stake,
+            client_seed: self.client_seed.clone(),
+            level,
+            link: self.link,
+        };
+        // One link stands for all the rounds, so they are played together or not at all.
+        let batch_rounds = if self.link.is_some() { self.rounds } else { BATCH_ROUNDS };
         let mut done = 0;
         let stored = loop {
             let nonce = self.nonce.map(|first| first.plus(done)).transpose()?;
             let request = ledger::Play {
                 bet: bet.clone(),
                 nonce,
-                rounds: BATCH_ROUNDS.min(self.rounds - done),
+                rounds: batch_rounds.min(self.rounds - done),
             };
             let batch = ledger.write(|ledger| {
                 let mut stored = ledger.session(&self.session)?;
@@ -113,13 +124,14 @@ impl Play {
 pub(super) fn verify_command(stored: &Stored, log: &str) -> String {
     let client_seed = stored.session.client_seed.as_ref();
     format!(
-        "gemfall verify {} --commitment {} --rules {}{}",
+        "gemfall verify {} --commitment {} --rules {}{}{}",
         shell_path(log),
         stored.commitment(),
         stored.session.rules().hash(),
         client_seed
             .map(|seed| format!(" --client-seed {}", shell_word(seed.as_str())))
-            .unwrap_or_default()
+            .unwrap_or_default(),
+        if stored.session.is_blind() { " --blind" } else { "" }
     )
 }
 

@@ -142,7 +142,7 @@ pub(super) fn print_open(
     first_step: usize,
 ) -> Outcome<()> {
     if console.json {
-        console.json_line(&json!({"open": open}))?;
+        console.json_line(&json!({"open": stored.open_round()}))?;
     } else {
         write_open_round(
             console,

@@ -1,3 +1,4 @@
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -7,25 +8,28 @@ use serde::Serialize;
 
 use super::arguments::Threads;
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{cannot_read, load_rules, open_log};
+use super::input::{cannot_read, load_rules, open_log, read_text_file};
 use super::output::Console;
 use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
-use crate::proof::receipt::{PublicKey, read_receipts};
+use crate::proof::public_log::KeptCheckpoint;
+use crate::proof::receipt::{Copies, PublicKey, Records, read_records};
 use crate::proof::verify::{Anchors, Report, Verdict, verify};
 use crate::report::verdict::write_verdict;
 
 /// Check logs offline: every gem against the seeds, and the seeds against your own copies
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
+  gemfall verify session.gfr --copies session.copies.json
   gemfall verify session.gfr --commitment HEX --rules duobao --client-seed 'my lucky words'
 
 Verdicts:
   verified    every round follows from the seeds, and your three copies match (exit 0)
   consistent  the same, but a copy was not given, or the log is a trial (exit 0)
   unrevealed  sound so far, and not provable until the server seed is known (exit 3)
-  failed      something is wrong inside the log, or against your copies (exit 1)")]
+  failed      something is wrong inside the log, or against your copies (exit 1)
+A log from a later gemfall gets no verdict (exit 2).")]
 pub(super) struct Verify {
     /// The .gfr files to check
     #[arg(value_name = "LOG", required = true)]
@@ -39,15 +43,24 @@ pub(super) struct Verify {
     /// The client seed that you chose
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     client_seed: Option<ClientSeed>,
+    /// You played blind, so an ordinary session's log must fail
+    #[arg(long)]
+    blind: bool,
+    /// The file of copies that the page saved, in place of the flags above and below
+    #[arg(long, value_name = "FILE")]
+    copies: Option<PathBuf>,
     /// The revealed server seed, for a log that was saved before the reveal
     #[arg(long, value_name = "HEX")]
     server_seed: Option<ServerSeed>,
     /// The operator's published key. Repeat it if the operator has had several
     #[arg(long, value_name = "HEX")]
     public_key: Vec<PublicKey>,
-    /// The JSON that you got for each round, whose receipts prove stakes and the number of rounds
+    /// The JSON that you got for the session and each round. It proves the serial, the stakes and the number of rounds
     #[arg(long, value_name = "FILE")]
     receipts: Option<PathBuf>,
+    /// A checkpoint of the operator's public log, as `checkpoint --session` writes it. Repeat it for several
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Vec<PathBuf>,
     #[command(flatten)]
     threads: Threads,
 }
@@ -62,19 +75,7 @@ struct Line<'a> {
 impl Verify {
     pub fn run(self, console: &mut Console) -> Outcome {
         self.threads.start()?;
-        let receipts = self.receipts.as_deref().map(|path| {
-            let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
-            read_receipts(file)
-                .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
-        });
-        let anchors = Anchors {
-            commitment: self.commitment,
-            rules: self.rules.as_deref().map(rules_hash).transpose()?,
-            client_seed: self.client_seed,
-            server_seed: self.server_seed,
-            public_keys: self.public_key,
-            receipts: receipts.transpose()?.unwrap_or_default(),
-        };
+        let anchors = self.anchors()?;
         let mut worst = Exit::Success;
         for path in &self.logs {
             let checked = open_log(path)
@@ -97,6 +98,77 @@ impl Verify {
         }
         Ok(worst)
     }
+
+    fn anchors(&self) -> Outcome<Anchors> {
+        let mut anchors = Anchors {
+            commitment: self.commitment,
+            rules: self.rules.as_deref().map(rules_hash).transpose()?,
+            client_seed: self.client_seed.clone(),
+            blind: self.blind,
+            server_seed: self.server_seed.clone(),
+            public_keys: self.public_key.clone(),
+            ..Anchors::default()
+        };
+        for path in &self.checkpoint {
+            let checkpoint = KeptCheckpoint::parse(read_text_file(path)?);
+            anchors = anchors.with_checkpoint(checkpoint.map_err(|error| in_file(path, error))?);
+        }
+        if let Some(path) = &self.receipts {
+            anchors = anchors.with_records(load_records(path)?);
+        }
+        if let Some(path) = &self.copies {
+            let records = load_records(path)?;
+            let [copies] = &records.copies[..] else {
+                let remedy =
+                    "it is not one session's file of copies; give other JSON to --receipts";
+                return Err(in_file(path, remedy));
+            };
+            add_copies(&mut anchors, copies).map_err(|cause| in_file(path, cause))?;
+            anchors = anchors.with_records(records);
+        }
+        Ok(anchors)
+    }
+}
+
+fn in_file(path: &Path, cause: impl Display) -> Failure {
+    Failure::usage(format!("{}: {cause}", path.display()))
+}
+
+pub(super) fn load_records(path: &Path) -> Outcome<Records> {
+    let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
+    read_records(file).map_err(|error| in_file(path, error))
+}
+
+fn add_copies(anchors: &mut Anchors, copies: &Copies) -> Result<(), String> {
+    fn merge<T: PartialEq>(
+        given: &mut Option<T>,
+        saved: Option<T>,
+        flag: &str,
+    ) -> Result<(), String> {
+        if given.is_some() && saved.is_some() && *given != saved {
+            return Err(format!("it disagrees with --{flag}; give one or the other"));
+        }
+        *given = given.take().or(saved);
+        Ok(())
+    }
+    let server_seed = copies.server_seed.as_deref().map(str::parse::<ServerSeed>).transpose();
+    let server_seed =
+        server_seed.map_err(|error| format!("its server seed is damaged: {error}"))?;
+    merge(&mut anchors.commitment, Some(copies.commitment), "commitment")?;
+    merge(&mut anchors.rules, Some(copies.rules_hash), "rules")?;
+    merge(&mut anchors.client_seed, copies.client_seed.clone(), "client-seed")?;
+    merge(&mut anchors.server_seed, server_seed, "server-seed")?;
+    anchors.blind |= copies.blind == Some(true);
+    match copies.public_key {
+        Some(key) if !anchors.public_keys.is_empty() && !anchors.public_keys.contains(&key) => {
+            return Err("it disagrees with --public-key; give one or the other".into());
+        }
+        Some(key) => anchors.public_keys = vec![key],
+        None => {}
+    }
+    let checkpoint = copies.checkpoint.as_deref().map(KeptCheckpoint::parse).transpose();
+    anchors.checkpoints.extend(checkpoint.map_err(|error| error.to_string())?);
+    Ok(())
 }
 
 fn exit_for(verdict: Verdict) -> Exit {

@@ -1,6 +1,8 @@
 //! Bytes that people handle as hex: hashes, commitments, seeds, keys and signatures.
 
-use crate::input::text::excerpt;
+use zeroize::Zeroizing;
+
+use crate::input::text::{QUOTES, as_pasted, excerpt};
 
 /// Why a text is not the hex that was wanted. It never repeats the text, which may be a secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -10,18 +12,47 @@ pub struct HexError {
     digits: usize,
 }
 
-/// Reads hex in either case, with spaces around it or `0x` before it.
+/// Reads hex as people paste it: in either case, wrapped over lines, in quotes, or after `0x` or a label.
 pub(crate) fn parse_hex<const BYTES: usize>(text: &str) -> Result<[u8; BYTES], HexError> {
-    let fault = |cause| HexError { cause, digits: 2 * BYTES };
-    let text = text.trim();
-    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
-    if let Some(stray) = digits.chars().find(|c| !c.is_ascii_hexdigit()) {
-        return Err(fault(format!("`{}` is not a hex digit", excerpt(&stray.to_string()))));
-    }
     let mut bytes = [0; BYTES];
-    hex::decode_to_slice(digits, &mut bytes)
+    if hex::decode_to_slice(text, &mut bytes).is_ok() {
+        return Ok(bytes);
+    }
+    let fault = |cause| HexError { cause, digits: 2 * BYTES };
+    let digits = pasted_digits(&Zeroizing::new(as_pasted(text))).map_err(fault)?;
+    hex::decode_to_slice(&*digits, &mut bytes)
         .map_err(|_| fault(format!("it has {} digits", digits.len())))?;
     Ok(bytes)
+}
+
+/// The words of hex digits at the end of a text, joined. Whatever comes before them is a label.
+fn pasted_digits(text: &str) -> Result<Zeroizing<String>, String> {
+    let (label, value) = text.rsplit_once([':', '=']).unwrap_or(("", text));
+    let is_separator = |c: char| c.is_whitespace() || c == ',' || QUOTES.contains(&c);
+    let mut words: Vec<_> = value.split(is_separator).filter(|word| !word.is_empty()).collect();
+    let mut digits = Zeroizing::new(String::new());
+    while let Some(&word) = words.last() {
+        let unprefixed = word.strip_prefix("0x").or(word.strip_prefix("0X"));
+        match unprefixed.unwrap_or(word).chars().find(|c| !c.is_ascii_hexdigit()) {
+            Some(stray) if digits.is_empty() => {
+                return Err(format!("`{}` is not a hex digit", excerpt(&stray.to_string())));
+            }
+            Some(_) => break,
+            None => digits.insert_str(0, unprefixed.unwrap_or(word)),
+        }
+        words.pop();
+        if unprefixed.is_some() {
+            break;
+        }
+    }
+    let is_a_value =
+        |word: &str| word.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 16);
+    if words.into_iter().chain([label]).any(is_a_value) {
+        return Err(
+            "it holds more than one value, or a character in the value is not a hex digit".into()
+        );
+    }
+    Ok(digits)
 }
 
 /// Declares a public value of 32 bytes, or as many as given, that prints, parses and serialises as lower-case hex.

@@ -72,3 +72,7 @@ pub const MAX_REEL_SETS: usize = 16;
 pub const MAX_STRIP_STOPS: usize = 4096;
 /// The most faults of a rules file that are listed, which bounds the work on a file that is all faults.
 pub const MAX_FAULTS: usize = 100;
+/// The most rounds that one link of a blind session stands for, in a log or in a request.
+pub const MAX_RUN_ROUNDS: usize = 4096;
+/// The most rounds of a chain that the command makes for a player.
+pub const MAX_CHAIN_ROUNDS: u32 = 10_000_000;

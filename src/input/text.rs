@@ -78,6 +78,24 @@ pub(crate) fn excerpt(text: &str) -> String {
     shown.chain(text.chars().nth(MOST_CHARS).map(|_| '…')).collect()
 }
 
+/// The quotation marks that come along when a value is copied from a page, a chat or JSON.
+pub(crate) const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
+
+/// A pasted value without its invisible characters, with full-width ones made plain, and trimmed.
+pub(crate) fn as_pasted(text: &str) -> String {
+    let plain = text.chars().filter_map(|c| match c {
+        '\u{ad}'
+        | '\u{200b}'..='\u{200f}'
+        | '\u{202a}'..='\u{202e}'
+        | '\u{2060}'..='\u{2064}'
+        | '\u{2066}'..='\u{2069}'
+        | '\u{feff}' => None,
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(c) - 0xfee0),
+        _ => Some(c),
+    });
+    plain.collect::<String>().trim().into()
+}
+
 /// A name without the differences that people do not mean: case, spacing and curly apostrophes.
 pub(crate) fn loosely(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase()

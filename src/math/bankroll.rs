@@ -61,7 +61,8 @@ pub(crate) fn ruin_stats(
     let mut marks: Vec<_> =
         (0..=FAN_POINTS).map(|point| point * plan.rounds / FAN_POINTS).collect();
     marks.dedup();
-    let bet = Bet { stake: plan.stake, client_seed: Some(seeds.client.clone()), level: plan.level };
+    let bet =
+        Bet { level: plan.level, ..Bet::new(plan.stake).with_client_seed(seeds.client.clone()) };
     let play = |player: u64| {
         let seed = Sha256::digest(format!("gemfall/1/player:{}:{player}", seeds.server.expose()));
         let mut session =

@@ -34,6 +34,9 @@ pub(crate) fn write_verdict(
     if let Some(seed) = &log.client_seed {
         line("client seed", anchored(format!("\"{seed}\""), report.anchors.client_seed))?;
     }
+    if log.blind {
+        line("blind", "each round also needed a link that only the player could give".into())?;
+    }
     line(
         "server seed",
         log.server_seed.as_ref().map_or("not revealed", |seed| seed.expose()).into(),
@@ -44,7 +47,11 @@ pub(crate) fn write_verdict(
         let series = if seal.practice { "practice session" } else { "session" };
         let closed =
             log.closed_by.map(|closer| format!(", closed by the {closer}")).unwrap_or_default();
-        line("serial", format!("{series} {}{closed}", seal.serial))?;
+        let kept = if log.seal_kept { " (matches your seal)" } else { "" };
+        line("serial", format!("{series} {}{kept}{closed}", seal.serial))?;
+    }
+    if let Some(coverage) = log.public_log {
+        line("checkpoint", coverage.to_string())?;
     }
     line("rounds", money(report.rounds, log))?;
     if let Some(carried) = log.carried {
@@ -85,9 +92,10 @@ fn money(rounds: u64, log: &Summary) -> String {
         format!("stakes {} to {}", thousands(least), thousands(most))
     };
     format!(
-        "{} at {stakes}; {} staked, {} won",
+        "{} at {stakes}; {} {}, {} won",
         thousands(rounds),
-        thousands(log.total_stake),
+        thousands(log.total_cost),
+        if log.total_cost == log.total_stake { "staked" } else { "paid" },
         thousands(log.total_win)
     )
 }

@@ -1,10 +1,12 @@
 //! From seeds to draws: the commitment, the key and the unbiased draw (spec, section 2).
 
+mod links;
 mod seeds;
 
 use std::fmt;
 
 use hmac::{Hmac, KeyInit, Mac};
+pub use links::{Link, LinkChain};
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 pub use seeds::{ClientSeed, ClientSeedError, Nonce, NonceError, ServerSeed};
@@ -24,7 +26,17 @@ hex_value! {
 impl Commitment {
     /// Commits to these rules and this seed (rule 2.3).
     pub fn new(rules: RulesHash, server_seed: &ServerSeed) -> Self {
-        let hasher = Sha256::new_with_prefix(format!("gemfall/1/commit:{rules}:"));
+        Self::of_mode(false, rules, server_seed)
+    }
+
+    /// Commits to these rules and this seed for a blind session (rule 10.2).
+    pub fn blind(rules: RulesHash, server_seed: &ServerSeed) -> Self {
+        Self::of_mode(true, rules, server_seed)
+    }
+
+    pub(crate) fn of_mode(blind: bool, rules: RulesHash, server_seed: &ServerSeed) -> Self {
+        let label = if blind { "commit-blind" } else { "commit" };
+        let hasher = Sha256::new_with_prefix(format!("gemfall/1/{label}:{rules}:"));
         Self(hasher.chain_update(server_seed.expose()).finalize().into())
     }
 }

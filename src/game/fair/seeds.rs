@@ -60,6 +60,10 @@ pub struct ClientSeed(String);
 pub struct ClientSeedError(&'static str);
 
 impl ClientSeed {
+    pub(super) fn from_hex(bytes: &[u8; 32]) -> Self {
+        Self(hex::encode(bytes))
+    }
+
     /// The text.
     pub fn as_str(&self) -> &str {
         &self.0

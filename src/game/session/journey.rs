@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Stake;
-use crate::game::fair::Commitment;
+use crate::game::fair::{Commitment, Link};
 use crate::game::round::Round;
 use crate::game::rules::{Bonus, Level, Pay, Rules};
 use crate::input::limits::MAX_STAKE_MINOR_UNITS;
@@ -51,6 +51,9 @@ pub struct PlayedRound {
     /// The prize, if this round ended a journey that has a bonus.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bonus: Option<BonusWin>,
+    /// In a blind session, the link that was this round's client seed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<Link>,
 }
 
 /// The prize at the end of a journey.
@@ -76,6 +79,7 @@ impl PlayedRound {
             round,
             progress: 0,
             bonus: None,
+            link: None,
         }
     }
 
@@ -120,7 +124,7 @@ impl Progress {
             }
         }
         let (cost, win) = (cost_of(rules, &round, stake), stake.times(round.pay));
-        PlayedRound { round, stake, cost, win, progress: self.drills, bonus }
+        PlayedRound { round, stake, cost, win, progress: self.drills, bonus, link: None }
     }
 }
 

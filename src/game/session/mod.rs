@@ -1,20 +1,26 @@
 //! A session as a state machine without storage: commit, play, reveal (spec, section 4).
 
+mod bet;
 mod journey;
 mod moves;
+mod retry;
+mod snapshot;
 mod stake;
 
 use std::io;
 use std::sync::Arc;
 
+pub use bet::{Bet, Refusal};
 pub use journey::{BonusWin, Carried, PlayedRound, Progress};
-pub(crate) use moves::Begun;
 pub use moves::OpenRound;
+pub(crate) use moves::PendingRound;
+pub(crate) use retry::Request;
+pub use snapshot::{Snapshot, SnapshotError};
 pub use stake::{Stake, StakeError};
 
-use crate::game::fair::{ClientSeed, Commitment, Key, Nonce, NonceError, ServerSeed};
-use crate::game::round::{Policy, Round, Swap};
-use crate::game::rules::{Bonus, Level, NoSuchLevel, Rules};
+use crate::game::fair::{ClientSeed, Commitment, Key, Link, Nonce, ServerSeed};
+use crate::game::round::{Policy, Round};
+use crate::game::rules::{Bonus, Level, Rules};
 
 /// One server seed under one set of rules, from its commitment to its reveal.
 ///
@@ -23,89 +29,15 @@ use crate::game::rules::{Bonus, Level, NoSuchLevel, Rules};
 pub struct Session {
     pub(crate) rules: Arc<Rules>,
     pub(crate) server_seed: ServerSeed,
+    pub(crate) blind: bool,
     pub(crate) carried: Option<Carried>,
     pub(crate) client_seed: Option<ClientSeed>,
+    /// In a blind session, the link of the latest round, which may still be open.
+    pub(crate) link: Option<Link>,
     pub(crate) rounds: u64,
     pub(crate) progress: Progress,
-    pub(crate) begun: Option<Begun>,
+    pub(crate) pending: Option<PendingRound>,
     pub(crate) revealed: bool,
-}
-
-/// What a player asks for.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Bet {
-    /// In minor units.
-    pub stake: u64,
-    /// Needed for the first round, and fixed from then on.
-    pub client_seed: Option<ClientSeed>,
-    /// Without bricks the player's choice, by default 1. With bricks it must be the level reached.
-    pub level: Option<u8>,
-}
-
-/// Why a request changed nothing.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message documents its variant")]
-pub enum Refusal {
-    #[error("the session is revealed and is never played again; commit a new one")]
-    Revealed,
-    #[error("the session is not revealed yet; reveal it before carrying its progress over")]
-    NotRevealed,
-    #[error(
-        "the first round needs a client seed; choose any text now that you have the commitment"
-    )]
-    NoClientSeed,
-    #[error(
-        "the session has another client seed; leave it out, or commit a new session to change it"
-    )]
-    OtherClientSeed,
-    #[error(
-        "the drills collected put this round on level {reached}, not {asked}; leave the level out"
-    )]
-    OtherLevel { asked: u8, reached: u8 },
-    #[error("nonce {asked} would leave a gap; the next round is nonce {next}")]
-    Gap { asked: Nonce, next: u64 },
-    #[error(
-        "nonce {nonce} was played at stake {stake} on level {level}; \
-         repeat those to get it again, or once it is over play the next nonce"
-    )]
-    PlayedOtherwise { nonce: Nonce, stake: Stake, level: u8 },
-    #[error(
-        "progress carries over only under the same rules; leave the rules out, or start afresh"
-    )]
-    OtherRules,
-    #[error("round {0} awaits a move; finish it before starting another")]
-    RoundOpen(u64),
-    #[error("this level is played by moves; start the round, and then swap")]
-    NeedsMoves,
-    #[error("no round awaits a move; play one on a level with moves first")]
-    NoOpenRound,
-    #[error("round {0} ended before that move; play the next round")]
-    RoundOver(Nonce),
-    #[error(
-        "that swap makes no run, or its cells are not neighbours that may swap; choose a legal move"
-    )]
-    IllegalSwap(Swap),
-    #[error("move {asked} would leave a gap; the next is move {next}")]
-    MoveGap { asked: u32, next: u32 },
-    #[error(
-        "move {number} has already swapped {made}; repeat that to get it again, or make the next move"
-    )]
-    MovedOtherwise { number: u32, made: Swap },
-    #[error(transparent)]
-    Stake(#[from] StakeError),
-    #[error(transparent)]
-    Level(#[from] NoSuchLevel),
-    #[error(transparent)]
-    Nonce(#[from] NonceError),
-}
-
-impl Bet {
-    /// A bet of this many minor units.
-    pub fn new(stake: u64) -> Self {
-        Self { stake, client_seed: None, level: None }
-    }
 }
 
 impl Session {
@@ -123,13 +55,35 @@ impl Session {
         Self {
             rules: rules.into(),
             server_seed,
+            blind: false,
             carried,
             client_seed: None,
+            link: None,
             rounds: 0,
             progress: carried.map(|carried| carried.progress).unwrap_or_default(),
-            begun: None,
+            pending: None,
             revealed: false,
         }
+    }
+
+    /// Starts a blind session on a fresh server seed. Each of its rounds also needs a secret that the
+    /// player hands over with the bet, so the operator cannot know a round before then.
+    pub fn commit_blind(rules: impl Into<Arc<Rules>>) -> io::Result<Self> {
+        Ok(Self::blind_with_seed(rules, ServerSeed::generate()?, None))
+    }
+
+    /// Starts a blind session, as [`Session::with_seed`] starts an ordinary one.
+    pub fn blind_with_seed(
+        rules: impl Into<Arc<Rules>>,
+        server_seed: ServerSeed,
+        carried: Option<Carried>,
+    ) -> Self {
+        Self { blind: true, ..Self::with_seed(rules, server_seed, carried) }
+    }
+
+    /// Whether each bet needs a link.
+    pub fn is_blind(&self) -> bool {
+        self.blind
     }
 
     /// The rules, which are the session's for life.
@@ -137,9 +91,9 @@ impl Session {
         &self.rules
     }
 
-    /// The hash that binds the server seed and the rules.
+    /// The hash that binds the server seed, the rules, and whether the session is blind.
     pub fn commitment(&self) -> Commitment {
-        Commitment::new(self.rules.hash(), &self.server_seed)
+        Commitment::of_mode(self.blind, self.rules.hash(), &self.server_seed)
     }
 
     /// How many rounds were played, which is also the next nonce.
@@ -160,11 +114,18 @@ impl Session {
         if self.revealed {
             return Err(Refusal::Revealed);
         }
-        if self.begun.is_some() {
+        if self.pending.is_some() {
             return Err(Refusal::RoundOpen(self.rounds));
         }
-        self.client_seed_for(bet)?;
-        Nonce::new(self.rounds)?;
+        let client_seed = self.client_seed_for(bet)?;
+        let nonce = Nonce::new(self.rounds)?;
+        match (self.blind, bet.link) {
+            (false, None) => {}
+            (false, Some(_)) => return Err(Refusal::NotBlind),
+            (true, None) => return Err(Refusal::NoLink),
+            (true, Some(link)) if link.follows(self.link, client_seed) => {}
+            (true, Some(_)) => return Err(Refusal::WrongLink(nonce)),
+        }
         let level = match (self.rules.level_at(self.progress.drills).map(Level::number), bet.level)
         {
             (Some(reached), Some(asked)) if asked != reached => {
@@ -175,30 +136,19 @@ impl Session {
         Ok((Stake::new(bet.stake, &self.rules)?, self.rules.level(level)?.number()))
     }
 
-    /// Counts a round that is over. Every such round has a client seed.
-    fn settle(&mut self, round: Round, stake: Stake) -> Option<PlayedRound> {
-        let (client_seed, nonce) = (self.client_seed.as_ref()?, round.nonce);
-        self.rounds += 1;
-        Some(self.progress.settle(&self.rules, round, stake, |bonus| {
-            draw_prize(bonus, &self.server_seed, client_seed, nonce)
-        }))
+    /// The client seed of the latest round: its link in a blind session, and otherwise the session's.
+    fn round_seed(&self) -> Option<ClientSeed> {
+        self.link.map(Link::as_client_seed).or_else(|| self.client_seed.clone())
     }
 
-    /// Checks that `bet` asks for a round that has this stake and level, and not for another in its place.
-    pub(crate) fn check_repeat(
-        &self,
-        bet: &Bet,
-        nonce: Nonce,
-        stake: Stake,
-        level: u8,
-    ) -> Result<(), Refusal> {
-        self.client_seed_for(bet)?;
-        let usual_level = if self.rules.total_bricks().is_some() { level } else { 1 };
-        if bet.stake == stake.get() && bet.level.unwrap_or(usual_level) == level {
-            Ok(())
-        } else {
-            Err(Refusal::PlayedOtherwise { nonce, stake, level })
-        }
+    /// Counts a round that is over. Every such round has a client seed.
+    fn settle(&mut self, round: Round, stake: Stake) -> Option<PlayedRound> {
+        let (client_seed, nonce) = (self.round_seed()?, round.nonce);
+        self.rounds += 1;
+        let played = self.progress.settle(&self.rules, round, stake, |bonus| {
+            draw_prize(bonus, &self.server_seed, &client_seed, nonce)
+        });
+        Some(PlayedRound { link: self.link, ..played })
     }
 
     fn client_seed_for<'a>(&'a self, bet: &'a Bet) -> Result<&'a ClientSeed, Refusal> {

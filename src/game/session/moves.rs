@@ -8,7 +8,7 @@ use crate::game::round::{Policy, Position, Resolver, Swap};
 
 /// A round that has begun. Its stake, level and moves are all that needs storing.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Begun {
+pub(crate) struct PendingRound {
     pub stake: Stake,
     pub level: u8,
     pub swaps: Vec<Swap>,
@@ -31,18 +31,19 @@ impl Session {
     pub fn start(&mut self, bet: &Bet) -> Result<Option<PlayedRound>, Refusal> {
         let (stake, level) = self.admit(bet)?;
         self.client_seed = Some(self.client_seed_for(bet)?.clone());
+        self.link = bet.link;
         if self.rules.level(level)?.moves().is_none() {
             let (resolver, nonce) = self.next_on(level).ok_or(Refusal::NoClientSeed)?;
             let round = resolver.round(nonce);
             return Ok(self.settle(round, stake));
         }
-        self.begun = Some(Begun { stake, level, swaps: Vec::new() });
+        self.pending = Some(PendingRound { stake, level, swaps: Vec::new() });
         Ok(self.finish_if_over())
     }
 
     /// The round that awaits a move, if there is one.
     pub fn open_round(&self) -> Option<OpenRound> {
-        let Begun { stake, level, swaps } = self.begun.as_ref()?;
+        let PendingRound { stake, level, swaps } = self.pending.as_ref()?;
         let (resolver, nonce) = self.next_on(*level)?;
         Some(OpenRound { position: resolver.after(nonce, swaps).position(nonce), stake: *stake })
     }
@@ -51,7 +52,7 @@ impl Session {
     /// Repeating an earlier move changes nothing, so a retry is safe.
     pub fn swap(&mut self, number: u32, swap: Swap) -> Result<Option<PlayedRound>, Refusal> {
         let position = self.open_round().ok_or(Refusal::NoOpenRound)?.position;
-        let swaps = &mut self.begun.as_mut().ok_or(Refusal::NoOpenRound)?.swaps;
+        let swaps = &mut self.pending.as_mut().ok_or(Refusal::NoOpenRound)?.swaps;
         match swaps.get(number as usize) {
             Some(&made) if made == swap => return Ok(None),
             Some(&made) => return Err(Refusal::MovedOtherwise { number, made }),
@@ -74,7 +75,7 @@ impl Session {
 
     /// Makes the moves that are left by a policy.
     pub(crate) fn finish_open_round(&mut self, policy: Policy) -> Option<PlayedRound> {
-        let Begun { stake, level, swaps } = self.begun.take()?;
+        let PendingRound { stake, level, swaps } = self.pending.take()?;
         let (resolver, nonce) = self.next_on(level)?;
         let round = resolver.finish(nonce, resolver.after(nonce, &swaps), policy);
         self.settle(round, stake)
@@ -82,7 +83,7 @@ impl Session {
 
     /// The resolver and the nonce of the next round, once there is a client seed.
     fn next_on(&self, level: u8) -> Option<(Resolver<'_>, Nonce)> {
-        Resolver::new(&self.rules, level, &self.server_seed, self.client_seed.as_ref()?)
+        Resolver::new(&self.rules, level, &self.server_seed, &self.round_seed()?)
             .ok()
             .zip(Nonce::new(self.rounds).ok())
     }

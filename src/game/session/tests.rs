@@ -1,4 +1,7 @@
 use super::*;
+use crate::game::fair::LinkChain;
+use crate::game::round::Resolver;
+use crate::testing::{frozen, seeds};
 
 /// Every round is one step of four drills, so progress is known without the seed.
 fn drills_only(bricks: [u32; 2]) -> Rules {
@@ -55,7 +58,8 @@ fn without_bricks_the_player_picks_the_level() {
     assert_eq!(session.play(&bet(100)).unwrap().round.level, 1);
     let third = session.play(&Bet { level: Some(3), ..bet(100) }).unwrap();
     assert_eq!(third.round.level, 3);
-    assert!(session.check_repeat(&bet(100), third.round.nonce, third.stake, 3).is_err());
+    let repeat = Request { bet: bet(100), nonce: Some(third.round.nonce), rounds: 1 };
+    assert!(matches!(session.new_bets(&repeat, [&third]), Err(Refusal::PlayedOtherwise { .. })));
     assert!(matches!(session.play(&Bet { level: Some(4), ..bet(100) }), Err(Refusal::Level(_))));
 }
 
@@ -71,4 +75,93 @@ fn progress_carries_only_from_a_revealed_session_with_the_same_rules() {
     assert_eq!(carried.progress, Progress { drills: 4, stake_sum: 20 });
     let mut second = Session::with_seed(rules, ServerSeed::generate().unwrap(), Some(carried));
     assert_eq!(second.play(&bet(5)).unwrap().round.level, 2);
+}
+
+fn blind_bet(chain: &LinkChain, nonce: u64) -> Bet {
+    let link = chain.link_for(Nonce::new(nonce).unwrap()).unwrap();
+    Bet::new(100).with_client_seed(chain.client_seed()).with_link(link)
+}
+
+#[test]
+fn a_blind_round_is_the_ordinary_round_of_its_link() {
+    let (rules, chain) = (frozen("even"), LinkChain::new(Link([3; 32]), 5));
+    let mut session = Session::blind_with_seed(rules.clone(), seeds().0, None);
+    assert_ne!(session.commitment(), Commitment::new(rules.hash(), &seeds().0));
+    for nonce in 0..5 {
+        let played = session.play(&blind_bet(&chain, nonce)).unwrap();
+        let link = played.link.unwrap().as_client_seed();
+        let resolver = Resolver::new(&rules, 1, &seeds().0, &link).unwrap();
+        assert_eq!(played.round, resolver.round(Nonce::new(nonce).unwrap()));
+    }
+}
+
+#[test]
+fn a_blind_session_takes_only_the_next_link() {
+    let chain = LinkChain::new(Link([3; 32]), 5);
+    let mut session = Session::commit_blind(frozen("even")).unwrap();
+    let fresh = session.snapshot();
+    assert_eq!(session.play(&bet(100)), Err(Refusal::NoLink));
+    assert_eq!(session.play(&blind_bet(&chain, 1)), Err(Refusal::WrongLink(Nonce::FIRST)));
+    assert_eq!(session.snapshot(), fresh);
+    session.play(&blind_bet(&chain, 0)).unwrap();
+    assert!(matches!(session.play(&blind_bet(&chain, 0)), Err(Refusal::WrongLink(_))));
+
+    let mut ordinary = Session::commit(frozen("even")).unwrap();
+    assert_eq!(ordinary.play(&blind_bet(&chain, 0)), Err(Refusal::NotBlind));
+}
+
+#[test]
+fn a_request_repeats_what_was_played_and_plays_the_rest() {
+    let chain = LinkChain::new(Link([3; 32]), 9);
+    let mut session = Session::commit_blind(frozen("even")).unwrap();
+    let played = [0, 1, 2].map(|nonce| session.play(&blind_bet(&chain, nonce)).unwrap());
+    let request = |first, rounds, last| Request {
+        bet: blind_bet(&chain, last),
+        nonce: Nonce::new(first).ok(),
+        rounds,
+    };
+    assert_eq!(session.played_nonces(&request(1, 4, 4)), Ok(1..3));
+    let new = session.new_bets(&request(1, 4, 4), &played[1..]).unwrap();
+    assert_eq!(new, [blind_bet(&chain, 3), blind_bet(&chain, 4)]);
+    assert!(matches!(
+        session.new_bets(&request(1, 4, 5), &played[1..]),
+        Err(Refusal::WrongLink(_))
+    ));
+    assert!(matches!(session.played_nonces(&request(4, 1, 4)), Err(Refusal::Gap { .. })));
+}
+
+fn restored(
+    session: &Session,
+    edit: impl Fn(&mut serde_json::Value),
+) -> Result<Session, SnapshotError> {
+    let mut json = serde_json::to_value(session.snapshot()).unwrap();
+    edit(&mut json);
+    Session::restore(session.rules().clone(), seeds().0, serde_json::from_value(json).unwrap())
+}
+
+#[test]
+fn a_restored_session_goes_on_as_the_first_would() {
+    let chain = LinkChain::new(Link([3; 32]), 200);
+    let mut session = Session::blind_with_seed(frozen("duobao"), seeds().0, None);
+    for nonce in 0..200 {
+        let mut copy = restored(&session, |_| {}).unwrap();
+        assert_eq!(copy.play(&blind_bet(&chain, nonce)), session.play(&blind_bet(&chain, nonce)));
+    }
+
+    let mut session = Session::with_seed(frozen("swap"), seeds().0, None);
+    session.start(&bet(100)).unwrap();
+    session.swap(0, session.open_round().unwrap().position.legal[0]).unwrap();
+    assert_eq!(restored(&session, |_| {}).unwrap().open_round(), session.open_round());
+    assert!(!serde_json::to_string(&session.snapshot()).unwrap().contains(seeds().0.expose()));
+    for (key, value, error) in [
+        ("/format", 2.into(), SnapshotError::LaterVersion),
+        ("/blind", true.into(), SnapshotError::OtherSession),
+        ("/open/swaps/0", [0, 200].into(), SnapshotError::Impossible),
+        ("/open/level", 9.into(), SnapshotError::Impossible),
+        ("/progress/progress", 1.into(), SnapshotError::Impossible),
+    ] {
+        let value: serde_json::Value = value;
+        let edited = restored(&session, |json| *json.pointer_mut(key).unwrap() = value.clone());
+        assert_eq!(edited.unwrap_err(), error, "{key}");
+    }
 }

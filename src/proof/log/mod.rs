@@ -26,6 +26,8 @@ pub struct Header {
     pub rules: Arc<Rules>,
     /// The hash of the rules and the server seed.
     pub commitment: Commitment,
+    /// Whether each round also needed a link from the player.
+    pub blind: bool,
     /// Absent only if no round was played.
     pub client_seed: Option<ClientSeed>,
     /// What the session took over from an earlier one.
@@ -77,6 +79,7 @@ impl Header {
         Self {
             rules: Arc::clone(&session.rules),
             commitment: session.commitment(),
+            blind: session.blind,
             client_seed: session.client_seed.clone().filter(|_| session.rounds > 0),
             carried: session.carried,
             seal: None,
@@ -93,6 +96,7 @@ impl Header {
         Self {
             commitment: Commitment::new(rules.hash(), server_seed),
             rules,
+            blind: false,
             client_seed: Some(client_seed),
             carried: None,
             seal: None,

@@ -3,14 +3,14 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use super::wire::{End, MAGIC, Origin, Source, Tag, VERSION};
+use super::wire::{BLIND_VERSION, End, MAGIC, ORDINARY_VERSION, Origin, Run, Source, Tag};
 use super::{Header, LogError, Malformed, Trailer, unpack};
-use crate::game::fair::{ClientSeed, Commitment, Nonce, ServerSeed};
+use crate::game::fair::{ClientSeed, Commitment, Link, Nonce, ServerSeed};
 use crate::game::round::Round;
 use crate::game::rules::{NotCanonical, Rules};
 use crate::game::session::{Carried, PlayedRound, Progress, Stake};
 use crate::input::limits::{
-    MAX_CLIENT_SEED_BYTES, MAX_NONCE, MAX_PACKED_ROUND_BYTES, MAX_TEXT_FILE_BYTES,
+    MAX_CLIENT_SEED_BYTES, MAX_NONCE, MAX_PACKED_ROUND_BYTES, MAX_RUN_ROUNDS, MAX_TEXT_FILE_BYTES,
 };
 use crate::proof::receipt::{Close, Closer, PublicKey, Seal, Signature};
 
@@ -23,6 +23,11 @@ pub struct LogReader<R> {
     settler: Settler,
     stake: Option<Stake>,
     rounds: u64,
+    /// In a blind session, how many rounds the current run has left, and their links.
+    run_left: usize,
+    links: std::vec::IntoIter<Link>,
+    /// Passing over rounds needs no links, which take a hash each.
+    skips_links: bool,
     trailer: Option<Trailer>,
     failed: bool,
 }
@@ -32,6 +37,7 @@ pub(crate) struct Record {
     pub nonce: Nonce,
     pub stake: Stake,
     pub packed: Vec<u8>,
+    pub link: Option<Link>,
 }
 
 /// Follows the journey through a log's rounds, which gives each its level, win and bonus.
@@ -39,14 +45,17 @@ pub(crate) struct Settler {
     rules: Arc<Rules>,
     /// A trial has no journey.
     pub progress: Option<Progress>,
+    client_seed: Option<ClientSeed>,
+    last_link: Option<Link>,
 }
 
 impl<R: Read> LogReader<R> {
     /// Reads the header.
     pub fn new(input: R) -> Result<Self, LogError> {
         let mut source = Source::new(input);
-        match source.value() {
-            Ok((MAGIC, VERSION)) => {}
+        let blind = match source.value() {
+            Ok((MAGIC, ORDINARY_VERSION)) => false,
+            Ok((MAGIC, BLIND_VERSION)) => true,
             Ok((MAGIC, 0)) => return Err(LogError::damaged("it has format version 0")),
             Ok((MAGIC, version)) => {
                 source.skip_to_checksum()?;
@@ -54,10 +63,21 @@ impl<R: Read> LogReader<R> {
             }
             Err(LogError::Io(error)) => return Err(LogError::Io(error)),
             _ => return Err(LogError::NotALog),
-        }
-        let header = read_header(&mut source)?;
+        };
+        let header = read_header(&mut source, blind)?;
         let settler = Settler::new(&header);
-        Ok(Self { source, header, settler, stake: None, rounds: 0, trailer: None, failed: false })
+        Ok(Self {
+            source,
+            header,
+            settler,
+            stake: None,
+            rounds: 0,
+            run_left: 0,
+            links: Vec::new().into_iter(),
+            skips_links: false,
+            trailer: None,
+            failed: false,
+        })
     }
 
     /// What the log says before its rounds.
@@ -67,6 +87,7 @@ impl<R: Read> LogReader<R> {
 
     /// Passes over any rounds left, and checks the end of the log and its checksum.
     pub fn finish(mut self) -> Result<Trailer, LogError> {
+        self.skips_links = true;
         while self.next_record()?.is_some() {}
         self.trailer.ok_or_else(|| LogError::damaged("it has no end"))
     }
@@ -76,6 +97,10 @@ impl<R: Read> LogReader<R> {
             return Ok(None);
         }
         let mut tag = self.source.value()?;
+        if let Tag::Run = tag {
+            self.begin_run()?;
+            tag = self.source.value()?;
+        }
         if let Tag::Stake = tag {
             let stake = Stake::new(self.source.value()?, &self.header.rules)
                 .map_err(|_| LogError::damaged("it has a stake that the rules refuse"))?;
@@ -85,9 +110,14 @@ impl<R: Read> LogReader<R> {
                 return Err(LogError::damaged("it has a stake out of place"));
             }
         }
-        if let Tag::End = tag {
-            self.trailer = Some(self.read_trailer()?);
-            return Ok(None);
+        match (tag, self.run_left) {
+            (Tag::End, 0) => {
+                self.trailer = Some(self.read_trailer()?);
+                return Ok(None);
+            }
+            (Tag::Round, 0) if !self.header.blind => {}
+            (Tag::Round, 1..) => self.run_left -= 1,
+            _ => return Err(LogError::damaged("its rounds do not fit the runs of its links")),
         }
         let stake = self.stake.ok_or_else(|| LogError::damaged("its first round has no stake"))?;
         let nonce = self.header.trial_from.unwrap_or(Nonce::FIRST).plus(self.rounds);
@@ -97,7 +127,22 @@ impl<R: Read> LogReader<R> {
             nonce,
             stake,
             packed: self.source.byte_string(MAX_PACKED_ROUND_BYTES, "a round")?,
+            link: self.links.next(),
         }))
+    }
+
+    /// Every run but the last is full, so that a log has one encoding (rule 10.5).
+    fn begin_run(&mut self) -> Result<(), LogError> {
+        let Run { rounds, link } = self.source.value()?;
+        let is_due = self.run_left == 0 && self.rounds.is_multiple_of(MAX_RUN_ROUNDS as u64);
+        if !self.header.blind || !is_due || !(1..=MAX_RUN_ROUNDS as u64).contains(&rounds) {
+            return Err(LogError::damaged("it has a link out of place"));
+        }
+        self.run_left = rounds as usize;
+        if !self.skips_links {
+            self.links = Link(link).run_ending_here(self.run_left).into_iter();
+        }
+        Ok(())
     }
 
     fn read_trailer(&mut self) -> Result<Trailer, LogError> {
@@ -129,8 +174,9 @@ impl<R: Read> LogReader<R> {
 
     fn next_round(&mut self) -> Result<Option<PlayedRound>, LogError> {
         let Some(record) = self.next_record()? else { return Ok(None) };
+        self.settler.follow_link(&record)?;
         let (round, prize) = record.unpack(&self.header.rules)?;
-        self.settler.settle(round, record.stake, prize).map(Some)
+        self.settler.settle(round, &record, prize).map(Some)
     }
 }
 
@@ -145,7 +191,7 @@ impl<R: Read> Iterator for LogReader<R> {
     }
 }
 
-fn read_header(source: &mut Source<impl Read>) -> Result<Header, LogError> {
+fn read_header(source: &mut Source<impl Read>, blind: bool) -> Result<Header, LogError> {
     let canonical = source.byte_string(MAX_TEXT_FILE_BYTES, "the rules")?;
     let rules = match Rules::from_canonical(&canonical) {
         Ok(rules) => rules,
@@ -167,12 +213,14 @@ fn read_header(source: &mut Source<impl Read>) -> Result<Header, LogError> {
     let mut header = Header {
         rules: Arc::new(rules),
         commitment,
+        blind,
         client_seed: client_seed.transpose()?,
         carried: None,
         seal: None,
         trial_from: None,
     };
     match source.value()? {
+        Origin::Trial { .. } if blind => return Err(LogError::damaged("it is a blind trial")),
         Origin::Trial { first_nonce } => {
             let first = Nonce::new(first_nonce);
             header.trial_from =
@@ -186,6 +234,7 @@ fn read_header(source: &mut Source<impl Read>) -> Result<Header, LogError> {
             header.seal = seal.map(|seal| Seal {
                 public_key: PublicKey(seal.public_key),
                 practice: seal.practice,
+                blind,
                 serial: seal.serial,
                 signature: Signature(seal.signature),
             });
@@ -215,13 +264,27 @@ impl Settler {
         Self {
             rules: Arc::clone(&header.rules),
             progress: header.trial_from.is_none().then_some(start),
+            client_seed: header.client_seed.clone(),
+            last_link: None,
         }
+    }
+
+    /// Checks that a round's link continues the player's chain. Within a run it does by construction.
+    pub fn follow_link(&mut self, record: &Record) -> Result<(), LogError> {
+        let Some(link) = record.link else { return Ok(()) };
+        let (last, nonce) = (self.last_link.replace(link), record.nonce);
+        let starts_a_run = nonce.get().is_multiple_of(MAX_RUN_ROUNDS as u64);
+        if starts_a_run && !self.client_seed.as_ref().is_some_and(|seed| link.follows(last, seed)) {
+            let cause = "has a link that is not from the chain of the client seed".into();
+            return Err(LogError::Round { nonce, cause });
+        }
+        Ok(())
     }
 
     pub fn settle(
         &mut self,
         round: Round,
-        stake: Stake,
+        record: &Record,
         prize: Option<usize>,
     ) -> Result<PlayedRound, LogError> {
         let nonce = round.nonce;
@@ -237,13 +300,13 @@ impl Settler {
                         due.number()
                     ));
                 }
-                _ => progress.settle(&self.rules, round, stake, |_| prize.unwrap_or(0)),
+                _ => progress.settle(&self.rules, round, record.stake, |_| prize.unwrap_or(0)),
             },
         };
         match (played.bonus, prize) {
             (Some(_), None) => fault("ends a journey, and has no bonus prize".into()),
             (None, Some(_)) => fault("has a bonus prize, and ends no journey".into()),
-            _ => Ok(played),
+            _ => Ok(PlayedRound { link: record.link, ..played }),
         }
     }
 }

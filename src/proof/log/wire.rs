@@ -14,7 +14,9 @@ use super::LogError;
 
 /// The line end and the high bit expose a transfer in text mode.
 pub(super) const MAGIC: [u8; 7] = *b"\x89GFR\r\n\x1a";
-pub(super) const VERSION: u8 = 1;
+pub(super) const ORDINARY_VERSION: u8 = 1;
+/// Blind sessions have a version of their own, so that a reader that does not know them says so.
+pub(super) const BLIND_VERSION: u8 = 2;
 
 #[derive(Encode, Decode)]
 pub(super) enum Origin {
@@ -37,12 +39,20 @@ pub(super) struct SealBytes {
     pub signature: [u8; 64],
 }
 
-/// Says what follows: an `End`, a `u64`, or the bytes of a packed round.
+/// Says what follows: an `End`, a `u64`, the bytes of a packed round, or a `Run`.
 #[derive(Encode, Decode, Clone, Copy)]
 pub(super) enum Tag {
     End,
     Stake,
     Round,
+    Run,
+}
+
+/// The next rounds of a blind session, with the link of the last of them.
+#[derive(Encode, Decode)]
+pub(super) struct Run {
+    pub rounds: u64,
+    pub link: [u8; 32],
 }
 
 #[derive(Encode, Decode)]

@@ -3,11 +3,14 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::wire::{CarriedBytes, End, MAGIC, Origin, SealBytes, Sink, Tag, VERSION};
+use super::wire::{
+    BLIND_VERSION, CarriedBytes, End, MAGIC, ORDINARY_VERSION, Origin, Run, SealBytes, Sink, Tag,
+};
 use super::{Header, pack};
-use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::game::fair::{ClientSeed, Link, Nonce, ServerSeed};
 use crate::game::rules::Rules;
 use crate::game::session::PlayedRound;
+use crate::input::limits::MAX_RUN_ROUNDS;
 use crate::proof::receipt::Close;
 
 /// Writes a session's rounds, in the order of their nonces, in flat memory.
@@ -18,25 +21,35 @@ pub struct LogWriter<W> {
     rounds: u64,
     /// `None` if the header has no client seed, and so allows no round.
     first_nonce: Option<u64>,
+    blind: bool,
+    /// A run's link comes before its rounds and is that of its last, so a blind session's rounds wait here.
+    run: Vec<(u64, Vec<u8>, Link)>,
 }
 
 impl<W: Write> LogWriter<W> {
     /// Writes the header. Give a buffered output: the writes are small.
     pub fn new(output: W, header: &Header) -> io::Result<Self> {
         let mut sink = Sink::new(output);
-        sink.value((MAGIC, VERSION))?;
+        sink.value((MAGIC, if header.blind { BLIND_VERSION } else { ORDINARY_VERSION }))?;
         sink.byte_string(header.rules.canonical().as_bytes())?;
         sink.value(header.commitment.0)?;
         sink.byte_string(header.client_seed.as_ref().map_or("", ClientSeed::as_str).as_bytes())?;
         sink.value(origin(header))?;
         let first_nonce =
             header.client_seed.as_ref().map(|_| header.trial_from.map_or(0, Nonce::get));
-        Ok(Self { sink, rules: Arc::clone(&header.rules), stake: None, rounds: 0, first_nonce })
+        Ok(Self {
+            sink,
+            rules: Arc::clone(&header.rules),
+            stake: None,
+            rounds: 0,
+            first_nonce,
+            blind: header.blind,
+            run: Vec::new(),
+        })
     }
 
     /// Adds the next round. One out of turn is refused, since a log does not store nonces.
     pub fn write(&mut self, played: &PlayedRound) -> io::Result<()> {
-        let refusal = |cause: String| io::Error::new(io::ErrorKind::InvalidInput, cause);
         let first = self.first_nonce.ok_or_else(|| {
             refusal("the header has no client seed; take it after the first round".into())
         })?;
@@ -47,14 +60,35 @@ impl<W: Write> LogWriter<W> {
                 first + self.rounds
             )));
         }
-        self.write_packed(played.stake.get(), &pack(&self.rules, played)?)
+        self.write_packed(played.stake.get(), &pack(&self.rules, played)?, played.link)
     }
 
-    pub(crate) fn write_packed(&mut self, stake: u64, packed: &[u8]) -> io::Result<()> {
+    pub(crate) fn write_packed(
+        &mut self,
+        stake: u64,
+        packed: &[u8],
+        link: Option<Link>,
+    ) -> io::Result<()> {
+        if link.is_some() != self.blind {
+            return Err(refusal("a round has a link exactly if its session is blind".into()));
+        }
+        self.rounds += 1;
+        let Some(link) = link else { return self.write_records(stake, packed) };
+        self.run.push((stake, packed.to_vec(), link));
+        if self.run.len() == MAX_RUN_ROUNDS { self.write_run() } else { Ok(()) }
+    }
+
+    fn write_run(&mut self) -> io::Result<()> {
+        let run = std::mem::take(&mut self.run);
+        let Some((.., link)) = run.last() else { return Ok(()) };
+        self.sink.value((Tag::Run, Run { rounds: run.len() as u64, link: link.0 }))?;
+        run.iter().try_for_each(|(stake, packed, _)| self.write_records(*stake, packed))
+    }
+
+    fn write_records(&mut self, stake: u64, packed: &[u8]) -> io::Result<()> {
         if self.stake.replace(stake) != Some(stake) {
             self.sink.value((Tag::Stake, stake))?;
         }
-        self.rounds += 1;
         self.sink.value(Tag::Round)?;
         self.sink.byte_string(packed)
     }
@@ -69,6 +103,7 @@ impl<W: Write> LogWriter<W> {
         server_seed: Option<&ServerSeed>,
         close: Option<&Close>,
     ) -> io::Result<W> {
+        self.write_run()?;
         let end = End {
             rounds: self.rounds,
             server_seed: server_seed.map(ServerSeed::to_bytes),
@@ -77,6 +112,10 @@ impl<W: Write> LogWriter<W> {
         self.sink.value((Tag::End, end))?;
         self.sink.finish()
     }
+}
+
+fn refusal(cause: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, cause)
 }
 
 fn origin(header: &Header) -> Origin {

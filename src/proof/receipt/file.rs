@@ -1,4 +1,4 @@
-//! Reads the receipts that a player kept.
+//! Reads the JSON that a player kept (rules 6.4 and 6.7).
 
 use std::cell::Cell;
 use std::fmt;
@@ -6,28 +6,46 @@ use std::io::{self, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    DeserializeOwned, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess,
+    Unexpected, Visitor,
+};
 use serde_json::{Map, Number, Value};
 
-use super::Receipt;
+use super::records::{Copies, KeptSeal, ShownBonus, ShownRound};
+use super::{Close, MovesReceipt, Receipt, Records, Seal};
 use crate::input::limits::{MAX_RECEIPT_GAP_BYTES, MAX_RECEIPTS};
 use crate::input::text::{excerpt, thousands};
+
+const COPIES_FORMAT: u64 = 1;
 
 /// Why a file of receipts cannot be read.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}; keep what `gemfall play --json` or the API gave for each round, unedited")]
 pub struct ReceiptsError(String);
 
+/// Reads just the receipts of a file that [`read_records`] takes.
+pub fn read_receipts(file: impl Read) -> Result<Vec<Receipt>, ReceiptsError> {
+    let receipts = read_records(file)?.receipts;
+    if receipts.is_empty() {
+        Err(ReceiptsError("it holds no receipt".into()))
+    } else {
+        Ok(receipts)
+    }
+}
+
 /// Reads JSON values one after another, in UTF-8 or marked UTF-16.
 ///
-/// Each is a receipt, a played round with its `receipt`, a reply with `rounds`, or a list of those.
-pub fn read_receipts(file: impl Read) -> Result<Vec<Receipt>, ReceiptsError> {
+/// Each is a receipt, a played round with its `receipt`, a reply with `rounds` or `open`, a session
+/// with its `seal`, the copies that the page saves, or a list of those.
+pub fn read_records(file: impl Read) -> Result<Records, ReceiptsError> {
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
     let allowance = Cell::new(MAX_RECEIPT_GAP_BYTES);
-    let metered = BufReader::new(Metered { text, allowance: &allowance });
-    let (mut json, mut receipts) = (serde_json::Deserializer::from_reader(metered), Vec::new());
+    let metered = BufReader::new(Metered { text, allowance: &allowance, lexer: Lexer::Outside });
+    let (mut json, mut records) =
+        (serde_json::Deserializer::from_reader(metered), Records::default());
     while let Err(more) = json.end() {
-        let gather = Gather { receipts: &mut receipts, allowance: &allowance };
+        let gather = Gather { records: &mut records, allowance: &allowance, takes_a_count: false };
         let gathered = if more.is_io() { Err(more) } else { gather.deserialize(&mut json) };
         gathered.map_err(|error| {
             let fault = if error.is_data() {
@@ -38,83 +56,199 @@ pub fn read_receipts(file: impl Read) -> Result<Vec<Receipt>, ReceiptsError> {
             ReceiptsError(format!("{fault}: {}", excerpt(&error.to_string())))
         })?;
     }
-    if receipts.is_empty() {
+    if records.commitments().next().is_none() && records.copies.is_empty() {
         Err(ReceiptsError("it holds no receipt".into()))
     } else {
-        Ok(receipts)
+        Ok(records)
     }
 }
 
-/// Picks receipts out of a value as it streams by. As a tree, 4 MB of JSON can take 400 MB.
+/// Picks records out of a value as it streams by. As a tree, 4 MB of JSON can take 400 MB.
 struct Gather<'a> {
-    receipts: &'a mut Vec<Receipt>,
+    records: &'a mut Records,
     allowance: &'a Cell<usize>,
+    /// A session's `rounds` is a count, where a reply's is a list.
+    takes_a_count: bool,
+}
+
+#[derive(PartialEq)]
+enum Found {
+    Records,
+    Count,
+}
+
+#[derive(Deserialize)]
+struct Open {
+    receipt: Option<MovesReceipt>,
+}
+
+/// What one JSON object holds besides the records nested in it.
+#[derive(Default)]
+struct Object {
+    /// The small fields of every kind of record.
+    fields: Map<String, Value>,
+    seal: Option<Seal>,
+    close: Option<Close>,
+    has_receipt: bool,
+    /// Whether it is a reply, with rounds or an open round.
+    is_reply: bool,
+}
+
+impl Object {
+    fn read<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
+        T::deserialize(&self.fields)
+    }
 }
 
 impl Gather<'_> {
-    fn inner(&mut self) -> Gather<'_> {
-        Gather { receipts: self.receipts, allowance: self.allowance }
+    fn inner(&mut self, takes_a_count: bool) -> Gather<'_> {
+        Gather { records: self.records, allowance: self.allowance, takes_a_count }
+    }
+
+    /// Counts a record against the limit. Finding one shows that the file is not endless junk.
+    fn make_room<E: Error>(&self) -> Result<(), E> {
+        let Records { receipts, moves, seals, copies, shown: _ } = &*self.records;
+        if receipts.len() + moves.len() + seals.len() + copies.len() >= MAX_RECEIPTS {
+            let most = thousands(MAX_RECEIPTS as u64);
+            return Err(E::custom(format!(
+                "there are over {most}, and a session's last covers all before it"
+            )));
+        }
+        self.allowance.set(MAX_RECEIPT_GAP_BYTES);
+        Ok(())
+    }
+
+    fn keep(&mut self, object: Object) -> Result<(), serde_json::Error> {
+        if object.has_receipt {
+            let figures = object.read()?;
+            let last = self.records.receipts.last().map(|receipt| &receipt.statement);
+            let shown = last.map(|last| ShownRound {
+                commitment: last.commitment,
+                nonce: last.nonce,
+                figures,
+            });
+            self.records.shown.extend(shown);
+        } else if let Some(Seal { serial, signature, .. }) = object.seal {
+            self.make_room()?;
+            let commitment =
+                object.fields.get("commitment").ok_or(Error::missing_field("commitment"))?;
+            let commitment = Deserialize::deserialize(commitment)?;
+            self.records.seals.push(KeptSeal {
+                commitment,
+                serial,
+                signature,
+                close: object.close,
+            });
+        } else if object.fields.contains_key("rules_hash") {
+            self.make_room()?;
+            let copies: Copies = object.read()?;
+            if let Some((serial, signature)) = copies.serial.zip(copies.seal_signature) {
+                let commitment = copies.commitment;
+                self.records.seals.push(KeptSeal { commitment, serial, signature, close: None });
+            }
+            self.records.copies.push(copies);
+        } else if !object.is_reply {
+            self.make_room()?;
+            self.records.receipts.push(object.read()?);
+        }
+        Ok(())
     }
 }
 
 impl<'de> DeserializeSeed<'de> for Gather<'_> {
-    type Value = ();
+    type Value = Found;
 
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Found, D::Error> {
         json.deserialize_any(self)
     }
 }
 
 impl<'de> Visitor<'de> for Gather<'_> {
-    type Value = ();
+    type Value = Found;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a round or a list")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<(), A::Error> {
-        while list.next_element_seed(self.inner())?.is_some() {}
-        Ok(())
+    fn visit_u64<E: Error>(self, count: u64) -> Result<Found, E> {
+        if self.takes_a_count {
+            Ok(Found::Count)
+        } else {
+            Err(E::invalid_type(Unexpected::Unsigned(count), &self))
+        }
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut object: A) -> Result<(), A::Error> {
-        let (mut fields, mut is_receipt) = (Map::new(), true);
-        while let Some(key) = object.next_key::<String>()? {
-            // A round that awaits a move has no receipt yet.
-            is_receipt &= !["receipt", "rounds", "open"].contains(&&*key);
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Found, A::Error> {
+        while list.next_element_seed(self.inner(false))?.is_some() {}
+        Ok(Found::Records)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Found, A::Error> {
+        let mut object = Object::default();
+        while let Some(key) = map.next_key::<String>()? {
             match &*key {
-                "receipt" | "rounds" => object.next_value_seed(self.inner())?,
-                "nonce" | "level" | "stake" | "win" | "bonus_win" => {
-                    fields.insert(key, object.next_value::<Number>()?.into());
+                "receipt" => {
+                    let before = self.records.receipts.len();
+                    map.next_value_seed(self.inner(false))?;
+                    object.has_receipt = self.records.receipts.len() == before + 1;
+                    object.is_reply = true;
                 }
-                "commitment" | "result" | "previous" | "signature" => {
-                    fields.insert(key, object.next_value::<String>()?.into());
+                "rounds" | "receipts" => {
+                    object.is_reply |= map.next_value_seed(self.inner(true))? == Found::Records;
                 }
-                _ => drop(object.next_value::<IgnoredAny>()?),
+                "open" => {
+                    if let Some(Open { receipt: Some(moves) }) = map.next_value()? {
+                        self.make_room()?;
+                        self.records.moves.push(moves);
+                    }
+                    object.is_reply = true;
+                }
+                "seal" => object.seal = map.next_value()?,
+                "close" => object.close = map.next_value()?,
+                "gemfall_copies" if map.next_value::<u64>()? > COPIES_FORMAT => {
+                    return Err(Error::custom("a later gemfall saved it, so upgrade to read it"));
+                }
+                "gemfall_copies" => {}
+                "nonce" | "level" | "stake" | "cost" | "pay" | "win" | "bonus_win" | "progress"
+                | "serial" => {
+                    drop(object.fields.insert(key, map.next_value::<Option<Number>>()?.into()))
+                }
+                "commitment" | "result" | "previous" | "signature" | "rules_hash"
+                | "client_seed" | "server_seed" | "public_key" | "seal_signature"
+                | "checkpoint" => {
+                    object.fields.insert(key, map.next_value::<Option<String>>()?.into());
+                }
+                "blind" => {
+                    drop(object.fields.insert(key, map.next_value::<Option<bool>>()?.into()))
+                }
+                "bonus" => {
+                    object
+                        .fields
+                        .insert(key, serde_json::json!(map.next_value::<Option<ShownBonus>>()?));
+                }
+                _ => drop(map.next_value::<IgnoredAny>()?),
             }
         }
-        if !is_receipt {
-            return Ok(());
-        }
-        if self.receipts.len() == MAX_RECEIPTS {
-            let most = thousands(MAX_RECEIPTS as u64);
-            return Err(Error::custom(format!(
-                "there are over {most}, and a session's last covers all before it"
-            )));
-        }
-        let number = self.receipts.len() + 1;
-        let receipt = Receipt::deserialize(Value::Object(fields));
-        self.receipts
-            .push(receipt.map_err(|error| Error::custom(format!("entry {number}: {error}")))?);
-        self.allowance.set(MAX_RECEIPT_GAP_BYTES);
-        Ok(())
+        let number = self.records.receipts.len() + usize::from(!object.has_receipt);
+        self.keep(object).map_err(|error| Error::custom(format!("entry {number}: {error}")))?;
+        Ok(Found::Records)
     }
 }
 
-/// Fails once its allowance is used, so that an endless file is refused.
+/// Fails once its allowance is used, so that an endless file is refused. It also blanks the byte order
+/// marks that files bring along when they are joined.
 struct Metered<'a, R> {
     text: R,
     allowance: &'a Cell<usize>,
+    lexer: Lexer,
+}
+
+/// Where the text so far ends, relative to JSON's strings.
+#[derive(Clone, Copy)]
+enum Lexer {
+    Outside,
+    InString,
+    AfterBackslash,
 }
 
 impl<R: Read> Read for Metered<'_, R> {
@@ -122,6 +256,15 @@ impl<R: Read> Read for Metered<'_, R> {
         let read = self.text.read(buffer)?;
         let left = self.allowance.get().checked_sub(read);
         self.allowance.set(left.ok_or_else(|| io::Error::other("4 MB of it hold no receipt"))?);
+        for byte in &mut buffer[..read] {
+            match (self.lexer, *byte) {
+                (Lexer::Outside, b'"') | (Lexer::AfterBackslash, _) => self.lexer = Lexer::InString,
+                (Lexer::InString, b'"') => self.lexer = Lexer::Outside,
+                (Lexer::InString, b'\\') => self.lexer = Lexer::AfterBackslash,
+                (Lexer::Outside, 0xef | 0xbb | 0xbf) => *byte = b' ',
+                (Lexer::Outside | Lexer::InString, _) => {}
+            }
+        }
         Ok(read)
     }
 }
@@ -139,6 +282,16 @@ mod tests {
         let list = format!("{{\"rounds\": [{}]}}\n", KEPT.repeat(times).trim().replace('\n', ","));
         let listed = read_receipts(list.as_bytes()).unwrap();
         assert!(listed.len() == times * lines.len() && listed.ends_with(&lines));
+    }
+
+    #[test]
+    fn joined_files_may_each_have_a_byte_order_mark() {
+        let joined = format!("\u{feff}{KEPT}").repeat(2);
+        let utf16: Vec<_> = joined.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let once = read_receipts(KEPT.as_bytes()).unwrap();
+        for bytes in [joined.into_bytes(), utf16] {
+            assert_eq!(read_receipts(&bytes[..]).unwrap(), [&once[..], &once].concat());
+        }
     }
 
     #[test]

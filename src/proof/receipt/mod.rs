@@ -3,14 +3,17 @@
 mod file;
 mod keys;
 mod pledges;
+mod records;
 
 use std::fmt::{self, Write};
 
-pub use file::{ReceiptsError, read_receipts};
+pub use file::{ReceiptsError, read_receipts, read_records};
 pub(crate) use keys::OperatorKey;
 pub use keys::{PublicKey, Signature};
 pub use pledges::MovesReceipt;
 pub(crate) use pledges::next_statement;
+pub use records::Records;
+pub(crate) use records::{Copies, KeptSeal, ShownRound};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -39,6 +42,9 @@ pub struct Seal {
     pub public_key: PublicKey,
     /// Whether the session is played for points. Such sessions have their own serial numbers.
     pub practice: bool,
+    /// Whether the session is blind.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blind: bool,
     /// The session's place among the operator's sessions, from 1 with no gap.
     pub serial: u64,
     /// Signs these fields, the rules hash and the commitment.
@@ -105,32 +111,51 @@ pub struct Receipt {
     pub signature: Signature,
 }
 
-impl Seal {
-    pub(crate) fn new(
-        key: &OperatorKey,
-        practice: bool,
-        serial: u64,
-        rules: RulesHash,
-        commitment: Commitment,
-    ) -> Self {
-        let signature = key.sign(&Self::message(practice, serial, rules, commitment));
-        Self { public_key: key.public_key(), practice, serial, signature }
+/// What a seal says of a session.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SealTerms {
+    pub practice: bool,
+    pub blind: bool,
+    pub serial: u64,
+    pub rules: RulesHash,
+    pub commitment: Commitment,
+}
+
+impl SealTerms {
+    /// The statement that is signed (rule 6.2).
+    pub fn message(self) -> String {
+        let Self { practice, blind, serial, rules, commitment } = self;
+        let series = if practice { "practice" } else { "real" };
+        let label = if blind { "seal-blind" } else { "seal" };
+        format!("gemfall/1/{label}:{series}:{serial}:{rules}:{commitment}")
     }
 
-    pub(crate) fn message(
-        practice: bool,
-        serial: u64,
-        rules: RulesHash,
-        commitment: Commitment,
-    ) -> String {
-        let series = if practice { "practice" } else { "real" };
-        format!("gemfall/1/seal:{series}:{serial}:{rules}:{commitment}")
+    pub fn signed(self, key: &OperatorKey) -> Seal {
+        let Self { practice, blind, serial, .. } = self;
+        Seal {
+            public_key: key.public_key(),
+            practice,
+            blind,
+            serial,
+            signature: key.sign(&self.message()),
+        }
+    }
+}
+
+impl Seal {
+    pub(crate) fn terms(&self, rules: RulesHash, commitment: Commitment) -> SealTerms {
+        SealTerms {
+            practice: self.practice,
+            blind: self.blind,
+            serial: self.serial,
+            rules,
+            commitment,
+        }
     }
 
     /// Whether the seal's own key signed this commitment.
     pub fn is_on(&self, rules: RulesHash, commitment: Commitment) -> bool {
-        let message = Self::message(self.practice, self.serial, rules, commitment);
-        self.public_key.signed(&message, &self.signature)
+        self.public_key.signed(&self.terms(rules, commitment).message(), &self.signature)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
+use crate::game::fair::{ClientSeed, Link, LinkChain, Nonce, ServerSeed};
 use crate::game::round::{Policy, Resolver};
 use crate::game::rules::Rules;
 use crate::game::session::{Bet, Carried, PlayedRound, Session};
 use crate::proof::log::{Header, LogWriter, pack};
-use crate::proof::receipt::{Chain, Close, Closer, OperatorKey, Receipt, Seal};
+use crate::proof::receipt::{Chain, Close, Closer, OperatorKey, Receipt, SealTerms};
 use crate::proof::verify::Anchors;
 
 #[derive(Clone)]
@@ -50,6 +50,27 @@ impl Draft {
         Self { header: Header::of(&session), rounds, server_seed: Some(seed(1)), close: None }
     }
 
+    /// A revealed, unsigned blind session on the chain that ends in 32 of this byte.
+    pub fn blind(rules: Rules, last_link: u8, carried: Option<Carried>, rounds: u32) -> Self {
+        let mut session = Session::blind_with_seed(rules, seed(1), carried);
+        let chain = LinkChain::new(Link([last_link; 32]), rounds);
+        let rounds = Nonce::FIRST.run_of(rounds.into()).unwrap().map(|nonce| {
+            let bet = Bet::new(100).with_client_seed(chain.client_seed());
+            let played = session.start(&bet.with_link(chain.link_for(nonce).unwrap())).unwrap();
+            played.or_else(|| session.finish_open_round(Policy::Random)).unwrap()
+        });
+        let rounds = rounds.collect();
+        Self { header: Header::of(&session), rounds, server_seed: Some(seed(1)), close: None }
+    }
+
+    /// A revealed, unsigned session of this many rounds on one level.
+    pub fn on_level(rules: Rules, level: u8, rounds: usize) -> Self {
+        let mut session = Session::with_seed(rules, seed(1), None);
+        let bet = Bet::new(100).with_client_seed("lucky".parse().unwrap()).with_level(level);
+        let rounds = (0..rounds).map(|_| session.play(&bet).unwrap()).collect();
+        Self { header: Header::of(&session), rounds, server_seed: Some(seed(1)), close: None }
+    }
+
     pub fn trial(rules: Rules, first: u64, rounds: u64) -> Self {
         let (client_seed, first) = ("trial".parse().unwrap(), Nonce::new(first).unwrap());
         let resolver = Resolver::new(&rules, 1, &seed(1), &client_seed).unwrap();
@@ -74,9 +95,14 @@ impl Draft {
 
     /// Signs whatever the draft now says, as an operator can.
     pub fn signed(&self, key: &OperatorKey) -> Self {
-        let Header { rules, commitment, .. } = &self.header;
+        self.signed_as(key, 7)
+    }
+
+    pub fn signed_as(&self, key: &OperatorKey, serial: u64) -> Self {
+        let Header { ref rules, commitment, blind, .. } = self.header;
+        let terms = SealTerms { practice: false, blind, serial, rules: rules.hash(), commitment };
         self.edited(|draft| {
-            draft.header.seal = Some(Seal::new(key, false, 7, rules.hash(), *commitment));
+            draft.header.seal = Some(terms.signed(key));
             draft.close =
                 Some(self.chain(key).0.close(key, self.rounds.len() as u64, Closer::Player));
         })
@@ -103,6 +129,7 @@ impl Draft {
             commitment: Some(self.header.commitment),
             rules: Some(self.header.rules.hash()),
             client_seed: self.header.client_seed.clone(),
+            blind: self.header.blind,
             ..Anchors::default()
         }
     }
@@ -118,7 +145,7 @@ impl Draft {
             let (mut stake, mut packed) =
                 (played.stake.get(), pack(&self.header.rules, played).unwrap());
             edit(index, &mut stake, &mut packed);
-            log.write_packed(stake, &packed).unwrap();
+            log.write_packed(stake, &packed, played.link).unwrap();
         }
         log.finish_closed(self.server_seed.as_ref(), self.close.as_ref()).unwrap()
     }

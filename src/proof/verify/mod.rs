@@ -73,15 +73,15 @@ fn check_rounds(
         }
         let checked: Vec<_> = batch.par_iter().map(|record| checker.check(record)).collect();
         for (record, checked) in batch.iter().zip(checked) {
+            settler.follow_link(record)?;
             let (round, prize) = checked?;
-            let played = settler.settle(round, record.stake, prize)?;
+            let played = settler.settle(round, record, prize)?;
             evidence.add(&played, &record.packed)?;
             summary.add(&played);
         }
     }
     summary.end = settler.progress.unwrap_or_default();
-    summary.receipts = evidence.finish(trailer, server_seed.is_some())?;
-    Ok(())
+    evidence.finish(trailer, summary)
 }
 
 /// Enough rounds to share among cores, and few enough to stay in their caches.

@@ -9,6 +9,7 @@ use crate::game::fair::{ClientSeed, Commitment, Nonce, ServerSeed};
 use crate::game::rules::RulesHash;
 use crate::game::session::{Carried, PlayedRound, Progress};
 use crate::proof::log::{Header, LogError, Trailer};
+use crate::proof::public_log::Coverage;
 use crate::proof::receipt::{Closer, Seal};
 
 /// How much of a log is proved.
@@ -69,6 +70,8 @@ pub struct Summary {
     pub rules_hash: RulesHash,
     /// The log's commitment.
     pub commitment: Commitment,
+    /// Whether the session was blind.
+    pub blind: bool,
     /// The log's client seed.
     pub client_seed: Option<ClientSeed>,
     /// The server seed, from the log or the caller, if it opens the commitment.
@@ -95,6 +98,11 @@ pub struct Summary {
     /// How many rounds, from the first, the caller's receipts prove.
     #[serde(rename = "rounds_receipted")]
     pub receipts: u64,
+    /// Whether the caller kept the seal, which then proves the session's serial.
+    pub seal_kept: bool,
+    /// The most that the caller's checkpoints fix of this session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public_log: Option<Coverage>,
 }
 
 pub(super) enum Failure {
@@ -155,6 +163,7 @@ impl Summary {
             name: header.rules.name().into(),
             rules_hash: header.rules.hash(),
             commitment: header.commitment,
+            blind: header.blind,
             client_seed: header.client_seed.clone(),
             server_seed: None,
             trial: header.trial_from.is_some(),
@@ -167,6 +176,8 @@ impl Summary {
             total_cost: 0,
             total_win: 0,
             receipts: 0,
+            seal_kept: false,
+            public_log: None,
         }
     }
 

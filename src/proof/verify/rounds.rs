@@ -3,7 +3,7 @@
 use super::difference::first_difference;
 use super::{Failure, Place};
 use crate::game::board::{Cell, Gem};
-use crate::game::fair::{ClientSeed, ServerSeed};
+use crate::game::fair::{ClientSeed, Link, ServerSeed};
 use crate::game::round::swap::SwapRound;
 use crate::game::round::{Resolver, Round, SpinView, play};
 use crate::game::rules::{Factors, GemSource, Level, Rules, Stops};
@@ -14,7 +14,7 @@ use crate::proof::log::{Header, Malformed, Record, unpack};
 pub(super) struct RoundChecker<'a> {
     rules: &'a Rules,
     seeds: Option<(&'a ServerSeed, &'a ClientSeed)>,
-    /// One for each level, if the seeds are known.
+    /// One for each level, if the seeds are known. A blind session has a key for each round instead.
     resolvers: Vec<Resolver<'a>>,
 }
 
@@ -23,7 +23,7 @@ impl<'a> RoundChecker<'a> {
         let rules = &*header.rules;
         let seeds = server_seed.zip(header.client_seed.as_ref());
         let resolvers = rules.levels().iter().filter_map(|level| {
-            let (server_seed, client_seed) = seeds?;
+            let (server_seed, client_seed) = seeds.filter(|_| !header.blind)?;
             Some(Resolver::of_level(rules, level, server_seed, client_seed))
         });
         Self { rules, seeds, resolvers: resolvers.collect() }
@@ -32,10 +32,19 @@ impl<'a> RoundChecker<'a> {
     pub fn check(&self, record: &Record) -> Result<(Round, Option<usize>), Failure> {
         let place = Place::round(record.nonce);
         let (logged, prize) = unpack(self.rules, record.nonce, &record.packed).map_err(
-            |Malformed { spin, cause }| Place { spin, ..place }.fails(format!("the round {cause}")),
+            |Malformed { spin, cause }| {
+                let subject = if spin.is_some() { "the round" } else { "it" };
+                Place { spin, ..place }.fails(format!("{subject} {cause}"))
+            },
         )?;
         let level = &self.rules.levels()[usize::from(logged.level) - 1];
-        let (due, is_over) = match self.resolvers.get(usize::from(logged.level) - 1) {
+        let link = record.link.map(Link::as_client_seed);
+        let seeds = self.seeds.map(|(server, client)| (server, link.as_ref().unwrap_or(client)));
+        let of_link = seeds.filter(|_| link.is_some());
+        let of_link =
+            of_link.map(|(server, link)| Resolver::of_level(self.rules, level, server, link));
+        let resolver = of_link.as_ref().or(self.resolvers.get(usize::from(logged.level) - 1));
+        let (due, is_over) = match resolver {
             Some(resolver) if level.moves().is_none() => (resolver.round(logged.nonce), true),
             Some(resolver) => {
                 so_far(resolver.after(logged.nonce, &logged.swaps().collect::<Vec<_>>()), &logged)
@@ -49,7 +58,7 @@ impl<'a> RoundChecker<'a> {
             return Err(place.fails("it stops while a move is left and legal"));
         }
         if let (Some(prize), Some(bonus), Some((server, client))) =
-            (prize, self.rules.bonus(), self.seeds)
+            (prize, self.rules.bonus(), seeds)
         {
             let drawn = draw_prize(bonus, server, client, logged.nonce);
             if drawn != prize {

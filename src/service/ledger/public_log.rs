@@ -9,7 +9,7 @@ use super::{Ledger, LedgerError, Result, SessionId, Stored, Transaction};
 use crate::game::fair::Commitment;
 use crate::proof::public_log::tree::{self, CompleteSubtree, Frontier};
 use crate::proof::public_log::{Inclusion, Series, SessionProof, TreeHead};
-use crate::proof::receipt::{Chain, Digest, Seal};
+use crate::proof::receipt::{Chain, Digest, SealTerms};
 
 const PAGE_ROWS: u64 = 1000;
 
@@ -73,7 +73,7 @@ pub(super) fn add_released_sessions(database: &mut dyn Database) -> Result<()> {
             let (practice, serial, rules) = (row.flag()?, row.number()?, row.text()?);
             let (commitment, rounds) = (Commitment::new(rules, &row.text()?), row.number()?);
             let chain = Chain { commitment, last: Digest(row.bytes()?) };
-            let seal = Seal::message(practice, serial, rules, commitment);
+            let seal = SealTerms { practice, blind: false, serial, rules, commitment }.message();
             let close = row.nullable(Row::text)?.map(|closer| chain.close_message(rounds, closer));
             let frontier = &mut frontiers[usize::from(practice)];
             for leaf in [seal].into_iter().chain(close) {

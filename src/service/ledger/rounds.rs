@@ -11,21 +11,14 @@ use super::sessions::read_progress;
 use super::{Ledger, LedgerError, Result, Stored, Transaction, now_unix_seconds};
 use crate::game::fair::{ClientSeed, Nonce};
 use crate::game::round::Swap;
-use crate::game::session::{Bet, PlayedRound, Progress, Refusal, Session, Stake};
+pub(crate) use crate::game::session::Request as Play;
+use crate::game::session::{PlayedRound, Progress, Refusal, Session, Stake};
 use crate::proof::log::{Header, LogWriter, pack, unpack};
 use crate::proof::receipt::{Chain, Closer, Digest, OperatorKey, Receipt, Statement};
 
 const SELECT_ROUNDS: &str =
     "SELECT nonce, stake, packed, drills, stake_sum, previous_link FROM rounds
                              WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
-
-/// A request for rounds in a row, all at one bet.
-pub(crate) struct Play {
-    pub bet: Bet,
-    /// The first round's nonce, by default the next. Naming it makes a retry safe.
-    pub nonce: Option<Nonce>,
-    pub rounds: u64,
-}
 
 /// A round that the ledger holds.
 pub(crate) struct Issued {
@@ -90,41 +83,16 @@ impl Transaction<'_> {
     /// Gives the stored rounds for played nonces, and plays the rest, up to one that awaits a move.
     /// A refusal stores nothing.
     pub fn play(&mut self, stored: &mut Stored, play: &Play) -> Result<Vec<Issued>> {
-        let (next, open) = (stored.session.rounds, stored.session.begun.as_ref());
-        let first = play.nonce.map_or(next, Nonce::get);
-        if let Some(asked) = play.nonce.filter(|_| first > next) {
-            return Err(if open.is_some() {
-                Refusal::RoundOpen(next)
-            } else {
-                Refusal::Gap { asked, next }
-            }
-            .into());
-        }
-        let end = first.saturating_add(play.rounds);
-        let mut issued = self.ledger.rounds(stored, first..end)?;
-        for Issued { played, .. } in &issued {
-            stored.session.check_repeat(
-                &play.bet,
-                played.round.nonce,
-                played.stake,
-                played.round.level,
-            )?;
-        }
-        if let Some(open) = open.filter(|_| end > next) {
-            stored.session.check_repeat(
-                &play.bet,
-                Nonce::new(next).map_err(Refusal::from)?,
-                open.stake,
-                open.level,
-            )?;
-        } else if end > next
-            && !issued.iter().any(|Issued { played, .. }| played.round.swaps().next().is_some())
-        {
-            // A request stops at a round with moves, so its repeat must not go past that round either.
+        let mut issued = self.ledger.rounds(stored, stored.session.played_nonces(play)?)?;
+        let played = issued.iter().map(|issued| &issued.played);
+        let bets = stored.session.new_bets(play, played)?;
+        if !bets.is_empty() {
             let mut change = Change::of(stored);
-            while change.after.session.rounds < end
-                && change.apply(|session| session.start(&play.bet))?
-            {}
+            for bet in bets {
+                if !change.apply(|session| session.start(&bet))? {
+                    break;
+                }
+            }
             issued.extend(self.store(stored, change)?);
         }
         Ok(issued)
@@ -139,23 +107,11 @@ impl Transaction<'_> {
         swap: Swap,
     ) -> Result<Option<Issued>> {
         if let Some(issued) = self.ledger.rounds(stored, nonce.get()..nonce.get() + 1)?.pop() {
-            let made = issued
-                .played
-                .round
-                .swaps()
-                .nth(number as usize)
-                .ok_or(Refusal::RoundOver(nonce))?;
-            return if made == swap {
-                Ok(Some(issued))
-            } else {
-                Err(Refusal::MovedOtherwise { number, made }.into())
-            };
-        }
-        if nonce.get() != stored.session.rounds {
-            return Err(Refusal::Gap { asked: nonce, next: stored.session.rounds }.into());
+            issued.played.check_repeated_move(number, swap)?;
+            return Ok(Some(issued));
         }
         let mut change = Change::of(stored);
-        change.apply(|session| session.swap(number, swap))?;
+        change.apply(|session| session.swap_in(nonce, number, swap))?;
         Ok(self.store(stored, change)?.pop())
     }
 
@@ -187,7 +143,7 @@ impl Transaction<'_> {
                 values![after.number, nonce.get(), stake, &new.packed[..], before.drills, before.stake_sum, previous.0, now],
             )?;
         }
-        let (session, open) = (&after.session, after.session.begun.as_ref());
+        let (session, open) = (&after.session, after.session.pending.as_ref());
         let cells = open.map(|open| {
             open.swaps
                 .iter()
@@ -267,7 +223,7 @@ impl Ledger {
         for start in (0..stored.session.rounds).step_by(PAGE_ROUNDS as usize) {
             for mut row in self.round_rows(stored, start..start + PAGE_ROUNDS)? {
                 row.number::<u64>()?;
-                log.write_packed(row.number()?, &row.bytes::<Vec<u8>>()?)?;
+                log.write_packed(row.number()?, &row.bytes::<Vec<u8>>()?, None)?;
             }
         }
         log.finish_closed(stored.session.revealed_seed(), stored.close().as_ref())?;

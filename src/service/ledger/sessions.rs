@@ -13,10 +13,11 @@ use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, values};
 use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
 use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
-use crate::game::session::{Begun, Carried, OpenRound, Progress, Session, Stake};
+use crate::game::session::{Carried, OpenRound, PendingRound, Progress, Session, Stake};
 use crate::input::hex::parse_hex;
 use crate::proof::receipt::{
-    Chain, Close, Closer, Digest, MovesReceipt, OperatorKey, Seal, Signature, next_statement,
+    Chain, Close, Closer, Digest, MovesReceipt, OperatorKey, Seal, SealTerms, Signature,
+    next_statement,
 };
 
 /// A session's short name: the first 16 digits of its commitment.
@@ -141,13 +142,9 @@ impl Stored {
 
     /// Ed25519 is deterministic, so signatures are made when asked for, and never stored.
     pub fn seal(&self) -> Seal {
-        Seal::new(
-            &self.key,
-            self.practice,
-            self.serial,
-            self.session.rules.hash(),
-            self.commitment(),
-        )
+        let (practice, blind, serial) = (self.practice, self.session.blind, self.serial);
+        let (rules, commitment) = (self.session.rules.hash(), self.commitment());
+        SealTerms { practice, blind, serial, rules, commitment }.signed(&self.key)
     }
 
     /// The secret that opens this session alone over HTTP. It is derived, so it is never stored.
@@ -214,7 +211,7 @@ impl Ledger {
             let stake =
                 Stake::new(stake, &session.rules).map_err(|_| LedgerError::corrupt("stake"))?;
             let (level, cells) = (row.number()?, row.bytes::<Vec<u8>>()?);
-            session.begun = Some(Begun {
+            session.pending = Some(PendingRound {
                 stake,
                 level,
                 swaps: cells.as_chunks().0.iter().map(|&pair| pair.into()).collect(),
@@ -336,7 +333,10 @@ impl Transaction<'_> {
             ],
         )?;
         let stored = ledger.session(&id)?;
-        self.publish(&stored, &Seal::message(practice, serial, hash, commitment))?;
+        self.publish(
+            &stored,
+            &SealTerms { practice, blind: false, serial, rules: hash, commitment }.message(),
+        )?;
         Ok(stored)
     }
 }

@@ -118,6 +118,7 @@ fn gem() -> serde_json::Value {
 schemas! {
     Binary => "Binary": json!({"type": "string", "format": "binary"});
     Commitment => "Hex32": hex(64);
+    crate::game::fair::Link => "Hex32": hex(64);
     Digest => "Hex32": hex(64);
     PublicKey => "Hex32": hex(64);
     RulesHash => "Hex32": hex(64);

@@ -139,7 +139,7 @@ pub(super) async fn play(
             return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
         }
         let level = level.map(|level| level.number(stored.session.rules())).transpose()?;
-        let bet = Bet { stake, client_seed, level };
+        let bet = Bet { stake, client_seed, level, link: None };
         Ok(ledger.play(stored, &Play { bet, nonce: Some(nonce), rounds })?)
     });
     playing.await

@@ -1,0 +1,117 @@
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::arguments::{count, nonce};
+use super::failure::{Exit, Failure, Outcome};
+use super::input::read_text_file;
+use super::output::{Console, cannot_write, note};
+use crate::game::fair::{Link, Nonce};
+use crate::input::limits::MAX_CHAIN_ROUNDS;
+use crate::input::text::{counted, decode, thousands};
+
+const FORMAT: u32 = 1;
+
+/// Make a player's secret hash chain for a blind session, or print a link of it
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  gemfall chain my.chain             make the chain, and print its client seed
+  gemfall chain my.chain --nonce 0   print the link for the first round
+
+Use a chain for one session only, and hand over no link before its bet.")]
+pub(super) struct Chain {
+    /// The file that keeps the chain. It is made if it does not exist
+    file: PathBuf,
+    /// Print the link for the round with this nonce
+    #[arg(long, value_name = "N", value_parser = nonce, conflicts_with = "rounds")]
+    nonce: Option<Nonce>,
+    /// How many rounds a new chain is good for [default: 10000]
+    #[arg(long, value_name = "N", value_parser = count)]
+    rounds: Option<u64>,
+}
+
+/// The last link gives the whole chain.
+#[derive(Serialize, Deserialize)]
+struct ChainFile {
+    gemfall_chain: u32,
+    rounds: u64,
+    last_link: Link,
+}
+
+impl Chain {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let chain = if self.file.exists() || self.nonce.is_some() {
+            ChainFile::read(&self.file)?
+        } else {
+            ChainFile::create(&self.file, self.rounds.unwrap_or(10_000))?
+        };
+        if self.rounds.is_some_and(|rounds| rounds != chain.rounds) {
+            return Err(Failure::usage(format!(
+                "{} already holds a chain of {}; name a new file",
+                self.file.display(),
+                counted(chain.rounds, "round")
+            )));
+        }
+        let index = self.nonce.map_or(0, |nonce| nonce.get() + 1);
+        let Some(hashes) = chain.rounds.checked_sub(index) else {
+            return Err(Failure::usage(format!(
+                "the chain is used up after {}; end the session, and make a new chain for the next",
+                counted(chain.rounds, "round")
+            )));
+        };
+        let link = (0..hashes).fold(chain.last_link, |link, _| link.previous());
+        match self.nonce {
+            _ if !console.json => writeln!(console, "{link}")?,
+            Some(nonce) => console.json_line(&json!({"nonce": nonce, "link": link}))?,
+            None => console.json_line(&json!({"client_seed": link, "rounds": chain.rounds}))?,
+        }
+        Ok(Exit::Success)
+    }
+}
+
+impl ChainFile {
+    fn create(path: &Path, rounds: u64) -> Outcome<Self> {
+        if rounds > MAX_CHAIN_ROUNDS.into() {
+            return Err(Failure::usage(format!(
+                "ask for at most {} rounds",
+                thousands(MAX_CHAIN_ROUNDS)
+            )));
+        }
+        let chain = Self { gemfall_chain: FORMAT, rounds, last_link: Link::generate()? };
+        let mut options = OpenOptions::new();
+        options.write(true).create_new(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let text = serde_json::to_string(&chain)? + "\n";
+        options
+            .open(path)
+            .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()))
+            .map_err(|error| cannot_write(path, &error))?;
+        note(format!(
+            "Wrote {}, which is good for {}. Keep it secret. Its client seed is:",
+            path.display(),
+            counted(rounds, "round")
+        ));
+        Ok(chain)
+    }
+
+    fn read(path: &Path) -> Outcome<Self> {
+        let text = decode(&read_text_file(path)?).unwrap_or_default();
+        let fault = |cause| Err(Failure::usage(format!("{}: {cause}", path.display())));
+        let json: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+        if json["gemfall_chain"].as_u64() > Some(FORMAT.into()) {
+            return fault("a later gemfall made this chain; upgrade to read it");
+        }
+        match Self::deserialize(json) {
+            Ok(chain) if chain.rounds <= MAX_CHAIN_ROUNDS.into() => Ok(chain),
+            _ => {
+                fault("this is not a chain; name the file that `gemfall chain` wrote, or a new one")
+            }
+        }
+    }
+}
