@@ -53,6 +53,7 @@ fn main() -> ExitCode {
         ("closes two rounds before all of them", closes(100, 2)),
         ("closes ten rounds before all of them", closes(100, 10)),
         ("reveals without a round if one is coming", Conduct::Abandons),
+        ("refuses each blind bet that would win one", Conduct::RefusesBlindBets),
         ("takes the worse of two server seeds", Conduct::Searches { seeds: 2 }),
         ("tips off one player to every win", Conduct::Tips { players: 1, least_pay: 1 }),
         (

@@ -3,11 +3,15 @@
 #[path = "../tests/cli/cluster.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod cluster;
+#[path = "../tests/cli/operator.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod operator;
 mod support;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -18,6 +22,16 @@ use tokio::net::TcpStream;
 const CONNECTIONS: usize = 64;
 const LAP: Duration = Duration::from_secs(3);
 const LAPS: usize = 4;
+
+/// Every blind session here uses the same chain, which is longer than any lap needs.
+static LINKS: LazyLock<Vec<String>> = LazyLock::new(|| operator::chain("bench", 50_000));
+
+#[derive(Clone, Copy, PartialEq)]
+enum Load {
+    Health,
+    Ordinary,
+    Blind,
+}
 
 struct Server {
     process: std::process::Child,
@@ -57,17 +71,22 @@ impl Connection {
     }
 
     /// Gives each request's time.
-    async fn work(mut self, plays: bool) -> Vec<Duration> {
+    async fn work(mut self, load: Load) -> Vec<Duration> {
+        let (plays, mode) =
+            (load != Load::Health, format!(r#"{{"blind":{}}}"#, load == Load::Blind));
         let opened: Value =
-            serde_json::from_slice(&self.call("POST /v1/sessions", "{}").await).unwrap();
+            serde_json::from_slice(&self.call("POST /v1/sessions", &mode).await).unwrap();
         let session = format!("/v1/sessions/{}", opened["session"].as_str().unwrap());
         let (route, end, mut times) =
             (format!("POST {session}/rounds"), Instant::now() + LAP, Vec::new());
         while Instant::now() < end {
-            let (start, bet) = (
-                Instant::now(),
-                format!(r#"{{"nonce":{},"stake":100,"client_seed":"bench"}}"#, times.len()),
-            );
+            let (start, nonce, seed) = (Instant::now(), times.len(), &LINKS[0]);
+            let link = if load == Load::Blind {
+                format!(r#","link":"{}""#, LINKS[nonce + 1])
+            } else {
+                String::new()
+            };
+            let bet = format!(r#"{{"nonce":{nonce},"stake":100,"client_seed":"{seed}"{link}}}"#);
             if plays {
                 self.call(&route, &bet).await
             } else {
@@ -96,12 +115,12 @@ impl Server {
     }
 
     /// Requests a second, and the 99th percentile in milliseconds.
-    async fn lap(&self, plays: bool) -> (f64, f64) {
+    async fn lap(&self, load: Load) -> (f64, f64) {
         let mut workers = tokio::task::JoinSet::new();
         for _ in 0..CONNECTIONS {
             let stream =
                 tokio::io::BufReader::new(TcpStream::connect(&self.address).await.unwrap());
-            workers.spawn(Connection { stream, api_key: self.api_key.clone() }.work(plays));
+            workers.spawn(Connection { stream, api_key: self.api_key.clone() }.work(load));
         }
         let mut times = workers.join_all().await.concat();
         times.sort_unstable();
@@ -141,13 +160,14 @@ async fn main() -> ExitCode {
     let [new, full] = ledgers.each_ref().map(Server::start);
     let cluster = cluster::Cluster::start();
     let shared = Server::start(cluster.address());
-    let mut best = [(0.0, 0.0); 4];
+    let mut best = [(0.0, 0.0); 5];
     for _ in 0..LAPS {
         let laps = [
-            new.lap(false).await,
-            new.lap(true).await,
-            full.lap(true).await,
-            shared.lap(true).await,
+            new.lap(Load::Health).await,
+            new.lap(Load::Ordinary).await,
+            full.lap(Load::Ordinary).await,
+            shared.lap(Load::Ordinary).await,
+            new.lap(Load::Blind).await,
         ];
         best.iter_mut()
             .zip(laps)
@@ -160,6 +180,7 @@ async fn main() -> ExitCode {
         targets.at_most(&format!("play, {name}, p99"), p99, "ms", 25.0);
     }
     targets.show("the full ledger against the new", best[2].0 / best[1].0, "times");
+    targets.at_least("blind play against ordinary", best[4].0 / best[1].0, "times", 0.8);
     targets.show("play, PostgreSQL", best[3].0, "rounds/s");
     targets.show("play, PostgreSQL, p99", best[3].1, "ms");
 

@@ -34,9 +34,13 @@ impl Design {
         job.nonces.end = if level.moves().is_some() {
             0
         } else if is_tuned {
-            (30 * played).clamp(4_000_000, 2_000_000_000)
+            // A few rounds cannot meet the rarest prizes often enough to matter, and need fewer.
+            let least = (30_000 * played).clamp(100_000, 4_000_000);
+            (30 * played).clamp(least, 2_000_000_000)
         } else {
-            (3 * played).max(20_000_000 / level.grid().cell_count() as u64)
+            let least =
+                (30_000 * played).clamp(30_000, 20_000_000 / level.grid().cell_count() as u64);
+            (3 * played).max(least)
         };
         let tally = run(&[job], control).remove(0);
         Self {

@@ -31,7 +31,7 @@ use self::draws::DrawTest;
 pub(crate) use self::findings::{Finding, Findings, Kind};
 use self::observed::Observations;
 use self::public_log::SignedSession;
-use self::receipts::PlayersReceipts;
+use self::receipts::PlayersRecords;
 use self::returns::ReturnTest;
 use self::series::Entry;
 use self::stakes::StakeTest;
@@ -40,8 +40,8 @@ use crate::game::rules::RulesHash;
 use crate::math::run::RunControl;
 use crate::proof::log::LogReader;
 use crate::proof::public_log::Checkpoint;
-use crate::proof::receipt::{PublicKey, Receipt};
-use crate::proof::verify::{Anchors, Report, verify};
+use crate::proof::receipt::{PublicKey, Records};
+use crate::proof::verify::{Report, verify};
 
 const FALSE_ALARM: f64 = 0.01;
 const FAMILIES: f64 = 5.0;
@@ -65,7 +65,7 @@ pub(crate) struct Expectations {
     pub from_serial: u64,
     /// If there are any, no other game may be played.
     pub approved_rules: Vec<RulesHash>,
-    pub receipts: Vec<Receipt>,
+    pub records: Records,
     pub is_past_deadline: bool,
 }
 
@@ -151,11 +151,10 @@ pub(crate) fn audit(
     expected: &Expectations,
     control: &RunControl,
 ) -> Result<Audit, Unreadable> {
-    let (mut findings, receipts) = (folder.not_read, PlayersReceipts::new(&expected.receipts));
+    let (mut findings, receipts) = (folder.not_read, PlayersRecords::new(expected));
     let mut entries = Vec::new();
     for path in folder.logs.iter().take_while(|_| !control.is_stopped()) {
-        let report =
-            verify_log(path, &receipts, expected).map_err(|error| (path.clone(), error))?;
+        let report = verify_log(path, &receipts).map_err(|error| (path.clone(), error))?;
         control.rounds_played.fetch_add(report.rounds, Ordering::Relaxed);
         entries.push(Entry { path: path.clone(), report });
     }
@@ -215,19 +214,10 @@ pub(crate) fn audit(
     })
 }
 
-fn verify_log(
-    path: &Path,
-    receipts: &PlayersReceipts,
-    expected: &Expectations,
-) -> io::Result<Report> {
+fn verify_log(path: &Path, records: &PlayersRecords<'_>) -> io::Result<Report> {
     let mut file = File::open(path)?;
-    let mut anchors = Anchors { public_keys: expected.public_keys.clone(), ..Anchors::default() };
-    if !expected.receipts.is_empty() {
-        // A header that cannot be read is left for the verifier to report.
-        if let Ok(reader) = LogReader::new(&mut file) {
-            anchors = receipts.anchors(reader.header(), &expected.public_keys);
-        }
-        file.rewind()?;
-    }
+    // A header that cannot be read is left for the verifier to report.
+    let anchors = records.anchors(LogReader::new(&mut file).ok().as_ref().map(LogReader::header));
+    file.rewind()?;
     verify(file, &anchors)
 }

@@ -79,7 +79,8 @@ impl Observations {
         if !raised.is_empty() {
             self.raised.push((entry.path.display().to_string(), raised));
         }
-        if let Some(last_level) = last_level {
+        // The rounds after a blind session depend on links that the player never gave.
+        if let Some(last_level) = last_level.filter(|_| !log.blind) {
             let unplayed = closing::unplayed_rounds(&rules, log, entry.report.rounds, last_level);
             for (ahead, round) in (1..).zip(unplayed) {
                 let observed = self.of_level(&rules, round.level);

@@ -1,4 +1,3 @@
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -14,10 +13,10 @@ use super::input::{cannot_read, read_text_file};
 use super::logs::day;
 use super::output::{Console, OutputFile};
 use super::progress::{interruptible, with_bar};
-use super::verify::rules_hash;
+use super::verify::{load_records, rules_hash};
 use crate::audit::{AuditVerdict, Expectations, Folder, Kind, audit};
 use crate::proof::public_log::{Checkpoint, KeptCheckpoint, LEAVES_FILE, Series};
-use crate::proof::receipt::{PublicKey, read_receipts};
+use crate::proof::receipt::{PublicKey, Records};
 use crate::report::audit::{audit_page, write_audit};
 use crate::report::format::shell_path;
 
@@ -44,7 +43,7 @@ pub(super) struct Audit {
     /// An approved game: a file, a built-in name or a rules hash. Any other game is then a fault
     #[arg(long, value_name = "RULES|HASH")]
     rules: Vec<PathBuf>,
-    /// Receipts that a player kept. Each one's session must be in the folder, and agree with it
+    /// Receipts and seals that a player kept. Each one's session must be in the folder, and agree with it
     #[arg(long, value_name = "FILE")]
     receipts: Vec<PathBuf>,
     /// After this day in UTC, an unrevealed session is a fault. With checkpoints, only one that they cover
@@ -102,10 +101,9 @@ impl Audit {
     }
 
     fn expectations(&self) -> Outcome<Expectations> {
-        let mut receipts = Vec::new();
+        let mut records = Records::default();
         for path in &self.receipts {
-            let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
-            receipts.extend(read_receipts(file).map_err(|error| in_file(path, error))?);
+            records.extend(load_records(path)?);
         }
         let checkpoints =
             self.checkpoint.iter().map(|path| Ok((path.clone(), self.read_checkpoint(path)?)));
@@ -120,7 +118,7 @@ impl Audit {
                 .iter()
                 .map(|given| rules_hash(given))
                 .collect::<Outcome<_>>()?,
-            receipts,
+            records,
             is_past_deadline: self.deadline.is_some_and(|deadline| today > deadline),
         })
     }

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::failure::{Exit, Outcome};
+use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
 use crate::input::text::counted;
@@ -11,11 +11,16 @@ use crate::service::ledger::{Ledger, Location, NewSession, SessionId};
 
 /// Start a session: take a secret server seed, and print the commitment to it
 #[derive(Args)]
-#[command(after_help = "Examples:\n  gemfall commit duobao\n  gemfall commit --after SESSION")]
+#[command(
+    after_help = "Examples:\n  gemfall commit duobao\n  gemfall commit duobao --blind\n  gemfall commit --after SESSION"
+)]
 pub(super) struct Commit {
     /// A rules file, or the name of a built-in game [default: duobao, or the rules of --after]
     rules: Option<PathBuf>,
-    /// Take over the progress of this revealed session
+    /// Make each round need a secret of the player's too, so that nobody can foresee it
+    #[arg(long)]
+    blind: bool,
+    /// Take over the progress of this revealed session, and be blind if it was
     #[arg(long, value_name = "SESSION")]
     after: Option<SessionId>,
 }
@@ -33,7 +38,19 @@ impl Commit {
             (None, Some(after)) => ledger.session(after)?.session.rules().clone(),
             (None, None) => load_rules(Path::new(DEFAULT_RULES))?,
         };
-        let new = NewSession { rules: &rules, after: self.after.as_ref(), practice: false };
+        if let Some(after) = self.after.as_ref().filter(|_| self.blind)
+            && !ledger.session(after)?.session.is_blind()
+        {
+            return Err(Failure::usage(format!(
+                "session {after} is not blind, and the one that follows it keeps its mode; leave out --blind or --after"
+            )));
+        }
+        let new = NewSession {
+            rules: &rules,
+            after: self.after.as_ref(),
+            practice: false,
+            blind: self.blind,
+        };
         let stored = ledger.write(|ledger| ledger.commit(&new))?;
         if console.json {
             console.json_line(&stored.view())?;
@@ -47,16 +64,18 @@ impl Commit {
         if let Some(carried) = stored.session.carried {
             writeln!(console, "carried     {}", counted(carried.progress.drills, "drill"))?;
         }
-        writeln!(
-            console,
-            "\nThe player keeps the commitment, and only then chooses a client seed:"
-        )?;
-        writeln!(
-            console,
-            "  gemfall play {} --client-seed TEXT{}",
-            stored.id,
-            super::play::ledger_flag(location)
-        )?;
+        let (choice, bet) = if stored.session.is_blind() {
+            writeln!(console, "mode        blind")?;
+            (
+                "makes a secret chain",
+                "$(gemfall chain my.chain) --link $(gemfall chain my.chain --nonce 0)",
+            )
+        } else {
+            ("chooses a client seed", "TEXT")
+        };
+        let (id, ledger) = (&stored.id, super::play::ledger_flag(location));
+        writeln!(console, "\nThe player keeps the commitment, and only then {choice}:")?;
+        writeln!(console, "  gemfall play {id} --client-seed {bet}{ledger}")?;
         Ok(Exit::Success)
     }
 }

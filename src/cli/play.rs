@@ -7,10 +7,10 @@ use super::arguments::{LevelChoice, count, minor_units, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::output::Console;
 use crate::game::fair::{ClientSeed, Link, Nonce};
-use crate::game::session::Bet;
+use crate::game::session::{Bet, Request};
 use crate::report::format::{shell_path, shell_word};
 use crate::report::round::{played_line, write_cascade};
-use crate::service::ledger::{self, Issued, Ledger, Location, SessionId, Stored};
+use crate::service::ledger::{Issued, Ledger, Location, SessionId, Stored};
 
 /// Play rounds of a session. Each is stored durably before it is printed
 #[derive(Args)]
@@ -62,11 +62,8 @@ impl Play {
         let mut done = 0;
         let stored = loop {
             let nonce = self.nonce.map(|first| first.plus(done)).transpose()?;
-            let request = ledger::Play {
-                bet: bet.clone(),
-                nonce,
-                rounds: batch_rounds.min(self.rounds - done),
-            };
+            let request =
+                Request { bet: bet.clone(), nonce, rounds: batch_rounds.min(self.rounds - done) };
             let batch = ledger.write(|ledger| {
                 let mut stored = ledger.session(&self.session)?;
                 ledger.play(&mut stored, &request).map(|issued| (stored, issued))

@@ -186,7 +186,7 @@ fn a_log_from_a_later_version_stops_the_audit_and_accuses_nobody() {
     sandbox.ok("logs --out logs");
     let path = sandbox.path(&format!("logs/00000001-{session}.gfr"));
     let mut log = fs::read(&path).unwrap();
-    log[4] = 200;
+    log[7] = 200;
     let body = log.len() - 32;
     let checksum = Sha256::digest(&log[..body]);
     log[body..].copy_from_slice(&checksum);

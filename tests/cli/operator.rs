@@ -1,8 +1,8 @@
 //! Operators, honest and not, who write their logs through the library. The audit's benchmark uses them too.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, iter};
 
 use gemfall::{Bet, Header, LogWriter, PlayedRound, Rules, ServerSeed, Session};
 use sha2::{Digest, Sha256};
@@ -29,10 +29,21 @@ pub enum Conduct {
     Closes { percent: u32, rounds_before: usize },
     /// It takes the client seed, and reveals without a round if a big win is coming.
     Abandons,
+    /// Sessions are blind. It refuses the bet in hand, and closes, if that would be a big win.
+    RefusesBlindBets,
     /// It knows the client seed in advance, and takes the server seed that pays least of this many.
     Searches { seeds: u32 },
     /// The first players, this many, stake ten times as much on rounds that pay at least this.
     Tips { players: u32, least_pay: u64 },
+}
+
+/// A player's hash chain for a blind session, from link 0 to link `rounds`.
+pub fn chain(name: &str, rounds: usize) -> Vec<String> {
+    let hash = |text: &str| hex::encode(Sha256::digest(text));
+    let before = |link: &String| Some(hash(&format!("gemfall/1/link:{link}")));
+    let mut links: Vec<_> = iter::successors(Some(hash(name)), before).take(rounds + 1).collect();
+    links.reverse();
+    links
 }
 
 impl Operator {
@@ -45,7 +56,11 @@ impl Operator {
             let tries = (0..seeds).map(|attempt| {
                 let digest = Sha256::digest(format!("{}:{number}:{attempt}", self.name));
                 let seed: ServerSeed = hex::encode(digest).parse().unwrap();
-                let session = Session::with_seed(Arc::clone(&self.rules), seed, carried);
+                let rules = Arc::clone(&self.rules);
+                if let Conduct::RefusesBlindBets = self.conduct {
+                    return self.play_blind(Session::blind_with_seed(rules, seed, carried), number);
+                }
+                let session = Session::with_seed(rules, seed, carried);
                 self.play(session, number, u32::from(digest[0]) * 100 / 256)
             });
             let paid = |rounds: &[PlayedRound]| -> u64 {
@@ -59,6 +74,18 @@ impl Operator {
             fs::write(folder.join(format!("{number}.gfr")), log).unwrap();
             carried = Some(session.carry_over(&self.rules).unwrap());
         }
+    }
+
+    fn play_blind(&self, mut session: Session, player: u32) -> (Session, Vec<PlayedRound>) {
+        let (links, mut bet) = (chain(&format!("player {player}"), self.rounds), Bet::new(100));
+        bet.client_seed = links[0].parse().ok();
+        let rounds = links[1..].iter().map_while(|link| {
+            bet.link = link.parse().ok();
+            let pay = session.clone().play(&bet).unwrap().round.pay.hundredths();
+            (pay < BIG_WIN).then(|| session.play(&bet).unwrap())
+        });
+        let rounds = rounds.collect();
+        (session, rounds)
     }
 
     /// `percentile` is a chance number below 100.

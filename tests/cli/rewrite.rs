@@ -25,7 +25,7 @@ pub enum Rewrite {
 }
 
 /// Runs an operator's ledger in `folder`, where it leaves `game.toml`, `kept.checkpoint` as a witness
-/// saw it, each session's receipts as `{serial}.jsonl`, and the export as `logs`.
+/// saw it, each session's seal and receipts as `{serial}.jsonl`, and the export as `logs`.
 pub fn operate(folder: &Path, rules: &str, sessions: u32, rewrite: Rewrite) {
     let run = |line: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gemfall"));
@@ -50,7 +50,8 @@ pub fn operate(folder: &Path, rules: &str, sessions: u32, rewrite: Rewrite) {
             run(&format!("{play} 1 --ledger other.db"));
             run(&format!("reveal {id} --ledger other.db"));
         }
-        fs::write(folder.join(format!("{serial}.jsonl")), run(&format!("{play} 2"))).unwrap();
+        let kept = [opened.to_string().into(), run(&format!("{play} 2"))].concat();
+        fs::write(folder.join(format!("{serial}.jsonl")), kept).unwrap();
         if !matches!(last, Rewrite::NeverReveal) {
             run(&format!("reveal {id}"));
         }

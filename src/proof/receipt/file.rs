@@ -135,6 +135,10 @@ impl Gather<'_> {
             let commitment = Deserialize::deserialize(commitment)?;
             self.records.seals.push(KeptSeal {
                 commitment,
+                rules_hash: object
+                    .fields
+                    .get("rules_hash")
+                    .and_then(|hash| hash.as_str()?.parse().ok()),
                 serial,
                 signature,
                 close: object.close,
@@ -144,7 +148,13 @@ impl Gather<'_> {
             let copies: Copies = object.read()?;
             if let Some((serial, signature)) = copies.serial.zip(copies.seal_signature) {
                 let commitment = copies.commitment;
-                self.records.seals.push(KeptSeal { commitment, serial, signature, close: None });
+                self.records.seals.push(KeptSeal {
+                    commitment,
+                    rules_hash: Some(copies.rules_hash),
+                    serial,
+                    signature,
+                    close: None,
+                });
             }
             self.records.copies.push(copies);
         } else if !object.is_reply {

@@ -1,8 +1,10 @@
 //! What a player kept of their sessions, against which a log can be held.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
-use super::{Close, MovesReceipt, PublicKey, Receipt, Signature};
+use super::{Close, MovesReceipt, PublicKey, Receipt, SealTerms, Signature};
 use crate::game::fair::{ClientSeed, Commitment, Nonce};
 use crate::game::rules::RulesHash;
 use crate::game::session::PlayedRound;
@@ -51,6 +53,7 @@ pub(super) struct ShownBonus {
 #[derive(Debug, Clone)]
 pub(crate) struct KeptSeal {
     pub commitment: Commitment,
+    pub rules_hash: Option<RulesHash>,
     pub serial: u64,
     pub signature: Signature,
     pub close: Option<Close>,
@@ -85,6 +88,48 @@ impl Records {
         let receipts = self.receipts.iter().map(|receipt| receipt.statement.commitment);
         let moves = self.moves.iter().map(|moves| moves.commitment);
         receipts.chain(moves).chain(self.seals.iter().map(|seal| seal.commitment))
+    }
+
+    /// The records that bear a signature, apart for each session.
+    pub(crate) fn by_session(&self) -> BTreeMap<Commitment, Self> {
+        let mut sessions = BTreeMap::<_, Self>::new();
+        for receipt in &self.receipts {
+            let own = sessions.entry(receipt.statement.commitment).or_default();
+            own.receipts.push(receipt.clone());
+        }
+        for moves in &self.moves {
+            sessions.entry(moves.commitment).or_default().moves.push(moves.clone());
+        }
+        for seal in &self.seals {
+            sessions.entry(seal.commitment).or_default().seals.push(seal.clone());
+        }
+        sessions
+    }
+
+    /// Only what one of these keys is seen to have signed. A close cannot be checked without its log,
+    /// and is left out.
+    pub(crate) fn signed_by(&self, keys: &[PublicKey], practice: bool) -> Self {
+        let by_any = |signed: &dyn Fn(PublicKey) -> bool| keys.iter().copied().any(signed);
+        let receipts = self.receipts.iter().filter(|kept| by_any(&|key| kept.is_signed_by(key)));
+        let moves = self.moves.iter().filter(|kept| by_any(&|key| kept.is_signed_by(key)));
+        let seals =
+            self.seals.iter().filter(|kept| by_any(&|key| kept.is_signed_by(key, practice)));
+        Self {
+            receipts: receipts.cloned().collect(),
+            moves: moves.cloned().collect(),
+            seals: seals.map(|kept| KeptSeal { close: None, ..kept.clone() }).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl KeptSeal {
+    fn is_signed_by(&self, key: PublicKey, practice: bool) -> bool {
+        let Self { commitment, rules_hash: Some(rules), serial, .. } = *self else { return false };
+        [false, true].into_iter().any(|blind| {
+            let terms = SealTerms { practice, blind, serial, rules, commitment };
+            key.signed(&terms.message(), &self.signature)
+        })
     }
 }
 

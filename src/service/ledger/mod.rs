@@ -25,7 +25,7 @@ pub(crate) use follower::Follower;
 pub(crate) use handover::move_ledger;
 pub(crate) use keys::PublishedKey;
 pub(crate) use location::Location;
-pub(crate) use rounds::{Issued, Play, Receipted};
+pub(crate) use rounds::{Issued, Receipted};
 pub(crate) use sessions::{NewSession, SessionId, SessionView, SignedOpenRound, Stored};
 
 use self::database::Database;

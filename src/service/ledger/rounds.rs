@@ -9,15 +9,14 @@ use super::database::{Row, values};
 use super::follower::Announcement;
 use super::sessions::read_progress;
 use super::{Ledger, LedgerError, Result, Stored, Transaction, now_unix_seconds};
-use crate::game::fair::{ClientSeed, Nonce};
+use crate::game::fair::{ClientSeed, Link, Nonce};
 use crate::game::round::Swap;
-pub(crate) use crate::game::session::Request as Play;
-use crate::game::session::{PlayedRound, Progress, Refusal, Session, Stake};
+use crate::game::session::{PlayedRound, Progress, Refusal, Request, Session, Stake};
 use crate::proof::log::{Header, LogWriter, pack, unpack};
 use crate::proof::receipt::{Chain, Closer, Digest, OperatorKey, Receipt, Statement};
 
 const SELECT_ROUNDS: &str =
-    "SELECT nonce, stake, packed, drills, stake_sum, previous_link FROM rounds
+    "SELECT nonce, stake, packed, player_link, drills, stake_sum, previous_link FROM rounds
                              WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
 
 /// A round that the ledger holds.
@@ -82,10 +81,10 @@ impl Change {
 impl Transaction<'_> {
     /// Gives the stored rounds for played nonces, and plays the rest, up to one that awaits a move.
     /// A refusal stores nothing.
-    pub fn play(&mut self, stored: &mut Stored, play: &Play) -> Result<Vec<Issued>> {
-        let mut issued = self.ledger.rounds(stored, stored.session.played_nonces(play)?)?;
+    pub fn play(&mut self, stored: &mut Stored, request: &Request) -> Result<Vec<Issued>> {
+        let mut issued = self.ledger.rounds(stored, stored.session.played_nonces(request)?)?;
         let played = issued.iter().map(|issued| &issued.played);
-        let bets = stored.session.new_bets(play, played)?;
+        let bets = stored.session.new_bets(request, played)?;
         if !bets.is_empty() {
             let mut change = Change::of(stored);
             for bet in bets {
@@ -138,9 +137,20 @@ impl Transaction<'_> {
             self.note_if_top_win(&after, new)?;
             let Statement { nonce, stake, previous, .. } = new.statement;
             self.ledger.database.queue(
-                "INSERT INTO rounds (session, nonce, stake, packed, drills, stake_sum, previous_link, played_at)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-                values![after.number, nonce.get(), stake, &new.packed[..], before.drills, before.stake_sum, previous.0, now],
+                "INSERT INTO rounds (session, nonce, stake, packed, drills, stake_sum, previous_link,
+                                     played_at, player_link)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                values![
+                    after.number,
+                    nonce.get(),
+                    stake,
+                    &new.packed[..],
+                    before.drills,
+                    before.stake_sum,
+                    previous.0,
+                    now,
+                    new.played.link.map(|link| link.0),
+                ],
             )?;
         }
         let (session, open) = (&after.session, after.session.pending.as_ref());
@@ -153,7 +163,8 @@ impl Transaction<'_> {
         });
         self.ledger.database.queue(
             "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6,
-                                 open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11
+                                 open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11,
+                                 player_link = $12
              WHERE number = $1",
             values![
                 after.number,
@@ -167,6 +178,7 @@ impl Transaction<'_> {
                 cells.as_deref(),
                 after.closed_by.map(|closer| closer.to_string()),
                 after.closed_by.map(|_| now),
+                session.link.map(|link| link.0),
             ],
         )?;
         if !rounds.is_empty() {
@@ -223,7 +235,8 @@ impl Ledger {
         for start in (0..stored.session.rounds).step_by(PAGE_ROUNDS as usize) {
             for mut row in self.round_rows(stored, start..start + PAGE_ROUNDS)? {
                 row.number::<u64>()?;
-                log.write_packed(row.number()?, &row.bytes::<Vec<u8>>()?, None)?;
+                let (stake, packed): (_, Vec<u8>) = (row.number()?, row.bytes()?);
+                log.write_packed(stake, &packed, row.nullable(Row::bytes)?.map(Link))?;
             }
         }
         log.finish_closed(stored.session.revealed_seed(), stored.close().as_ref())?;
@@ -237,7 +250,9 @@ fn read_round(stored: &Stored, mut row: Row) -> Result<Issued> {
     let stake = Stake::new(row.number()?, rules).map_err(|_| corrupt())?;
     let packed: Vec<u8> = row.bytes()?;
     let (round, prize) = unpack(rules, nonce, &packed).map_err(|_| corrupt())?;
+    let link = row.nullable(Row::bytes)?.map(Link);
     let played = read_progress(&mut row)?.settle(rules, round, stake, |_| prize.unwrap_or(0));
+    let played = PlayedRound { link, ..played };
     let statement = Chain { last: Digest(row.bytes()?), ..stored.chain }.add(&played, &packed);
     Ok(Issued { played, packed, statement, is_new: false })
 }

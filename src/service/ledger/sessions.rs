@@ -11,7 +11,7 @@ use sha2::Sha256;
 
 use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, values};
 use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
-use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
+use crate::game::fair::{ClientSeed, Commitment, Link, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
 use crate::game::session::{Carried, OpenRound, PendingRound, Progress, Session, Stake};
 use crate::input::hex::parse_hex;
@@ -28,7 +28,9 @@ pub(crate) struct NewSession<'a> {
     pub rules: &'a Rules,
     /// The revealed session whose progress this one takes over.
     pub after: Option<&'a SessionId>,
+    /// A session that takes over from another keeps that one's series and mode instead.
     pub practice: bool,
+    pub blind: bool,
 }
 
 /// A session as the ledger has it.
@@ -51,6 +53,8 @@ pub(crate) struct Stored {
 pub(crate) struct SessionView {
     session: SessionId,
     name: String,
+    /// Whether each round also needs a link of the player's hash chain.
+    blind: bool,
     commitment: Commitment,
     rules_hash: RulesHash,
     /// The commitment of the session that may take over from this one.
@@ -114,10 +118,12 @@ impl Stored {
 
     pub fn view(&self) -> SessionView {
         let session = &self.session;
-        let next_commitment = Commitment::new(session.rules.hash(), &self.next_server_seed);
+        let next_commitment =
+            Commitment::of_mode(session.blind, session.rules.hash(), &self.next_server_seed);
         SessionView {
             session: self.id.clone(),
             name: session.rules.name().into(),
+            blind: session.blind,
             commitment: self.commitment(),
             rules_hash: session.rules.hash(),
             next_commitment,
@@ -142,9 +148,13 @@ impl Stored {
 
     /// Ed25519 is deterministic, so signatures are made when asked for, and never stored.
     pub fn seal(&self) -> Seal {
+        self.seal_terms().signed(&self.key)
+    }
+
+    fn seal_terms(&self) -> SealTerms {
         let (practice, blind, serial) = (self.practice, self.session.blind, self.serial);
         let (rules, commitment) = (self.session.rules.hash(), self.commitment());
-        SealTerms { practice, blind, serial, rules, commitment }.signed(&self.key)
+        SealTerms { practice, blind, serial, rules, commitment }
     }
 
     /// The secret that opens this session alone over HTTP. It is derived, so it is never stored.
@@ -184,7 +194,8 @@ impl Ledger {
         let sql = "SELECT number, practice, serial, rules_hash,
                           (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
                           server_seed, next_server_seed, carried_from, carried_drills,
-                          carried_stake_sum, client_seed, rounds, drills, stake_sum, last_link, closed_by,
+                          carried_stake_sum, blind, player_link,
+                          client_seed, rounds, drills, stake_sum, last_link, closed_by,
                           open_stake, open_level, open_swaps
                    FROM sessions WHERE id = $1";
         let parameters = ids.clone().into_iter().map(|id| vec![Value::from(&*id.0)]).collect();
@@ -202,6 +213,7 @@ impl Ledger {
         let (carried_from, progress) = (row.nullable(Row::text)?, read_progress(&mut row)?);
         let carried = carried_from.map(|commitment| Carried { commitment, progress });
         let mut session = Session::with_seed(rules, server_seed, carried);
+        (session.blind, session.link) = (row.flag()?, row.nullable(Row::bytes)?.map(Link));
         (session.client_seed, session.rounds) = (row.nullable(Row::text)?, row.number()?);
         session.progress = read_progress(&mut row)?;
         let chain = Chain { commitment: session.commitment(), last: Digest(row.bytes()?) };
@@ -285,19 +297,19 @@ impl Transaction<'_> {
     }
 
     pub fn commit(&mut self, new: &NewSession<'_>) -> Result<Stored> {
-        let (server_seed, carried, practice) = match new.after {
-            None => (ServerSeed::generate()?, None, new.practice),
+        let (server_seed, carried, practice, blind) = match new.after {
+            None => (ServerSeed::generate()?, None, new.practice, new.blind),
             Some(after) => {
                 let before = self.session(after)?;
                 let carried = before.session.carry_over(new.rules)?;
                 if let Some(successor) = self.ledger.successor(carried.commitment)? {
                     return Err(LedgerError::AlreadyCarried(successor));
                 }
-                (before.next_server_seed, Some(carried), before.practice)
+                (before.next_server_seed, Some(carried), before.practice, before.session.blind)
             }
         };
         let (hash, signing_key) = (new.rules.hash(), self.current_key()?);
-        let commitment = Commitment::new(hash, &server_seed);
+        let commitment = Commitment::of_mode(blind, hash, &server_seed);
         let id = SessionId::from(commitment);
         let progress = carried.map(|carried| carried.progress).unwrap_or_default();
         let ledger = &mut *self.ledger;
@@ -314,8 +326,8 @@ impl Transaction<'_> {
         ledger.database.queue(
             "INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
                                    next_server_seed, created_at, carried_from, carried_drills,
-                                   carried_stake_sum, rounds, drills, stake_sum, last_link)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13)",
+                                   carried_stake_sum, rounds, drills, stake_sum, last_link, blind)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13, $14)",
             values![
                 number,
                 &*id.0,
@@ -330,13 +342,11 @@ impl Transaction<'_> {
                 progress.drills,
                 progress.stake_sum,
                 Chain::open(commitment, carried, None).last.0,
+                blind,
             ],
         )?;
         let stored = ledger.session(&id)?;
-        self.publish(
-            &stored,
-            &SealTerms { practice, blind: false, serial, rules: hash, commitment }.message(),
-        )?;
+        self.publish(&stored, &stored.seal_terms().message())?;
         Ok(stored)
     }
 }

@@ -8,7 +8,7 @@ use utoipa::{OpenApi, PartialSchema, ToSchema};
 use super::problem::{PROBLEM_JSON, ProblemBody};
 use super::{catalogue, feed, public_log, rounds, routes, sessions};
 use crate::game::board::{Cell, Cells, Gem, Matrix, Swap};
-use crate::game::fair::{ClientSeed, Commitment, Nonce};
+use crate::game::fair::{ClientSeed, Commitment, Link, Nonce};
 use crate::game::rules::{Pay, RulesHash};
 use crate::game::session::Stake;
 use crate::input::limits::{
@@ -118,7 +118,7 @@ fn gem() -> serde_json::Value {
 schemas! {
     Binary => "Binary": json!({"type": "string", "format": "binary"});
     Commitment => "Hex32": hex(64);
-    crate::game::fair::Link => "Hex32": hex(64);
+    Link => "Hex32": hex(64);
     Digest => "Hex32": hex(64);
     PublicKey => "Hex32": hex(64);
     RulesHash => "Hex32": hex(64);

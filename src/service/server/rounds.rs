@@ -16,14 +16,12 @@ use super::problem::{Problem, Reply};
 use super::request::{Body, path_part};
 use super::routes::OCTETS;
 use super::sessions::{SessionPath, note_close, note_rounds, read, session_id};
-use crate::game::fair::{ClientSeed, Nonce};
+use crate::game::fair::{ClientSeed, Link, Nonce};
 use crate::game::round::Swap;
 use crate::game::rules::{Level, Rules};
-use crate::game::session::Bet;
+use crate::game::session::{Bet, Request};
 use crate::proof::receipt::Closer;
-use crate::service::ledger::{
-    Issued, Play, Receipted, SessionId, SignedOpenRound, Stored, Transaction,
-};
+use crate::service::ledger::{Issued, Receipted, SessionId, SignedOpenRound, Stored, Transaction};
 
 const MOST_ROUNDS_A_REQUEST: u64 = 100;
 const MOST_PRACTICE_SESSION_ROUNDS: u64 = 10_000;
@@ -46,8 +44,10 @@ pub(super) struct PlayBody {
     /// In minor units, and a multiple of the game's stake step.
     #[schema(minimum = 1, maximum = 1_000_000_000)]
     stake: u64,
-    /// The first round needs it.
+    /// The first round needs it. In a blind session it is link 0 of the chain.
     client_seed: Option<ClientSeed>,
+    /// In a blind session, the link of the last of these rounds: number `nonce + rounds`.
+    link: Option<Link>,
     /// Only where the player picks it. By default 1.
     level: Option<LevelChoice>,
     /// By default 1.
@@ -122,7 +122,7 @@ pub(super) async fn play(
     body: Reply<Body<PlayBody>>,
 ) -> Reply {
     let id = session_id(&caller, &path.session)?;
-    let PlayBody { nonce, stake, client_seed, level, rounds } = body?.0;
+    let PlayBody { nonce, stake, client_seed, link, level, rounds } = body?.0;
     let rounds = rounds.unwrap_or(1);
     if !(1..=MOST_ROUNDS_A_REQUEST).contains(&rounds) {
         let detail = format!("a request plays 1 to {MOST_ROUNDS_A_REQUEST} rounds");
@@ -139,8 +139,8 @@ pub(super) async fn play(
             return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
         }
         let level = level.map(|level| level.number(stored.session.rules())).transpose()?;
-        let bet = Bet { stake, client_seed, level, link: None };
-        Ok(ledger.play(stored, &Play { bet, nonce: Some(nonce), rounds })?)
+        let bet = Bet { stake, client_seed, level, link };
+        Ok(ledger.play(stored, &Request { bet, nonce: Some(nonce), rounds })?)
     });
     playing.await
 }

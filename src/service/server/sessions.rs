@@ -36,6 +36,8 @@ pub(super) struct SessionPath {
 pub(super) struct CommitBody {
     /// A name or a rules hash. By default, the first game on offer.
     game: Option<String>,
+    /// Whether each round also needs a link of the player's hash chain. By default false.
+    blind: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -104,10 +106,12 @@ async fn commit(app: Arc<App>, body: CommitBody, practice: bool) -> Reply {
         Problem::not_found("that game is not on offer; /v1/games lists those that are")
     })?);
     require_on_offer(&app, &rules, practice)?;
-    let noting = Arc::clone(&app);
+    let (noting, blind) = (Arc::clone(&app), body.blind.unwrap_or(false));
     let stored = app.store.write(
         None,
-        move |ledger| Ok(ledger.commit(&NewSession { rules: &rules, after: None, practice })?),
+        move |ledger| {
+            Ok(ledger.commit(&NewSession { rules: &rules, after: None, practice, blind })?)
+        },
         move |stored| note_commit(&noting, stored),
     );
     Ok((StatusCode::CREATED, Json(opened(&stored.await?))).into_response())
@@ -246,6 +250,7 @@ pub(super) async fn rotate(
                 rules: stored.session.rules(),
                 after: Some(&id),
                 practice: stored.practice,
+                blind: stored.session.is_blind(),
             })?;
             Ok((stored, next, finished, true))
         },

@@ -2,11 +2,12 @@
 
 mod access;
 mod api;
-mod client;
+mod blind;
+pub mod client;
 #[cfg(target_os = "linux")]
 mod faults;
 mod limits;
 mod moves;
 mod postgres;
-mod public_log;
+pub mod public_log;
 mod races;

@@ -20,7 +20,7 @@ fn get(server: &Server, path: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_signs(key: &Value, message: &str, signature: &Value) {
+pub fn assert_signs(key: &Value, message: &str, signature: &Value) {
     let bytes = |value: &Value| hex::decode(value.as_str().unwrap()).unwrap();
     let key = VerifyingKey::from_bytes(&bytes(key).try_into().unwrap()).unwrap();
     let signature = Signature::from_slice(&bytes(signature)).unwrap();
