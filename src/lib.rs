@@ -56,6 +56,13 @@ pub use game::session::{
     SnapshotError, Stake, StakeError,
 };
 pub use input::hex::HexError;
+#[cfg(feature = "simulate")]
+pub use math::{
+    declared::{DeclaredRtp, RtpMethod},
+    journey::Journey,
+    level::{FeatureFigures, LevelFigures},
+    library::{ExactOdds, Simulation, SimulationError, SimulationOptions},
+};
 pub use proof::log::{Header, LogError, LogReader, LogWriter, Trailer};
 pub use proof::public_log::{CheckpointError, Coverage, KeptCheckpoint};
 pub use proof::receipt::MovesReceipt;

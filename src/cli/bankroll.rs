@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{SeedArguments, Threads, count, level_number};
+use super::arguments::{LevelChoice, SeedArguments, Threads, count};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use super::output::Console;
@@ -33,9 +33,9 @@ pub(super) struct Bankroll {
     /// How many players to simulate, up to 200,000
     #[arg(long, value_name = "N", default_value = "5000", value_parser = count)]
     players: u64,
-    /// The level, in a game without bricks [default: 1]
-    #[arg(long, value_name = "L", value_parser = level_number)]
-    level: Option<u8>,
+    /// The level's number or name, in a game without bricks [default: 1]
+    #[arg(long, value_name = "L")]
+    level: Option<LevelChoice>,
     #[command(flatten)]
     seeds: SeedArguments,
     #[command(flatten)]
@@ -45,11 +45,14 @@ pub(super) struct Bankroll {
 impl Bankroll {
     pub fn run(self, console: &mut Console) -> Outcome {
         let rules = load_rules(&self.rules)?;
-        let Self { bankroll, stake, rounds, players, level, .. } = self;
-        if bankroll < stake {
-            return Err(Failure::usage(
-                "the bankroll does not cover one stake; give both in minor units",
-            ));
+        let Self { bankroll, stake, rounds, players, .. } = self;
+        let level = LevelChoice::number(self.level.as_ref(), &rules)?;
+        let plan = BankrollPlan { bankroll, stake, rounds, players, level };
+        if bankroll < plan.cost(&rules) {
+            return Err(Failure::usage(format!(
+                "the bankroll does not cover one round, which costs {}; give it and the stake in minor units",
+                plan.cost(&rules)
+            )));
         }
         if players > 200_000 || rounds > 1_000_000_000 {
             return Err(Failure::usage(
@@ -60,8 +63,7 @@ impl Bankroll {
             return Err(Failure::usage("in this game drills decide the level; leave --level out"));
         }
         self.threads.start()?;
-        let (plan, control) =
-            (BankrollPlan { bankroll, stake, rounds, players, level }, &RunControl::default());
+        let control = &RunControl::default();
         let stats = with_bar("playing", Some(players * rounds), control, || {
             ruin_stats(&rules, &self.seeds.seeds(), plan, control)
         })?;

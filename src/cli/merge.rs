@@ -5,7 +5,8 @@ use clap::Args;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::load_tally;
 use super::output::{Console, OutputFile};
-use super::reports::{ReportArguments, print_study, warn_of_skill};
+use super::reports::{ReportArguments, warn_of_skill};
+use super::study::StudyOutput;
 use super::sweep::print_sweep;
 use crate::game::rules::Level;
 use crate::math::study::{Mark, Study};
@@ -29,6 +30,8 @@ pub(super) struct Merge {
     #[arg(long, conflicts_with_all = ["html", "xlsx"])]
     paired: bool,
     #[command(flatten)]
+    output: StudyOutput,
+    #[command(flatten)]
     reports: ReportArguments,
 }
 
@@ -43,7 +46,7 @@ impl Merge {
         order.sort_by_key(|&(first_nonce, _)| first_nonce);
 
         let mut study = load_tally(order[0].1)?;
-        let mut batches = vec![batch_of(&study)];
+        let mut batches = vec![study.marks()];
         for pair in order.windows(2) {
             let (before, path) = (pair[0].1.display(), pair[1].1);
             let refusal = |cause| {
@@ -54,7 +57,7 @@ impl Merge {
             };
             let next = load_tally(path)?;
             study.append(&next).map_err(refusal)?;
-            batches.extend(self.paired.then(|| batch_of(&next)));
+            batches.extend(self.paired.then(|| next.marks()));
         }
         let swept = self.paired.then(|| compare(&study, &batches)).transpose()?;
         if let Some(path) = &self.tally {
@@ -65,13 +68,10 @@ impl Merge {
             warn_of_skill(&study.games[0].rules, study.seeds.policy);
             return Ok(Exit::Success);
         }
-        let figures = print_study(console, &study, None, false)?;
+        let figures = study.figures();
+        self.output.print(console, &study, &figures, None, false)?;
         reports.write(&study, &figures)
     }
-}
-
-fn batch_of(shard: &Study) -> Vec<Mark> {
-    shard.levels().map(|(.., run)| run.mark()).collect()
 }
 
 fn compare<'a>(study: &'a Study, batches: &[Vec<Mark>]) -> Outcome<(&'a Level, Vec<Swept>)> {

@@ -30,6 +30,7 @@ mod reveal;
 mod serve;
 mod simulate;
 mod stream;
+mod study;
 mod swap;
 mod sweep;
 mod tune;

@@ -8,29 +8,29 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::math::run::Watch;
+use crate::math::run::RunControl;
 
-/// The process's watch. From the first call on, Ctrl-C or SIGTERM stops runs, and a second one exits.
-pub(super) fn interruptible() -> &'static Watch {
-    static WATCH: OnceLock<Arc<Watch>> = OnceLock::new();
+/// The process's control. From the first call on, Ctrl-C or SIGTERM stops runs, and a second one exits.
+pub(super) fn interruptible() -> &'static RunControl {
+    static WATCH: OnceLock<Arc<RunControl>> = OnceLock::new();
     WATCH.get_or_init(|| {
-        let watch = Arc::<Watch>::default();
-        let signalled = Arc::clone(&watch);
+        let control = Arc::<RunControl>::default();
+        let signalled = Arc::clone(&control);
         // Without a handler the signal just ends the process, as it would have anyway.
         let _ = ctrlc::set_handler(move || {
             if signalled.stop.swap(true, Ordering::Relaxed) {
                 std::process::exit(130);
             }
         });
-        watch
+        control
     })
 }
 
-/// Does `work` while a bar shows the rounds that it adds to `watch`, out of `rounds` if that is known.
+/// Does `work` while a bar shows the rounds that it adds to `control`, out of `rounds` if that is known.
 pub(super) fn with_bar<T>(
     label: &str,
     rounds: Option<u64>,
-    watch: &Watch,
+    control: &RunControl,
     work: impl FnOnce() -> T,
 ) -> T {
     let template = match rounds {
@@ -41,12 +41,12 @@ pub(super) fn with_bar<T>(
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar =
         ProgressBar::new(rounds.unwrap_or(0)).with_style(style).with_message(label.to_owned());
-    let before = watch.rounds_played.load(Ordering::Relaxed);
+    let before = control.rounds_played.load(Ordering::Relaxed);
     let (working, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
             while ended.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
-                bar.set_position(watch.rounds_played.load(Ordering::Relaxed) - before);
+                bar.set_position(control.rounds_played.load(Ordering::Relaxed) - before);
             }
             bar.finish_and_clear();
         });

@@ -1,15 +1,12 @@
 //! The outputs of a finished simulation, which `simulate` and `merge` share.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde::Serialize;
 
 use super::failure::{Exit, Failure, Outcome};
-use super::output::{Console, OutputFile, note, require_distinct};
+use super::output::{OutputFile, note, require_distinct};
 use super::progress::{interruptible, with_bar};
-use crate::game::fair::ClientSeed;
 use crate::game::round::Policy;
 use crate::game::rules::Rules;
 use crate::math::study::dossier::Dossier;
@@ -17,7 +14,7 @@ use crate::math::study::{Figures, Study};
 use crate::report::format::warning;
 use crate::report::lab::simulation_page;
 use crate::report::par::par_sheet;
-use crate::report::simulation::{skill_warning, warnings, write_simulation};
+use crate::report::simulation::skill_warning;
 
 #[derive(Args)]
 pub(super) struct ReportArguments {
@@ -66,46 +63,6 @@ impl Reports<'_> {
         }
         Ok(Exit::Success)
     }
-}
-
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(flatten)]
-    figures: &'a Figures,
-    server_seed: &'a str,
-    client_seed: &'a ClientSeed,
-    nonce: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    policy: Option<Policy>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    engine: Option<&'a str>,
-    interrupted: bool,
-    warnings: Vec<String>,
-}
-
-pub(super) fn print_study(
-    console: &mut Console,
-    study: &Study,
-    engine: Option<&str>,
-    interrupted: bool,
-) -> Outcome<Figures> {
-    let figures = study.figures();
-    if console.json {
-        console.json_line(&Json {
-            figures: &figures,
-            server_seed: study.seeds.server.expose(),
-            client_seed: &study.seeds.client,
-            nonce: study.first_nonce,
-            policy: study.policy(),
-            engine,
-            interrupted,
-            warnings: warnings(study, &figures),
-        })?;
-    } else {
-        write_simulation(console, study, &figures)?;
-    }
-    console.flush()?;
-    Ok(figures)
 }
 
 pub(super) fn warn_of_skill(rules: &Rules, policy: Policy) {

@@ -1,21 +1,25 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::arguments::{SeedArguments, Threads, count, level_number, nonce, points};
+use super::arguments::{LevelChoice, SeedArguments, Threads, count, nonce, points};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules, load_tally};
 use super::output::{Console, OutputFile, note};
 use super::progress::{interruptible, with_bar};
-use super::reports::{ReportArguments, print_study};
+use super::reports::ReportArguments;
+use super::study::StudyOutput;
 use crate::game::fair::Nonce;
 use crate::input::limits::{MAX_STUDY_LEVELS, MAX_TALLY_ROUNDS};
 use crate::input::text::{counted, excerpt, thousands};
 use crate::math::kernel::Engine;
 use crate::math::study::{Game, Study};
+use crate::math::sweep::BATCHES;
 use crate::report::format::warning;
+
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Play the very rounds that sessions would, by the million, and report what they pay
 #[derive(Args)]
@@ -30,13 +34,13 @@ pub(super) struct Simulate {
     /// Rules files or names of built-in games, shown side by side
     #[arg(default_value = DEFAULT_RULES)]
     rules: Vec<PathBuf>,
-    /// Play only this level [default: every level]
-    #[arg(long, value_name = "L", value_parser = level_number)]
-    level: Option<u8>,
+    /// Play only the level with this number or name [default: every level]
+    #[arg(long, value_name = "L")]
+    level: Option<LevelChoice>,
     /// How many rounds to play on each level
     #[arg(long, value_name = "N", default_value = "20M", value_parser = count)]
     rounds: u64,
-    /// Play as many rounds as a pilot run finds are needed for a 95% interval of ± this, such as 0.05%
+    /// Work until each declared RTP has a 95% interval within ± this, such as 0.05%, by the quickest method
     #[arg(long, value_name = "POINTS", value_parser = points, conflicts_with = "rounds")]
     precision: Option<f64>,
     #[command(flatten)]
@@ -56,6 +60,8 @@ pub(super) struct Simulate {
     #[arg(long, requires = "tally", conflicts_with_all = ["html", "xlsx"])]
     quiet: bool,
     #[command(flatten)]
+    output: StudyOutput,
+    #[command(flatten)]
     reports: ReportArguments,
 }
 
@@ -73,17 +79,31 @@ impl Simulate {
             resume(&mut study, path)?;
         }
         let reports = self.reports.open(&inputs, self.tally.as_deref())?;
-        let (threads, watch) = (self.threads.start()?, interruptible());
-        let rounds = self.rounds_for_each_level(&study)?;
+        let (threads, control) = (self.threads.start()?, interruptible());
+        let start = Instant::now();
+        let rounds = self.rounds_for_each_level(&mut study)?;
 
-        let (total, resumed, start) = (rounds.iter().sum::<u64>(), study.rounds(), Instant::now());
-        with_bar("simulating", Some(total - resumed), watch, || {
-            if self.tally.is_some() || reports.are_wanted() {
-                study.play_in_stages(&rounds, self.engine, watch, save)
-            } else {
-                study.play_to(&rounds, self.engine, watch);
-                Ok(())
+        let (total, resumed) = (rounds.iter().sum::<u64>(), study.rounds());
+        let mut saved = Instant::now();
+        let mut checkpoint = |study: &Study| -> Outcome<()> {
+            if saved.elapsed() > CHECKPOINT_INTERVAL {
+                save(study)?;
+                saved = Instant::now();
             }
+            Ok(())
+        };
+        let (batches, mut marks) = (self.batches(&study), Vec::new());
+        with_bar("simulating", Some(total - resumed), control, || -> Outcome<()> {
+            for batch in (1..=batches).take_while(|_| !control.is_stopped()) {
+                let ends: Vec<_> = rounds.iter().map(|rounds| rounds * batch / batches).collect();
+                if self.tally.is_some() || reports.are_wanted() {
+                    study.play_in_stages(&ends, self.engine, control, &mut checkpoint)?;
+                } else {
+                    study.play_to(&ends, self.engine, control);
+                }
+                marks.push(study.marks());
+            }
+            Ok(())
         })?;
         if study.levels().any(|(.., run)| run.tally.rounds == 0) {
             return Err(Failure::interrupted());
@@ -103,7 +123,11 @@ impl Simulate {
                 counted(threads as u64, "thread")
             )?;
         }
-        let figures = print_study(console, &study, Some(&engine), interrupted)?;
+        let mut figures = study.figures();
+        if !interrupted && marks.len() > 1 {
+            figures.differences = study.differences(&marks);
+        }
+        self.output.print(console, &study, &figures, Some(&engine), interrupted)?;
         if interrupted {
             let unwritten = if reports.are_wanted() { ", and no report was written" } else { "" };
             note(warning(format!(
@@ -114,13 +138,26 @@ impl Simulate {
         reports.write(&study, &figures)
     }
 
+    /// Games that can be compared are played in equal batches, whose differences give paired intervals.
+    fn batches(&self, study: &Study) -> u64 {
+        let is_whole_run = self.precision.is_none() && !self.quiet && study.rounds() == 0;
+        if is_whole_run && !study.comparable_levels().is_empty() {
+            BATCHES.min(self.rounds)
+        } else {
+            1
+        }
+    }
+
     fn empty_study(&self) -> Outcome<Study> {
         let mut study =
             Study { seeds: self.seeds.seeds(), first_nonce: self.nonce.get(), games: Vec::new() };
         for source in &self.rules {
             let rules = load_rules(source)?;
             let levels: Vec<_> =
-                chosen_levels(&rules, self.level)?.iter().map(|level| level.number()).collect();
+                chosen_levels(&rules, LevelChoice::number(self.level.as_ref(), &rules)?)?
+                    .iter()
+                    .map(|level| level.number())
+                    .collect();
             study.games.push(Game::new(
                 source.to_string_lossy().replace(char::is_control, "?"),
                 rules,
@@ -136,12 +173,17 @@ impl Simulate {
         Ok(study)
     }
 
-    fn rounds_for_each_level(&self, study: &Study) -> Outcome<Vec<u64>> {
-        let watch = interruptible();
+    fn rounds_for_each_level(&self, study: &mut Study) -> Outcome<Vec<u64>> {
+        let control = interruptible();
         let rounds = match self.precision {
-            Some(margin) => with_bar("pilot", None, watch, || study.rounds_for(margin, watch)),
+            Some(margin) => {
+                with_bar("estimating", None, control, || study.plan_for(margin, control))
+            }
             None => vec![self.rounds; study.levels().count()],
         };
+        if control.is_stopped() {
+            return Err(Failure::interrupted());
+        }
         for ((game, level, run), &rounds) in study.levels().zip(&rounds) {
             if rounds > MAX_TALLY_ROUNDS {
                 return Err(Failure::usage(format!(
@@ -156,7 +198,7 @@ impl Simulate {
                 )));
             }
             drop(self.nonce.run_of(rounds)?);
-            if self.precision.is_some() {
+            if self.precision.is_some() && run.refined_rtp.is_none() {
                 note(format!(
                     "{}, level {}: the pilot calls for {} rounds",
                     game.source,

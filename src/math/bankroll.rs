@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::estimate::{Estimate, wilson_interval};
 use crate::game::fair::ServerSeed;
-use crate::game::rules::{Rules, RulesHash};
+use crate::game::rules::{Level, Pay, Rules, RulesHash};
 use crate::game::session::{Bet, Refusal, Session};
 use crate::math::run::{RunControl, Seeds};
 
@@ -21,7 +21,7 @@ const FAN_POINTS: u64 = 40;
 pub(crate) struct BankrollPlan {
     pub bankroll: u64,
     pub stake: u64,
-    /// A player leaves after this many rounds, or when the stake is more than what is left.
+    /// A player leaves after this many rounds, or when a round costs more than what is left.
     pub rounds: u64,
     pub players: u64,
     /// Only for games without bricks.
@@ -34,6 +34,8 @@ pub(crate) struct RuinStats {
     pub rules_hash: RulesHash,
     #[serde(flatten)]
     pub plan: BankrollPlan,
+    /// What each round costs, in minor units.
+    pub cost: u64,
     /// The share of players who could not pay for all their rounds.
     pub bust_probability: f64,
     pub bust_probability_ci95: [f64; 2],
@@ -51,6 +53,14 @@ pub(crate) struct RuinStats {
     pub fan: Vec<(u64, [u64; PERCENTILES.len()])>,
 }
 
+impl BankrollPlan {
+    /// What each round costs. The levels of a journey all cost one stake.
+    pub fn cost(&self, rules: &Rules) -> u64 {
+        let cost = rules.level(self.level.unwrap_or(1)).map_or(Pay::STAKE, Level::cost);
+        self.stake.saturating_mul(cost.0) / Pay::STAKE.0
+    }
+}
+
 pub(crate) fn ruin_stats(
     rules: &Rules,
     seeds: &Seeds,
@@ -63,17 +73,18 @@ pub(crate) fn ruin_stats(
     marks.dedup();
     let bet =
         Bet { level: plan.level, ..Bet::new(plan.stake).with_client_seed(seeds.client.clone()) };
+    let cost = plan.cost(rules);
     let play = |player: u64| {
         let seed = Sha256::digest(format!("gemfall/1/player:{}:{player}", seeds.server.expose()));
         let mut session =
             Session::with_seed(Arc::clone(&shared), ServerSeed::from_bytes(&seed.into()), None);
         let (mut balance, mut balances) = (plan.bankroll, Vec::with_capacity(marks.len()));
         for &mark in &marks {
-            while session.rounds() < mark && balance >= plan.stake {
+            while session.rounds() < mark && balance >= cost {
                 let played =
                     session.start(&bet)?.or_else(|| session.finish_open_round(seeds.policy));
-                balance = (balance - plan.stake)
-                    .saturating_add(played.map_or(0, |played| played.total_win()));
+                balance =
+                    (balance - cost).saturating_add(played.map_or(0, |played| played.total_win()));
             }
             balances.push(balance);
         }
@@ -96,6 +107,7 @@ pub(crate) fn ruin_stats(
         name: rules.name().into(),
         rules_hash: rules.hash(),
         plan,
+        cost,
         bust_probability,
         bust_probability_ci95: wilson_interval(bust_probability, plan.players),
         ahead_probability: finals.clone().filter(|&balance| balance > plan.bankroll).count() as f64
@@ -143,5 +155,15 @@ mod tests {
             (stats.net_results[3], stats.rounds_played[3], stats.rounds_played[5]),
             (-20, 2, 3)
         );
+    }
+
+    #[test]
+    fn a_round_takes_its_cost_and_not_its_stake() {
+        let level =
+            "size = 2\nmin_group = 4\ncost = 2.5\ngem = [{ name = 'a', weight = 1, pays = [1] }]";
+        let rules = Rules::parse(format!("name = 't'\nmax_steps = 1\n[[level]]\n{level}")).unwrap();
+        let plan = BankrollPlan { bankroll: 60, stake: 10, rounds: 9, players: 1, level: None };
+        let stats = ruin_stats(&rules, &Seeds::default(), plan, &RunControl::default()).unwrap();
+        assert_eq!((stats.cost, stats.rounds_played[0], stats.net_results[0]), (25, 3, -45));
     }
 }

@@ -1,7 +1,7 @@
 //! A level's weights as probabilities, and levels with those probabilities shifted.
 
 use crate::game::board::Gem;
-use crate::game::rules::{Level, Rules, Weights};
+use crate::game::rules::{GemSource, Level, Matching, Role, Rules, Strip, Weights};
 use crate::input::limits::MAX_WEIGHT_SUM;
 
 impl Weights {
@@ -10,10 +10,41 @@ impl Weights {
     }
 }
 
-/// The gem's chance on the opening board, averaged over the columns.
+impl Level {
+    /// Whether `gem` can ever win its pays. On a payline, wilds alone may stand for it.
+    pub(crate) fn can_win_with(&self, gem: Gem) -> bool {
+        let wilds_suffice = match self.matching() {
+            Matching::Paylines => self.kind(gem).role().is_none(),
+            Matching::Groups
+            | Matching::Lines
+            | Matching::LinesAndDiagonals
+            | Matching::Anywhere
+            | Matching::Ways => false,
+        };
+        let has_wilds = self.gem_with(Role::Wild).is_some_and(|wild| self.can_draw(wild));
+        self.can_draw(gem) || (wilds_suffice && has_wilds)
+    }
+}
+
+/// The gem's chance on a cell of the opening board, averaged over the columns.
 pub(crate) fn opening_chance(level: &Level, gem: Gem) -> f64 {
-    level.opening_weights().iter().map(|weights| weights.chance(gem.index())).sum::<f64>()
-        / level.columns() as f64
+    let sum_of_columns: f64 = match level.source() {
+        GemSource::Weights(weights) => {
+            weights.opening.iter().map(|table| table.chance(gem.index())).sum()
+        }
+        GemSource::Reels(reels) => {
+            let share = |strip: &Strip| {
+                strip.gems().iter().filter(|&&other| other == gem).count() as f64
+                    / strip.length() as f64
+            };
+            let sets = reels.sets.iter().enumerate();
+            sets.map(|(index, set)| {
+                reels.weights.chance(index) * set.strips.iter().map(share).sum::<f64>()
+            })
+            .sum()
+        }
+    };
+    sum_of_columns / level.columns() as f64
 }
 
 /// Whole weights in which each gem of `factors` is scaled by its factor, those gems together keep

@@ -72,8 +72,8 @@ impl Estimate {
 }
 
 /// The price of a round, in stakes.
-pub(crate) fn cost(_level: &Level) -> f64 {
-    1.0
+pub(crate) fn cost(level: &Level) -> f64 {
+    level.cost().0 as f64 / STAKE
 }
 
 /// The 95% interval of a share of `count` trials. Unlike the normal one, it stays sensible near 0 and 1.

@@ -3,7 +3,7 @@
 //! No way of staking or leaving returns more than the best single round, so each level is judged
 //! alone, with the most bonus that its drills can earn.
 
-use super::declared::Estimator;
+use super::declared::{DeclaredRtp, Estimator};
 use super::estimate::percent;
 use super::journey::most_bonus;
 use super::kernel::Engine;
@@ -53,6 +53,10 @@ impl LevelReturn {
     fn is_100_or_more(&self) -> bool {
         self.bounds[0] >= 1.0
     }
+
+    fn is_decided(&self) -> bool {
+        self.is_below_100() || self.is_100_or_more()
+    }
 }
 
 impl HouseEdge {
@@ -82,6 +86,7 @@ impl HouseEdge {
 }
 
 /// Doubles the rounds until the level is clearly on one side of 100%, or a minute or so is spent.
+/// A level that is slow to decide also gets a turn of the exact or importance-sampling methods.
 fn measure_level(rules: &Rules, level: &Level, max_rounds: u64) -> LevelReturn {
     let (seeds, control) =
         (Seeds::named("serve").with_policy(Policy::Lookahead), RunControl::default());
@@ -93,19 +98,22 @@ fn measure_level(rules: &Rules, level: &Level, max_rounds: u64) -> LevelReturn {
         (true, true) | (false, false) => 1 << 22,
     };
     let (estimator, mut tally) = (Estimator::new(rules, level), Tally::new(rules, level));
+    let (affordable, mut refined, mut may_refine) = (affordable.min(max_rounds), None, true);
     loop {
         let more = tally.rounds..(2 * tally.rounds).max(256);
         tally.merge(&run(&[job(more)], &control)[0]);
         let (declared, bonus) = (estimator.declare(&tally), most_bonus(rules, level, &tally));
-        let (own_bounds, bonus_bounds) = (declared.bounds(Z), bonus.bounds(Z));
-        let found = LevelReturn {
+        let with_bonus = |declared: DeclaredRtp| LevelReturn {
             rtp: declared.rtp + bonus.mean.value,
-            bounds: [0, 1].map(|end| own_bounds[end] + bonus_bounds[end]),
+            bounds: [0, 1].map(|end| declared.bounds(Z)[end] + bonus.bounds(Z)[end]),
         };
-        if found.is_below_100()
-            || found.is_100_or_more()
-            || tally.rounds >= affordable.min(max_rounds)
-        {
+        let mut found = with_bonus(declared.or_narrower(refined));
+        if !found.is_decided() && may_refine && tally.rounds >= affordable / 16 {
+            let margin = ((1.0 - found.rtp).abs() / 3.0).clamp(0.0005, 0.01);
+            refined = estimator.refine(&declared, &seeds, margin, affordable, &control);
+            (found, may_refine) = (with_bonus(declared.or_narrower(refined)), false);
+        }
+        if found.is_decided() || tally.rounds >= affordable {
             return found;
         }
     }
@@ -128,12 +136,28 @@ mod tests {
         let refusal = edge("max_steps = 1", "min_group = 4", JACKPOT).unwrap_err();
         assert!(refusal.to_string().contains("142.77%"), "{refusal}");
         let without_exact_odds = edge("max_steps = 1\nmax_win = 900000", "min_group = 4", JACKPOT);
-        assert!(matches!(without_exact_odds, Err(NoHouseEdge::Undecided { .. })));
+        assert!(matches!(without_exact_odds, Err(NoHouseEdge::Overpays { .. })));
         edge("max_steps = 1\nmax_win = 50", "min_group = 4", JACKPOT).unwrap();
     }
 
     #[test]
-    fn so_does_a_bonus_whose_drills_no_sample_sees() {
+    fn a_prize_that_no_method_reaches_leaves_a_game_undecided() {
+        let gems = "{ name = 'a', weight = 973, pays = [1] },
+                    { name = 's', weight = 27, role = 'scatter', pays = { 4 = 1000000 } }";
+        let refusal = edge("max_steps = 1", "min_group = 4", gems).unwrap_err();
+        assert!(refusal.to_string().starts_with("cannot decide"), "{refusal}");
+    }
+
+    #[test]
+    fn a_level_is_judged_against_its_cost() {
+        let gems =
+            "{ name = 'a', weight = 1, pays = [16] }, { name = 'b', weight = 1, pays = [16] }";
+        edge("max_steps = 1", "min_group = 4\ncost = 2.01", gems).unwrap();
+        edge("max_steps = 1", "min_group = 4\ncost = 2", gems).unwrap_err();
+    }
+
+    #[test]
+    fn a_bonus_whose_drills_no_sample_sees_still_counts() {
         let gems = "{ name = 'a', weight = 499999, pays = [1] }, { name = 'b', weight = 500000, pays = [1] },
                     { name = 'd', weight = 1, role = 'drill' }";
         let with_bonus = |pay: u32| {

@@ -10,18 +10,23 @@ use super::estimate::{Estimate, STAKE, Z95, variance};
 use crate::game::rules::{Level, Rules, RulesHash};
 use crate::math::tally::{Share, Tally};
 
+/// The figures of a game with bricks, from its first brick to its bonus.
 #[derive(Debug, Clone, Serialize)]
-pub(crate) struct Journey {
+#[non_exhaustive]
+pub struct Journey {
+    /// The game's name.
     pub name: String,
+    /// The hash of its rules.
     pub rules_hash: RulesHash,
-    /// At a constant stake, bonus included. It rests on the levels' declared RTPs.
+    /// The return at a constant stake, bonus included. It rests on the levels' declared RTPs.
     pub rtp: f64,
+    /// Its 95% interval.
     pub rtp_ci95: [f64; 2],
     /// The expected rounds from the first brick to the bonus.
     pub rounds: f64,
     /// The bonus's part of `rtp`.
     pub bonus_rtp: f64,
-    pub levels: Vec<Leg>,
+    pub(crate) levels: Vec<Leg>,
     /// The most that any way of staking or stopping can return: that of the best single round.
     pub best_rtp: f64,
     /// The level of that round.
@@ -111,7 +116,7 @@ pub(crate) fn most_bonus(rules: &Rules, level: &Level, tally: &Tally) -> MostBon
 
 impl Journey {
     /// Takes a tally for each level. `None` without bricks, or if some level's rounds had no drill.
-    pub fn new(rules: &Rules, tallies: &[&Tally]) -> Option<Self> {
+    pub(crate) fn new(rules: &Rules, tallies: &[&Tally]) -> Option<Self> {
         rules.total_bricks()?;
         let levels = rules.levels().iter().zip(tallies);
         let declared = levels.map(|(level, tally)| DeclaredRtp::of_tally(rules, level, tally));
@@ -119,7 +124,11 @@ impl Journey {
     }
 
     /// The same where the levels' RTPs are declared already.
-    pub fn with_rtps(rules: &Rules, tallies: &[&Tally], declared: &[DeclaredRtp]) -> Option<Self> {
+    pub(crate) fn with_rtps(
+        rules: &Rules,
+        tallies: &[&Tally],
+        declared: &[DeclaredRtp],
+    ) -> Option<Self> {
         let bricks = rules.total_bricks()? as usize;
         let rates_of =
             |(tally, declared): (&&Tally, &DeclaredRtp)| LevelRates::new(tally, declared.rtp);
@@ -176,10 +185,6 @@ impl Journey {
             best_rtp_leaving_early: so_far.fold(0.0, f64::max),
             levels,
         })
-    }
-
-    pub fn margin(&self) -> f64 {
-        self.rtp_ci95[1] - self.rtp
     }
 }
 

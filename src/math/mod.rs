@@ -10,6 +10,7 @@ pub(crate) mod house_edge;
 pub(crate) mod journey;
 pub(crate) mod kernel;
 pub(crate) mod level;
+pub(crate) mod library;
 pub(crate) mod lint;
 pub(crate) mod rare;
 pub(crate) mod run;

@@ -12,11 +12,16 @@ fn signed(amount: i128) -> String {
 pub(crate) fn ruin_in_words(stats: &RuinStats) -> String {
     let plan = stats.plan;
     format!(
-        "{} each bring {} and stake {} for up to {}{}. {} go bust ({} to {}), and {} leave ahead. \
+        "{} each bring {} and stake {}{} for up to {}{}. {} go bust ({} to {}), and {} leave ahead. \
          On average they play {:.0} rounds, with a result of {} ±{}.",
         counted(plan.players, "player"),
         thousands(plan.bankroll),
         thousands(plan.stake),
+        if stats.cost == plan.stake {
+            String::new()
+        } else {
+            format!(" at a cost of {}", thousands(stats.cost))
+        },
         counted(plan.rounds, "round"),
         plan.level.map(|level| format!(" on level {level}")).unwrap_or_default(),
         percent(stats.bust_probability),

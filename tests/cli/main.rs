@@ -3,6 +3,7 @@
 mod audit;
 mod cluster;
 mod docs;
+mod estimates;
 mod hostile;
 mod operator;
 mod postgres;

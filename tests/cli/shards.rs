@@ -29,6 +29,18 @@ fn shards_merge_into_exactly_one_run() {
 }
 
 #[test]
+fn shards_of_a_feature_game_merge_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("game.toml", crate::estimates::FEATURE);
+    sandbox.ok("simulate game.toml --rounds 3000 --tally a --quiet");
+    sandbox.ok("simulate game.toml --nonce 3000 --rounds 2000 --tally b --quiet");
+    assert_eq!(
+        sandbox.json("merge b a"),
+        figures(sandbox.json("simulate game.toml --rounds 5000"))
+    );
+}
+
+#[test]
 fn shards_that_do_not_fit_are_refused_by_name() {
     let sandbox = Sandbox::new();
     for (name, arguments) in [

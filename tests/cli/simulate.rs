@@ -103,12 +103,19 @@ fn games_side_by_side_keep_their_own_caps_on_any_engine_and_threads() {
 fn the_printed_command_replays_the_biggest_win() {
     let sandbox = Sandbox::new();
     sandbox.write("my game.toml", sandbox.read("rules/match3.toml"));
-    let line = "simulate 'my game.toml' --rounds 20k --client-seed \"it's\"";
+    let line = "simulate 'my game.toml' --rounds 20k --details --client-seed \"it's\"";
     let shown = sandbox.ok(line);
     assert!(shown.contains("line of 4") && shown.contains("cross"), "{shown}");
     let (_, command) = shown.lines().find_map(|line| line.split_once("level 1: ")).unwrap();
     let round = &json_lines(&finish(&mut sandbox.shell(&format!("{command} --json"))).stdout)[0];
     assert_eq!(round["pay"], sandbox.json(line)["results"][0]["max_pay"]);
+}
+
+#[test]
+fn the_short_result_leads_with_the_rtp_and_fits_a_screen() {
+    let shown = Sandbox::new().ok("simulate rules/duobao.toml --rounds 20k");
+    let rtp_line = shown.lines().position(|line| line.starts_with("RTP"));
+    assert!(rtp_line.unwrap() < 6 && shown.lines().count() < 35 && shown.contains('█'), "{shown}");
 }
 
 #[test]

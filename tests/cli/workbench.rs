@@ -36,17 +36,6 @@ fn exact_gives_the_closed_form_and_says_what_it_cannot_do() {
 }
 
 #[test]
-fn precision_sets_the_length_and_the_exact_first_drop_tightens_the_interval() {
-    let sandbox = Sandbox::new();
-    let result =
-        &sandbox.json("simulate rules/duobao.toml --level 2 --precision 0.6%")["results"][0];
-    let (plain, tighter) = (margin(&result["rtp_ci95"]), margin(&result["rtp_tighter_ci95"]));
-    assert!((0.004..0.0066).contains(&plain) && tighter < 0.85 * plain, "{plain} {tighter}");
-    assert!((number(&result["rtp"]) - number(&result["rtp_tighter"])).abs() < 2.0 * plain);
-    sandbox.refused("simulate --precision 0.05", "with its sign");
-}
-
-#[test]
 fn tune_takes_the_nearer_side_of_the_u_and_keeps_comments() {
     let sandbox = Sandbox::new();
     sandbox.write("square.toml", SQUARE);

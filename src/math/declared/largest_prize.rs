@@ -4,22 +4,52 @@
 //! would take billions of rounds. So a missed round is taken to hold the largest single prize.
 
 use crate::game::board::Shape;
-use crate::game::rules::{Level, Rules};
+use crate::game::rules::{Level, Matching, Role, Rules};
 use crate::math::estimate::STAKE;
 use crate::math::tally::Tally;
 
+/// A sample with fewer features than this says too little about what a whole feature can pay.
+const FEW_FEATURES: u64 = 100;
+
 /// In stakes: the largest single prize or the biggest win seen, whichever is more, up to the cap.
 pub(super) fn largest_prize(rules: &Rules, level: &Level, tally: &Tally) -> f64 {
+    let of_feature = rules.feature_of(level).map_or(0.0, |feature| {
+        let triggers = tally.feature.as_ref().map_or(0, |counts| counts.triggers);
+        let spins = if triggers < FEW_FEATURES { rules.max_spins() } else { 1 };
+        largest_in_a_spin(feature) * spins as f64
+    });
     let seen = tally.best.map_or(0, |(pay, _)| pay) as f64;
-    largest_group_pay(level).max(seen).min(rules.max_pay().0 as f64) / STAKE
+    largest_in_a_spin(level).max(of_feature).max(seen).min(rules.max_pay().0 as f64) / STAKE
 }
 
-/// In hundredths of the stake, with every multiplier at its highest.
-fn largest_group_pay(level: &Level) -> f64 {
-    let drawn = level.paying_gems().filter(|&(gem, _)| level.can_draw(gem));
-    let listed = drawn.flat_map(|(_, kind)| kind.pays()).map(|pay| pay.0).max().unwrap_or(0);
-    let highest = |factors: &[u32]| f64::from(factors.iter().copied().max().unwrap_or(1));
-    listed as f64
-        * highest(level.multipliers())
-        * highest(&Shape::ALL.map(|shape| level.shape_factor(shape)))
+/// The most that one gem or scatter pays in a step, with every multiplier at its highest, in
+/// hundredths of the stake.
+fn largest_in_a_spin(level: &Level) -> f64 {
+    let highest = |factors: &[u32]| f64::from(factors.iter().copied().max().unwrap_or(1).max(1));
+    let cells = level.grid().cell_count() as f64;
+    let cell_factor = match level.cell_multipliers() {
+        [] => 1.0,
+        values => highest(values) * cells,
+    };
+    let multiplier_gem = level.multiplier_gem().filter(|&(gem, _)| level.can_draw(gem));
+    let gem_factor = multiplier_gem.map_or(1.0, |(_, values)| highest(&values.factors));
+    let multipliers = highest(level.multipliers()) * cell_factor * gem_factor;
+    let repeats = match level.matching() {
+        Matching::Groups | Matching::Anywhere => 1.0,
+        Matching::Lines | Matching::LinesAndDiagonals => {
+            highest(&Shape::ALL.map(|shape| level.shape_factor(shape)))
+        }
+        Matching::Ways => (level.rows() as f64).powi(level.columns() as i32),
+        Matching::Paylines => level.paylines().len() as f64,
+    };
+    let prizes = level.gems().filter(|&(gem, _)| level.can_win_with(gem)).map(|(_, kind)| {
+        let listed = kind.pays().iter().map(|pay| pay.0).max().unwrap_or(0) as f64;
+        match kind.role() {
+            None => listed * repeats * multipliers,
+            Some(Role::Scatter) if kind.clears() => listed * multipliers,
+            Some(Role::Scatter) => listed,
+            Some(Role::Drill | Role::Wild | Role::Blocker | Role::Multiplier) => 0.0,
+        }
+    });
+    prizes.fold(0.0, f64::max)
 }

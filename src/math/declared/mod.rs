@@ -5,16 +5,18 @@
 
 mod largest_prize;
 pub(crate) mod precision;
+mod stored;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use self::largest_prize::largest_prize;
+pub(crate) use self::stored::StoredRtp;
 use super::estimate::{Estimate, STAKE, Z95, cost, tolerance};
 use super::exact::FirstDropMoments;
 use super::tally::Tally;
-use crate::game::rules::{Level, Rules};
+use crate::game::rules::{Level, Role, Rules};
 
 /// A level's return to player, as a fraction of what its rounds cost, without any journey's bonus.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -56,15 +58,15 @@ pub enum RtpMethod {
 
 /// What a declared RTP is made of, in units of the level's cost.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Parts {
-    pub exact: f64,
+struct Parts {
+    exact: f64,
     /// The mean of the rest over `samples` independent samples.
-    pub sampled: Estimate,
-    pub samples: u64,
+    sampled: Estimate,
+    samples: u64,
     /// The most that one sample, seen or missed, is taken to be worth.
-    pub largest_sample: f64,
+    largest_sample: f64,
     /// No round returns more than this.
-    pub cap: f64,
+    cap: f64,
 }
 
 impl Parts {
@@ -76,7 +78,7 @@ impl Parts {
 }
 
 impl DeclaredRtp {
-    pub(crate) fn new(method: RtpMethod, parts: Parts) -> Self {
+    fn new(method: RtpMethod, parts: Parts) -> Self {
         Self {
             rtp: parts.exact + parts.sampled.value,
             ci95: parts.bounds(Z95),
@@ -95,10 +97,6 @@ impl DeclaredRtp {
     /// From plain rounds, and whatever can be computed in a small part of their time.
     pub(crate) fn of_tally(rules: &Rules, level: &Level, tally: &Tally) -> Self {
         Estimator::new(rules, level).declare(tally)
-    }
-
-    pub(crate) fn parts(&self) -> Parts {
-        self.parts
     }
 
     /// The distance from the estimate to the farther end of its 95% interval.
@@ -151,7 +149,11 @@ impl<'a> Estimator<'a> {
 
     /// Whether nothing can pay after the first drop.
     fn ends_with_first_drop(&self) -> bool {
+        let pays_at_the_end =
+            self.level.counted_scatter().or(self.level.gem_with(Role::Multiplier));
         self.rules.max_steps() == 1
+            && pays_at_the_end.is_none()
+            && self.rules.feature_of(self.level).is_none()
     }
 
     pub fn declare(&self, tally: &Tally) -> DeclaredRtp {

@@ -1,8 +1,9 @@
-//! Reaching a declared RTP whose interval has a given width.
+//! Reaching a declared RTP whose interval has a given width, by the cheapest method.
 
-use super::{DeclaredRtp, Estimator, Parts};
+use super::{DeclaredRtp, Estimator, Parts, RtpMethod};
 use crate::game::rules::{Level, Rules};
-use crate::math::estimate::Z95;
+use crate::math::estimate::{STAKE, Z95, cost};
+use crate::math::rare::PaySampler;
 use crate::math::run::{RunControl, Seeds, run};
 use crate::math::tally::Tally;
 
@@ -10,35 +11,111 @@ use crate::math::tally::Tally;
 const HEADROOM: f64 = 1.2;
 const FIRST_PILOT_ROUNDS: u64 = 10_000;
 const LONGEST_PILOT_ROUNDS: u64 = 100_000_000;
+/// Below this many plain rounds, no other method repays the cost of setting it up.
+const LEAST_ROUNDS_TO_REFINE: u64 = 4_000_000;
+/// Where another method gives the RTP, a plain run of at least this length gives the other figures.
+const LEAST_PLAIN_ROUNDS: u64 = 100_000;
 
-/// What it takes to reach a margin.
+/// How a margin is reached.
 pub(crate) struct Plan {
-    /// The plain rounds to play.
+    /// The plain rounds still to play.
     pub rounds: u64,
+    /// The RTP, if a cheaper method than those rounds has found it already.
+    pub refined: Option<DeclaredRtp>,
+}
+
+/// The samples at which the upper end of `Estimate::bounds` is `margin` above the mean.
+fn samples_for(margin: f64, variance: f64, largest_sample: f64) -> f64 {
+    (Z95 / margin).powi(2) * (variance + margin * largest_sample)
 }
 
 impl Parts {
-    /// The samples at which the interval's upper end would be `margin` above the estimate.
-    fn samples_for(&self, margin: f64) -> f64 {
-        let variance = self.sampled.standard_error.powi(2) * self.samples as f64;
-        (Z95 / margin).powi(2) * (HEADROOM * variance + margin * self.largest_sample)
+    fn variance(&self) -> f64 {
+        self.sampled.standard_error.powi(2) * self.samples as f64
     }
 }
 
 impl Estimator<'_> {
-    /// The rounds come from a pilot on other seeds. Stopping when a run's own interval is narrow
-    /// enough would stop most often just when it has missed the big wins.
+    /// A plain run's length comes from a pilot on other seeds. Stopping when a run's own interval is
+    /// narrow enough would stop most often just when it has missed the big wins.
     pub fn plan(&self, seeds: &Seeds, margin: f64, max_rounds: u64, control: &RunControl) -> Plan {
         let pilot_seeds = Seeds::named("pilot").with_policy(seeds.policy);
-        let mut pilot = FIRST_PILOT_ROUNDS.min(max_rounds);
+        let (mut pilot, mut may_refine) = (FIRST_PILOT_ROUNDS.min(max_rounds), true);
         loop {
             let tally = run(&[pilot_seeds.job(self.rules, self.level, pilot)], control).remove(0);
-            let needed = (self.declare(&tally).parts.samples_for(margin) as u64).min(max_rounds);
+            let declared = self.declare(&tally);
+            if declared.method == RtpMethod::Exact {
+                return Plan {
+                    rounds: LEAST_PLAIN_ROUNDS.min(max_rounds),
+                    refined: Some(declared),
+                };
+            }
+            let parts = declared.parts;
+            let needed = samples_for(margin, HEADROOM * parts.variance(), parts.largest_sample);
+            let needed = (needed as u64).min(max_rounds);
+            if may_refine && needed >= LEAST_ROUNDS_TO_REFINE {
+                may_refine = false;
+                if let Some(refined) = self.refine(&declared, seeds, margin, max_rounds, control) {
+                    let rounds = (needed / 100).clamp(LEAST_PLAIN_ROUNDS, LONGEST_PILOT_ROUNDS);
+                    return Plan { rounds, refined: Some(refined) };
+                }
+            }
             let fitting = (needed / 5).clamp(needed.min(5_000_000), LONGEST_PILOT_ROUNDS);
             if pilot >= fitting || control.is_stopped() {
-                return Plan { rounds: needed.max(pilot) };
+                return Plan { rounds: needed.max(pilot), refined: None };
             }
             pilot = (2 * fitting).min(30 * pilot).min(LONGEST_PILOT_ROUNDS).min(max_rounds);
+        }
+    }
+
+    /// Aims for `margin` without plain rounds, within the work of `max_rounds` of them. `None` if
+    /// they would be quicker. `plain` is what some of them gave.
+    pub fn refine(
+        &self,
+        plain: &DeclaredRtp,
+        seeds: &Seeds,
+        margin: f64,
+        max_rounds: u64,
+        control: &RunControl,
+    ) -> Option<DeclaredRtp> {
+        let (plain, cost) = (plain.parts, cost(self.level));
+        let plain_rounds =
+            |variance| samples_for(margin, HEADROOM * variance, plain.largest_sample);
+        let affordable = plain_rounds(plain.variance()).min(max_rounds as f64);
+
+        let mut sampler =
+            PaySampler::new(self.rules, self.level, seeds, self.first_drop.is_some())?;
+        let training_steps = (affordable / 20.0 / sampler.rounds_a_step()).clamp(1e5, 2e6);
+        sampler.train(training_steps as u64, control);
+        let (method, exact) = match self.first_drop {
+            Some(first) => (RtpMethod::ExactFirstDropAndImportanceSampling, first.rtp / cost),
+            None => (RtpMethod::ImportanceSampling, 0.0),
+        };
+        let (mut more, mut is_first_look) = (training_steps / 2.0 / sampler.steps_a_tree(), true);
+        loop {
+            let sample = sampler.sample_more(more as u64, control);
+            let parts = Parts {
+                exact,
+                sampled: sample.mean.per(cost),
+                samples: sample.trees,
+                largest_sample: sample.largest / cost,
+                cap: self.rules.max_pay().0 as f64 / STAKE / cost,
+            };
+            let rounds_a_tree = sampler.rounds_a_step() * sampler.steps_a_tree();
+            let needed = samples_for(margin, parts.variance(), parts.largest_sample);
+            // The trees have seen far more big prizes than the pilot, so they know its variance better.
+            let is_slower =
+                needed * rounds_a_tree > plain_rounds(sample.plain_variance / cost / cost);
+            if control.is_stopped() || (is_first_look && is_slower) {
+                return None;
+            }
+            // A tree's weight is far less skewed than a round's pay, so its own interval may stop the run.
+            let (trees, goal) =
+                (sample.trees as f64, needed.min(max_rounds as f64 / rounds_a_tree));
+            if trees >= goal {
+                return Some(DeclaredRtp::new(method, parts));
+            }
+            (more, is_first_look) = ((goal - trees).clamp(trees / 30.0, trees), false);
         }
     }
 }
@@ -57,6 +134,6 @@ impl DeclaredRtp {
         let estimator = Estimator::new(rules, level);
         let plan = estimator.plan(seeds, margin, max_rounds, control);
         let tally = run(&[seeds.job(rules, level, plan.rounds)], control).remove(0);
-        (estimator.declare(&tally), tally)
+        (estimator.declare(&tally).or_narrower(plan.refined), tally)
     }
 }

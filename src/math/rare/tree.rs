@@ -1,159 +1,177 @@
-//! Plays one round as a tree. A board that is near a big prize is refilled many times over, and one
-//! that is far from any is often dropped. Each branch carries the weight that undoes both.
+//! Plays a paid spin as a tree of weighted branches.
+//!
+//! Each refill multiplies its branch's weight by its likelihood ratio. A board that is refilled `n`
+//! times on average divides its weight by `n`: that is splitting above 1, and Russian roulette below.
+//! So for any event, the expected sum of the weights with which it occurs is its true frequency.
 
-use std::array;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
 
-use super::guide::Guide;
-use super::place::Place;
-use super::survey::Survey;
-use crate::game::board::{Cell, Cells, Gem};
-use crate::game::fair::Stream;
-use crate::game::rules::{Level, Role, Rules};
+use super::board::{Board, Layout};
+use super::proposal::{Proposal, Tilt, uniform};
+use crate::game::board::Cells;
+use crate::game::round::Group;
+use crate::game::rules::{ColumnWeights, Level, Role, Rules};
 use crate::game::score::Multipliers;
-use crate::game::spin::find_groups;
-use crate::input::limits::MAX_GEM_KINDS;
+use crate::math::run::Seeds;
 
-/// The chance that a hole gets the gem outright, and is not drawn. The first bounds a refill's weight.
-pub(super) const TILTS: [f64; 6] = [0.0, 0.12, 0.27, 0.45, 0.68, 0.92];
-pub(super) type ByTilt = [f64; TILTS.len()];
+/// A tree stops splitting after this many steps, in case its guide is far out.
+const MAX_SPLITTING_STEPS: u64 = 5_000;
+const MAX_COPIES: f64 = 100.0;
 
-/// A tree stops splitting after this many steps, in case the guide is far out.
-const MOST_STEPS: u64 = 5_000;
-const MOST_REFILLS: f64 = 100.0;
+/// A spin between a fall and the next refill.
+#[derive(Clone)]
+pub(super) struct Position {
+    pub board: Board,
+    pub multipliers: Multipliers,
+    steps: usize,
+    /// In hundredths of the stake, up to the cap.
+    pub pay: u64,
+}
 
-pub(super) struct Tree<'a> {
+/// One refill and what it cleared.
+pub(super) struct Step<'a> {
+    pub likelihood_ratio: f64,
+    /// The branch's weight, with that ratio in it.
+    pub weight: f64,
+    /// Times `likelihood_ratio`, the chance that each tilt was the one that made this refill.
+    pub tilt_terms: &'a [f64],
+    pub groups: &'a [Group],
+    /// Whether no paying step came before this one.
+    pub is_first_drop: bool,
+    /// The spin's pay before and after this step.
+    pub pay: [u64; 2],
+    /// `None` if the spin ends here.
+    pub next: Option<&'a Position>,
+}
+
+/// Steers a tree, and counts what happens in it.
+pub(super) trait Guide {
+    /// What the guide keeps of a position and of the way to it.
+    type State;
+
+    fn opening(&self) -> Self::State;
+
+    /// Writes each tilt's share of the next refill. They must add up to 1.
+    fn mix_tilts(&self, state: &Self::State, shares: &mut [f64]);
+
+    /// Counts a step. If the spin goes on, gives its next state and how often to refill it, on average.
+    fn observe(&mut self, from: &Self::State, step: &Step<'_>) -> Option<(Self::State, f64)>;
+
+    /// Branches of one tree are not independent, so the whole tree is one sample.
+    fn end_tree(&mut self);
+}
+
+struct Branch<State> {
+    position: Position,
+    state: State,
+    /// The weight of each copy, and how many are still to be played.
+    weight: f64,
+    copies: u32,
+}
+
+pub(super) struct Trees<'a> {
     pub rules: &'a Rules,
     pub level: &'a Level,
-    pub gem: Gem,
-    pub guide: &'a Guide,
+    pub layout: Layout<'a>,
+    proposal: Proposal,
+    seed: [u8; 32],
 }
 
-/// A round between a fall and a refill.
-#[derive(Clone)]
-struct Branch {
-    /// Its holes are `Gem::UNSEEN`.
-    board: Vec<Gem>,
-    steps: usize,
-    paying_steps: usize,
-    paid: [u64; MAX_GEM_KINDS],
-    place: Place,
-    /// The weight of each refill, and how many are still to be played.
-    weight: f64,
-    refills: u32,
-}
+impl<'a> Trees<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        level: &'a Level,
+        weights: &ColumnWeights,
+        tilts: &[Tilt],
+        seeds: &Seeds,
+    ) -> Self {
+        Self {
+            rules,
+            level,
+            layout: Layout::new(level),
+            proposal: Proposal::new(level.grid(), weights, tilts),
+            seed: *seeds.resolver(rules, level).key.bytes(),
+        }
+    }
 
-fn uniform(stream: &mut Stream) -> f64 {
-    f64::from(stream.word()) / 2_f64.powi(32)
-}
+    /// Plays `count` trees on the random numbers of `stream`, and gives the steps that they took.
+    pub fn play<G: Guide>(&self, guide: &mut G, stream: u64, count: u64) -> u64 {
+        let mut random = ChaCha8Rng::from_seed(self.seed);
+        random.set_stream(stream);
+        let (level, cap) = (self.level, self.rules.max_pay().0);
+        let board = self.layout.empty_board();
+        let opening = Position { board, multipliers: Multipliers::default(), steps: 0, pay: 0 };
+        let (mut draws, mut found, mut groups) =
+            (self.proposal.new_draws(), Vec::new(), Vec::new());
+        let (mut branches, mut steps) = (Vec::new(), 0);
+        for _ in 0..count {
+            let last_splitting_step = steps + MAX_SPLITTING_STEPS;
+            let (position, state) = (opening.clone(), guide.opening());
+            branches.push(Branch { position, state, weight: 1.0, copies: 1 });
+            while let Some(branch) = branches.last_mut() {
+                (branch.copies, steps) = (branch.copies - 1, steps + 1);
+                let mut position = branch.position.clone();
+                guide.mix_tilts(&branch.state, &mut draws.shares);
+                let is_opening = position.steps == 0;
+                let likelihood_ratio =
+                    self.proposal.fill(&mut position.board, is_opening, &mut draws, &mut random);
 
-impl Tree<'_> {
-    pub fn play(&self, stream: &mut Stream, survey: &mut Survey) {
-        let mut board = vec![Gem::UNSEEN; self.level.grid().cell_count()];
-        let mut branches = vec![Branch {
-            board: board.clone(),
-            steps: 0,
-            paying_steps: 0,
-            paid: [0; MAX_GEM_KINDS],
-            place: Place::OPENING,
-            weight: 1.0,
-            refills: 1,
-        }];
-        let mut steps = 0;
-        while let Some(branch) = branches.last_mut() {
-            let Some(left) = branch.refills.checked_sub(1) else {
-                branches.pop();
-                continue;
-            };
-            (branch.refills, steps) = (left, steps + 1);
-            let (odds, shares) = self.refill(branch, &mut board, stream);
-            let weight = odds * branch.weight;
-            survey.leave(branch.place, odds);
-            let mut promise = 0.0;
-            let next = self.step(branch, &board, |event| {
-                survey.score(branch.place, event, odds, weight);
-                promise += self.guide.worth(event);
-            });
-            let next = next.map(|next| {
-                survey.arrive(branch.place, next.place, odds);
-                promise += self.guide.promise(next.place);
-                let most = if steps < MOST_STEPS { MOST_REFILLS } else { 1.0 };
-                let wanted = self.guide.refills(next.place, weight).min(most);
-                Branch {
-                    weight: weight / wanted,
-                    refills: (wanted + uniform(stream)) as u32,
-                    ..next
+                self.layout.find_groups(&position.board, &mut found);
+                let priced = |(gem, cells)| position.multipliers.price(level, gem, cells);
+                groups.clear();
+                groups.extend(found.drain(..).map(priced));
+                let pay = groups.iter().fold(position.pay, |pay, group| pay + group.pay.0);
+                (position.pay, position.steps) = (pay.min(cap), position.steps + 1);
+                let goes_on =
+                    !groups.is_empty() && pay < cap && position.steps < self.rules.max_steps();
+                if goes_on {
+                    self.clear(&mut position, &groups);
                 }
-            });
-            survey.credit(branch.place, odds * promise, &shares);
-            branches.extend(next);
+
+                let step = Step {
+                    likelihood_ratio,
+                    weight: branch.weight * likelihood_ratio,
+                    tilt_terms: &draws.shares,
+                    groups: &groups,
+                    is_first_drop: branch.position.multipliers.paying_steps == 0,
+                    pay: [branch.position.pay, position.pay],
+                    next: goes_on.then_some(&position),
+                };
+                let (next, weight) = (guide.observe(&branch.state, &step), step.weight);
+                if branch.copies == 0 {
+                    branches.pop();
+                }
+                if let Some((state, wanted)) = next {
+                    let mean =
+                        wanted.min(if steps < last_splitting_step { MAX_COPIES } else { 1.0 });
+                    let copies = (mean + uniform(&mut random)) as u32;
+                    if copies > 0 {
+                        branches.push(Branch { position, state, weight: weight / mean, copies });
+                    }
+                }
+            }
+            guide.end_tree();
         }
-        survey.end_round();
+        steps
     }
 
-    /// Fills the holes under one of the tilts. Gives the odds, which are the refill's true chance
-    /// over its sampled chance, and each tilt's share in making it.
-    fn refill(&self, branch: &Branch, board: &mut [Gem], stream: &mut Stream) -> (f64, ByTilt) {
-        let (grid, mixture) = (self.level.grid(), self.guide.mixture(branch.place));
-        let mut ticket = uniform(stream);
-        let passed = mixture.iter().take_while(|&&share| {
-            ticket -= share;
-            ticket >= 0.0
-        });
-        let tilt = TILTS[passed.count().min(TILTS.len() - 1)];
-        let row = if branch.steps == 0 { 0 } else { grid.rows };
-        // Each tilt's chance of this refill, against its true chance.
-        let mut ratios = *mixture;
-        board.copy_from_slice(&branch.board);
-        for (cell, gem) in board.iter_mut().enumerate().filter(|(_, gem)| **gem == Gem::UNSEEN) {
-            let weights = self.level.weights(grid.column_and_row(Cell::new(cell)).0, row);
-            let chance = weights.chance(self.gem.index());
-            *gem = if chance > 0.0 && tilt > 0.0 && uniform(stream) < tilt {
-                self.gem
-            } else {
-                Gem::from_index(stream.draw(weights, drop))
-            };
-            if chance > 0.0 {
-                let slope = if *gem == self.gem { 1.0 / chance - 1.0 } else { -1.0 };
-                ratios = array::from_fn(|index| {
-                    (ratios[index] * (1.0 + TILTS[index] * slope)).min(1e300)
-                });
-            }
+    fn clear(&self, position: &mut Position, groups: &[Group]) {
+        if self.level.kind(groups[0].gem).role() != Some(Role::Drill) {
+            position.multipliers.add_paying_step(self.level, groups);
         }
-        let ratio: f64 = ratios.iter().sum();
-        (1.0 / ratio, ratios.map(|part| part / ratio))
+        let cleared = groups.iter().fold(Cells::default(), |all, group| all.union(group.cells));
+        self.layout.fall(&mut position.board, cleared);
     }
+}
 
-    /// Clears a full board, and shows `score` each event: an index into the gem's pays, or one past
-    /// them for the cap. `None` if the round ends.
-    fn step(&self, branch: &Branch, board: &[Gem], mut score: impl FnMut(usize)) -> Option<Branch> {
-        let (level, groups) = (self.level, find_groups(self.level, board));
-        let is_paying = level.kind(groups.first()?.0).role() != Some(Role::Drill);
-        let (mut paid, mut cleared, prizes) =
-            (branch.paid, Cells::default(), level.kind(self.gem).pays().len());
-        for (gem, cells) in groups {
-            paid[gem.index()] +=
-                Multipliers::after(branch.paying_steps).price(level, gem, cells).pay.0;
-            cleared = cleared.union(cells);
-            if gem == self.gem {
-                score((cells.len() - level.min_group()).min(prizes - 1));
-            }
-        }
-        let (pay, cap) = (paid.iter().sum::<u64>(), self.rules.max_pay().0);
-        // A capped round counts in one gem's run only: that of the gem which paid most in it.
-        if pay >= cap && (0..paid.len()).max_by_key(|&gem| paid[gem]) == Some(self.gem.index()) {
-            score(prizes);
-        }
-        (pay < cap && branch.steps + 1 < self.rules.max_steps()).then(|| {
-            let board = level.grid().after_fall(board, cleared);
-            Branch {
-                place: Place::of(level, self.gem, &board, pay, cap),
-                board,
-                steps: branch.steps + 1,
-                paying_steps: branch.paying_steps + usize::from(is_paying),
-                paid,
-                weight: 0.0,
-                refills: 0,
-            }
-        })
-    }
+/// Whether a round's whole pay is that of its paid spin's groups, which is all that a tree plays.
+pub(super) fn groups_are_all_that_pays(rules: &Rules, level: &Level) -> bool {
+    let adds_pay = |role| match role {
+        Role::Scatter | Role::Multiplier => true,
+        Role::Drill | Role::Wild | Role::Blocker => false,
+    };
+    rules.feature_of(level).is_none()
+        && level.moves().is_none()
+        && !level.gems().filter_map(|(_, kind)| kind.role()).any(adds_pay)
 }

@@ -69,6 +69,9 @@ impl Study {
                 });
             }
             run.tally.merge(&more.tally);
+            // Both describe the level and not its nonces, so the narrower one serves for all.
+            run.refined_rtp =
+                run.refined_rtp.map(|own| own.or_narrower(more.refined_rtp)).or(more.refined_rtp);
         }
         Ok(())
     }

@@ -1,20 +1,24 @@
 //! A simulation of one or more games: running it, saving it, joining it to others, and its figures.
 
+mod compare;
 pub(crate) mod dossier;
 mod file;
+mod level_form;
 mod merge;
 
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use self::compare::Difference;
 use crate::game::rules::{Level, Rules};
-use crate::math::declared::Estimator;
+use crate::input::limits::MAX_TALLY_ROUNDS;
+use crate::math::declared::{DeclaredRtp, Estimator};
 use crate::math::estimate::Estimate;
 use crate::math::journey::Journey;
 use crate::math::kernel::{Engine, LevelSimulator};
 use crate::math::level::LevelFigures;
-use crate::math::run::{Job, Seeds, Watch, run};
+use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
 
 /// All that is needed to report a simulation, to go on with it, or to play it again.
@@ -36,6 +40,8 @@ pub(crate) struct LevelRun {
     pub tally: Tally,
     /// The sums at some earlier lengths of the run, for the plot of convergence.
     pub trail: Vec<Mark>,
+    /// The level's RTP by a quicker method than plain rounds, if a precision called for one.
+    pub refined_rtp: Option<DeclaredRtp>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -51,6 +57,9 @@ pub(crate) struct Figures {
     pub results: Vec<LevelFigures>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub journeys: Option<Vec<Journey>>,
+    /// Only a run that was played in batches has these: see `Study::differences`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
 }
 
 impl Game {
@@ -59,6 +68,7 @@ impl Game {
             level,
             tally: Tally::new(&rules, &rules.levels()[usize::from(level) - 1]),
             trail: Vec::new(),
+            refined_rtp: None,
         };
         Self { source, runs: levels.map(run).collect(), rules }
     }
@@ -71,8 +81,22 @@ impl Game {
         self.runs.len() == self.rules.levels().len()
     }
 
+    fn level_figures(&self) -> Vec<LevelFigures> {
+        let figures = |(level, run): (&Level, &LevelRun)| {
+            let figures = LevelFigures::new(&self.rules, level, &run.tally);
+            LevelFigures { declared: figures.declared.or_narrower(run.refined_rtp), ..figures }
+        };
+        self.levels().map(figures).collect()
+    }
+
+    fn journey_of(&self, levels: &[LevelFigures]) -> Option<Journey> {
+        let tallies: Vec<_> = self.runs.iter().map(|run| &run.tally).collect();
+        let declared: Vec<_> = levels.iter().map(|level| level.declared).collect();
+        Journey::with_rtps(&self.rules, &tallies, &declared)
+    }
+
     pub fn journey(&self) -> Option<Journey> {
-        Journey::new(&self.rules, &self.runs.iter().map(|run| &run.tally).collect::<Vec<_>>())
+        self.rules.total_bricks().and_then(|_| self.journey_of(&self.level_figures()))
     }
 }
 
@@ -127,29 +151,37 @@ impl Study {
         names.join(" and ")
     }
 
-    /// Plays on until each level has its number of `rounds`, or `watch` stops the run.
-    pub fn play_to(&mut self, rounds: &[u64], engine: Engine, watch: &Watch) {
+    /// Plays on until each level has its number of `rounds`, or `control` stops the run.
+    pub fn play_to(&mut self, rounds: &[u64], engine: Engine, control: &RunControl) {
         let jobs = self.levels().zip(rounds).map(|((game, level, run), &rounds)| Job {
             simulator: self.simulator(game, level, engine),
             nonces: self.first_nonce + run.tally.rounds..self.first_nonce + rounds,
         });
-        let tallies = run(&jobs.collect::<Vec<_>>(), watch);
+        let tallies = run(&jobs.collect::<Vec<_>>(), control);
         for (run, tally) in self.games.iter_mut().flat_map(|game| &mut game.runs).zip(tallies) {
             run.tally.merge(&tally);
         }
     }
 
-    /// The same in growing stages, which leave a trail. `checkpoint` is called every few seconds.
+    pub fn mark_trails(&mut self) {
+        self.games
+            .iter_mut()
+            .flat_map(|game| &mut game.runs)
+            .for_each(|run| run.add_mark(run.mark()));
+    }
+
+    /// Plays on in growing stages, which leave a trail. `checkpoint` is called after each, and so
+    /// at least every few seconds.
     pub fn play_in_stages<E>(
         &mut self,
         rounds: &[u64],
         engine: Engine,
-        watch: &Watch,
+        control: &RunControl,
         mut checkpoint: impl FnMut(&Self) -> Result<(), E>,
     ) -> Result<(), E> {
         const LONGEST_STAGE: Duration = Duration::from_secs(5);
-        let (mut stage, mut saved) = (1000, Instant::now());
-        while !watch.is_stopped()
+        let mut stage = 1000;
+        while !control.is_stopped()
             && self.levels().zip(rounds).any(|((.., run), &rounds)| run.tally.rounds < rounds)
         {
             let next = self
@@ -157,38 +189,43 @@ impl Study {
                 .zip(rounds)
                 .map(|((.., run), &rounds)| rounds.min(run.tally.rounds + stage));
             let start = Instant::now();
-            self.play_to(&next.collect::<Vec<_>>(), engine, watch);
+            self.play_to(&next.collect::<Vec<_>>(), engine, control);
             if start.elapsed() < LONGEST_STAGE {
                 stage += stage / 3;
             }
-            self.games
-                .iter_mut()
-                .flat_map(|game| &mut game.runs)
-                .for_each(|run| run.add_mark(run.mark()));
-            if saved.elapsed() > LONGEST_STAGE / 5 {
-                checkpoint(self)?;
-                saved = Instant::now();
-            }
+            self.mark_trails();
+            checkpoint(self)?;
         }
         Ok(())
     }
 
-    /// For each level, the rounds at which its declared RTP should have this margin.
-    pub fn rounds_for(&self, margin: f64, watch: &Watch) -> Vec<u64> {
-        let plan = |(game, level, _): (&Game, &Level, &LevelRun)| {
-            Estimator::new(&game.rules, level).plan(&self.seeds, margin, u64::MAX, watch).rounds
-        };
-        self.levels().map(plan).collect()
+    /// For each level, the rounds to play so that its declared RTP has this margin. Where another
+    /// method is quicker than plain rounds, this runs it and keeps its result.
+    pub fn plan_for(&mut self, margin: f64, control: &RunControl) -> Vec<u64> {
+        let mut rounds = Vec::new();
+        for Game { rules, runs, .. } in &mut self.games {
+            for run in runs {
+                if run.refined_rtp.is_some_and(|saved| saved.margin() <= margin) {
+                    rounds.push(run.tally.rounds);
+                    continue;
+                }
+                let estimator = Estimator::new(rules, &rules.levels()[usize::from(run.level) - 1]);
+                let plan = estimator.plan(&self.seeds, margin, MAX_TALLY_ROUNDS + 1, control);
+                run.refined_rtp = plan.refined.or(run.refined_rtp);
+                rounds.push(plan.rounds.max(run.tally.rounds));
+            }
+        }
+        rounds
     }
 
     pub fn figures(&self) -> Figures {
-        let whole_games = self.games.iter().all(Game::has_all_levels);
+        let by_game: Vec<_> = self.games.iter().map(Game::level_figures).collect();
+        let journeys =
+            self.games.iter().zip(&by_game).filter_map(|(game, levels)| game.journey_of(levels));
         Figures {
-            results: self
-                .levels()
-                .map(|(game, level, run)| LevelFigures::new(&game.rules, level, &run.tally))
-                .collect(),
-            journeys: whole_games.then(|| self.games.iter().filter_map(Game::journey).collect()),
+            journeys: self.games.iter().all(Game::has_all_levels).then(|| journeys.collect()),
+            results: by_game.into_iter().flatten().collect(),
+            differences: Vec::new(),
         }
     }
 }

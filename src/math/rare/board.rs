@@ -1,0 +1,245 @@
+//! A board with holes, which the sampler fills in more than one way.
+//!
+//! Connected groups on up to 64 cells are found on bitboards, several times faster than by the
+//! reference resolver. Every other level uses the reference itself.
+
+use crate::game::board::{Cells, Gem, Grid};
+use crate::game::rules::{Level, Matching, Role};
+use crate::game::spin::find_groups;
+use crate::input::limits::MAX_GEM_KINDS;
+
+#[derive(Clone)]
+pub(super) enum Board {
+    /// Cell `n` is bit `n`.
+    Bits { by_gem: [u64; MAX_GEM_KINDS], holes: u64 },
+    /// Holes are `Gem::UNSEEN`.
+    Listed(Vec<Gem>),
+}
+
+/// What a level's boards have in common.
+pub(super) struct Layout<'a> {
+    level: &'a Level,
+    grid: Grid,
+    paying_gems: Vec<Gem>,
+    wild: Option<Gem>,
+    drill: Option<Gem>,
+    /// For bitboards: every cell, the left column, and the cells that have one to their right.
+    all: u64,
+    left_column: u64,
+    not_rightmost: u64,
+}
+
+/// How much of one gem a board has gathered. Wilds count as that gem.
+pub(super) struct Gathered {
+    pub cells: usize,
+    /// Pairs of those cells that share an edge. Only bitboards count them.
+    pub links: usize,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(level: &'a Level) -> Self {
+        let grid = level.grid();
+        let cells = |chosen: &dyn Fn(usize) -> bool| {
+            (0..grid.cell_count().min(64)).filter(|&cell| chosen(cell)).map(|cell| 1 << cell).sum()
+        };
+        Self {
+            level,
+            grid,
+            paying_gems: level.paying_gems().map(|(gem, _)| gem).collect(),
+            wild: level.gem_with(Role::Wild),
+            drill: level.gem_with(Role::Drill),
+            all: cells(&|_| true),
+            left_column: cells(&|cell| cell % grid.columns == 0),
+            not_rightmost: cells(&|cell| (cell + 1) % grid.columns != 0),
+        }
+    }
+
+    pub fn has_bitboards(&self) -> bool {
+        let is_connected = match self.level.matching() {
+            Matching::Groups => true,
+            Matching::Lines
+            | Matching::LinesAndDiagonals
+            | Matching::Anywhere
+            | Matching::Ways
+            | Matching::Paylines => false,
+        };
+        let has_clearing_scatter = self.level.gems().any(|(_, kind)| kind.clears());
+        is_connected && !has_clearing_scatter && self.grid.cell_count() <= 64
+    }
+
+    pub fn empty_board(&self) -> Board {
+        if self.has_bitboards() {
+            Board::Bits { by_gem: [0; MAX_GEM_KINDS], holes: self.all }
+        } else {
+            Board::Listed(vec![Gem::UNSEEN; self.grid.cell_count()])
+        }
+    }
+
+    /// Adds the groups of a full board to `groups`, in any order.
+    pub fn find_groups(&self, board: &Board, groups: &mut Vec<(Gem, Cells)>) {
+        let by_gem = match board {
+            Board::Bits { by_gem, .. } => by_gem,
+            Board::Listed(gems) => return groups.extend(find_groups(self.level, gems)),
+        };
+        let mut add = |gem, bits| groups.push((gem, Cells::from_words([bits, 0, 0, 0])));
+        if let Some(drill) = self.drill.filter(|drill| by_gem[drill.index()] != 0) {
+            return add(drill, by_gem[drill.index()]);
+        }
+        let wilds = self.wild.map_or(0, |wild| by_gem[wild.index()]);
+        for &gem in &self.paying_gems {
+            let (own, matching) = (by_gem[gem.index()], by_gem[gem.index()] | wilds);
+            let mut seeds = self.seeds(matching);
+            while seeds != 0 {
+                let part = self.flood(seeds & seeds.wrapping_neg(), matching);
+                seeds &= !part;
+                if part.count_ones() as usize >= self.level.min_group() && part & own != 0 {
+                    add(gem, part);
+                }
+            }
+        }
+    }
+
+    /// The cells beside these, in each of the four directions.
+    fn shifts(&self, cells: u64) -> [u64; 4] {
+        let (columns, inner) = (self.grid.columns, self.not_rightmost);
+        [(cells & inner) << 1, (cells >> 1) & inner, cells << columns, cells >> columns]
+    }
+
+    fn neighbours(&self, cells: u64) -> u64 {
+        let [right, left, up, down] = self.shifts(cells);
+        right | left | up | down
+    }
+
+    /// Some cells of every connected part that is large enough, and few of the others. A part of three
+    /// has a cell with two neighbours, and a part of six has two such cells side by side.
+    fn seeds(&self, cells: u64) -> u64 {
+        let [right, left, up, down] = self.shifts(cells);
+        let with_two = cells & ((right & left) | (up & down) | ((right | left) & (up | down)));
+        match self.level.min_group() {
+            ..3 => cells & (right | left | up | down),
+            3..6 => with_two,
+            6.. => with_two & self.neighbours(with_two),
+        }
+    }
+
+    fn flood(&self, start: u64, within: u64) -> u64 {
+        let grow = |part: u64| (part | self.neighbours(part)) & within;
+        let mut part = grow(grow(start));
+        loop {
+            let grown = grow(grow(part));
+            if grown == part {
+                return part;
+            }
+            part = grown;
+        }
+    }
+
+    /// Removes these cells from a full board, and lets the rest fall.
+    pub fn fall(&self, board: &mut Board, cleared: Cells) {
+        match board {
+            Board::Listed(gems) => *gems = self.grid.after_fall(gems, cleared),
+            Board::Bits { by_gem, holes } => {
+                let (by_gem, mut left) =
+                    (&mut by_gem[..self.level.gems().len()], cleared.words()[0]);
+                // From the top down, so that the cells still to be removed do not move.
+                while let Some(cell) = left.checked_ilog2() {
+                    left ^= 1 << cell;
+                    let from_here_up = self.left_column << cell;
+                    let above = from_here_up ^ (1 << cell);
+                    for bits in &mut *by_gem {
+                        *bits = (*bits & !from_here_up) | (*bits & above) >> self.grid.columns;
+                    }
+                }
+                *holes = by_gem.iter().fold(self.all, |holes, bits| holes & !bits);
+            }
+        }
+    }
+
+    pub fn gathered(&self, board: &Board, gem: Gem) -> Gathered {
+        let wild = self.wild.unwrap_or(gem);
+        match board {
+            Board::Listed(gems) => Gathered {
+                cells: gems.iter().filter(|&&other| other == gem || other == wild).count(),
+                links: 0,
+            },
+            Board::Bits { by_gem, .. } => {
+                let cells = by_gem[gem.index()] | by_gem[wild.index()];
+                let [right, _, up, _] = self.shifts(cells);
+                let links = (cells & right).count_ones() + (cells & up).count_ones();
+                Gathered { cells: cells.count_ones() as usize, links: links as usize }
+            }
+        }
+    }
+}
+
+impl Board {
+    /// Fills each hole with the gem that `draw` gives for its cell's number.
+    #[inline(always)]
+    pub fn fill(&mut self, mut draw: impl FnMut(usize) -> Gem) {
+        match self {
+            Self::Bits { by_gem, holes } => {
+                let mut left = std::mem::take(holes);
+                while left != 0 {
+                    let gem = draw(left.trailing_zeros() as usize);
+                    by_gem[gem.index() % MAX_GEM_KINDS] |= left & left.wrapping_neg();
+                    left &= left - 1;
+                }
+            }
+            Self::Listed(gems) => {
+                for (cell, gem) in gems.iter_mut().enumerate() {
+                    if *gem == Gem::UNSEEN {
+                        *gem = draw(cell);
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn holes(&self) -> usize {
+        match self {
+            Self::Bits { holes, .. } => holes.count_ones() as usize,
+            Self::Listed(gems) => gems.iter().filter(|&&gem| gem == Gem::UNSEEN).count(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{games, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn bitboards_clear_and_fall_as_the_reference_does(
+            rules in games(8),
+            picks in proptest::collection::vec(0..48_usize, 64),
+            commonest in 2..16_usize,
+        ) {
+            let level = &rules.levels()[0];
+            let layout = Layout::new(level);
+            let gem_at = |cell: usize| Gem::from_index(picks[cell] % commonest % level.gems().len());
+            let gems: Vec<_> = (0..level.grid().cell_count()).map(gem_at).collect();
+            let (mut board, mut groups) = (layout.empty_board(), Vec::new());
+            board.fill(gem_at);
+            layout.find_groups(&board, &mut groups);
+            groups.sort_by_key(|&(gem, cells)| (cells.lowest(), gem));
+            prop_assert_eq!(&groups, &find_groups(level, &gems));
+
+            let cleared = groups.iter().fold(Cells::default(), |all, &(_, cells)| all.union(cells));
+            let fallen = level.grid().after_fall(&gems, cleared);
+            layout.fall(&mut board, cleared);
+            if let Board::Bits { by_gem, holes } = board {
+                for (cell, gem) in fallen.iter().enumerate() {
+                    let bits = by_gem.get(gem.index()).unwrap_or(&holes);
+                    prop_assert_eq!(bits >> cell & 1, 1);
+                }
+                let set_bits: u32 = by_gem.iter().chain([&holes]).map(|bits| bits.count_ones()).sum();
+                prop_assert_eq!(set_bits as usize, gems.len());
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The tables of a game with scatters or free spins. They are empty for any other.
+
+use super::columns::{Column, Section};
+use super::details::{buckets, quantiles};
+use crate::math::level::FeatureFigures;
+use crate::report::format::{one_in, percent, percent_within};
+use crate::report::table::Table;
+
+/// The plain mean, split by where it was won.
+pub(super) fn rtp_by_source(columns: &[Column<'_>]) -> Table {
+    let mut section = Section::new("RTP of these rounds", columns);
+    if columns
+        .iter()
+        .any(|column| column.figures.feature.is_some() || column.figures.scatter_rtp > 0.0)
+    {
+        section.row("paid spin", |level| percent(level.paid_spin_rtp));
+        section.row("scatter", |level| percent(level.scatter_rtp));
+        section.row_where("feature", |column| Some(percent(column.figures.feature.as_ref()?.rtp)));
+        section.row("together", |level| percent(level.rtp));
+    }
+    section.table
+}
+
+fn row(section: &mut Section<'_>, label: &str, figure: impl Fn(&FeatureFigures) -> Option<String>) {
+    section.row_where(label, |column| figure(column.figures.feature.as_ref()?));
+}
+
+/// The rows that belong in the shortest summary.
+pub(super) fn add_trigger_rows(section: &mut Section<'_>) {
+    section.row_where("feature triggers", |column| {
+        let feature = column.figures.feature.as_ref()?;
+        Some(match column.figures.rounds - feature.triggers {
+            _ if feature.triggers == 0 => "not seen".into(),
+            0 => "every round".into(),
+            _ => one_in(feature.trigger_probability),
+        })
+    });
+    row(section, "spins a feature", |feature| Some(format!("{:.2}", feature.spins_per_trigger?)));
+    row(section, "mean feature win", |feature| Some(format!("{:.2}x", feature.mean_win?)));
+}
+
+pub(super) fn tables(columns: &[Column<'_>]) -> Vec<Table> {
+    let mut section = Section::new("Free spins", columns);
+    row(&mut section, "feature", |feature| Some(feature.name.clone()));
+    row(&mut section, "RTP, ±95%", |feature| {
+        Some(percent_within(feature.rtp, feature.rtp_ci95[1] - feature.rtp))
+    });
+    row(&mut section, "trigger chance, 95% interval", |feature| {
+        let [low, high] = feature.trigger_probability_ci95.map(|end| 100.0 * end);
+        Some(format!("{low:.4} to {high:.4}%"))
+    });
+    let of_spins = |count: u64, feature: &FeatureFigures| {
+        (feature.spins > 0).then(|| percent(count as f64 / feature.spins as f64))
+    };
+    row(&mut section, "spins that pay", |feature| of_spins(feature.hits, feature));
+    row(&mut section, "spins that win more spins", |feature| of_spins(feature.retriggers, feature));
+    row(&mut section, "biggest feature win", |feature| Some(feature.max_pay.to_string()));
+    vec![
+        section.table,
+        quantiles("Feature win at quantile", columns, |level| {
+            Some(&level.feature.as_ref()?.quantiles)
+        }),
+        buckets("Features by win", columns, |level| Some(&level.feature.as_ref()?.buckets)),
+    ]
+}
