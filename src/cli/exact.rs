@@ -4,24 +4,25 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::{Threads, level_number};
+use super::arguments::{LevelChoice, Threads};
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
 use super::output::Console;
-use crate::math::exact::IndependentBoard;
-use crate::report::exact::exact_table;
-use crate::report::format::{BOLD, styled};
+use super::progress::with_bar;
+use crate::math::exact::ExactMethod;
+use crate::math::run::RunControl;
+use crate::report::exact::write_exact;
 
-/// Compute the odds of the first drop, which is the first board without drills, with no sampling
+/// Compute odds with no sampling: of whole rounds on reel strips, and otherwise of the first drop
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall exact duobao --level 2")]
 pub(super) struct Exact {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// Only this level [default: every level]
-    #[arg(long, value_name = "L", value_parser = level_number)]
-    level: Option<u8>,
+    /// Only this level, by its number or its name [default: every level]
+    #[arg(long, value_name = "L")]
+    level: Option<LevelChoice>,
     #[command(flatten)]
     threads: Threads,
 }
@@ -29,31 +30,29 @@ pub(super) struct Exact {
 impl Exact {
     pub fn run(self, console: &mut Console) -> Outcome {
         let rules = load_rules(&self.rules)?;
-        let levels = chosen_levels(&rules, self.level)?;
-        let boards = levels
-            .iter()
-            .map(|level| IndependentBoard::new(&rules, level))
-            .collect::<Result<Vec<_>, _>>()?;
+        let levels = chosen_levels(&rules, LevelChoice::number(self.level.as_ref(), &rules)?)?;
+        // Any level's refusal comes before the work on the first.
+        let methods = levels.iter().map(|level| ExactMethod::new(&rules, level));
+        let methods = methods.collect::<Result<Vec<_>, _>>()?;
         self.threads.start()?;
-        let drops = boards.iter().map(IndependentBoard::first_drop);
-        if console.json {
-            console.json_line(&json!({"results": drops.collect::<Vec<_>>()}))?;
-            return Ok(Exit::Success);
-        }
-        for (level, drop) in levels.iter().zip(drops) {
-            let exactly = |fraction: Option<f64>| {
-                fraction.map_or("unknown".into(), |fraction| format!("{:.6}%", 100.0 * fraction))
+
+        let (control, mut results) = (RunControl::default(), Vec::new());
+        for (level, method) in levels.iter().zip(methods) {
+            let label = format!("level {}", level.number());
+            let odds = match method.stops() {
+                Some(stops) => with_bar(&label, Some(stops), &control, || method.run(&control)),
+                None => method.run(&control),
             };
-            let title = styled(BOLD, format!("{}, level {}", rules.name(), level.number()));
-            writeln!(
-                console,
-                "{title}, first drop: RTP {}, hit probability {}",
-                exactly(drop.rtp),
-                exactly(drop.hit_probability)
-            )?;
-            drop.notes.iter().try_for_each(|note| writeln!(console, "note: {note}"))?;
-            writeln!(console, "{}", exact_table(level, &drop))?;
-            console.flush()?;
+            let odds = odds.expect("nothing asks this run to stop");
+            if console.json {
+                results.push(odds);
+            } else {
+                write_exact(console, &rules, level, &odds)?;
+                console.flush()?;
+            }
+        }
+        if console.json {
+            console.json_line(&json!({"results": results}))?;
         }
         Ok(Exit::Success)
     }

@@ -4,6 +4,7 @@ mod audit;
 mod cluster;
 mod docs;
 mod estimates;
+mod exact;
 mod hostile;
 mod operator;
 mod postgres;

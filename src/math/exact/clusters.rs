@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::misses::Colour;
+use super::colours::Colour;
 
 /// Tables have an entry for every set of cells, and each paying size takes a few seconds.
 const MOST_CELLS: usize = 25;
@@ -34,11 +34,11 @@ pub(super) fn miss_probability(width: usize, lines: usize, colours: &[Colour]) -
     }
     let starts = (0..lines).map(|line| 1 << (line * width)).sum();
     let board = Board { width, lines, starts, all: (1 << (width * lines)) - 1 };
-    let (largest, clusters) = board.survey();
+    let (largest, clusters) = board.list_sets();
     let mut weights = vec![0.0; largest.len()];
     for least in paying_sizes {
         let factors = board.factors(least, &largest, &clusters);
-        for &cluster in clusters.iter().skip(least.into()).flatten() {
+        for &cluster in clusters.iter().skip(least).flatten() {
             let alike = colours.iter().filter(|colour| colour.pays_from == Some(least));
             let chance =
                 |colour: &Colour| cells(cluster).map(|cell| colour.chances[cell]).product::<f64>();
@@ -77,7 +77,7 @@ impl Board {
     }
 
     /// For every set, the size of its largest connected part; and the connected sets by size.
-    fn survey(&self) -> (Vec<u8>, Vec<Vec<Set>>) {
+    fn list_sets(&self) -> (Vec<u8>, Vec<Vec<Set>>) {
         let mut largest = vec![0_u8; self.all as usize + 1];
         let mut clusters = vec![Vec::new(); self.width * self.lines + 1];
         for set in 1..=self.all {
@@ -128,15 +128,15 @@ impl Board {
 
     /// Each cluster's factor for a gem that pays from `least` cells. That of one cell is 1, and those
     /// up to `least` are 0. From there the cuts of a cluster must add up to 0, which gives its factor.
-    fn factors(&self, least: u8, largest: &[u8], clusters: &[Vec<Set>]) -> Vec<f64> {
+    fn factors(&self, least: usize, largest: &[u8], clusters: &[Vec<Set>]) -> Vec<f64> {
         let mut factors = vec![0.0; largest.len()];
         clusters[1].iter().for_each(|&cell| factors[cell as usize] = 1.0);
-        for of_one_size in clusters.iter().skip(least.into()) {
+        for of_one_size in clusters.iter().skip(least) {
             let distinct =
                 of_one_size.par_iter().filter(|&&set| self.images(set).all(|image| image >= set));
             let factor = |&set: &Set| {
                 let mut term = |first: Set| {
-                    if largest[(set ^ first) as usize] < least {
+                    if usize::from(largest[(set ^ first) as usize]) < least {
                         factors[first as usize]
                     } else {
                         0.0

@@ -29,14 +29,14 @@ const NEW_BORDER: u8 = 1;
 const LEFT_BECOMES_BORDER: u8 = 1;
 const BELOW_BECOMES_BORDER: u8 = 2;
 
-pub(super) struct Counter {
+pub(super) struct PartCounter {
     width: usize,
     cells: usize,
     /// For each place in a line, the frontiers before it and their moves.
     places: Vec<(Vec<Frontier>, Vec<Move>)>,
 }
 
-impl Counter {
+impl PartCounter {
     pub fn new(width: usize, lines: usize) -> Self {
         let mut places: Vec<(Vec<Frontier>, Vec<Move>)> =
             (0..width).map(|_| Default::default()).collect();

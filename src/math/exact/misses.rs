@@ -8,14 +8,12 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{IndependentBoard, clusters};
-use crate::game::rules::Pay;
+use super::colours::Colour;
 
 /// Two steps' vectors take 8 bytes an entry.
 const MOST_ENTRIES: usize = 190_000_000;
 const MOST_LOOKUPS: usize = 12_000_000_000;
 const MOST_PLANNED_MOVES: usize = 14_000_000;
-const TOO_MANY: &str = "the board has too many states for 20 seconds and 2 GB";
 
 /// The colour of a cell off the board, or of one that no later cell touches.
 const NO_COLOUR: u8 = u8::MAX;
@@ -28,14 +26,6 @@ type Colouring = [u8; 8];
 struct Pieces {
     first: [u8; 8],
     size: [u8; 8],
-}
-
-pub(super) struct Colour {
-    pub chances: Vec<f64>,
-    /// The least size that pays. Gems that never pay are one colour, whose cells join nothing.
-    pub pays_from: Option<u8>,
-    /// The first colour with the same chances and size. Swapping such colours changes nothing.
-    class: u8,
 }
 
 /// One cell's moves into each of the next colourings, and that colouring's number of entries.
@@ -72,14 +62,9 @@ impl<T: Copy + Eq + std::hash::Hash> Numbering<T> {
     }
 }
 
-pub(super) fn miss_probability(board: &IndependentBoard<'_>) -> Result<f64, &'static str> {
-    if board.has_wilds() {
-        return Err("wilds join the groups of different gems");
-    }
-    let colours = colours(board)?;
-    let Some(steps) = plan(board, &colours) else {
-        return clusters::miss_probability(board.width, board.lines, &colours).ok_or(TOO_MANY);
-    };
+/// The colours' chances are by cell, in the order of the sweep. `None` if it would cost too much.
+pub(super) fn miss_probability(width: usize, lines: usize, colours: &[Colour]) -> Option<f64> {
+    let steps = plan(width, lines, colours)?;
     let mut sums = vec![vec![1.0]];
     for step in steps {
         let gather = |(entries, moves): &(usize, Vec<Move>)| {
@@ -95,39 +80,16 @@ pub(super) fn miss_probability(board: &IndependentBoard<'_>) -> Result<f64, &'st
         };
         sums = step.arrivals.par_iter().map(gather).collect();
     }
-    Ok(sums.iter().flatten().sum())
-}
-
-pub(super) fn colours(board: &IndependentBoard<'_>) -> Result<Vec<Colour>, &'static str> {
-    let mut colours: Vec<Colour> = Vec::new();
-    for ((_, kind), chances) in board.level.gems().zip(&board.chances) {
-        let unpaid = kind.pays().iter().take_while(|&&pay| pay == Pay::ZERO).count();
-        if kind.pays()[unpaid..].contains(&Pay::ZERO) {
-            return Err("a gem pays nothing for a larger group than one that it pays for");
-        }
-        let pays_from =
-            (unpaid < kind.pays().len()).then_some((board.level.min_group() + unpaid) as u8);
-        if let Some(inert) =
-            colours.iter_mut().find(|colour| colour.pays_from.or(pays_from).is_none())
-        {
-            inert.chances.iter_mut().zip(chances).for_each(|(sum, chance)| *sum += chance);
-        } else {
-            let alike = colours
-                .iter()
-                .position(|colour| (&colour.chances, colour.pays_from) == (chances, pays_from));
-            colours.push(Colour {
-                chances: chances.clone(),
-                pays_from,
-                class: alike.unwrap_or(colours.len()) as u8,
-            });
-        }
-    }
-    Ok(colours)
+    Some(sums.iter().flatten().sum())
 }
 
 /// `None` if it would cost too much.
-fn plan(board: &IndependentBoard<'_>, colours: &[Colour]) -> Option<Vec<Step>> {
-    let (width, cells) = (board.width, board.width * board.lines);
+fn plan(width: usize, lines: usize, colours: &[Colour]) -> Option<Vec<Step>> {
+    let cells = width * lines;
+    // A colour's class is the first colour with its chances and size. Swapping those changes nothing.
+    let class_of =
+        |colour: &Colour| colours.iter().take_while(|&other| other != colour).count() as u8;
+    let classes: Vec<_> = colours.iter().map(class_of).collect();
     let mut colourings = vec![[NO_COLOUR; 8]];
     // Colourings whose neighbours match in the same places share a list of pieces.
     let mut pieces = FxHashMap::from_iter([(
@@ -153,7 +115,7 @@ fn plan(board: &IndependentBoard<'_>, colours: &[Colour]) -> Option<Vec<Step>> {
                 let mut next = colouring;
                 next[place] = index;
                 forgotten.inspect(|&place| next[place] = NO_COLOUR);
-                let next = least_alike(next, colours);
+                let next = renamed_in_order(next, &classes);
                 let table =
                     kinds.number((pattern(colouring), pattern(next), joins, colour.pays_from));
                 let to = next_colourings.number(next) as usize;
@@ -198,15 +160,14 @@ fn pattern(colouring: Colouring) -> u8 {
 }
 
 /// Renames the colours of each class in the order in which they appear.
-fn least_alike(colouring: Colouring, colours: &[Colour]) -> Colouring {
+fn renamed_in_order(colouring: Colouring, classes: &[u8]) -> Colouring {
     let (mut renamed, mut taken) = ([NO_COLOUR; 16], 0_u16);
     colouring.map(|old| {
-        let Some(colour) = colours.get(usize::from(old)) else { return NO_COLOUR };
+        let Some(&class) = classes.get(usize::from(old)) else { return NO_COLOUR };
         if renamed[usize::from(old)] == NO_COLOUR {
-            let is_free = |&other: &u8| {
-                colours[usize::from(other)].class == colour.class && taken >> other & 1 == 0
-            };
-            let new = (colour.class..=colours.len() as u8 - 1).find(is_free).unwrap_or(old);
+            let is_free =
+                |&other: &u8| classes[usize::from(other)] == class && taken >> other & 1 == 0;
+            let new = (class..classes.len() as u8).find(is_free).unwrap_or(old);
             (renamed[usize::from(old)], taken) = (new, taken | 1 << new);
         }
         renamed[usize::from(old)]
@@ -227,7 +188,7 @@ impl Pieces {
         self,
         place: usize,
         joins: [bool; 2],
-        pays_from: Option<u8>,
+        pays_from: Option<usize>,
         forgotten: Option<usize>,
     ) -> Option<Self> {
         let Self { first: mut marks, size: mut sizes } = self;
@@ -238,7 +199,7 @@ impl Pieces {
             .flatten()
             .map(|&first| self.size[usize::from(first)])
             .sum::<u8>();
-        if pays_from.is_some_and(|least| size >= least) {
+        if pays_from.is_some_and(|least| usize::from(size) >= least) {
             return None;
         }
         for cell in

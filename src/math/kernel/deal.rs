@@ -1,64 +1,68 @@
-//! Turns one block of each round's keystream into gems on its tape.
+//! Turns one block of each spin's keystream into gems on its tape.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::events::label;
-use super::keystream::{BlockInput, SignedWords, WAYS, Words, signed};
-use super::plan::{BLOCK_WORDS, Code, Half, Patch, Plan};
-use super::queue::{LABEL, Lanes, Queue, tape_field};
+use super::keystream::{
+    BLOCK_WORDS, BatchKey, Blocks, INTERLEAVED, Words, empty_blocks, low_labels, make_blocks,
+    signed,
+};
+use super::plan::Plan;
+use super::planes::{Code, Lanes, MAX_PLANES, bits};
+use super::queue::{BATCH_SPINS, LABEL, Queue, label, tape_field};
+use super::tape::{Half, Patch, TapePlan};
 use crate::game::board::Gem;
-use crate::game::fair::{Key, Nonce, Stream};
+use crate::game::fair::Stream;
 
-/// Deals to the rounds of one batch, whose nonces share their high 32 bits.
+/// The keystreams of a batch's spins that are labelled `DISCARDED_A_WORD`.
+pub(super) struct ScalarStreams {
+    streams: Vec<Stream>,
+    /// By slot, such a spin's index in `streams`.
+    index_of: Vec<u16>,
+}
+
+impl Default for ScalarStreams {
+    fn default() -> Self {
+        Self { streams: Vec::new(), index_of: vec![0; BATCH_SPINS] }
+    }
+}
+
+/// Deals to the spins of one batch.
 pub(super) struct Dealer<'a> {
-    pub key: &'a Key,
-    pub plan: &'a Plan,
-    pub first_nonce: u64,
-    /// The keystreams of the rounds that are `OFF_BEAT`.
-    pub streams: &'a mut Vec<Stream>,
-    /// By slot, such a round's index in `streams`.
-    pub stream_of: &'a mut [u16],
+    key: BatchKey<'a>,
+    tape: &'a TapePlan,
+    scalar: &'a mut ScalarStreams,
 }
 
 #[simd]
 pub(super) fn deal<S: Simd, const PLANES: usize>(
     simd: S,
+    plan: &Plan,
     dealer: &mut Dealer<'_>,
     block: usize,
     queue: &mut Queue,
 ) {
-    let plan = dealer.plan;
-    let input = BlockInput::new(dealer.key.bytes(), block, (dealer.first_nonce >> 32) as u32);
-    let lanes = Words::<S>::LEN;
-    let mut words = [[SignedWords::<S>::splat(simd, 0); BLOCK_WORDS]; WAYS];
-    for at in (0..queue.len).step_by(WAYS * lanes) {
-        let mut labels = [Words::<S>::splat(simd, 0); WAYS];
-        let mut nonces = labels;
-        for way in 0..WAYS {
-            let low: Words<S> = queue.load(simd, LABEL, at + way * lanes).bitcast();
-            let high: Words<S> = queue.load(simd, LABEL, at + way * lanes + lanes / 2).bitcast();
-            labels[way] = low.unzip_low(high);
-            nonces[way] = (labels[way] & label::SLOT as u32) + dealer.first_nonce as u32;
-        }
-        input.blocks(simd, nonces, &mut words);
+    let (tape, input, lanes) = (dealer.tape, dealer.key.block(block), Words::<S>::LEN);
+    let mut words = empty_blocks(simd);
+    for at in (0..queue.len).step_by(INTERLEAVED * lanes) {
+        let labels = low_labels(simd, queue, at);
+        make_blocks(simd, &input, &dealer.key.low_nonces::<S>(labels), &mut words);
 
         let mut suspects = 0;
-        for way in 0..WAYS {
-            let mut highest = words[way][0];
-            for &word in &words[way] {
+        for vector in 0..INTERLEAVED {
+            let mut highest = words[vector][0];
+            for &word in &words[vector] {
                 highest = highest.max(word);
             }
-            let off_beat = (labels[way] & label::OFF_BEAT as u32).simd_ne(0);
-            suspects |=
-                (highest.simd_gt(plan.highest_safe_word) | off_beat).to_bitmask() << (way * lanes);
+            let discarded_earlier = (labels[vector] & label::DISCARDED_A_WORD as u32).simd_ne(0);
+            let suspect = highest.simd_gt(tape.highest_safe_word) | discarded_earlier;
+            suspects |= suspect.to_bitmask() << (vector * lanes);
         }
-        for patch in &plan.blocks[block].patches {
+        for patch in &tape.blocks[block].patches {
             write_patch::<S, PLANES>(simd, plan.kinds, patch, &words, queue, at);
         }
-        while suspects != 0 {
-            dealer.deal_again::<PLANES>(block, queue, at + suspects.trailing_zeros() as usize);
-            suspects &= suspects - 1;
+        for lane in bits(suspects) {
+            dealer.deal_again(PLANES, block, queue, at + lane);
         }
     }
 }
@@ -68,18 +72,18 @@ fn write_patch<S: Simd, const PLANES: usize>(
     simd: S,
     kinds: usize,
     patch: &Patch,
-    words: &[[SignedWords<S>; BLOCK_WORDS]; WAYS],
+    words: &Blocks<S>,
     queue: &mut Queue,
     at: usize,
 ) {
     let low = draw_half::<S, PLANES>(simd, kinds, &patch.halves[0], words);
     let high = draw_half::<S, PLANES>(simd, kinds, &patch.halves[1], words);
     for plane in 0..PLANES {
-        let field = tape_field::<PLANES>(patch.tape_word, plane);
-        for way in 0..WAYS {
-            let (first, second) = low[way][plane].interleave(high[way][plane]);
+        let field = tape_field(PLANES, patch.tape_word, plane);
+        for vector in 0..INTERLEAVED {
+            let (first, second) = low[vector][plane].interleave(high[vector][plane]);
             for (index, drawn) in [first, second].into_iter().enumerate() {
-                let at = at + (2 * way + index) * Lanes::<S>::LEN;
+                let at = at + (2 * vector + index) * Lanes::<S>::LEN;
                 let mut cells: Lanes<S> = drawn.bitcast();
                 if !patch.is_first {
                     cells |= queue.load(simd, field, at);
@@ -95,14 +99,14 @@ fn draw_half<S: Simd, const PLANES: usize>(
     simd: S,
     kinds: usize,
     half: &Half,
-    words: &[[SignedWords<S>; BLOCK_WORDS]; WAYS],
-) -> [[Words<S>; PLANES]; WAYS] {
+    words: &Blocks<S>,
+) -> [[Words<S>; PLANES]; INTERLEAVED] {
     let zero = Words::<S>::splat(simd, 0);
     let mut start = [zero; PLANES];
     for (plane, &cells) in start.iter_mut().zip(&half.start) {
         *plane = Words::<S>::splat(simd, cells);
     }
-    let mut planes = [start; WAYS];
+    let mut planes = [start; INTERLEAVED];
     for draw in &half.draws {
         let bit = Words::<S>::splat(simd, draw.bit);
         for gem in 1..1_usize << PLANES {
@@ -112,9 +116,10 @@ fn draw_half<S: Simd, const PLANES: usize>(
             // Adding or subtracting the bit, unlike XOR, compiles to one masked instruction.
             let flipped = gem.trailing_zeros() as usize;
             let sets = Code::of(Gem::from_index(gem)).has(flipped);
-            for way in 0..WAYS {
-                let passed = words[way][draw.word % BLOCK_WORDS].simd_gt(draw.thresholds[gem - 1]);
-                let (plane, change) = (&mut planes[way][flipped], passed.select(bit, zero));
+            for vector in 0..INTERLEAVED {
+                let passed =
+                    words[vector][draw.word % BLOCK_WORDS].simd_gt(draw.thresholds[gem - 1]);
+                let (plane, change) = (&mut planes[vector][flipped], passed.select(bit, zero));
                 *plane = if sets { *plane + change } else { *plane - change };
             }
         }
@@ -122,22 +127,25 @@ fn draw_half<S: Simd, const PLANES: usize>(
     planes
 }
 
-impl Dealer<'_> {
-    /// Deals the block afresh from `rand_chacha` to one round, and skips any discarded words.
+impl<'a> Dealer<'a> {
+    pub fn new(key: BatchKey<'a>, tape: &'a TapePlan, scalar: &'a mut ScalarStreams) -> Self {
+        scalar.streams.clear();
+        Self { key, tape, scalar }
+    }
+
+    /// Deals the block afresh from `rand_chacha` to one spin, and skips any discarded words.
     #[cold]
     #[inline(never)]
-    fn deal_again<const PLANES: usize>(&mut self, block: usize, queue: &mut Queue, index: usize) {
+    fn deal_again(&mut self, plane_count: usize, block: usize, queue: &mut Queue, index: usize) {
         let Some(label) = queue.field_mut(LABEL).get_mut(index) else { return };
-        let slot = label::slot(*label);
-        if *label & label::OFF_BEAT == 0 {
-            *label |= label::OFF_BEAT;
-            let nonce =
-                Nonce::new(self.first_nonce + slot as u64).expect("a batch holds valid nonces");
-            self.stream_of[slot] = self.streams.len() as u16;
-            self.streams.push(self.key.stream_from(nonce, (block * BLOCK_WORDS) as u64));
+        let (slot, ScalarStreams { streams, index_of }) = (label::slot(*label), &mut *self.scalar);
+        if *label & label::DISCARDED_A_WORD == 0 {
+            *label |= label::DISCARDED_A_WORD;
+            index_of[slot] = streams.len() as u16;
+            streams.push(self.key.stream_from(*label, block));
         }
-        let stream = &mut self.streams[usize::from(self.stream_of[slot])];
-        let block = &self.plan.blocks[block];
+        let stream = &mut streams[usize::from(index_of[slot])];
+        let block = &self.tape.blocks[block];
         let words = block.highest_kept_words.map(|highest| {
             loop {
                 let word = signed(stream.word());
@@ -148,7 +156,7 @@ impl Dealer<'_> {
         });
 
         for patch in &block.patches {
-            let (mut planes, mut cells) = ([0; PLANES], 0);
+            let (mut planes, mut cells) = ([0; MAX_PLANES], 0);
             for (half, shift) in patch.halves.iter().zip([0, 32]) {
                 for draw in &half.draws {
                     let passed =
@@ -161,9 +169,9 @@ impl Dealer<'_> {
                     }
                 }
             }
-            for (plane, bits) in planes.into_iter().enumerate() {
+            for (plane, bits) in planes.into_iter().enumerate().take(plane_count) {
                 let tape =
-                    &mut queue.field_mut(tape_field::<PLANES>(patch.tape_word, plane))[index];
+                    &mut queue.field_mut(tape_field(plane_count, patch.tape_word, plane))[index];
                 *tape = *tape & !cells | bits;
             }
         }

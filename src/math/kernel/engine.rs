@@ -7,9 +7,11 @@ use std::str::FromStr;
 use fearless_simd::{Level as Vectors, dispatch};
 
 use super::plan::Plan;
-use super::wave::{self, Buffers};
+use super::rounds::{Buffers, Rounds};
+use super::swap;
 use crate::game::fair::Nonce;
 use crate::game::round::Resolver;
+use crate::game::rules::{ColumnWeights, GemSource};
 use crate::input::text::excerpt;
 use crate::math::tally::Tally;
 
@@ -46,6 +48,11 @@ impl Engine {
     pub fn name(self) -> &'static str {
         self.name
     }
+
+    /// `None` for the reference resolver.
+    pub(super) fn vectors(self) -> Option<Vectors> {
+        self.vectors
+    }
 }
 
 impl FromStr for Engine {
@@ -67,22 +74,58 @@ impl fmt::Display for Engine {
     }
 }
 
-/// One thread's working memory, which any simulator may use.
+/// One thread's working memory, which any simulator may use. It is allocated on first use.
 #[derive(Default)]
 pub(crate) struct Scratch(Option<Buffers>);
+
+impl Scratch {
+    pub(super) fn buffers(&mut self) -> &mut Buffers {
+        self.0.get_or_insert_default()
+    }
+}
 
 /// Plays one level's rounds into tallies.
 pub(crate) struct LevelSimulator<'a> {
     resolver: Resolver<'a>,
     engine: Engine,
-    plan: Option<Plan>,
+    method: Method<'a>,
+}
+
+enum Method<'a> {
+    Reference,
+    Swaps(Vectors, &'a ColumnWeights),
+    Spins { paid: Box<Plan>, free: Option<Box<Plan>> },
+}
+
+impl<'a> Method<'a> {
+    /// `None` if the kernel cannot play the level or its feature.
+    fn tuned(resolver: &Resolver<'a>, vectors: Vectors) -> Option<Self> {
+        let (rules, level) = (resolver.rules, resolver.level);
+        let plan = |level| Plan::new(rules, level, vectors).map(Box::new);
+        let paid = plan(level)?;
+        if level.moves().is_some() {
+            return match level.source() {
+                GemSource::Weights(weights) => {
+                    swap::can_play(level).then_some(Self::Swaps(vectors, weights))
+                }
+                GemSource::Reels(_) => None,
+            };
+        }
+        let free = match rules.feature_of(level) {
+            Some(feature) => Some(plan(feature)?),
+            None => None,
+        };
+        Some(Self::Spins { paid, free })
+    }
 }
 
 impl<'a> LevelSimulator<'a> {
-    /// A board beyond the kernel's reach gets the reference resolver, whatever was asked for.
+    /// A level beyond the kernel's reach gets the reference resolver, whatever was asked for.
     pub fn new(resolver: Resolver<'a>, asked: Engine) -> Self {
-        let plan = asked.vectors.and_then(|_| Plan::new(resolver.rules, resolver.level));
-        Self { resolver, engine: if plan.is_some() { asked } else { Engine::REFERENCE }, plan }
+        match asked.vectors.and_then(|vectors| Method::tuned(&resolver, vectors)) {
+            Some(method) => Self { resolver, engine: asked, method },
+            None => Self { resolver, engine: Engine::REFERENCE, method: Method::Reference },
+        }
     }
 
     pub fn engine(&self) -> Engine {
@@ -95,19 +138,19 @@ impl<'a> LevelSimulator<'a> {
 
     /// Every number in `nonces` must be a valid nonce.
     pub fn play(&self, nonces: Range<u64>, scratch: &mut Scratch, tally: &mut Tally) {
-        if let (Some(vectors), Some(plan)) = (self.engine.vectors, &self.plan) {
-            if self.resolver.level.moves().is_some() {
-                return dispatch!(vectors, simd => super::swapper::play(simd, &self.resolver, nonces, tally));
+        let resolver = &self.resolver;
+        match &self.method {
+            Method::Reference => {
+                for nonce in nonces.flat_map(Nonce::new) {
+                    tally.add_round(resolver.rules, resolver.level, &resolver.round(nonce));
+                }
             }
-            let buffers = scratch.0.get_or_insert_with(Buffers::new);
-            dispatch!(vectors, simd => wave::play(simd, &self.resolver, plan, nonces, buffers, tally));
-        } else {
-            for nonce in nonces.flat_map(Nonce::new) {
-                tally.add_round(
-                    self.resolver.rules,
-                    self.resolver.level,
-                    &self.resolver.round(nonce),
-                );
+            Method::Swaps(vectors, weights) => {
+                dispatch!(*vectors, simd => swap::play(simd, resolver, weights, nonces, tally));
+            }
+            Method::Spins { paid, free } => {
+                let (free, buffers) = (free.as_deref(), scratch.buffers());
+                Rounds { resolver, paid, free, buffers, tally }.play(nonces);
             }
         }
     }

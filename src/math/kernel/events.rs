@@ -1,55 +1,106 @@
-//! What the vectors tell the scalar half of the kernel: one word for each group.
+//! What the vectors tell the scalar half of the kernel.
 
 use std::mem;
 
 use fearless_simd::prelude::*;
 
-use super::plan::MAX_SIDE;
-use super::queue::{BATCH_ROUNDS, Lanes, Which, packed};
+use super::planes::{Code, LaneMask, Lanes, packed};
+use super::queue::{PADDED_SPINS, label};
+use crate::game::board::Shape;
+use crate::input::limits::MAX_LIST_ENTRIES;
 
-/// The bits of a round's label. An event is a label with a group's size, gem and shape added.
-pub(super) mod label {
-    /// The round's place in its batch.
-    pub const SLOT: u64 = super::BATCH_ROUNDS as u64 - 1;
-    pub const SIZE_SHIFT: u32 = 16;
-    pub const CODE_SHIFT: u32 = 23;
-    pub const SHAPE_SHIFT: u32 = 27;
-    /// The round may have discarded a word, so its draws no longer line up with the blocks.
-    pub const OFF_BEAT: u64 = 1 << 31;
-    pub const ONE_STEP: u64 = 1 << 32;
-    pub const STEPS: u64 = 0xffff * ONE_STEP;
-    pub const ONE_PAYING_STEP: u64 = 1 << 48;
+/// A spin's end has its scatters in place of a size, and its multiplier gems from this bit on.
+pub(super) const END_GEMS_SHIFT: u32 = label::CODE_SHIFT;
 
-    pub fn slot(label: u64) -> usize {
-        (label & SLOT) as usize
+/// A spin's label with something that was found on its board.
+#[derive(Clone, Copy)]
+pub(super) struct Event(pub u64);
+
+impl Event {
+    pub fn slot(self) -> usize {
+        label::slot(self.0)
+    }
+
+    /// The spin's steps so far, with the one that this event is part of.
+    pub fn step(self) -> u16 {
+        (self.0 >> label::STEPS_SHIFT) as u16
+    }
+
+    pub fn size(self) -> usize {
+        (self.0 >> label::SIZE_SHIFT) as usize % 128
+    }
+
+    pub fn code(self) -> Code {
+        Code((self.0 >> label::CODE_SHIFT) as usize % 16)
+    }
+
+    /// An index into `Shape::ALL`.
+    pub fn shape(self) -> usize {
+        const _: () = assert!(Shape::ALL.len() <= 8);
+        (self.0 >> label::SHAPE_SHIFT) as usize % 8
+    }
+
+    pub fn multiplier_gems(self) -> usize {
+        (self.0 >> END_GEMS_SHIFT) as usize % 128
     }
 }
 
-/// The groups found in one pass, with each round's in order.
 #[derive(Default)]
 pub(super) struct Events {
+    /// These three are from one pass, in which each spin took one step.
+    pub drills: EventList,
+    pub groups: EventList,
+    pub clearing_scatters: EventList,
+    /// The last boards whose scatters or multiplier gems matter, from the whole batch.
+    pub ends: EventList,
+}
+
+/// It always has room for one event from each spin of a batch.
+pub(super) struct EventList {
     events: Vec<u64>,
+    /// Each event's cells, if the plan needs them.
+    cells: Vec<u64>,
     len: usize,
 }
 
-impl Events {
-    /// For one vector of boards, none of which has more groups than cells.
+impl Default for EventList {
+    fn default() -> Self {
+        Self { events: vec![0; PADDED_SPINS], cells: vec![0; PADDED_SPINS], len: 0 }
+    }
+}
+
+impl EventList {
+    /// For the groups of one vector of boards. No board has more than paylines can give.
     #[inline(always)]
     pub fn make_room(&mut self) {
-        const MOST: usize = 8 * (MAX_SIDE * MAX_SIDE + 1);
-        if self.events.len() < self.len + MOST {
-            self.events.resize(2 * (self.len + MOST), 0);
+        if self.events.len() < self.len + 8 * (MAX_LIST_ENTRIES + 1) {
+            self.grow();
         }
     }
 
+    #[cold]
+    fn grow(&mut self) {
+        self.events.resize(2 * self.events.len(), 0);
+        self.cells.resize(self.events.len(), 0);
+    }
+
     #[inline(always)]
-    pub fn push<S: Simd>(&mut self, chosen: Which<S>, events: Lanes<S>) {
+    pub fn push<S: Simd>(&mut self, chosen: LaneMask<S>, events: Lanes<S>) {
         packed::<S>(chosen, events)
             .store_slice(&mut self.events[self.len..self.len + Lanes::<S>::LEN]);
         self.len += chosen.to_bitmask().count_ones() as usize;
     }
 
-    pub fn take(&mut self) -> &[u64] {
-        &self.events[..mem::take(&mut self.len)]
+    /// Sets the cells of the events that the next `push` adds.
+    #[inline(always)]
+    pub fn set_cells<S: Simd>(&mut self, chosen: LaneMask<S>, cells: Lanes<S>) {
+        packed::<S>(chosen, cells)
+            .store_slice(&mut self.cells[self.len..self.len + Lanes::<S>::LEN]);
+    }
+
+    /// Empties the list, and gives its events with their cells.
+    pub fn take(&mut self) -> impl Iterator<Item = (Event, &u64)> + Clone {
+        let len = mem::take(&mut self.len);
+        self.events[..len].iter().map(|&event| Event(event)).zip(&self.cells[..len])
     }
 }

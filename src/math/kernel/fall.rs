@@ -1,57 +1,99 @@
-//! Makes the next boards, and keeps the rounds in which something may clear.
+//! Makes the next boards, and keeps the spins in which something may clear.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::links::may_clear;
-use super::plan::{EACH_BYTE, Plan};
-use super::queue::{HOLES, LABEL, Lanes, Queue, USED, board_field, splat, tape_field};
+use super::candidates::candidates;
+use super::events::{END_GEMS_SHIFT, EventList};
+use super::plan::Plan;
+use super::planes::{Boards, EACH_BYTE, LaneMask, Lanes, at_least, splat};
+use super::queue::{CANDIDATES, HOLES, LABEL, Queue, USED, board_field, label, tape_field};
 
-/// Moves rounds from `ready` to `active`. An `OPENING` board is the foot of its tape; a later one
-/// is the last with its holes closed and its columns filled up.
+/// Which boards a pass makes, and from where their new gems come.
+#[derive(Clone, Copy)]
+pub(super) struct Fill {
+    /// An opening board is all new gems. A later one is the last with its holes closed and its
+    /// columns filled up.
+    pub is_opening: bool,
+    /// How many words of tape the spins carry. Strips need none: their new gems were looked up
+    /// for this board alone, and wait where the tape's first word would be.
+    pub tape_words: usize,
+}
+
+/// Moves spins from `ready` to `active`, or ends them.
 #[simd]
-pub(super) fn advance<
-    S: Simd,
-    const PLANES: usize,
-    const DIRECTIONS: usize,
-    const OPENING: bool,
->(
+pub(super) fn advance<S: Simd, const PLANES: usize>(
     simd: S,
     plan: &Plan,
-    tape_words: usize,
+    fill: Fill,
     ready: &mut Queue,
     active: &mut Queue,
+    ends: &mut EventList,
 ) {
+    let Fill { is_opening, tape_words } = fill;
+    let all = splat(simd, plan.board);
     for at in (0..ready.len).step_by(Lanes::<S>::LEN) {
-        let mut used = splat(simd, 0);
-        let mut board = [used; PLANES];
-        let mut empty = splat(simd, plan.board);
-        let mut fresh = ready.load_planes::<S, PLANES>(simd, tape_field::<PLANES>(0, 0), at);
-        if !OPENING {
-            used = ready.load(simd, USED, at);
-            board = ready.load_planes::<S, PLANES>(simd, board_field(0), at);
-            empty ^= compact::<S, PLANES>(plan, &mut board, ready.load(simd, HOLES, at));
-            fresh = tape_from::<S, PLANES>(ready, at, tape_words, used);
+        let (live, label) = (ready.live(simd, at), ready.load(simd, LABEL, at));
+        let (mut going_on, mut used) = (live, splat(simd, 0));
+        let mut boards = Boards::<S, PLANES> { planes: [used; PLANES], all };
+        let mut empty = all;
+        let mut fresh = ready.load_planes::<S, PLANES>(simd, tape_field(PLANES, 0, 0), at);
+        if !is_opening {
+            let holes = ready.load(simd, HOLES, at);
+            going_on &=
+                holes.simd_ne(0) & !at_least::<S>(label >> label::STEPS_SHIFT, plan.max_steps);
+            boards.planes = ready.load_planes::<S, PLANES>(simd, board_field(0), at);
+            empty ^= compact::<S, PLANES>(plan, &mut boards.planes, holes);
+            if tape_words > 0 {
+                used = ready.load(simd, USED, at);
+                fresh = tape_from::<S, PLANES>(ready, at, tape_words, used);
+            }
         }
         for plane in 0..PLANES {
-            board[plane] |= fresh[plane] & empty;
+            boards.planes[plane] |= fresh[plane] & empty;
         }
 
-        let going_on = ready.live(simd, at) & may_clear::<S, PLANES, DIRECTIONS>(plan, &board);
+        let (candidates, may_clear) = candidates(plan, &boards);
+        going_on &= may_clear;
+        if plan.counts_last_board() {
+            note_ends(plan, &boards, label, live & !going_on, ends);
+        }
         let mut next = active.append::<S>(going_on);
-        next.put(LABEL, ready.load(simd, LABEL, at));
+        next.put(LABEL, label);
         next.put(USED, used);
-        for (plane, &bits) in board.iter().enumerate() {
-            next.put(board_field(plane), bits);
+        next.put(CANDIDATES, candidates);
+        for plane in 0..PLANES {
+            next.put(board_field(plane), boards.planes[plane]);
         }
         for word in 0..tape_words {
             for plane in 0..PLANES {
-                let field = tape_field::<PLANES>(word, plane);
+                let field = tape_field(PLANES, word, plane);
                 next.put(field, ready.load(simd, field, at));
             }
         }
     }
     ready.len = 0;
+}
+
+/// Notes the scatters and multiplier gems on the last boards of the spins that are `over`, where
+/// they could change the pay.
+#[inline(always)]
+fn note_ends<S: Simd, const PLANES: usize>(
+    plan: &Plan,
+    boards: &Boards<S, PLANES>,
+    label: Lanes<S>,
+    over: LaneMask<S>,
+    ends: &mut EventList,
+) {
+    let scatters = boards.cells_of(plan.last_board_scatter).count_ones();
+    let mut event = label | scatters << label::SIZE_SHIFT;
+    let mut matters = at_least::<S>(scatters, plan.least_scatters_at_end);
+    if plan.multiplier.is_some() {
+        let gems = boards.cells_of(plan.multiplier).count_ones();
+        event |= gems << END_GEMS_SHIFT;
+        matters |= gems.simd_ne(0) & (label >> label::STEPS_SHIFT).simd_ne(0);
+    }
+    ends.push::<S>(over & matters, event);
 }
 
 /// Drops every gem by the number of holes below it, and gives the cells that then hold one.
@@ -96,11 +138,11 @@ fn tape_from<S: Simd, const PLANES: usize>(
 ) -> [Lanes<S>; PLANES] {
     let simd = first_rows.token();
     let first_rows: S::i8s = first_rows.bitcast();
-    let mut low = queue.load_planes::<S, PLANES>(simd, tape_field::<PLANES>(tape_words - 1, 0), at);
+    let mut low = queue.load_planes::<S, PLANES>(simd, tape_field(PLANES, tape_words - 1, 0), at);
     let mut high = low;
     for word in (1..tape_words).rev() {
         let earlier = first_rows.simd_lt(8 * word as i8);
-        let below = queue.load_planes::<S, PLANES>(simd, tape_field::<PLANES>(word - 1, 0), at);
+        let below = queue.load_planes::<S, PLANES>(simd, tape_field(PLANES, word - 1, 0), at);
         for plane in 0..PLANES {
             high[plane] = by_column::<S>(earlier, low[plane], high[plane]);
             low[plane] = by_column::<S>(earlier, below[plane], low[plane]);

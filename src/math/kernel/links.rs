@@ -2,91 +2,73 @@
 
 use fearless_simd::prelude::*;
 
-use super::plan::{Code, Plan, STRIDES};
-use super::queue::{Lanes, Which, only, splat};
+use super::plan::{Plan, STRIDES};
+use super::planes::{Boards, Lanes, only, splat};
 use crate::game::board::Shape;
-use crate::game::rules::Matching;
 
-/// The links along which one layer's groups spread, in each direction.
-pub(super) struct Links<S: Simd, const DIRECTIONS: usize> {
+/// The links along which groups spread, in each direction. If `STRAIGHT`, only those in long runs.
+pub(super) struct Links<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> {
     along: [Lanes<S>; DIRECTIONS],
-    /// The cells that are not wild. A group needs one.
-    pub own: Lanes<S>,
-    /// At least one cell of every group, and few others.
-    pub seeds: Lanes<S>,
 }
 
-#[inline(always)]
-pub(super) fn cells_of<S: Simd, const PLANES: usize>(
-    plan: &Plan,
-    board: &[Lanes<S>; PLANES],
-    code: Code,
-) -> Lanes<S> {
-    let mut cells = splat(board[0].token(), plan.board);
-    for (plane, &bits) in board.iter().enumerate() {
-        cells &= bits ^ if code.has(plane) { 0 } else { u64::MAX };
-    }
-    cells
-}
-
-/// The boards with a drill or a seed. The others have settled.
-#[inline(always)]
-pub(super) fn may_clear<S: Simd, const PLANES: usize, const DIRECTIONS: usize>(
-    plan: &Plan,
-    board: &[Lanes<S>; PLANES],
-) -> Which<S> {
-    let mut found = splat(board[0].token(), 0);
-    if let Some(drill) = plan.drill {
-        found = cells_of::<S, PLANES>(plan, board, drill);
-    }
-    for &layer in &plan.layers {
-        found |= Links::<S, DIRECTIONS>::new(plan, board, layer).seeds;
-    }
-    found.simd_ne(0)
-}
-
-impl<S: Simd, const DIRECTIONS: usize> Links<S, DIRECTIONS> {
+impl<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> Links<S, DIRECTIONS, STRAIGHT> {
+    /// Without wilds, equal neighbours are linked, for all paying gems at once.
     #[inline(always)]
-    pub fn new<const PLANES: usize>(
-        plan: &Plan,
-        board: &[Lanes<S>; PLANES],
-        layer: Option<Code>,
-    ) -> Self {
-        let simd = board[0].token();
-        let mut own = splat(simd, plan.board);
-        let mut along = [own; DIRECTIONS];
-        if let (Some(gem), Some(wild)) = (layer, plan.wild) {
-            own = cells_of::<S, PLANES>(plan, board, gem);
-            along =
-                links_within::<S, DIRECTIONS>(plan, own | cells_of::<S, PLANES>(plan, board, wild));
-        } else {
-            if let Some(blocker) = plan.blocker {
-                own ^= cells_of::<S, PLANES>(plan, board, blocker);
+    pub fn of_all_gems<const PLANES: usize>(plan: &Plan, boards: &Boards<S, PLANES>) -> Self {
+        let mut paying = boards.all;
+        for &code in &plan.unmatched {
+            paying ^= boards.cells_of(Some(code));
+        }
+        let mut along = [paying; DIRECTIONS];
+        for direction in 0..DIRECTIONS {
+            along[direction] &= plan.linkable[direction];
+            for plane in boards.planes {
+                along[direction] &= !(plane ^ plane >> STRIDES[direction]);
             }
-            for way in 0..DIRECTIONS {
-                along[way] = own & plan.linkable[way];
-                for &plane in board {
-                    along[way] &= !(plane ^ plane >> STRIDES[way]);
-                }
+            if STRAIGHT {
+                along[direction] =
+                    long_runs::<S>(plan.min_group, along[direction], STRIDES[direction]);
             }
         }
+        Self { along }
+    }
 
-        if DIRECTIONS == 2 && plan.matching == Matching::Groups {
-            return Self {
-                along,
-                own,
-                seeds: group_seeds::<S>(plan.min_group, along[0], along[1]),
-            };
-        }
-        let mut seeds = splat(simd, 0);
-        for way in 0..DIRECTIONS {
-            along[way] = long_runs::<S>(plan.min_group, along[way], STRIDES[way]);
-            if layer.is_some() {
-                along[way] = runs_through::<S>(own, along[way], STRIDES[way]);
+    /// Wilds join different gems, so with them each gem's cells are linked apart.
+    #[inline(always)]
+    pub fn of_one_gem(plan: &Plan, own: Lanes<S>, wilds: Lanes<S>) -> Self {
+        let mut along = links_within::<S, DIRECTIONS>(plan, own | wilds);
+        if STRAIGHT {
+            for direction in 0..DIRECTIONS {
+                along[direction] =
+                    long_runs::<S>(plan.min_group, along[direction], STRIDES[direction]);
             }
-            seeds |= along[way];
         }
-        Self { along, own, seeds }
+        Self { along }
+    }
+
+    /// Drops the runs of wilds alone, which must not join a gem's runs into one group.
+    #[inline(always)]
+    pub fn through(mut self, own: Lanes<S>) -> Self {
+        if STRAIGHT {
+            for direction in 0..DIRECTIONS {
+                self.along[direction] =
+                    runs_through::<S>(own, self.along[direction], STRIDES[direction]);
+            }
+        }
+        self
+    }
+
+    /// At least one cell of every group, and few others.
+    #[inline(always)]
+    pub fn seeds(&self, plan: &Plan) -> Lanes<S> {
+        if !STRAIGHT {
+            return group_seeds::<S>(plan.min_group, self.along[0], self.along[1]);
+        }
+        let mut seeds = self.along[0];
+        for direction in 1..DIRECTIONS {
+            seeds |= self.along[direction];
+        }
+        seeds
     }
 
     /// Every cell that links connect to `cells`.
@@ -107,9 +89,9 @@ impl<S: Simd, const DIRECTIONS: usize> Links<S, DIRECTIONS> {
         // The carry of an addition climbs a whole run of upward links at once.
         let up = self.along[0];
         cells |= (((cells & up) + up) ^ up) | (cells >> 1 & up);
-        for way in 1..DIRECTIONS {
-            cells |= (cells & self.along[way]) << STRIDES[way]
-                | (cells >> STRIDES[way] & self.along[way]);
+        for direction in 1..DIRECTIONS {
+            cells |= (cells & self.along[direction]) << STRIDES[direction]
+                | (cells >> STRIDES[direction] & self.along[direction]);
         }
         cells
     }
@@ -121,8 +103,8 @@ fn links_within<S: Simd, const DIRECTIONS: usize>(
     cells: Lanes<S>,
 ) -> [Lanes<S>; DIRECTIONS] {
     let mut along = [cells; DIRECTIONS];
-    for way in 0..DIRECTIONS {
-        along[way] = cells & cells >> STRIDES[way] & plan.linkable[way];
+    for direction in 0..DIRECTIONS {
+        along[direction] = cells & cells >> STRIDES[direction] & plan.linkable[direction];
     }
     along
 }
@@ -137,7 +119,7 @@ fn group_seeds<S: Simd>(min_group: usize, up: Lanes<S>, right: Lanes<S>) -> Lane
         return up | right;
     }
     let right = right & !(right >> 1 & up & up >> 8);
-    let [_, inner, fork, star] = at_least::<S>([up, up << 1, right, right << 8]);
+    let [_, inner, fork, star] = in_at_least::<S>([up, up << 1, right, right << 8]);
     if min_group == 3 {
         return inner;
     }
@@ -147,7 +129,7 @@ fn group_seeds<S: Simd>(min_group: usize, up: Lanes<S>, right: Lanes<S>) -> Lane
         return fork | inner_up | inner_right;
     }
     let [by_inner, between_inner, ..] =
-        at_least::<S>([inner_up, inner_up << 1, inner_right, inner_right << 8]);
+        in_at_least::<S>([inner_up, inner_up << 1, inner_right, inner_right << 8]);
     if min_group == 5 {
         return star | between_inner | fork & by_inner;
     }
@@ -157,7 +139,7 @@ fn group_seeds<S: Simd>(min_group: usize, up: Lanes<S>, right: Lanes<S>) -> Lane
 
 /// The cells that are in at least one, two, three and four of the masks.
 #[inline(always)]
-fn at_least<S: Simd>([a, b, c, d]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
+fn in_at_least<S: Simd>([a, b, c, d]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
     let (one, two, three) = (a | b | c, a & b | c & (a | b), a & b & c);
     [one | d, two | one & d, three | two & d, three & d]
 }
@@ -194,12 +176,12 @@ pub(super) fn shape_of<S: Simd, const DIRECTIONS: usize>(plan: &Plan, group: Lan
     let mut runs = splat(simd, 0);
     let (mut cells, mut middles) = ([runs; DIRECTIONS], [runs; 2]);
     let along = links_within::<S, DIRECTIONS>(plan, group);
-    for way in 0..DIRECTIONS {
-        let links = long_runs::<S>(plan.min_group, along[way], STRIDES[way]);
-        let ends = links << STRIDES[way];
+    for direction in 0..DIRECTIONS {
+        let links = long_runs::<S>(plan.min_group, along[direction], STRIDES[direction]);
+        let ends = links << STRIDES[direction];
         runs += (links & !ends).count_ones();
-        cells[way] = links | ends;
-        middles[way % 2] |= links & ends;
+        cells[direction] = links | ends;
+        middles[direction % 2] |= links & ends;
     }
     let mut corner = splat(simd, 0);
     for pair in cells.chunks_exact(2) {

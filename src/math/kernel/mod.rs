@@ -1,57 +1,83 @@
 //! The tuned resolver: the very rounds that players get, many at a time, straight into a tally.
 //!
-//! It is written once over `fearless_simd`, which compiles it for each instruction set.
+//! It is written once over `fearless_simd`, which compiles it for each instruction set. It shares no
+//! algorithm with the reference resolver, so that each is a test of the other.
 //!
-//! - **Lanes are rounds.** All rounds of a level share a key and differ in their stream, so each
-//!   vector lane runs ChaCha20 for another nonce (`keystream`).
+//! - **A lane is a spin.** All spins of a level share a key and differ in their nonce and first
+//!   block, so each vector lane runs ChaCha20 for another one (`keystream`).
 //! - **A board is three or four `u64`**: bit planes of Gray-coded gem numbers, with a byte for each
-//!   column and a bit for each row. A draw is a few comparisons and no division (`deal`).
-//! - **The big matrix is a tape** in the same form, eight rows to a word. It is dealt one ChaCha20
-//!   block at a time, and only to the rounds that need more. Unused standby gems are never drawn.
-//! - **Groups come from links** between equal neighbours, for all gems at once. A test on the links
-//!   rules out boards without a group, and only the others get a flood fill (`links`, `clear`).
+//!   column and a bit for each row (`planes`).
+//! - **With weights, the big matrix is a tape** in the same form, eight rows to a word. It is dealt
+//!   one ChaCha20 block at a time, and only to the spins that need more (`tape`, `deal`).
+//! - **With strips, a column is looked up whole** in a table of what each stop shows (`reels`).
+//! - **A cheap test rules out boards without a win** (`candidates`), and only the others are
+//!   searched (`clear`). Connected groups and runs come from links between neighbours (`links`).
 //! - **A column is a queue.** Once `n` of its cells have cleared, a hole in row `r` takes row
-//!   `r + n` of the tape (`fall`).
-//! - **Waves, not branches.** A batch advances in passes. Each packs the rounds that go on into the
-//!   next queue, so lanes stay full however unevenly rounds last (`queue`).
+//!   `r + n` of the big matrix (`fall`).
+//! - **Waves, not branches.** A batch advances in passes. Each packs the spins that go on into the
+//!   next queue, so lanes stay full however unevenly cascades last (`queue`, `wave`).
 //!
 //! ```text
-//! deal the opening blocks; active = boards on which something may clear
+//! deal the opening boards; active = those on which something may clear
 //! loop
-//!     while active has rounds
+//!     while active has spins
 //!         clear them, and note their groups     -> ready, or waiting if the tape is too short
 //!         let the ready ones fall and refill    -> active, if something may clear again
-//!     deal one more block to the waiting rounds -> ready, or still waiting
+//!     deal one more block to the waiting spins  -> ready, or still waiting
 //! ```
 //!
-//! Pays and counts are scalar work on a list of the groups found (`events`, `books`).
+//! Multipliers and caps change pays, never boards, so the vectors know nothing of them. They list
+//! what they find (`events`), and scalar code prices the list (`scorer`, `factors`).
 //!
-//! Two rare cases leave the vectors. A round that meets a discarded word has its later blocks dealt
-//! by `rand_chacha`. A round that outgrows the tape is finished by the reference resolver.
+//! A round that wins free spins joins a pool. When the pool is full, all its rounds play their first
+//! free spin as one batch, then their second, and so on (`rounds`). The exact odds of strips come
+//! from the same passes, with every stop in turn in place of drawn ones (`stops`).
 //!
-//! Levels with moves have a bitboard engine of their own (`swapper`, `runs`, `supply`).
+//! Two rare cases leave the vectors. A spin that meets a discarded word is dealt by `rand_chacha`.
+//! A round with a spin that outgrows the tape is finished by the reference resolver.
+//!
+//! Levels with moves are played one round at a time, on bitboards (`swap`).
 
 #![allow(
     clippy::needless_range_loop,
     reason = "closures may not be inlined into vector code, and plain loops are"
 )]
 
-mod books;
+/// Calls a vector pass as it was compiled for a plan's instruction set and number of planes.
+/// Only the passes are generic, which keeps the build short.
+macro_rules! vector_pass {
+    ($pass:ident($plan:expr $(, $argument:expr)*)) => {
+        fearless_simd::dispatch!($plan.vectors, simd => match $plan.planes {
+            3 => $pass::<_, 3>(simd, $plan $(, $argument)*),
+            _ => $pass::<_, 4>(simd, $plan $(, $argument)*),
+        })
+    };
+}
+
+mod candidates;
 mod clear;
 mod deal;
 mod engine;
 mod events;
+mod factors;
 mod fall;
 mod keystream;
 mod links;
+mod lookup;
+mod paylines;
 mod plan;
+mod planes;
 mod queue;
-mod runs;
-mod supply;
-mod swapper;
+mod reels;
+mod rounds;
+mod scorer;
+mod stops;
+mod swap;
+mod tape;
 mod wave;
 
 pub(crate) use engine::{Engine, LevelSimulator, Scratch};
+pub(crate) use stops::{StopCounts, StopEnumerator, StopOutcome};
 
 #[cfg(test)]
 mod tests;

@@ -1,118 +1,98 @@
-//! A level's rules, laid out for bit planes. Cell (column, row) is bit `8 × column + row`.
+//! The rules of a level or a feature, laid out for bit planes.
 
 use std::array;
 
-use super::keystream::signed;
-use crate::game::board::Gem;
-use crate::game::rules::{Level, Matching, Role, Rules, Weights};
+use fearless_simd::Level as Vectors;
+use fearless_simd::prelude::*;
+
+use super::factors::FactorPlan;
+use super::lookup::DrawTable;
+use super::planes::{Code, LaneMask, Lanes, MAX_PLANES, MAX_SIDE, at_least, splat};
+use super::reels::ReelPlan;
+use super::tape::TapePlan;
+use crate::game::board::{Gem, Shape};
+use crate::game::rules::{GemSource, Kept, Level, Matching, Role, Rules};
 use crate::input::limits::MAX_GEM_KINDS;
 
-pub(super) const MAX_SIDE: usize = 8;
-pub(super) const MAX_PLANES: usize = 4;
-/// The tape's length in words of eight rows. Counts of rows must stay below 128 to add bytewise.
-pub(super) const MAX_TAPE_WORDS: usize = 14;
-pub(super) const BLOCK_WORDS: usize = 16;
-/// The lowest bit of every column.
-pub(super) const EACH_BYTE: u64 = u64::MAX / 0xff;
 /// The distance in bits to the next cell in each of `Matching::directions`.
 pub(super) const STRIDES: [u32; 4] = [1, 8, 9, 7];
+/// The values of an event's size. Tables this long need no check of their bounds.
+const SIZES: usize = 128;
 
 pub(super) struct Plan {
+    pub vectors: Vectors,
     pub planes: usize,
     pub kinds: usize,
     pub rows: usize,
-    pub min_group: usize,
-    pub matching: Matching,
-    pub max_steps: usize,
     /// Every cell.
     pub board: u64,
+    pub source: Source,
+
+    pub matching: Matching,
+    pub min_group: usize,
+    pub max_steps: usize,
     /// For each direction, the cells that have a next one.
     pub linkable: [u64; 4],
+    /// The columns that every win by ways or on a payline reaches.
+    pub first_columns: u64,
+    /// Each line's cells.
+    pub paylines: Vec<u64>,
+
+    pub paying: Vec<Code>,
+    /// The gems that fall, and are in no group of a paying gem. These and the next five are left
+    /// out where they can never be drawn.
+    pub unmatched: Vec<Code>,
     pub drill: Option<Code>,
     pub wild: Option<Code>,
-    pub blocker: Option<Code>,
-    /// Wilds join different gems, so each gem is then searched alone. Otherwise one `None` is all.
-    pub layers: Vec<Option<Code>>,
-    /// How many blocks the opening board takes.
-    pub opening_blocks: usize,
-    pub blocks: Vec<Block>,
-    /// A word above this may be discarded in some column.
-    pub highest_safe_word: i32,
+    pub multiplier: Option<Code>,
+    pub clearing_scatter: Option<Code>,
+    pub last_board_scatter: Option<Code>,
+    /// Bit `n − 1` is set if `n` scatters win something.
+    winning_counts: u64,
+    /// Fewer scatters than this on a last board win nothing.
+    pub least_scatters_at_end: usize,
+
+    pub cap: u64,
+    /// By code, then by size.
+    pub listed_pays: [[u32; SIZES]; MAX_GEM_KINDS],
+    /// By count.
+    pub scatter_awards: [ScatterAward; SIZES],
+    pub multipliers: Vec<u32>,
+    pub has_shapes: bool,
+    pub shape_factors: [u32; 8],
+    /// A cell's value by the groups that it has been in, from 0.
+    pub cell_values: Vec<u32>,
+    pub pays_by_ways: bool,
+    /// Whether a group's pay depends on where its cells are.
+    pub prices_by_cells: bool,
+    pub factors: Option<FactorPlan>,
+    pub keeps_multipliers: bool,
+    pub keeps_cell_multipliers: bool,
+    pub keeps_multiplier_gems: bool,
 }
 
-/// A gem's Gray code. Neighbouring gems differ in one plane, so each threshold flips one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Code(pub usize);
-
-/// Where the sixteen words of one ChaCha20 block go, if none is discarded.
-pub(super) struct Block {
-    pub patches: Vec<Patch>,
-    /// For each draw, the highest word that is not discarded.
-    pub highest_kept_words: [i32; BLOCK_WORDS],
-    /// How many words of the tape are in use once this block is dealt.
-    pub tape_words: usize,
-    /// Added to the columns' counts of cleared cells, this sets a byte's top bit if the tape is short.
-    pub shortage_bias: u64,
+pub(super) enum Source {
+    Tape(TapePlan),
+    Reels(ReelPlan),
 }
 
-/// The draws of a block that land in one word of the tape.
-pub(super) struct Patch {
-    pub tape_word: usize,
-    /// Whether no earlier block wrote to this word.
-    pub is_first: bool,
-    /// The draws for the word's low and high 32 bits.
-    pub halves: [Half; 2],
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct ScatterAward {
+    pub pay: u32,
+    pub spins: u16,
 }
 
-#[derive(Default)]
-pub(super) struct Half {
-    pub draws: Vec<Draw>,
-    /// The planes if every draw gave its `first_gem`.
-    pub start: [u32; MAX_PLANES],
-}
-
-pub(super) struct Draw {
-    pub word: usize,
-    /// The cell, within its half of the tape word.
-    pub bit: u32,
-    /// The index of the first gem that has weight.
-    pub first_gem: usize,
-    /// A word above entry `n` draws a gem after gem `n`.
-    pub thresholds: [i32; MAX_GEM_KINDS],
-}
-
-impl Code {
-    pub fn of(gem: Gem) -> Self {
-        Self(gem.index() ^ gem.index() >> 1)
+impl ScatterAward {
+    pub fn is_a_win(self) -> bool {
+        self != Self::default()
     }
-
-    pub fn gem(self) -> Gem {
-        Gem::from_index(self.0 ^ self.0 >> 1 ^ self.0 >> 2 ^ self.0 >> 3)
-    }
-
-    pub fn has(self, plane: usize) -> bool {
-        self.0 >> plane & 1 == 1
-    }
-}
-
-/// The tape word and the bit of the cell that a round's `n`th draw fills.
-fn place_of_draw(n: usize, columns: usize) -> (usize, usize) {
-    let (column, row) = (n % columns, n / columns);
-    (row / 8, 8 * column + row % 8)
 }
 
 impl Plan {
     /// `None` if the board does not fit a word.
-    pub fn new(rules: &Rules, level: &Level) -> Option<Self> {
+    pub fn new(rules: &Rules, level: &Level, vectors: Vectors) -> Option<Self> {
         let grid = level.grid();
         if grid.columns > MAX_SIDE || grid.rows > MAX_SIDE {
-            return None;
-        }
-        let is_known = matches!(level.source(), crate::game::rules::GemSource::Weights(_))
-            && !level.matching().directions().is_empty()
-            && level.cell_multipliers().is_empty()
-            && level.gem_with(Role::Scatter).or(level.gem_with(Role::Multiplier)).is_none();
-        if !is_known {
             return None;
         }
         let cells_with_next = |direction| {
@@ -121,80 +101,124 @@ impl Plan {
                 places.filter(|&(c, r)| grid.neighbour(grid.cell(c, r), direction).is_some());
             linked.fold(0, |cells, (column, row)| cells | 1 << (8 * column + row))
         };
-        let directions = Matching::LinesAndDiagonals.directions();
-        let code_of = |role| level.gem_with(role).filter(|&gem| level.can_draw(gem)).map(Code::of);
-        let layers = match code_of(Role::Wild) {
-            Some(_) => level.paying_gems().map(|(gem, _)| Some(Code::of(gem))).collect(),
-            None => vec![None],
+        let cells_of_line = |rows: &Vec<u8>| {
+            rows.iter().enumerate().fold(0, |cells, (column, row)| cells | 1 << row << (8 * column))
         };
-        let highest_kept = |weights: &Weights| highest_word_below(weights.total(), weights);
-        let tables = level.opening_weights().iter().chain(level.refill_weights());
-        let block_count = MAX_TAPE_WORDS * 8 * grid.columns / BLOCK_WORDS;
-        Some(Self {
+        let directions = Matching::LinesAndDiagonals.directions();
+        let scatter = level.gem_with(Role::Scatter).map(|gem| level.kind(gem));
+        let scatter_awards = array::from_fn(|count| {
+            let (pay, spins) = scatter.map(|kind| kind.scatter_award(count)).unwrap_or_default();
+            ScatterAward { pay: pay.0 as u32, spins: spins as u16 }
+        });
+        let pays_by_ways = match level.matching() {
+            Matching::Ways => true,
+            Matching::Groups
+            | Matching::Lines
+            | Matching::LinesAndDiagonals
+            | Matching::Anywhere
+            | Matching::Paylines => false,
+        };
+        let mut plan = Self {
+            vectors,
             planes: if level.gems().len() <= 8 { 3 } else { MAX_PLANES },
             kinds: level.gems().len(),
             rows: grid.rows,
-            min_group: level.min_group(),
-            matching: level.matching(),
-            max_steps: rules.max_steps(),
             board: cells_with_next((0, 0)),
+            source: match level.source() {
+                GemSource::Weights(weights) => Source::Tape(TapePlan::new(grid, weights)),
+                GemSource::Reels(reels) => Source::Reels(ReelPlan::new(grid.columns, reels)),
+            },
+            matching: level.matching(),
+            min_group: level.min_group(),
+            max_steps: rules.max_steps(),
             linkable: array::from_fn(|index| cells_with_next(directions[index])),
-            drill: code_of(Role::Drill),
-            wild: code_of(Role::Wild),
-            blocker: code_of(Role::Blocker),
-            layers,
-            opening_blocks: grid.cell_count().div_ceil(BLOCK_WORDS),
-            blocks: (0..block_count).map(|number| Block::new(level, number)).collect(),
-            highest_safe_word: tables.map(highest_kept).min()?,
-        })
+            first_columns: u64::MAX >> (64 - 8 * level.min_group().min(MAX_SIDE)),
+            paylines: level.paylines().iter().map(cells_of_line).collect(),
+            paying: Vec::new(),
+            unmatched: Vec::new(),
+            drill: None,
+            wild: None,
+            multiplier: None,
+            clearing_scatter: None,
+            last_board_scatter: None,
+            winning_counts: (0..64)
+                .map(|bit| u64::from(scatter_awards[bit + 1].is_a_win()) << bit)
+                .sum(),
+            least_scatters_at_end: SIZES,
+            cap: rules.max_pay().0,
+            listed_pays: [[0; SIZES]; MAX_GEM_KINDS],
+            scatter_awards,
+            multipliers: level.multipliers().to_vec(),
+            has_shapes: level.matching().has_runs(),
+            shape_factors: array::from_fn(|index| {
+                let shape = Shape::ALL.get(index).filter(|_| level.matching().has_runs());
+                shape.map_or(1, |&shape| level.shape_factor(shape))
+            }),
+            cell_values: [&[0], level.cell_multipliers()].concat(),
+            pays_by_ways,
+            prices_by_cells: pays_by_ways || !level.cell_multipliers().is_empty(),
+            factors: level.multiplier_gem().map(|(_, values)| FactorPlan {
+                table: DrawTable::new(&values.weights),
+                values: values.factors.clone(),
+            }),
+            keeps_multipliers: false,
+            keeps_cell_multipliers: false,
+            keeps_multiplier_gems: false,
+        };
+        level.gems().for_each(|(gem, _)| plan.add_gem(level, gem));
+        for kept in Kept::ALL {
+            *match kept {
+                Kept::Multipliers => &mut plan.keeps_multipliers,
+                Kept::CellMultipliers => &mut plan.keeps_cell_multipliers,
+                Kept::MultiplierGems => &mut plan.keeps_multiplier_gems,
+            } = level.keeps(kept);
+        }
+        Some(plan)
     }
-}
 
-impl Block {
-    fn new(level: &Level, number: usize) -> Self {
-        let columns = level.columns();
-        let mut patches: Vec<Patch> = Vec::new();
-        let highest_kept_words = array::from_fn(|word| {
-            let n = number * BLOCK_WORDS + word;
-            let (tape_word, bit) = place_of_draw(n, columns);
-            if patches.last().is_none_or(|patch| patch.tape_word != tape_word) {
-                patches.push(Patch { tape_word, is_first: bit == 0, halves: Default::default() });
+    fn add_gem(&mut self, level: &Level, gem: Gem) {
+        let (kind, code) = (level.kind(gem), Code::of(gem));
+        self.listed_pays[code.0] = array::from_fn(|size| level.listed_pay(gem, size).0 as u32);
+        let drawn = level.can_draw(gem).then_some(code);
+        match kind.role() {
+            // On a payline, wilds alone may stand even for a gem that is never drawn.
+            None => self.paying.push(code),
+            Some(Role::Drill) => self.drill = drawn,
+            Some(Role::Wild) => self.wild = drawn,
+            Some(Role::Blocker) => self.unmatched.extend(drawn),
+            Some(Role::Multiplier) => {
+                self.multiplier = drawn;
+                self.unmatched.extend(drawn);
             }
-            let last = patches.len() - 1;
-            let weights = level.weights(n % columns, n / columns);
-            patches[last].halves[bit / 32].add(word, bit % 32, weights);
-            highest_word_below(weights.total(), weights)
-        });
-
-        let dealt = (number + 1) * BLOCK_WORDS;
-        let spare_rows =
-            |column: usize| (dealt - column).div_ceil(columns).saturating_sub(level.rows());
-        Self {
-            tape_words: place_of_draw(dealt - 1, columns).0 + 1,
-            shortage_bias: (0..columns).map(|c| (0x7f - spare_rows(c) as u64) << (8 * c)).sum(),
-            patches,
-            highest_kept_words,
+            Some(Role::Scatter) if kind.clears() => {
+                self.clearing_scatter = drawn;
+                self.unmatched.extend(drawn);
+            }
+            Some(Role::Scatter) => {
+                // A feature buy wins with no scatter, so it need not be drawn.
+                let least = self.scatter_awards.iter().position(|award| award.is_a_win());
+                (self.last_board_scatter, self.least_scatters_at_end) =
+                    (drawn, least.unwrap_or(SIZES));
+                self.unmatched.extend(drawn);
+            }
         }
     }
-}
 
-impl Half {
-    fn add(&mut self, word: usize, bit: usize, weights: &Weights) {
-        let mut running_sum = 0;
-        let thresholds = array::from_fn(|gem| {
-            running_sum += weights.each().get(gem).copied().unwrap_or(0);
-            // No word may pass a gem without weight at the start of the list, or the last gem.
-            let is_passable = (1..weights.total()).contains(&running_sum);
-            if is_passable { highest_word_below(running_sum, weights) } else { i32::MAX }
-        });
-        let first_gem = weights.each().iter().take_while(|&&weight| weight == 0).count();
-        for (plane, start) in self.start.iter_mut().enumerate() {
-            *start |= u32::from(Code::of(Gem::from_index(first_gem)).has(plane)) << bit;
-        }
-        self.draws.push(Draw { word, bit: 1 << bit, first_gem, thresholds });
+    /// Whether anything on a spin's last board can change its pay.
+    #[inline(always)]
+    pub fn counts_last_board(&self) -> bool {
+        self.least_scatters_at_end < SIZES || self.multiplier.is_some()
     }
-}
 
-fn highest_word_below(ticket: u32, weights: &Weights) -> i32 {
-    signed((u64::from(ticket) * weights.words_per_ticket() - 1) as u32)
+    #[inline(always)]
+    pub fn has_cell_multipliers(&self) -> bool {
+        self.cell_values.len() > 1
+    }
+
+    /// The lanes in which a clearing scatter wins with so many cells.
+    #[inline(always)]
+    pub fn winning_scatters<S: Simd>(&self, counts: Lanes<S>) -> LaneMask<S> {
+        let wins = splat(counts.token(), self.winning_counts) >> ((counts - 1) & 63) & 1;
+        wins.simd_ne(0) & at_least::<S>(counts, 1)
+    }
 }

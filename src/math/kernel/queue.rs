@@ -1,44 +1,64 @@
-//! Rounds in flight, stored field by field so that a vector loads one field of several rounds.
+//! Spins in flight, stored field by field so that a vector loads one field of several spins.
 
 use fearless_simd::prelude::*;
 
-use super::plan::{MAX_PLANES, MAX_TAPE_WORDS};
+use super::planes::{LaneMask, Lanes, MAX_PLANES, packed, splat};
 
-/// One `u64` for each of several rounds.
-pub(super) type Lanes<S> = <S as Simd>::u64s;
-/// A yes or no for each of those rounds.
-pub(super) type Which<S> = <S as Simd>::mask64s;
-
-/// Enough rounds that deep waves still fill their lanes, and few enough to stay in the L2 cache.
-pub(super) const BATCH_ROUNDS: usize = 4096;
+/// Enough spins that deep waves still fill their lanes, and few enough to stay in the L2 cache.
+pub(super) const BATCH_SPINS: usize = 4096;
 /// Whole vectors are written past a queue's end. This also keeps fields from sharing cache sets.
-const FIELD_WORDS: usize = BATCH_ROUNDS + 72;
+pub(super) const PADDED_SPINS: usize = BATCH_SPINS + 72;
+/// The tape's length in words of eight rows. Counts of rows must stay below 128 to add bytewise.
+pub(super) const MAX_TAPE_WORDS: usize = 14;
 
-/// The field that names a round and counts its steps; see `events::label`.
+/// The field that names a spin and counts its steps; see `label`.
 pub(super) const LABEL: usize = 0;
-/// The field with a byte for each column: how many of its cells have cleared so far.
+/// The field with a byte for each column: how many of its cells have cleared. On a tape that is
+/// since the opening board, and on strips since the last refill.
 pub(super) const USED: usize = 1;
 /// The field with the cells that the last step cleared.
 pub(super) const HOLES: usize = 2;
+/// The same field before a step, when it holds what `candidates` found on the board.
+pub(super) const CANDIDATES: usize = HOLES;
+
+/// The bits of a spin's label. An event is a label with a group's size, gem and shape added.
+pub(super) mod label {
+    /// The spin's place in its batch.
+    pub const SLOT: u64 = super::BATCH_SPINS as u64 - 1;
+    /// The spin may have discarded a word, so its draws no longer line up with the blocks.
+    pub const DISCARDED_A_WORD: u64 = 1 << 12;
+    /// From here to bit 31 is the spin's nonce, less that at which its batch's window starts.
+    pub const NONCE_SHIFT: u32 = 13;
+    pub const SIZE_SHIFT: u32 = 32;
+    pub const CODE_SHIFT: u32 = 39;
+    pub const SHAPE_SHIFT: u32 = 43;
+    pub const STEPS_SHIFT: u32 = 48;
+
+    pub fn slot(label: u64) -> usize {
+        (label & SLOT) as usize
+    }
+}
 
 pub(super) const fn board_field(plane: usize) -> usize {
     3 + plane
 }
 
-pub(super) const fn tape_field<const PLANES: usize>(word: usize, plane: usize) -> usize {
-    board_field(PLANES * (word + 1) + plane)
+pub(super) const fn tape_field(planes: usize, word: usize, plane: usize) -> usize {
+    board_field(planes * (word + 1) + plane)
 }
 
 pub(super) struct Queue {
-    fields: Vec<[u64; FIELD_WORDS]>,
+    fields: Vec<[u64; PADDED_SPINS]>,
     pub len: usize,
 }
 
-impl Queue {
-    pub fn new() -> Self {
-        Self { fields: vec![[0; FIELD_WORDS]; tape_field::<MAX_PLANES>(MAX_TAPE_WORDS, 0)], len: 0 }
+impl Default for Queue {
+    fn default() -> Self {
+        Self { fields: vec![[0; PADDED_SPINS]; tape_field(MAX_PLANES, MAX_TAPE_WORDS, 0)], len: 0 }
     }
+}
 
+impl Queue {
     #[inline(always)]
     pub fn field(&self, field: usize) -> &[u64] {
         &self.fields[field][..self.len]
@@ -73,16 +93,16 @@ impl Queue {
         value.store_slice(&mut self.fields[field][at..at + Lanes::<S>::LEN]);
     }
 
-    /// The lanes of the vector at `at` that hold rounds.
+    /// The lanes of the vector at `at` that hold spins.
     #[inline(always)]
-    pub fn live<S: Simd>(&self, simd: S, at: usize) -> Which<S> {
+    pub fn live<S: Simd>(&self, simd: S, at: usize) -> LaneMask<S> {
         let lanes = Lanes::<S>::from_fn(simd, |lane| lane as u64).cast_signed();
         lanes.simd_lt(splat(simd, (self.len - at) as u64).cast_signed())
     }
 
     /// Makes room for the chosen lanes at the end, to be filled field by field.
     #[inline(always)]
-    pub fn append<S: Simd>(&mut self, chosen: Which<S>) -> Appending<'_, S> {
+    pub fn append<S: Simd>(&mut self, chosen: LaneMask<S>) -> Appending<'_, S> {
         let at = self.len;
         self.len += chosen.to_bitmask().count_ones() as usize;
         Appending { queue: self, at, chosen }
@@ -92,34 +112,12 @@ impl Queue {
 pub(super) struct Appending<'a, S: Simd> {
     queue: &'a mut Queue,
     at: usize,
-    chosen: Which<S>,
+    chosen: LaneMask<S>,
 }
 
 impl<S: Simd> Appending<'_, S> {
     #[inline(always)]
     pub fn put(&mut self, field: usize, value: Lanes<S>) {
         self.queue.store::<S>(field, self.at, packed::<S>(self.chosen, value));
-    }
-}
-
-#[inline(always)]
-pub(super) fn splat<S: Simd>(simd: S, value: u64) -> Lanes<S> {
-    Lanes::<S>::splat(simd, value)
-}
-
-/// `value` in the chosen lanes, and 0 in the others.
-#[inline(always)]
-pub(super) fn only<S: Simd>(chosen: Which<S>, value: Lanes<S>) -> Lanes<S> {
-    chosen.select(value, splat(value.token(), 0))
-}
-
-/// The chosen lanes first. SSE2 has no instruction for it, but with two lanes, one that is
-/// not chosen can simply take the other's value.
-#[inline(always)]
-pub(super) fn packed<S: Simd>(chosen: Which<S>, value: Lanes<S>) -> Lanes<S> {
-    if Lanes::<S>::LEN == 2 {
-        chosen.select(value, value.reverse())
-    } else {
-        value.compress(chosen)
     }
 }

@@ -1,118 +1,103 @@
-//! The order of the passes over a batch; the pseudocode at the top of the kernel, in Rust.
+//! The order of the passes over a batch of spins; the pseudocode at the top of the kernel, in Rust.
 
 use std::mem;
-use std::ops::Range;
 
-use fearless_simd::prelude::*;
+use fearless_simd::dispatch;
 
-use super::books::{Books, Counts};
 use super::clear::{clear, sort};
-use super::deal::{Dealer, deal};
+use super::deal::{Dealer, ScalarStreams, deal};
 use super::events::Events;
-use super::fall::advance;
-use super::plan::Plan;
-use super::queue::{BATCH_ROUNDS, LABEL, Queue};
-use crate::game::fair::Stream;
-use crate::game::round::Resolver;
-use crate::math::tally::Tally;
+use super::fall::{Fill, advance};
+use super::keystream::BatchKey;
+use super::plan::{Plan, Source};
+use super::queue::{LABEL, Queue, label};
+use super::reels::{Positions, ReelPlan, draw_stops, gather_planes};
+use super::scorer::Scorer;
+use super::tape::TapePlan;
 
-pub(super) struct Buffers {
-    queues: [Queue; 3],
-    events: Events,
-    played: Vec<u64>,
-    streams: Vec<Stream>,
-    stream_of: Vec<u16>,
-    counts: Counts,
+/// The working memory of the vector passes.
+#[derive(Default)]
+pub(super) struct Waves {
+    active: Queue,
+    ready: Queue,
+    waiting: Queue,
+    streams: ScalarStreams,
+    pub positions: Positions,
+    pub events: Events,
 }
 
-impl Buffers {
-    pub fn new() -> Self {
-        Self {
-            queues: [Queue::new(), Queue::new(), Queue::new()],
-            events: Events::default(),
-            played: Vec::with_capacity(BATCH_ROUNDS),
-            streams: Vec::new(),
-            stream_of: vec![0; BATCH_ROUNDS],
-            counts: Counts::new(),
+impl Waves {
+    /// Starts a batch with a spin for each of these nonces, which count from their window's first.
+    pub fn start(&mut self, nonces: impl ExactSizeIterator<Item = u32>) {
+        (self.ready.len, self.waiting.len) = (nonces.len(), 0);
+        for (slot, (label, nonce)) in self.ready.field_mut(LABEL).iter_mut().zip(nonces).enumerate()
+        {
+            *label = slot as u64 | u64::from(nonce) << label::NONCE_SHIFT;
         }
     }
-}
 
-pub(super) fn play<S: Simd>(
-    simd: S,
-    resolver: &Resolver<'_>,
-    plan: &Plan,
-    nonces: Range<u64>,
-    buffers: &mut Buffers,
-    tally: &mut Tally,
-) {
-    let play = match (plan.planes, plan.matching.directions().len()) {
-        (3, 2) => play_batches::<S, 3, 2>,
-        (3, _) => play_batches::<S, 3, 4>,
-        (_, 2) => play_batches::<S, 4, 2>,
-        (_, _) => play_batches::<S, 4, 4>,
-    };
-    play(simd, resolver, plan, nonces, buffers, tally);
-}
-
-fn play_batches<S: Simd, const PLANES: usize, const DIRECTIONS: usize>(
-    simd: S,
-    resolver: &Resolver<'_>,
-    plan: &Plan,
-    mut nonces: Range<u64>,
-    buffers: &mut Buffers,
-    tally: &mut Tally,
-) {
-    let Buffers { queues: [active, ready, waiting], events, played, streams, stream_of, counts } =
-        buffers;
-    let mut books = Books::new(resolver, plan, tally, counts);
-    while !nonces.is_empty() {
-        // Ending at a multiple of the batch size keeps the high half of the nonce the same in all lanes.
-        let first_nonce = nonces.start;
-        nonces.start = nonces.end.min((first_nonce + 1).next_multiple_of(BATCH_ROUNDS as u64));
-        let rounds = (nonces.start - first_nonce) as usize;
-        streams.clear();
-        let mut dealer = Dealer { key: &resolver.key, plan, first_nonce, streams, stream_of };
-
-        ready.len = rounds;
-        ready.field_mut(LABEL).iter_mut().zip(0..).for_each(|(label, slot)| *label = slot);
-        for block in 0..plan.opening_blocks {
-            deal::<S, PLANES>(simd, &mut dealer, block, ready);
-        }
-        let mut block = plan.opening_blocks - 1;
-        advance::<S, PLANES, DIRECTIONS, true>(
-            simd,
-            plan,
-            plan.blocks[block].tape_words,
-            ready,
-            active,
-        );
-        played.clear();
-        played.extend(active.field(LABEL));
-
-        loop {
-            let dealt = &plan.blocks[block];
-            while active.len > 0 {
-                clear::<S, PLANES, DIRECTIONS>(simd, plan, active, events);
-                books.enter(events);
-                sort::<S, PLANES>(simd, dealt, active, ready, waiting);
-                advance::<S, PLANES, DIRECTIONS, false>(
-                    simd,
-                    plan,
-                    dealt.tape_words,
-                    ready,
-                    active,
-                );
+    /// Deals the batch and scores every step. The spins' ends are left in `events`.
+    pub fn play(&mut self, plan: &Plan, key: BatchKey<'_>, scorer: &mut Scorer<'_>) {
+        match &plan.source {
+            Source::Tape(tape) => self.play_tape(plan, tape, key, scorer),
+            Source::Reels(reels) => {
+                let Self { ready, positions, .. } = self;
+                dispatch!(plan.vectors, simd => draw_stops(simd, reels, &key, ready, positions));
+                self.play_stops(plan, reels, scorer);
             }
-            block += 1;
-            let Some(dealt) = plan.blocks.get(block).filter(|_| waiting.len > 0) else { break };
-            deal::<S, PLANES>(simd, &mut dealer, block, waiting);
-            mem::swap(waiting, active);
-            sort::<S, PLANES>(simd, dealt, active, ready, waiting);
-            advance::<S, PLANES, DIRECTIONS, false>(simd, plan, dealt.tape_words, ready, active);
         }
-        books.close(first_nonce, rounds, played, waiting.field(LABEL));
-        waiting.len = 0;
     }
-    books.finish();
+
+    /// The labels of the spins that outgrew the tape.
+    pub fn unfinished(&self) -> &[u64] {
+        self.waiting.field(LABEL)
+    }
+
+    fn play_tape(
+        &mut self,
+        plan: &Plan,
+        tape: &TapePlan,
+        key: BatchKey<'_>,
+        scorer: &mut Scorer<'_>,
+    ) {
+        let Self { active, ready, waiting, streams, events, .. } = self;
+        let dealer = &mut Dealer::new(key, tape, streams);
+        for block in 0..tape.opening_blocks {
+            vector_pass!(deal(plan, dealer, block, ready));
+        }
+        let mut block = tape.opening_blocks - 1;
+        let mut fill = Fill { is_opening: true, tape_words: tape.blocks[block].tape_words };
+        loop {
+            vector_pass!(advance(plan, fill, ready, active, &mut events.ends));
+            if active.len > 0 {
+                vector_pass!(clear(plan, active, events));
+                scorer.score_step(events);
+            } else if waiting.len > 0 && block + 1 < tape.blocks.len() {
+                block += 1;
+                vector_pass!(deal(plan, dealer, block, waiting));
+                mem::swap(waiting, active);
+            } else {
+                return;
+            }
+            let dealt = &tape.blocks[block];
+            dispatch!(plan.vectors, simd => sort(simd, plan, dealt, active, ready, waiting));
+            fill = Fill { is_opening: false, tape_words: dealt.tape_words };
+        }
+    }
+
+    /// The same as `play`, for a batch whose `positions` are set.
+    pub fn play_stops(&mut self, plan: &Plan, reels: &ReelPlan, scorer: &mut Scorer<'_>) {
+        let Self { active, ready, positions, events, .. } = self;
+        reels.look_up_opening(ready.len, positions);
+        let mut fill = Fill { is_opening: true, tape_words: 0 };
+        while ready.len > 0 {
+            dispatch!(plan.vectors, simd => gather_planes(simd, plan.planes, positions, ready));
+            vector_pass!(advance(plan, fill, ready, active, &mut events.ends));
+            vector_pass!(clear(plan, active, events));
+            scorer.score_step(events);
+            reels.look_up_refills(active, positions);
+            mem::swap(active, ready);
+            fill.is_opening = false;
+        }
+    }
 }

@@ -16,7 +16,7 @@ pub(crate) use self::share::{BUCKET_FLOORS, Share, WinCounts};
 use self::share::{add_each, bucket_of, pay_histogram, seen, shares, total_pay};
 use crate::game::board::{Gem, Shape};
 use crate::game::outcome::Ending;
-use crate::game::rules::{Level, Pay, Rules};
+use crate::game::rules::{Level, Rules};
 
 /// The sums from which the variance of pay, with and without the first drop, follows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -185,30 +185,6 @@ impl Tally {
         if let Some(feature) = self.feature.as_mut().filter(|_| outcome.spins > 0) {
             feature.add(outcome);
         }
-    }
-
-    pub fn add_groups(
-        &mut self,
-        gem: Gem,
-        size: usize,
-        shape: Option<Shape>,
-        depth: usize,
-        pay: Pay,
-        count: u64,
-    ) {
-        self.groups[gem.index() * self.sizes + size].add(count, pay.0);
-        self.depths[depth].add(count, pay.0);
-        if let Some(shape) = shape {
-            self.shapes[shape as usize * self.sizes + size].add(count, pay.0);
-        }
-    }
-
-    /// The part of adding a round that sorts it by its steps and drills.
-    #[inline(always)]
-    pub fn add_course(&mut self, paying_steps: usize, drills: u32, pay: u64) {
-        self.cascades[paying_steps] += 1;
-        let most_drills = self.by_drills.len() - 1;
-        self.by_drills[most_drills.min(drills as usize)].add(1, pay);
     }
 
     /// Adds other rounds of the same level.

@@ -1,3 +1,7 @@
+//! Every engine is held to the reference resolver's whole tally.
+
+mod features;
+
 use std::ops::Range;
 
 use proptest::prelude::*;
@@ -38,14 +42,14 @@ fn agreed_on(resolver: Resolver<'_>, nonces: Range<u64>) -> Tally {
     let (rules, scratch) = (resolver.rules, &mut Scratch::default());
     let reference = tally(&resolver, Engine::REFERENCE, nonces.clone(), scratch);
     for engine in Engine::available().into_iter().filter(|engine| engine.name() != "reference") {
+        let differs_in_all = tally(&resolver, engine, nonces.clone(), scratch) != reference;
         let mut differs = |nonces: Range<u64>| {
             tally(&resolver, engine, nonces.clone(), scratch)
                 != tally(&resolver, Engine::REFERENCE, nonces, scratch)
         };
         // Equal totals could hide different boards, so some rounds are compared singly too.
         let singly = nonces.clone().take(8).any(|nonce| differs(nonce..nonce + 1));
-        if singly || tally(&resolver, engine, nonces.clone(), &mut Scratch::default()) != reference
-        {
+        if singly || differs_in_all {
             let first = nonces.clone().find(|&nonce| differs(nonce..nonce + 1));
             let round = first.map(|nonce| resolver.round(Nonce::new(nonce).unwrap()));
             panic!("{engine} differs on {}\nfirst in {round:?}", rules.canonical());

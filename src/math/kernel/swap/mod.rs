@@ -1,16 +1,22 @@
 //! Swap play on bitboards, one round at a time: rounds branch on every move, so lanes would not stay together.
 
+mod runs;
+mod supply;
+
 use std::ops::Range;
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
-use super::runs::Runs;
-use super::supply::{Drawer, GROUP_ROUNDS, ReadyWords, Supply};
+use self::runs::Runs;
+use self::supply::{GROUP_ROUNDS, ReadyWords, WordSupply};
+use super::lookup::DrawTable;
+use super::planes::bits;
 use crate::game::board::{Gem, Shape};
 use crate::game::fair::{Nonce, Stream};
-use crate::game::round::{Ending, Policy, Resolver};
-use crate::game::rules::{Level, Pay, Role};
+use crate::game::outcome::Ending;
+use crate::game::round::{Policy, Resolver};
+use crate::game::rules::{ColumnWeights, Level, Role};
 use crate::input::limits::MAX_GEM_KINDS;
 use crate::math::tally::{Outcome, Tally};
 
@@ -19,9 +25,21 @@ type Board<const KINDS: usize> = [u64; KINDS];
 /// Rightward and upward swaps, each as a bit on its lower cell.
 type Swaps = [u64; 2];
 
+/// Whether this file knows all of a level's rules. Its board must fit a word too.
+pub(super) fn can_play(level: &Level) -> bool {
+    let knows_role = |role| match role {
+        Role::Drill | Role::Wild | Role::Blocker => true,
+        Role::Scatter | Role::Multiplier => false,
+    };
+    level.matching().has_runs()
+        && level.cell_multipliers().is_empty()
+        && level.gems().filter_map(|(_, kind)| kind.role()).all(knows_role)
+}
+
 pub(super) fn play<S: Simd>(
     simd: S,
     resolver: &Resolver<'_>,
+    weights: &ColumnWeights,
     nonces: Range<u64>,
     tally: &mut Tally,
 ) {
@@ -31,36 +49,38 @@ pub(super) fn play<S: Simd>(
         (_, _, 2) => play_rounds::<S, MAX_GEM_KINDS, 0, 2>,
         _ => play_rounds::<S, MAX_GEM_KINDS, 0, 4>,
     };
-    play(simd, resolver, nonces, tally);
+    play(simd, resolver, weights, nonces, tally);
 }
 
 #[simd]
-fn play_rounds<S: Simd, const KINDS: usize, const LEAST: usize, const WAYS: usize>(
+fn play_rounds<S: Simd, const KINDS: usize, const MIN_GROUP: usize, const DIRECTIONS: usize>(
     simd: S,
     resolver: &Resolver<'_>,
+    weights: &ColumnWeights,
     nonces: Range<u64>,
     tally: &mut Tally,
 ) {
-    let (swapper, mut standby) = (Swapper::<KINDS, LEAST, WAYS>::new(resolver), Vec::new());
+    let (simulator, mut standby) =
+        (SwapSimulator::<KINDS, MIN_GROUP, DIRECTIONS>::new(resolver, weights), Vec::new());
     let (mut ready, group) = (ReadyWords::new(), GROUP_ROUNDS as u64);
     for nonce in nonces.clone().flat_map(Nonce::new) {
         if nonce.get() == nonces.start || nonce.get().is_multiple_of(group) {
             ready.fill(simd, &resolver.key, nonce.get() / group * group);
         }
         standby.clear();
-        swapper.play_round(nonce, ready.supply(&resolver.key, nonce), &mut standby, tally);
+        simulator.play_round(nonce, ready.supply(&resolver.key, nonce), &mut standby, tally);
     }
 }
 
-struct Swapper<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize> {
+struct SwapSimulator<'a, const KINDS: usize, const MIN_GROUP: usize, const DIRECTIONS: usize> {
     resolver: &'a Resolver<'a>,
     level: &'a Level,
-    runs: Runs<LEAST, WAYS>,
+    runs: Runs<MIN_GROUP, DIRECTIONS>,
     /// A bit for each gem that pays.
     paying: u32,
     roles: [Option<usize>; 3],
-    opening: Vec<Drawer<'a>>,
-    refill: Vec<Drawer<'a>>,
+    opening: Vec<DrawTable>,
+    refill: Vec<DrawTable>,
     /// By gem and size, before the shape's factor and the multiplier.
     pays: [[u32; 65]; KINDS],
 }
@@ -69,17 +89,10 @@ const DRILL: usize = 0;
 const WILD: usize = 1;
 const BLOCKER: usize = 2;
 
-#[inline(always)]
-fn bits(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        (set != 0).then(|| set.trailing_zeros() as usize).inspect(|_| set &= set - 1)
-    })
-}
-
-impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
-    Swapper<'a, KINDS, LEAST, WAYS>
+impl<'a, const KINDS: usize, const MIN_GROUP: usize, const DIRECTIONS: usize>
+    SwapSimulator<'a, KINDS, MIN_GROUP, DIRECTIONS>
 {
-    fn new(resolver: &'a Resolver<'a>) -> Self {
+    fn new(resolver: &'a Resolver<'a>, weights: &ColumnWeights) -> Self {
         let level = resolver.level;
         let mut pays = [[0; 65]; KINDS];
         level.gems().for_each(|(gem, _)| {
@@ -92,8 +105,8 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
             paying: level.paying_gems().map(|(gem, _)| 1 << gem.index()).sum(),
             roles: [Role::Drill, Role::Wild, Role::Blocker]
                 .map(|role| level.gem_with(role).map(Gem::index)),
-            opening: level.opening_weights().iter().map(Drawer::new).collect(),
-            refill: level.refill_weights().iter().map(Drawer::new).collect(),
+            opening: weights.opening.iter().map(DrawTable::new).collect(),
+            refill: weights.refill.iter().map(DrawTable::new).collect(),
             pays,
         }
     }
@@ -107,12 +120,13 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
     fn play_round(
         &self,
         nonce: Nonce,
-        mut supply: Supply<'_>,
+        mut supply: WordSupply<'_>,
         standby: &mut Vec<u8>,
         tally: &mut Tally,
     ) {
         let (rules, key) = (self.resolver.rules, &self.resolver.key);
-        let mut whims = (self.resolver.policy == Policy::Random).then(|| key.policy_stream(nonce));
+        let mut policy_stream =
+            (self.resolver.policy == Policy::Random).then(|| key.policy_stream(nonce));
         let (mut board, mut used) = (self.open(&mut supply), [0; 8]);
         let (cap, mut total) = (rules.max_pay().0, 0);
         let mut outcome = Outcome {
@@ -125,7 +139,7 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
             ended: Ending::Settled,
         };
         'round: for number in 0..self.level.moves().unwrap_or(0) {
-            let Some(pair) = self.choose(&board, &mut whims) else { break };
+            let Some(pair) = self.choose(&board, &mut policy_stream) else { break };
             swap(&mut board, pair);
             let mut depth = 0;
             tally.moves += 1;
@@ -135,13 +149,12 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
                 if cleared == 0 {
                     let pay;
                     (cleared, pay) = self.step(&board, depth, |gem, size, shape, pay| {
-                        tally.add_groups(
+                        tally.paid_spin_counts().add_group(
                             Gem::from_index(gem),
                             size,
-                            Some(shape),
+                            Some(shape as usize),
                             depth,
-                            Pay(pay),
-                            1,
+                            pay,
                         );
                     });
                     if cleared == 0 {
@@ -159,8 +172,8 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
                 for cell in bits(self.fall(&mut board, cleared)) {
                     let (column, columns) = (cell % 8, self.refill.len());
                     while standby.len() <= used[column] * columns + column {
-                        for drawer in &self.refill {
-                            standby.push(drawer.draw(&mut supply));
+                        for table in &self.refill {
+                            standby.push(table.draw(|| supply.word()));
                         }
                     }
                     board[usize::from(standby[used[column] * columns + column]) % KINDS] |=
@@ -173,11 +186,11 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
     }
 
     #[inline(always)]
-    fn open(&self, supply: &mut Supply<'_>) -> Board<KINDS> {
+    fn open(&self, supply: &mut WordSupply<'_>) -> Board<KINDS> {
         let (mut board, blocker) = ([0; KINDS], self.roles[BLOCKER].unwrap_or(KINDS));
         for cell in bits(self.runs.board) {
             loop {
-                let gem = usize::from(self.opening[cell % 8].draw(supply)) % KINDS;
+                let gem = usize::from(self.opening[cell % 8].draw(|| supply.word())) % KINDS;
                 if (gem == blocker)
                     | ((self.paying >> gem & 1 == 1) & !self.runs.would_end_run(board[gem], cell))
                 {
@@ -236,7 +249,7 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
         board.iter().fold(self.runs.board, |empty, cells| empty & !cells)
     }
 
-    /// For each way and gem, the swaps that would carry it or a wild into a gap of its runs.
+    /// For each direction and gem, the swaps that would carry it or a wild into a gap of its runs.
     #[inline(always)]
     fn swaps_by_gem(&self, board: &Board<KINDS>) -> [Board<KINDS>; 2] {
         let (wilds, blockers, mut by_gem) =
@@ -264,15 +277,15 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
         // One loop runs through all the short lists, so that the CPU guesses wrongly at one end and not at each.
         while waiting != 0 {
             let list = waiting.trailing_zeros() as usize % (2 * KINDS);
-            let (way, gem, cell) =
+            let (direction, gem, cell) =
                 (list / KINDS, list % KINDS, lists[list].trailing_zeros() as usize % 64);
             lists[list] &= lists[list] - 1;
             waiting ^= u32::from(lists[list] == 0) << list;
-            let (pay, pair) = (&mut pays[way][cell], [3, 257][way] << cell);
+            let (pay, pair) = (&mut pays[direction][cell], [3, 257][direction] << cell);
             self.runs.each_group(board[gem] ^ pair, 0, |cells, shape| {
                 *pay += self.price(gem, cells, shape)
             });
-            best = best.max(*pay << 8 | (255 - 2 * cell - way) as u64);
+            best = best.max(*pay << 8 | (255 - 2 * cell - direction) as u64);
         }
         let order = 255 - best % 256;
         (best > 0).then(|| (1 | 1 << [1, 8][order as usize % 2]) << (order / 2))
@@ -312,22 +325,22 @@ impl<'a, const KINDS: usize, const LEAST: usize, const WAYS: usize>
 
     /// The two cells of the policy's swap, if any is legal.
     #[inline(always)]
-    fn choose(&self, board: &Board<KINDS>, whims: &mut Option<Stream>) -> Option<u64> {
+    fn choose(&self, board: &Board<KINDS>, policy_stream: &mut Option<Stream>) -> Option<u64> {
         if self.resolver.policy == Policy::Greedy && self.cells(board, WILD) == 0 {
             return self.greediest(board);
         }
         let (policy, mut legal) = (self.resolver.policy, self.legal(board));
         let count = (legal[0].count_ones() + legal[1].count_ones()) as usize;
         let mut next = || {
-            let way = usize::from(legal[1].trailing_zeros() < legal[0].trailing_zeros());
-            let cell = legal[way] & legal[way].wrapping_neg();
-            legal[way] ^= cell;
-            cell | cell << [1, 8][way]
+            let direction = usize::from(legal[1].trailing_zeros() < legal[0].trailing_zeros());
+            let cell = legal[direction] & legal[direction].wrapping_neg();
+            legal[direction] ^= cell;
+            cell | cell << [1, 8][direction]
         };
         match policy {
             _ if count == 0 => None,
             Policy::First => Some(next()),
-            Policy::Random => (0..=whims.as_mut()?.pick(count)).map(|_| next()).last(),
+            Policy::Random => (0..=policy_stream.as_mut()?.pick(count)).map(|_| next()).last(),
             Policy::Greedy | Policy::Lookahead => {
                 let mut best = (0, 0);
                 for _ in 0..count {

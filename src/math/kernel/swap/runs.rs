@@ -7,64 +7,66 @@ use crate::game::rules::Level;
 /// The distance in bits to the next cell: right, up, and the two diagonals.
 const STRIDES: [u32; 4] = [1, 8, 9, 7];
 
-/// Finds runs of `LEAST` cells, or of the level's `min_group` if that is 0, in `WAYS` directions.
+/// Finds runs of `MIN_GROUP` cells, or of the level's `min_group` if that is 0, in `DIRECTIONS` directions.
 /// Constants let the compiler unroll the usual case.
-pub(super) struct Runs<const LEAST: usize, const WAYS: usize> {
+pub(super) struct Runs<const MIN_GROUP: usize, const DIRECTIONS: usize> {
     min_group: usize,
     pub board: u64,
     /// For each direction, the cells that have a next one.
-    linkable: [u64; WAYS],
+    linkable: [u64; DIRECTIONS],
     /// For each cell and direction, the other cells of a shortest run that ends there; all, if none fits.
-    before: [[u64; WAYS]; 64],
+    before: [[u64; DIRECTIONS]; 64],
 }
 
-impl<const LEAST: usize, const WAYS: usize> Runs<LEAST, WAYS> {
+impl<const MIN_GROUP: usize, const DIRECTIONS: usize> Runs<MIN_GROUP, DIRECTIONS> {
     pub fn new(level: &Level) -> Self {
         let grid = level.grid();
-        let cells_with_next = |way| {
+        let cells_with_next = |direction| {
             let bits = (0..64).filter(|bit| bit % 8 < grid.columns && bit / 8 < grid.rows);
-            bits.filter(|bit| grid.neighbour(grid.cell(bit % 8, bit / 8), way).is_some())
+            bits.filter(|bit| grid.neighbour(grid.cell(bit % 8, bit / 8), direction).is_some())
                 .fold(0, |cells, bit| cells | 1 << bit)
         };
-        let linkable: [u64; WAYS] =
-            std::array::from_fn(|way| cells_with_next([(1, 0), (0, 1), (1, 1), (-1, 1)][way]));
-        let before_in = |cell: usize, way: usize| {
+        let linkable: [u64; DIRECTIONS] = std::array::from_fn(|direction| {
+            cells_with_next([(1, 0), (0, 1), (1, 1), (-1, 1)][direction])
+        });
+        let before_in = |cell: usize, direction: usize| {
             let step = |(all, last): (u64, u64), _| {
-                Some((last >> STRIDES[way]) & linkable[way])
+                Some((last >> STRIDES[direction]) & linkable[direction])
                     .filter(|&next| next != 0)
                     .map(|next| (all | next, next))
             };
             (1..level.min_group()).try_fold((0, 1 << cell), step).map_or(u64::MAX, |(all, _)| all)
         };
-        let before = std::array::from_fn(|cell| std::array::from_fn(|way| before_in(cell, way)));
+        let before =
+            std::array::from_fn(|cell| std::array::from_fn(|direction| before_in(cell, direction)));
         Self { min_group: level.min_group(), board: cells_with_next((0, 0)), linkable, before }
     }
 
     #[inline(always)]
-    fn least(&self) -> usize {
-        if LEAST == 0 { self.min_group } else { LEAST }
+    fn min_group(&self) -> usize {
+        if MIN_GROUP == 0 { self.min_group } else { MIN_GROUP }
     }
 
     /// The cells whose next one is in `cells`, and those whose previous one is.
     #[inline(always)]
-    fn beside(&self, way: usize, [ahead, behind]: [u64; 2]) -> [u64; 2] {
+    fn beside(&self, direction: usize, [ahead, behind]: [u64; 2]) -> [u64; 2] {
         [
-            (ahead >> STRIDES[way]) & self.linkable[way],
-            (behind & self.linkable[way]) << STRIDES[way],
+            (ahead >> STRIDES[direction]) & self.linkable[direction],
+            (behind & self.linkable[direction]) << STRIDES[direction],
         ]
     }
 
     /// In one direction, the cells where one more gem would complete a run: with the rest of it
     /// all ahead, all behind, and anywhere.
     #[inline(always)]
-    fn gaps(&self, cells: u64, way: usize) -> [u64; 3] {
+    fn gaps(&self, cells: u64, direction: usize) -> [u64; 3] {
         let mut stretches = [[u64::MAX; 2]; 9];
-        let longest = (self.least() - 1).min(8);
+        let longest = (self.min_group() - 1).min(8);
         for length in 1..=longest {
             stretches[length] =
-                self.beside(way, stretches[length - 1].map(|further| further & cells));
+                self.beside(direction, stretches[length - 1].map(|further| further & cells));
         }
-        if self.least() > 8 {
+        if self.min_group() > 8 {
             return [0; 3];
         }
         let anywhere = (0..=longest)
@@ -75,27 +77,28 @@ impl<const LEAST: usize, const WAYS: usize> Runs<LEAST, WAYS> {
     /// The swaps that carry one of `cells` into a gap of a run: rightward and upward ones, by lower cell.
     #[inline(always)]
     pub fn swaps_into_gaps(&self, cells: u64) -> [u64; 2] {
-        let mut gaps = [[0; 3]; WAYS];
-        for (way, gaps) in gaps.iter_mut().enumerate() {
-            *gaps = self.gaps(cells, way);
+        let mut gaps = [[0; 3]; DIRECTIONS];
+        for (direction, gaps) in gaps.iter_mut().enumerate() {
+            *gaps = self.gaps(cells, direction);
         }
-        [0, 1].map(|way| {
+        [0, 1].map(|direction| {
             // Along the swap, the run cannot use the cell that the gem leaves.
-            let across =
-                (0..WAYS).filter(|&other| other != way).fold(0, |all, other| all | gaps[other][2]);
-            let (forward, backward) = (gaps[way][0] | across, gaps[way][1] | across);
-            ((cells & (forward >> STRIDES[way])) | (backward & (cells >> STRIDES[way])))
-                & self.linkable[way]
+            let across = (0..DIRECTIONS)
+                .filter(|&other| other != direction)
+                .fold(0, |all, other| all | gaps[other][2]);
+            let (forward, backward) = (gaps[direction][0] | across, gaps[direction][1] | across);
+            ((cells & (forward >> STRIDES[direction])) | (backward & (cells >> STRIDES[direction])))
+                & self.linkable[direction]
         })
     }
 
     #[inline(always)]
-    fn links(&self, cells: u64) -> [u64; WAYS] {
-        let mut links = [0; WAYS];
-        for (way, links) in links.iter_mut().enumerate() {
-            *links = cells & (cells >> STRIDES[way]) & self.linkable[way];
-            (2..self.least()).for_each(|_| *links &= *links >> STRIDES[way]);
-            (2..self.least()).for_each(|_| *links |= *links << STRIDES[way]);
+    fn links(&self, cells: u64) -> [u64; DIRECTIONS] {
+        let mut links = [0; DIRECTIONS];
+        for (direction, links) in links.iter_mut().enumerate() {
+            *links = cells & (cells >> STRIDES[direction]) & self.linkable[direction];
+            (2..self.min_group()).for_each(|_| *links &= *links >> STRIDES[direction]);
+            (2..self.min_group()).for_each(|_| *links |= *links << STRIDES[direction]);
         }
         links
     }
@@ -147,10 +150,10 @@ impl<const LEAST: usize, const WAYS: usize> Runs<LEAST, WAYS> {
 
     fn shape(&self, group: u64) -> Shape {
         let (links, mut cells, mut middles, mut runs) = (self.links(group), [0; 4], [0; 2], 0);
-        for (way, links) in links.into_iter().enumerate() {
-            let ends = links << STRIDES[way];
-            (cells[way], runs) = (links | ends, runs + (links & !ends).count_ones());
-            middles[way % 2] |= links & ends;
+        for (direction, links) in links.into_iter().enumerate() {
+            let ends = links << STRIDES[direction];
+            (cells[direction], runs) = (links | ends, runs + (links & !ends).count_ones());
+            middles[direction % 2] |= links & ends;
         }
         let corner = (cells[0] & cells[1]) | (cells[2] & cells[3]);
         match runs {

@@ -1,0 +1,2 @@
+mod first_drop;
+mod strips;

@@ -1,0 +1,258 @@
+//! Whole rounds from batches of spins: the paid spins first, then the free spins that they won.
+
+use std::mem;
+use std::ops::Range;
+
+use super::keystream::{BatchKey, NONCE_WINDOW};
+use super::plan::Plan;
+use super::queue::{BATCH_SPINS, label};
+use super::scorer::{Account, Accounts, Scorer};
+use super::wave::Waves;
+use crate::game::fair::Nonce;
+use crate::game::outcome::Ending;
+use crate::game::round::Resolver;
+use crate::input::limits::MAX_ROUND_GROUPS;
+use crate::math::tally::{AlreadyCounted, FeatureOutcome, Outcome, Tally};
+
+/// A prime, so that pays which are all multiples of a round number still spread over the table.
+const PAY_COUNTERS: usize = 4093;
+
+/// One thread's working memory. It is as new after each run.
+#[derive(Default)]
+pub(super) struct Buffers {
+    pub waves: Waves,
+    pub accounts: Accounts,
+    pays: PayCounters,
+    /// The rounds that have won free spins, and have not begun them.
+    triggered: Vec<FeatureRound>,
+    /// Those that are playing them, by slot.
+    playing: Vec<FeatureRound>,
+}
+
+/// Rounds counted by their pay. A tally takes much longer for a pay, but takes any number of rounds.
+struct PayCounters(Vec<(u64, u64)>);
+
+impl Default for PayCounters {
+    fn default() -> Self {
+        Self(vec![(0, 0); PAY_COUNTERS])
+    }
+}
+
+impl PayCounters {
+    #[inline(always)]
+    fn add(&mut self, pay: u64, rounds: u64, tally: &mut Tally) {
+        let (counted_pay, count) = &mut self.0[(pay as u32 % PAY_COUNTERS as u32) as usize];
+        if *counted_pay != pay {
+            if *count > 0 {
+                tally.add_pays(*counted_pay, *count);
+            }
+            (*counted_pay, *count) = (pay, 0);
+        }
+        *count += rounds;
+    }
+
+    fn move_into(&mut self, tally: &mut Tally) {
+        for (pay, count) in self.0.iter_mut().filter(|(_, count)| *count > 0) {
+            tally.add_pays(*pay, mem::take(count));
+        }
+    }
+}
+
+/// A round whose paid spin has won free spins.
+#[derive(Clone, Copy)]
+struct FeatureRound {
+    /// Its pay is that of all spins so far.
+    outcome: Outcome,
+    feature: FeatureOutcome,
+    spins_left: u32,
+    groups: u32,
+}
+
+/// Plays a level's rounds into a tally.
+pub(super) struct Rounds<'a> {
+    pub resolver: &'a Resolver<'a>,
+    pub paid: &'a Plan,
+    pub free: Option<&'a Plan>,
+    pub buffers: &'a mut Buffers,
+    pub tally: &'a mut Tally,
+}
+
+impl Rounds<'_> {
+    pub fn play(mut self, mut nonces: Range<u64>) {
+        if !nonces.is_empty() {
+            // Rounds in which nothing happens are added in bulk, and the first may be the best.
+            self.tally.offer_as_best(0, nonces.start);
+        }
+        while !nonces.is_empty() {
+            let first = nonces.start;
+            let window = first - first % NONCE_WINDOW;
+            nonces.start = nonces.end.min((first + 1).next_multiple_of(BATCH_SPINS as u64));
+            self.play_paid_spins(window, first..nonces.start);
+
+            let is_last_batch = nonces.is_empty() || nonces.start.is_multiple_of(NONCE_WINDOW);
+            let enough = if is_last_batch { 1 } else { BATCH_SPINS };
+            while let Some(free) = self.free.filter(|_| self.buffers.triggered.len() >= enough) {
+                self.play_features(free, window);
+            }
+        }
+        self.buffers.pays.move_into(self.tally);
+    }
+
+    fn play_paid_spins(&mut self, window: u64, nonces: Range<u64>) {
+        let Self { resolver, paid: plan, tally, .. } = self;
+        let Buffers { waves, accounts, pays, triggered, .. } = &mut *self.buffers;
+        let key = BatchKey { key: &resolver.key, window, spin: 0 };
+        waves.start((nonces.start - window) as u32..(nonces.end - window) as u32);
+        let mut scorer = Scorer { plan, accounts, counts: tally.paid_spin_counts() };
+        waves.play(plan, key, &mut scorer);
+        scorer.score_ends(&key, &mut waves.events.ends);
+
+        let unfinished = unfinished_slots(plan, waves, accounts);
+        let opened = accounts.close_opened(plan, |slot, account| {
+            let outcome = paid_outcome(plan, nonces.start + slot as u64, &account);
+            if unfinished.binary_search(&slot).is_ok() {
+                finish_by_reference(resolver, outcome.nonce, 0, &account, tally);
+            } else if account.spins_won > 0 && outcome.ended != Ending::MaxWin {
+                let (spins_left, groups) = (account.spins_won.into(), account.groups.into());
+                let feature = FeatureOutcome::default();
+                triggered.push(FeatureRound { outcome, feature, spins_left, groups });
+            } else {
+                pays.add(outcome.pay, 1, tally);
+                tally.add_all_but_pay(&outcome);
+            }
+        });
+        tally.add_blank_rounds(nonces.end - nonces.start - opened as u64);
+    }
+
+    /// Plays all the free spins of up to a batch of triggered rounds.
+    fn play_features(&mut self, plan: &Plan, window: u64) {
+        let Self { resolver, tally, .. } = self;
+        let Buffers { waves, accounts, triggered, playing, pays } = &mut *self.buffers;
+        playing.extend(triggered.drain(triggered.len().saturating_sub(BATCH_SPINS)..));
+        let (max_spins, mut spin) = (resolver.rules.max_spins(), 0);
+        let mut unfinished = Vec::new();
+        loop {
+            // Backward, so that the round which takes a finished one's slot has been seen already.
+            for slot in (0..playing.len()).rev() {
+                let (round, account) = (&mut playing[slot], &mut accounts.by_slot[slot]);
+                if unfinished.pop_if(|last| *last == slot).is_some() {
+                    finish_by_reference(resolver, round.outcome.nonce, spin, account, tally);
+                } else {
+                    if spin > 0 {
+                        round.add_free_spin(plan, account);
+                    }
+                    if round.goes_on(plan, max_spins) {
+                        if plan.has_cell_multipliers()
+                            && !plan.keeps_cell_multipliers
+                            && account.steps > 0
+                        {
+                            accounts.cell_wins[slot] = [0; 64];
+                        }
+                        *account = round.next_account(plan, account);
+                        continue;
+                    }
+                    pays.add(round.outcome.pay, 1, tally);
+                    tally.add_all_but_pay(&round.outcome);
+                    tally.add_feature(&round.feature);
+                }
+                playing.swap_remove(slot);
+                accounts.move_last(plan, playing.len(), slot);
+            }
+            if playing.is_empty() {
+                return;
+            }
+
+            spin += 1;
+            let key = BatchKey { key: &resolver.key, window, spin };
+            waves.start(playing.iter().map(|round| (round.outcome.nonce - window) as u32));
+            let mut scorer = Scorer { plan, accounts, counts: tally.free_spin_counts() };
+            waves.play(plan, key, &mut scorer);
+            scorer.score_ends(&key, &mut waves.events.ends);
+            accounts.forget_opened();
+            unfinished = unfinished_slots(plan, waves, accounts);
+        }
+    }
+}
+
+/// In order, the slots of the spins that outgrew the tape before they reached the cap.
+fn unfinished_slots(plan: &Plan, waves: &Waves, accounts: &Accounts) -> Vec<usize> {
+    let slots = waves.unfinished().iter().map(|&label| label::slot(label));
+    let mut slots: Vec<_> =
+        slots.filter(|&slot| accounts.by_slot[slot].room(plan.cap) > 0).collect();
+    slots.sort_unstable();
+    slots
+}
+
+#[cold]
+fn finish_by_reference(
+    resolver: &Resolver<'_>,
+    nonce: u64,
+    spin: usize,
+    account: &Account,
+    tally: &mut Tally,
+) {
+    let round = resolver.round(Nonce::new(nonce).expect("a batch holds valid nonces"));
+    let counted = AlreadyCounted { spins: spin, steps: account.steps.into() };
+    tally.add_rest_of_round(resolver.rules, resolver.level, &round, counted);
+}
+
+#[inline(always)]
+fn paid_outcome(plan: &Plan, nonce: u64, account: &Account) -> Outcome {
+    let steps = usize::from(account.steps);
+    Outcome {
+        nonce,
+        pay: account.pay.min(plan.cap),
+        first_pay: account.first_pay.into(),
+        steps,
+        paying_steps: account.paying_steps.into(),
+        drills: account.drills,
+        ended: if account.pay >= plan.cap {
+            Ending::MaxWin
+        } else if steps == plan.max_steps {
+            Ending::MaxSteps
+        } else {
+            Ending::Settled
+        },
+    }
+}
+
+impl FeatureRound {
+    #[inline(always)]
+    fn add_free_spin(&mut self, plan: &Plan, account: &Account) {
+        let pay = account.pay.min(plan.cap - self.outcome.pay);
+        self.outcome.pay += pay;
+        let spins_won = if self.outcome.pay < plan.cap { account.spins_won.into() } else { 0 };
+        self.feature.add_spin(pay, account.steps.into(), spins_won);
+        self.spins_left = self.spins_left - 1 + spins_won;
+        self.groups += u32::from(account.groups);
+    }
+
+    /// Whether it has another free spin. If a cap is why it has not, that becomes its ending.
+    #[inline(always)]
+    fn goes_on(&mut self, plan: &Plan, max_spins: usize) -> bool {
+        if self.outcome.pay == plan.cap {
+            self.outcome.ended = Ending::MaxWin;
+        } else if self.spins_left > 0 {
+            if (self.feature.spins as usize) < max_spins
+                && (self.groups as usize) < MAX_ROUND_GROUPS
+            {
+                return true;
+            }
+            self.outcome.ended = Ending::MaxSpins;
+        }
+        false
+    }
+
+    /// The next free spin's account, with what the feature keeps from the last.
+    #[inline(always)]
+    fn next_account(&self, plan: &Plan, last: &Account) -> Account {
+        // Steps beyond the list of multipliers change nothing, and could overflow the count.
+        let paying_steps = last.paying_steps.min(plan.multipliers.len() as u16);
+        Account {
+            earlier_pay: self.outcome.pay as u32,
+            paying_steps: if plan.keeps_multipliers { paying_steps } else { 0 },
+            factor_sum: if plan.keeps_multiplier_gems { last.factor_sum } else { 0 },
+            ..Account::default()
+        }
+    }
+}

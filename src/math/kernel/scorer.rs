@@ -1,0 +1,264 @@
+//! The scalar half of the kernel: prices what the vectors found, and counts it in a tally.
+//!
+//! The vectors play on past the cap. What a spin finds after the step that reached it is dropped here.
+
+use std::hint::select_unpredictable;
+use std::mem;
+
+use fearless_simd::dispatch;
+
+use super::events::{Event, EventList, Events};
+use super::factors::draw_factors;
+use super::keystream::BatchKey;
+use super::plan::Plan;
+use super::planes::bits;
+use super::queue::BATCH_SPINS;
+use crate::input::limits::MAX_GROUP_PAY_HUNDREDTHS;
+use crate::math::tally::WinCounts;
+
+/// One spin's sums so far. A free spin starts with what its round hands on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Account {
+    /// Before the cap.
+    pub pay: u64,
+    /// What the round's earlier spins paid.
+    pub earlier_pay: u32,
+    pub first_pay: u32,
+    pub drills: u32,
+    /// The running sum of the multiplier gems' factors.
+    pub factor_sum: u32,
+    /// These two saturate, far above the limits that they are held to.
+    pub groups: u16,
+    pub spins_won: u16,
+    pub steps: u16,
+    pub paying_steps: u16,
+}
+
+impl Account {
+    /// What the spin may still win.
+    #[inline(always)]
+    pub fn room(&self, cap: u64) -> u64 {
+        cap.saturating_sub(self.pay + u64::from(self.earlier_pay))
+    }
+}
+
+/// The accounts of a batch, by slot. Whoever closes a spin resets its account and its cells' wins.
+pub(super) struct Accounts {
+    pub by_slot: Box<[Account; BATCH_SPINS]>,
+    /// For each cell, how many groups it has been in, up to the last of the cell multipliers.
+    pub cell_wins: Vec<[u16; 64]>,
+    /// The slots in which anything was found. Most paid spins are not among them.
+    opened: Vec<u16>,
+    opened_count: usize,
+    /// The spins whose multiplier gems count, each with the sum of its factors.
+    multiplied: Vec<(Event, u32)>,
+}
+
+impl Default for Accounts {
+    fn default() -> Self {
+        let accounts = vec![Account::default(); BATCH_SPINS].into_boxed_slice();
+        Self {
+            by_slot: accounts.try_into().unwrap_or_else(|_| unreachable!("the length is right")),
+            cell_wins: vec![[0; 64]; BATCH_SPINS],
+            opened: vec![0; BATCH_SPINS + 1],
+            opened_count: 0,
+            multiplied: Vec::new(),
+        }
+    }
+}
+
+impl Accounts {
+    /// The account of an event's spin, which is listed as opened if this is its first event.
+    #[inline(always)]
+    pub fn open(&mut self, event: Event) -> &mut Account {
+        let account = &mut self.by_slot[event.slot()];
+        self.opened[self.opened_count] = event.slot() as u16;
+        self.opened_count += usize::from(account.steps == 0);
+        account
+    }
+
+    /// Resets each opened account, shows it to `close` with its slot, and says how many there were.
+    #[inline(always)]
+    pub fn close_opened(&mut self, plan: &Plan, mut close: impl FnMut(usize, Account)) -> usize {
+        let opened = &self.opened[..mem::take(&mut self.opened_count)];
+        for slot in opened.iter().map(|&slot| usize::from(slot) % BATCH_SPINS) {
+            close(slot, mem::take(&mut self.by_slot[slot]));
+            if plan.has_cell_multipliers() {
+                self.cell_wins[slot] = [0; 64];
+            }
+        }
+        opened.len()
+    }
+
+    /// Drops the account at `slot`, and fills the gap with the batch's `last`.
+    pub fn move_last(&mut self, plan: &Plan, last: usize, slot: usize) {
+        self.by_slot[slot] = self.by_slot[last];
+        self.by_slot[last] = Account::default();
+        if plan.has_cell_multipliers() {
+            self.cell_wins[slot] = self.cell_wins[last];
+            self.cell_wins[last] = [0; 64];
+        }
+    }
+
+    /// For a caller that closes every slot itself.
+    pub fn forget_opened(&mut self) {
+        self.opened_count = 0;
+    }
+}
+
+pub(super) struct Scorer<'a> {
+    pub plan: &'a Plan,
+    pub accounts: &'a mut Accounts,
+    pub counts: WinCounts<'a>,
+}
+
+impl Scorer<'_> {
+    /// Prices the events of one pass.
+    pub fn score_step(&mut self, events: &mut Events) {
+        for (event, _) in events.drills.take() {
+            let account = self.accounts.open(event);
+            if account.room(self.plan.cap) > 0 {
+                account.steps = event.step();
+                account.drills += event.size() as u32;
+                account.groups = account.groups.saturating_add(1);
+            }
+        }
+        let (groups, scatters) = (events.groups.take(), events.clearing_scatters.take());
+        if self.plan.prices_by_cells {
+            self.score_groups::<true>(groups.clone());
+        } else {
+            self.score_groups::<false>(groups.clone());
+        }
+        for (event, &cells) in scatters.clone() {
+            self.score_clearing_scatter(event, cells);
+        }
+
+        // Only now, since all groups of a step are priced by the wins before it.
+        if self.plan.has_cell_multipliers() {
+            let most = (self.plan.cell_values.len() - 1) as u16;
+            for (event, &cells) in groups.chain(scatters) {
+                let wins = &mut self.accounts.cell_wins[event.slot()];
+                bits(cells).for_each(|cell| wins[cell] = most.min(wins[cell] + 1));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn score_groups<'a, const BY_CELLS: bool>(
+        &mut self,
+        groups: impl Iterator<Item = (Event, &'a u64)>,
+    ) {
+        let Self { plan, accounts, counts } = self;
+        for (event, &cells) in groups {
+            let mut factor = u64::from(plan.shape_factors[event.shape()]);
+            if BY_CELLS {
+                factor *= plan.ways(cells) * plan.cell_factor(accounts, event, cells);
+            }
+            if let Some((depth, pay)) = add_group(plan, accounts.open(event), event, factor) {
+                let shape = plan.has_shapes.then_some(event.shape());
+                counts.add_group(event.code().gem(), event.size(), shape, depth, pay);
+            }
+        }
+    }
+
+    fn score_clearing_scatter(&mut self, event: Event, cells: u64) {
+        let factor = self.plan.cell_factor(self.accounts, event, cells);
+        let account = self.accounts.open(event);
+        let room = account.room(self.plan.cap);
+        if let Some((_, pay)) = add_group(self.plan, account, event, factor) {
+            let spins = self.plan.scatter_awards[event.size()].spins;
+            account.spins_won = account.spins_won.saturating_add(spins);
+            self.counts.add_scatter(event.size(), pay, room);
+        }
+    }
+
+    /// Applies the multiplier gems on the batch's last boards, and then their scatters.
+    pub fn score_ends(&mut self, key: &BatchKey<'_>, ends: &mut EventList) {
+        let Self { plan, accounts, counts } = self;
+        let ends = ends.take().map(|(end, _)| end);
+        if let Some(factors) = &plan.factors {
+            let Accounts { by_slot, multiplied, .. } = &mut **accounts;
+            let is_multiplied = |end: &Event| {
+                let account = &by_slot[end.slot()];
+                end.multiplier_gems() > 0 && account.pay > 0 && account.room(plan.cap) > 0
+            };
+            multiplied.extend(ends.clone().filter(is_multiplied).map(|end| (end, 0)));
+            dispatch!(plan.vectors, simd => draw_factors(simd, factors, key, multiplied));
+            for (end, sum) in multiplied.drain(..) {
+                let account = &mut by_slot[end.slot()];
+                account.factor_sum += sum;
+                let added = account.pay * u64::from(account.factor_sum - 1);
+                account.pay += added;
+                counts.add_multiplied(added);
+            }
+        }
+        for end in ends.filter(|end| end.size() >= plan.least_scatters_at_end) {
+            let (account, win) = (accounts.open(end), plan.scatter_awards[end.size()]);
+            let room = account.room(plan.cap);
+            if room > 0 && win.is_a_win() {
+                account.pay += u64::from(win.pay);
+                account.spins_won = win.spins;
+                counts.add_scatter(end.size(), win.pay.into(), room);
+            }
+        }
+    }
+}
+
+/// Adds a group whose listed pay is multiplied by `factor`, and gives the paying steps before it
+/// and its pay. `None` if an earlier step reached the cap.
+#[inline(always)]
+fn add_group(
+    plan: &Plan,
+    account: &mut Account,
+    event: Event,
+    factor: u64,
+) -> Option<(usize, u64)> {
+    let starts_step = event.step() > account.steps;
+    if account.room(plan.cap) == 0 && starts_step {
+        return None;
+    }
+    account.steps = event.step();
+    account.paying_steps += u16::from(starts_step);
+    account.groups = account.groups.saturating_add(1);
+    let depth = usize::from(account.paying_steps) - 1;
+    let listed = u64::from(plan.listed_pays[event.code().0][event.size()]);
+    let multiplier = u64::from(plan.multipliers[depth.min(plan.multipliers.len() - 1)]);
+    let pay = (listed * multiplier).saturating_mul(factor).min(MAX_GROUP_PAY_HUNDREDTHS);
+    account.pay += pay;
+    let so_far = account.pay.min(plan.cap) as u32;
+    account.first_pay = select_unpredictable(depth == 0, so_far, account.first_pay);
+    Some((depth, pay))
+}
+
+impl Plan {
+    /// The product of a group's cells in each of its columns, on a level that pays by ways.
+    #[inline(always)]
+    fn ways(&self, cells: u64) -> u64 {
+        /// The cells in a column, or 1 if there are none.
+        const FACTORS: [u8; 256] = {
+            let (mut factors, mut column) = ([1; 256], 1);
+            while column < 256 {
+                factors[column] = column.count_ones() as u8;
+                column += 1;
+            }
+            factors
+        };
+        if !self.pays_by_ways {
+            return 1;
+        }
+        cells.to_le_bytes().iter().map(|&column| u64::from(FACTORS[usize::from(column)])).product()
+    }
+
+    /// The sum of the cells' multipliers, or 1 if that is 0.
+    #[inline(always)]
+    fn cell_factor(&self, accounts: &Accounts, event: Event, cells: u64) -> u64 {
+        if !self.has_cell_multipliers() {
+            return 1;
+        }
+        let wins = &accounts.cell_wins[event.slot()];
+        bits(cells)
+            .map(|cell| u64::from(self.cell_values[usize::from(wins[cell])]))
+            .sum::<u64>()
+            .max(1)
+    }
+}
