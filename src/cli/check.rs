@@ -35,6 +35,12 @@ impl Check {
                 "name": rules.name(),
                 "rules_hash": rules.hash(),
                 "levels": rules.levels().len(),
+                "modes": rules.levels().iter().map(|level| json!({
+                    "level": level.number(),
+                    "name": level.name(),
+                    "cost": level.cost(),
+                    "feature": rules.feature_of(level).and_then(|feature| feature.name()),
+                })).collect::<Vec<_>>(),
                 "stake_step": rules.stake_step(),
                 "warnings": lint::warnings(&rules),
             }))?;

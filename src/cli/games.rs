@@ -1,5 +1,7 @@
+use std::collections::BTreeMap;
+use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -7,7 +9,7 @@ use serde_json::json;
 
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFile};
-use crate::game::rules::{BUILT_INS, built_in};
+use crate::game::rules::{BUILT_INS, BuiltIn, built_in};
 
 /// List the built-in games, or write one out as a starting point
 #[derive(Args)]
@@ -16,7 +18,7 @@ pub(super) struct Games {
     /// The game whose rules file to print
     #[arg(value_parser = PossibleValuesParser::new(BUILT_INS.iter().map(|game| game.name)))]
     name: Option<String>,
-    /// Write the rules to this new file
+    /// Write the rules to this new file, and any sheets of strips beside it
     #[arg(long, value_name = "FILE", requires = "name")]
     out: Option<PathBuf>,
 }
@@ -24,21 +26,15 @@ pub(super) struct Games {
 impl Games {
     pub fn run(self, console: &mut Console) -> Outcome {
         match (self.name.as_deref().and_then(built_in), self.out) {
-            (Some(_), Some(path)) if path.is_file() => {
-                return Err(Failure::usage(format!(
-                    "{} exists, and may hold your edits; choose another name",
-                    path.display()
-                )));
-            }
-            (Some(game), Some(path)) => {
-                OutputFile::create(&path, &[])?.finish_with(game.text)?;
-                console.tell(format!(
-                    "Wrote {}. Edit it, then run `gemfall check` on it.",
-                    path.display()
-                ))?;
-            }
+            (Some(game), Some(path)) => write_out(console, game, &path)?,
             (Some(game), None) if console.json => {
-                console.json_line(&json!({"name": game.name, "toml": game.text}))?
+                let sheets: BTreeMap<_, _> = game.sheets.iter().copied().collect();
+                console
+                    .json_line(&json!({"name": game.name, "toml": game.text, "sheets": sheets}))?
+            }
+            // What is printed must stand alone, so any strips are written into it.
+            (Some(game), None) if !game.sheets.is_empty() => {
+                console.write_all(game.rules()?.to_toml().as_bytes())?
             }
             (Some(game), None) => console.write_all(game.text.as_bytes())?,
             (None, _) => {
@@ -49,11 +45,32 @@ impl Games {
                             &json!({"name": game.name, "description": game.shows, "rules_hash": hash}),
                         )?;
                     } else {
-                        writeln!(console, "{:<8} {}", game.name, game.shows)?;
+                        writeln!(console, "{:<9} {}", game.name, game.shows)?;
                     }
                 }
             }
         }
         Ok(Exit::Success)
     }
+}
+
+/// Writes the rules file, and beside it the sheets that it names.
+fn write_out(console: &mut Console, game: &BuiltIn, path: &Path) -> Outcome<()> {
+    let sheets = game.sheets.iter().map(|&(name, text)| (path.with_file_name(name), text));
+    // A sheet that an earlier copy of the game brought along, unedited, serves this one too.
+    let sheets =
+        sheets.filter(|(path, text)| fs::read(path).ok().as_deref() != Some(text.as_bytes()));
+    let files: Vec<_> = [(path.to_owned(), game.text)].into_iter().chain(sheets).collect();
+    if let Some((taken, _)) = files.iter().find(|(path, _)| path.is_file()) {
+        return Err(Failure::usage(format!(
+            "{} exists, and may hold your edits; choose another name or folder",
+            taken.display()
+        )));
+    }
+    for (path, text) in &files {
+        OutputFile::create(path, &[])?.finish_with(text)?;
+    }
+    let names: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
+    let (names, path) = (names.join(", "), path.display());
+    Ok(console.tell(format!("Wrote {names}. After your edits, run `gemfall check {path}`."))?)
 }

@@ -1,28 +1,45 @@
-//! A game as a player would see it: what clears, what it pays, and how likely each gem is.
+//! A game as its help screen would show it: what clears, what it pays, and how likely each gem is.
 
 use std::io::{self, Write};
 
 use super::format::{BOLD, percent, styled};
 use super::table::Table;
-use crate::game::board::Gem;
-use crate::game::rules::{Level, Matching, Role, Rules, Weights};
-use crate::input::text::counted;
+use crate::game::board::{Gem, Shape};
+use crate::game::rules::{
+    GemKind, GemSource, Kept, Level, Matching, Pay, Reels, Role, Rules, Strip, Weights,
+};
+use crate::input::text::{counted, thousands};
 use crate::math::chances::opening_chance;
 
 pub(crate) fn write_game(out: &mut impl Write, rules: &Rules) -> io::Result<()> {
     writeln!(out, "{}", styled(BOLD, rules.name()))?;
     writeln!(out, "rules hash {}", rules.hash())?;
     writeln!(out, "{}", limits_in_words(rules))?;
-    for level in rules.levels() {
-        writeln!(
-            out,
-            "\n{}: {}",
-            styled(BOLD, format!("Level {}", level.number())),
-            level_in_words(level)
-        )?;
+    let levels = rules.levels().iter().map(|level| {
+        let name = level.name().map(|name| format!(", {name}")).unwrap_or_default();
+        (format!("Level {}{name}", level.number()), level)
+    });
+    let features = rules.features().iter();
+    let features = features
+        .map(|feature| (format!("Feature {}", feature.name().unwrap_or_default()), feature));
+    let mut shown: Vec<(String, Table)> = Vec::new();
+    for (title, level) in levels.chain(features) {
+        writeln!(out, "\n{}: {}", styled(BOLD, &title), level_in_words(level))?;
+        for sentence in features_in_words(rules, level) {
+            writeln!(out, "{sentence}")?;
+        }
         write!(out, "{}", pay_table(level))?;
-        for table in column_chances(level) {
-            write!(out, "\n{table}")?;
+        for table in column_chances(level).into_iter().chain(payline_table(level)) {
+            let is_same = |(_, earlier): &&(String, Table)| {
+                (&earlier.header, &earlier.rows) == (&table.header, &table.rows)
+            };
+            match shown.iter().find(is_same) {
+                Some((earlier, _)) => writeln!(out, "\n{}: as in {earlier}", table.header[0])?,
+                None => {
+                    write!(out, "\n{table}")?;
+                    shown.push((title.clone(), table));
+                }
+            }
         }
     }
     if let Some(table) = bonus_table(rules) {
@@ -32,32 +49,45 @@ pub(crate) fn write_game(out: &mut impl Write, rules: &Rules) -> io::Result<()> 
 }
 
 pub(crate) fn limits_in_words(rules: &Rules) -> String {
+    let steps = counted(rules.max_steps() as u64, "step");
+    let length = match rules.features() {
+        [] => steps,
+        _ => format!(
+            "{}, with at most {steps} a spin",
+            counted(rules.max_spins() as u64, "free spin")
+        ),
+    };
     format!(
-        "Pays are multiples of the stake. A round pays at most {} and has at most {}. Stakes go in steps of {}.",
+        "Pays are multiples of the stake. A round pays at most {} and has at most {length}. Stakes go in steps of {}.",
         rules.max_pay(),
-        counted(rules.max_steps() as u64, "step"),
         rules.stake_step()
     )
 }
 
+fn factors(factors: &[u32]) -> String {
+    factors.iter().map(|factor| format!("×{factor}")).collect::<Vec<_>>().join(", ")
+}
+
 pub(crate) fn level_in_words(level: &Level) -> String {
+    let least = level.min_group();
     let clears = match level.matching() {
-        Matching::Groups => "connected groups",
-        Matching::Lines => "lines in rows and columns",
-        Matching::LinesAndDiagonals => "lines in rows, columns and diagonals",
-        Matching::Anywhere => "gems anywhere on the board, in counts",
-        Matching::Ways => "ways from the left, over runs of columns",
-        Matching::Paylines => "paylines from the left, in runs",
+        Matching::Groups => format!("connected groups of {least} or more"),
+        Matching::Lines => format!("lines in rows and columns of {least} or more"),
+        Matching::LinesAndDiagonals => {
+            format!("lines in rows, columns and diagonals of {least} or more")
+        }
+        Matching::Anywhere => format!("{least} or more of a gem anywhere"),
+        Matching::Ways => format!("ways over {least} or more columns from the left"),
+        Matching::Paylines => format!(
+            "{least} or more from the left on each of {}",
+            counted(level.paylines().len() as u64, "payline")
+        ),
     };
-    let mut words = format!("{}, {clears} of {} or more", level.grid(), level.min_group());
+    let mut words = format!("{}, {clears}", level.grid());
     if level.multipliers() != [1] {
-        let factors: Vec<_> =
-            level.multipliers().iter().map(|factor| format!("×{factor}")).collect();
-        words += &format!("; paying steps count {}", factors.join(", "));
+        words += &format!("; paying steps count {}", factors(level.multipliers()));
     }
-    for shape in
-        crate::game::board::Shape::ALL.into_iter().filter(|&shape| level.shape_factor(shape) > 1)
-    {
+    for shape in Shape::ALL.into_iter().filter(|&shape| level.shape_factor(shape) > 1) {
         words += &format!("; {} ×{}", shape.name(), level.shape_factor(shape));
     }
     if let Some(moves) = level.moves() {
@@ -69,14 +99,105 @@ pub(crate) fn level_in_words(level: &Level) -> String {
     words
 }
 
-/// The sizes that the pay table has columns for. The last stands for all larger ones too.
+/// A sentence for each rule of a level or feature that its pay table does not show.
+pub(crate) fn features_in_words(rules: &Rules, level: &Level) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if level.cost() != Pay::STAKE {
+        sentences.push(format!("A round costs {} the stake.", level.cost()));
+    }
+    if level.matching() == Matching::Ways {
+        sentences.push(
+            "A pay counts once for each way to pick one of the gem from each of its columns."
+                .into(),
+        );
+    }
+    if !level.cell_multipliers().is_empty() {
+        let values = level.cell_multipliers().iter();
+        let values: Vec<_> = values
+            .map(|&value| if value == 0 { "nothing".into() } else { format!("×{value}") })
+            .collect();
+        sentences.push(format!(
+            "With each win that it is in, a cell becomes worth {}. A group's pay is multiplied by the sum of its cells' values.",
+            values.join(", ")
+        ));
+    }
+    if let Some(scatter) = level.gem_with(Role::Scatter) {
+        sentences.extend(scatter_in_words(level.kind(scatter), rules.feature_of(level)));
+    }
+    if let Some((gem, values)) = level.multiplier_gem() {
+        let drawn = values.factors.iter().enumerate();
+        let drawn = drawn.map(|(index, factor)| {
+            format!("×{factor} ({})", percent(values.weights.chance(index)))
+        });
+        sentences.push(format!(
+            "When a spin ends, each {} on the board draws a factor, and their sum multiplies what the groups paid: {}.",
+            level.kind(gem).name(),
+            drawn.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    let kept = Kept::ALL.into_iter().filter(|&kept| level.keeps(kept)).map(|kept| match kept {
+        Kept::Multipliers => "the count of paying steps",
+        Kept::CellMultipliers => "the cells' values",
+        Kept::MultiplierGems => "the sum of the factors",
+    });
+    let kept: Vec<_> = kept.collect();
+    if !kept.is_empty() {
+        sentences.push(format!(
+            "From one free spin to the next, the feature keeps {}.",
+            kept.join(" and ")
+        ));
+    }
+    sentences
+}
+
+fn scatter_in_words(scatter: &GemKind, feature: Option<&Level>) -> Option<String> {
+    let last = scatter.pays().len().max(scatter.spins().len()).checked_sub(1)?;
+    let counts: Vec<_> = (0..=last).collect();
+    let bands =
+        counts.chunk_by(|&one, &next| scatter.scatter_award(one) == scatter.scatter_award(next));
+    let awards = bands.filter(|band| scatter.scatter_wins(band[0])).map(|band| {
+        let count = match (band[0], band[band.len() - 1]) {
+            (0, most) if most == last => "any number".into(),
+            (least, most) if most == last => format!("{least} or more"),
+            (least, most) if most == least => least.to_string(),
+            (least, most) => format!("{least} to {most}"),
+        };
+        match scatter.scatter_award(band[0]) {
+            (pay, 0) => format!("{pay} for {count}"),
+            (Pay::ZERO, spins) => format!("{} for {count}", counted(spins, "free spin")),
+            (pay, spins) => format!("{pay} and {} for {count}", counted(spins, "free spin")),
+        }
+    });
+    let when = if scatter.clears() { "clears as a group" } else { "is counted when a spin ends" };
+    let place =
+        feature.and_then(Level::name).map(|name| format!(" Free spins are played on {name}."));
+    let awards = awards.collect::<Vec<_>>().join("; ");
+    Some(format!("The {} {when}, and wins {awards}.{}", scatter.name(), place.unwrap_or_default()))
+}
+
+/// The sizes that the pay table has entries for. The last stands for all larger ones too.
 pub(crate) fn listed_sizes(level: &Level) -> impl Iterator<Item = (usize, String)> + Clone {
-    let count = level.gems().map(|(_, kind)| kind.pays().len()).max().unwrap_or(0);
+    let count = level.paying_gems().map(|(_, kind)| kind.pays().len()).max().unwrap_or(0);
     let end = level.min_group() + count;
-    let open_ended = end <= level.grid().cell_count();
+    let open_ended = end <= level.largest_group();
     (level.min_group()..end).map(move |size| {
         (size, format!("{size}{}", if open_ended && size + 1 == end { "+" } else { "" }))
     })
+}
+
+/// The listed sizes, with neighbours that pay alike for every gem made one band, such as `8–9`.
+fn size_bands(level: &Level) -> Vec<(usize, String)> {
+    let sizes: Vec<_> = listed_sizes(level).collect();
+    let pay_alike = |one: &(usize, String), next: &(usize, String)| {
+        level
+            .paying_gems()
+            .all(|(gem, _)| level.listed_pay(gem, one.0) == level.listed_pay(gem, next.0))
+    };
+    let band = |sizes: &[(usize, String)]| match sizes {
+        [(least, _), .., (most, _)] => (*least, format!("{least}–{most}")),
+        _ => sizes[0].clone(),
+    };
+    sizes.chunk_by(pay_alike).map(band).collect()
 }
 
 pub(crate) fn gem_label(level: &Level, gem: Gem) -> String {
@@ -84,7 +205,7 @@ pub(crate) fn gem_label(level: &Level, gem: Gem) -> String {
 }
 
 pub(crate) fn pay_table(level: &Level) -> Table {
-    let sizes = listed_sizes(level);
+    let sizes = size_bands(level).into_iter();
     let mut table = Table::new(
         "gem",
         ["chance".into()].into_iter().chain(sizes.clone().map(|(_, label)| label)),
@@ -104,9 +225,50 @@ pub(crate) fn pay_table(level: &Level) -> Table {
     table
 }
 
-/// Each column's chances, where the pay table's one figure does not tell them all.
+/// Each column's chances or strip, where the pay table's one figure does not tell them all.
 pub(crate) fn column_chances(level: &Level) -> Vec<Table> {
-    let (opening, refill) = (level.opening_weights(), level.refill_weights());
+    match level.source() {
+        GemSource::Weights(weights) => weight_tables(level, &weights.opening, &weights.refill),
+        GemSource::Reels(reels) => strip_tables(level, reels),
+    }
+}
+
+/// How many stops each gem has on each strip.
+fn strip_tables(level: &Level, reels: &Reels) -> Vec<Table> {
+    let table = |title: String, strips: &[Strip]| {
+        let mut table = Table::new(title, (1..=strips.len()).map(|reel| format!("reel {reel}")));
+        for (gem, _) in level.gems() {
+            let stops =
+                |strip: &Strip| strip.gems().iter().filter(|&&on_strip| on_strip == gem).count();
+            table.row(gem_label(level, gem), strips.iter().map(stops));
+        }
+        table.row("all", strips.iter().map(|strip| thousands(strip.length() as u64)));
+        table
+    };
+    let tables = reels.sets.iter().enumerate().flat_map(|(index, set)| {
+        let of_set = match reels.sets.len() {
+            1 => String::new(),
+            _ => format!(" of set {} ({})", index + 1, percent(reels.weights.chance(index))),
+        };
+        let refills =
+            set.refill_strips.as_ref().map(|strips| table(format!("refill stops{of_set}"), strips));
+        [table(format!("stops{of_set}"), &set.strips)].into_iter().chain(refills)
+    });
+    tables.collect()
+}
+
+/// Each payline's row in each column, from 1 at the top.
+pub(crate) fn payline_table(level: &Level) -> Option<Table> {
+    let columns = (1..=level.columns()).map(|column| format!("column {column}"));
+    let mut table = Table::new("rows from the top", columns);
+    for (line, number) in level.paylines().iter().zip(1..) {
+        table
+            .row(format!("line {number}"), line.iter().map(|&row| level.rows() - usize::from(row)));
+    }
+    (!table.rows.is_empty()).then_some(table)
+}
+
+fn weight_tables(level: &Level, opening: &[Weights], refill: &[Weights]) -> Vec<Table> {
     let table = |title: &str, columns: &[Weights]| {
         let mut table =
             Table::new(title, (1..=columns.len()).map(|column| format!("column {column}")));

@@ -58,6 +58,7 @@ pages! {
     readme: "README.md",
     specification: "docs/spec.md",
     rules_files: "docs/rules.md",
+    features: "docs/features.md",
     sessions: "docs/sessions.md",
     service: "docs/service.md",
     audit: "docs/audit.md",

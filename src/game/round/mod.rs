@@ -17,4 +17,6 @@ pub(crate) use crate::game::outcome::SpinView;
 pub use crate::game::outcome::{Ending, Group, MultiplierGem, Round, ScatterWin, Spin, Step};
 
 #[cfg(test)]
+mod feature_tests;
+#[cfg(test)]
 mod tests;

@@ -274,4 +274,6 @@ impl Rules {
 }
 
 #[cfg(test)]
+mod feature_tests;
+#[cfg(test)]
 mod tests;

@@ -49,6 +49,7 @@ fn built_ins_load_and_read_back_from_their_canonical_form() {
         let rules = game.rules().unwrap();
         assert_eq!(rules.name(), game.name);
         assert_eq!(Rules::parse(rules.canonical()).unwrap(), rules);
+        assert_eq!(Rules::parse(rules.to_toml()).unwrap(), rules);
     }
 }
 
@@ -151,6 +152,9 @@ fn the_schema_lists_exactly_the_keys_that_are_read() {
     for (part, keys) in [
         (&schema, file::GAME_KEYS),
         (&parts["level"], file::LEVEL_KEYS),
+        (&parts["feature"], file::FEATURE_KEYS),
+        (&parts["reel_set"], file::REEL_KEYS),
+        (&parts["value"], file::VALUE_KEYS),
         (&parts["gem"], file::GEM_KEYS),
         (&parts["prize"], file::PRIZE_KEYS),
     ] {
