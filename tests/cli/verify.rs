@@ -13,7 +13,7 @@ fn every_sample_gets_its_listed_verdict_and_exit_code() {
     for sample in json_lines(&fs::read_to_string(replays().join("index.jsonl")).unwrap()) {
         let mut command = sandbox.command(&format!("verify {} --json", sample["file"]));
         for (flag, value) in sample["flags"].as_object().unwrap() {
-            command.arg(format!("--{flag}")).arg(value.as_str().unwrap());
+            command.arg(format!("--{flag}")).args(value.as_str());
         }
         let ran = finish(command.current_dir(replays()));
         let report = &json_lines(&ran.stdout)[0];
@@ -22,15 +22,16 @@ fn every_sample_gets_its_listed_verdict_and_exit_code() {
             (&sample["verdict"], &sample["place"]),
             "{sample}"
         );
-        let code = match sample["verdict"].as_str().unwrap() {
-            "failed" => 1,
-            "unrevealed" => 3,
-            _ => 0,
+        let code = match sample["verdict"].as_str() {
+            Some("failed") => 1,
+            None => 2,
+            Some("unrevealed") => 3,
+            Some(_) => 0,
         };
         assert_eq!(ran.code, code, "{sample}");
         let replayed =
             finish(sandbox.command(&format!("replay {}", sample["file"])).current_dir(replays()));
-        assert!(replayed.code == 0 || (replayed.code, code) == (1, 1), "{sample}");
+        assert!(replayed.code == 0 || (replayed.code == code && code != 3), "{sample}");
     }
 }
 
