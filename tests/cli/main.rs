@@ -1,10 +1,12 @@
 //! Tests of the real binary.
 
 mod audit;
+mod blind;
 mod cluster;
 mod docs;
 mod estimates;
 mod exact;
+mod features;
 mod hostile;
 mod operator;
 mod postgres;
