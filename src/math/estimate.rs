@@ -38,6 +38,13 @@ impl Estimate {
         Self::of_pays(tally.rounds, moments.pay - moments.first, squares)
     }
 
+    /// The mean of what rounds won in free spins, in stakes.
+    pub fn free_spins(tally: &Tally) -> Self {
+        let (pay, squares) =
+            tally.feature.as_ref().map_or((0, 0), |counts| (counts.pay, counts.pay_squared));
+        Self::of_pays(tally.rounds, pay, squares)
+    }
+
     /// The tighter estimate, on a level whose first drop has an exact return.
     pub fn tighter_rtp(rules: &Rules, level: &Level, tally: &Tally) -> Option<Self> {
         let later = Self::later_steps(tally);

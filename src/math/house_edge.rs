@@ -14,6 +14,8 @@ use crate::game::rules::{Level, Rules};
 
 /// The bounds are this many standard errors wide, so each errs about once in 700 games near 100%.
 const Z: f64 = 3.0;
+/// Most levels that are far from 100% and have no huge prize are decided by then.
+const ROUNDS_BEFORE_REFINING: u64 = 1 << 16;
 
 /// What the simulator finds of a game's best return.
 #[derive(Debug, Clone)]
@@ -108,7 +110,7 @@ fn measure_level(rules: &Rules, level: &Level, max_rounds: u64) -> LevelReturn {
             bounds: [0, 1].map(|end| declared.bounds(Z)[end] + bonus.bounds(Z)[end]),
         };
         let mut found = with_bonus(declared.or_narrower(refined));
-        if !found.is_decided() && may_refine && tally.rounds >= affordable / 16 {
+        if !found.is_decided() && may_refine && tally.rounds >= ROUNDS_BEFORE_REFINING {
             let margin = ((1.0 - found.rtp).abs() / 3.0).clamp(0.0005, 0.01);
             refined = estimator.refine(&declared, &seeds, margin, affordable, &control);
             (found, may_refine) = (with_bonus(declared.or_narrower(refined)), false);

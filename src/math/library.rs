@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use super::exact::IndependentBoard;
+use super::exact::{self, ExactMethod};
 use super::journey::Journey;
 use super::kernel::Engine;
 use super::level::LevelFigures;
@@ -157,17 +157,29 @@ pub struct ExactOdds {
     pub hit_probability: Option<f64>,
     /// The first drop's RTP, unless `max_win` could cut it.
     pub rtp: Option<f64>,
-    /// For each gem and size, the mean number of such groups on the first drop.
+    /// The RTP of whole rounds, on a level with strips whose every stop can be played.
+    pub whole_rtp: Option<f64>,
+    /// For each gem and size, the mean number of such groups on the first drop; with strips, in the
+    /// whole paid spin.
     pub groups: Vec<(Gem, usize, f64)>,
 }
 
 impl ExactOdds {
-    /// Computes the odds of the level with this number, which can take several seconds.
+    /// Computes the odds of the level with this number, which can take seconds, or hours for
+    /// very long strips.
     pub fn of(rules: &Rules, level: u8) -> Result<Self, SimulationError> {
         let level = rules.level(level).map_err(error)?;
-        let drop = IndependentBoard::new(rules, level).map_err(error)?.first_drop();
-        let groups = drop.groups.iter().map(|group| (group.gem, group.size, group.expected));
-        Ok(Self { hit_probability: drop.hit_probability, rtp: drop.rtp, groups: groups.collect() })
+        let odds = ExactMethod::new(rules, level).map_err(error)?.run(&RunControl::default());
+        let (hit_probability, rtp, whole_rtp, groups) = match odds.expect("nothing stops the run") {
+            exact::ExactOdds::FirstDrop(odds) => {
+                (odds.hit_probability, odds.rtp, odds.whole_rtp, odds.groups)
+            }
+            exact::ExactOdds::Strips(odds) => {
+                (Some(odds.hit_probability), Some(odds.rtp), odds.whole_rtp, odds.paid_spin.groups)
+            }
+        };
+        let groups = groups.iter().map(|group| (group.gem, group.size, group.expected)).collect();
+        Ok(Self { hit_probability, rtp, whole_rtp, groups })
     }
 }
 

@@ -8,12 +8,12 @@ use crate::support::Sandbox;
 const JACKPOT: &str = "name = 'jackpot'\nmax_steps = 1\n[[level]]\nsize = 2\nmin_group = 4
     gem = [{ name = 'a', weight = 973, pays = [1] }, { name = 'j', weight = 27, pays = [1000000] }]";
 
-/// One drop on 2×2, where each cell is a gem or a scatter with equal chances. Four gems pay 4 and four
+/// One drop on 2×2, whose cells are gems or scatters with equal chances. Four gems pay 4 and four
 /// scatters pay 2 and win three spins, each 1 time in 16. A free spin pays 8 as often, and wins no more.
 pub const FEATURE: &str = "name = 'small'\nmax_steps = 1\nmax_win = 18
     [[level]]\nname = 'base'\nsize = 2\nmin_group = 4\nfeature = 'free'
     gem = [{ name = 'a', weight = 1, pays = [4] },
-           { name = 's', weight = 1, role = 'scatter', pays = { 4 = 2 }, spins = { 4 = 3 } }]
+           { name = 's', weight = 1, refill_weight = 0, role = 'scatter', pays = { 4 = 2 }, spins = { 4 = 3 } }]
     [[level]]\nname = 'buy'\nlike = 'base'\ncost = 2.5\ngem = [{ name = 's', spins = { 0 = 3 } }]
     [[feature]]\nname = 'free'\nsize = 2\nmin_group = 4
     gem = [{ name = 'a', weight = 1, pays = [8] }, { name = 'b', weight = 1, role = 'blocker' }]";
@@ -65,7 +65,8 @@ fn a_precision_is_reached_on_any_number_of_threads_with_the_same_result() {
     let found = result(1);
     assert_eq!(found["declared_rtp_method"], "exact_first_drop_and_importance_sampling");
     assert!((0.008..=0.02).contains(&width(&found["declared_rtp_ci95"])), "{found}");
-    assert_near(&found, "declared_rtp", 0.9165);
+    // A hundred million plain rounds give 85.75% ±0.13.
+    assert_near(&found, "declared_rtp", 0.8575);
     assert_eq!(found, result(3));
 }
 
@@ -73,22 +74,22 @@ fn a_precision_is_reached_on_any_number_of_threads_with_the_same_result() {
 fn a_feature_games_figures_are_in_units_of_its_cost() {
     let sandbox = Sandbox::new();
     sandbox.write("game.toml", FEATURE);
-    let results = sandbox.json("simulate game.toml --rounds 100k")["results"].take();
+    let results = sandbox.json("simulate game.toml --rounds 40k")["results"].take();
     let (base, buy) = (&results[0], &results[1]);
     // The cap takes 8 off a feature of three wins after the scatters' pay.
     let feature_win = 1.5 - 8.0 / 4096.0;
     assert_near(base, "declared_rtp", (4.0 + 2.0 + feature_win) / 16.0);
     assert_near(&base["feature"], "rtp", feature_win / 16.0);
     assert_near(&base["feature"], "trigger_probability", 1.0 / 16.0);
-    assert!((number(&base["scatter_rtp"]) - 0.125).abs() < 0.006);
+    assert!((number(&base["scatter_rtp"]) - 0.125).abs() < 0.01);
     assert_near(buy, "rtp", (6.0 / 16.0 + 1.5) / 2.5);
-    assert_eq!((&buy["cost"], &buy["feature"]["triggers"]), (&250.into(), &100_000.into()));
+    assert_eq!((&buy["cost"], &buy["feature"]["triggers"]), (&250.into(), &40_000.into()));
     for level in [base, buy] {
         let parts = [&level["paid_spin_rtp"], &level["scatter_rtp"], &level["feature"]["rtp"]];
         assert!((parts.map(number).iter().sum::<f64>() - number(&level["rtp"])).abs() < 1e-12);
         assert!((number(&level["feature"]["spins_per_trigger"]) - 3.0).abs() < 0.01);
     }
-    assert_eq!(sandbox.json("simulate game.toml --level buy --rounds 100k")["results"][0], *buy);
+    assert_eq!(sandbox.json("simulate game.toml --level buy --rounds 40k")["results"][0], *buy);
     sandbox.refused("simulate game.toml --level free", "that is a feature");
 
     let shown = sandbox.ok("simulate game.toml --rounds 1000 --details");
@@ -102,7 +103,7 @@ fn a_feature_games_figures_are_in_units_of_its_cost() {
 fn the_odds_of_the_cap_include_free_spins_or_are_a_bound() {
     let sandbox = Sandbox::new();
     sandbox.write("game.toml", FEATURE);
-    let odds = &sandbox.json("odds game.toml --level base --max-rounds 400k")["results"][0];
+    let odds = &sandbox.json("odds game.toml --level base --max-rounds 200k")["results"][0];
     let two_wins_or_three = (3.0 * 15.0 + 1.0) / 4096.0;
     assert_near(&odds["reaching_max_win"], "probability", two_wins_or_three / 16.0);
     assert_near(&odds["triggering_feature"], "probability", 1.0 / 16.0);

@@ -47,6 +47,11 @@ def run(command: str, arguments: Sequence[str], folder: Path | None = None) -> d
     return output
 
 
+def canonical_rules(path: Path) -> bytes:
+    """The rules as one text, with the strips of any sheet written out."""
+    return _run(["check", "--canonical", "--", str(path)], None)[0].encode()
+
+
 def run_quietly(command: str, arguments: Sequence[str], folder: Path) -> None:
     _run([command, "--quiet", *arguments], folder)
 

@@ -23,19 +23,24 @@ def html(results: list[dict[str, Any]], warnings: list[str]) -> str:
 
 def _table(results: list[dict[str, Any]]) -> list[list[str]]:
     rows = [_cells(result) for result in results]
-    return [list(rows[0]), *(list(row.values()) for row in rows)]
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    return [header, *([row.get(name, "") for name in header] for row in rows)]
 
 
 def _cells(result: dict[str, Any]) -> dict[str, str]:
     cells = {
         "": result.get("label", result["name"]),
-        "level": str(result["level"]),
+        "level": result.get("level_name", str(result["level"])),
         "rounds": f"{result['rounds']:,}",
-        "RTP": f"{result['rtp']:.3%}",
-        "95% interval": "{:.3%} to {:.3%}".format(*result["rtp_ci95"]),
+        "RTP": f"{result['declared_rtp']:.3%}",
+        "95% interval": "{:.3%} to {:.3%}".format(*result["declared_rtp_ci95"]),
         "hit rate": f"{result['hit_rate']:.2%}",
         "SD": f"{result['sd']:.2f}",
     }
+    if feature := result.get("feature"):
+        cells["feature RTP"] = f"{feature['rtp']:.2%}"
+        chance = feature["trigger_probability"]
+        cells["trigger"] = f"1 in {1 / chance:,.1f}" if chance else "not seen"
     if "rtp_difference_ci95" in result:
         cells["against the first"] = "{:+.3%} to {:+.3%}".format(*result["rtp_difference_ci95"])
     return cells

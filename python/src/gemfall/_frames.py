@@ -35,6 +35,8 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
             row[f"{stem}_low"], row[f"{stem}_high"] = value or (None, None)
         elif name == "chances":
             row.update({f"chance_{gem}": chance for gem, chance in enumerate(value, 1)})
+        elif isinstance(value, dict):
+            row.update({f"{name}_{inner}": each for inner, each in _flat(value).items()})
         elif not isinstance(value, list):
             row[name] = value
     return row

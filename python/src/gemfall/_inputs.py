@@ -2,10 +2,12 @@
 
 import numbers
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Literal
 
+from . import _binary
 from ._errors import GemfallError
 
 StrPath = str | os.PathLike[str]
@@ -48,7 +50,19 @@ def _unread(name: str) -> str:
     return name if len(PurePath(name).parts) < 2 else str(Path(name).absolute())
 
 
+def _names_a_sheet(rules: bytes) -> bool:
+    """Whether the rules take their strips from another file, which a copy of them would lack."""
+    # Without its zero bytes, UTF-16 reads as ASCII.
+    text = rules.replace(b"\0", b"")
+    return re.search(rb"""strips["']?\s*=\s*["']""", text) is not None
+
+
 def _read(path: Path) -> bytes | None:
+    text = _read_file(path)
+    return _binary.canonical_rules(path.absolute()) if text and _names_a_sheet(text) else text
+
+
+def _read_file(path: Path) -> bytes | None:
     try:
         with path.open("rb") as file:
             # One byte too many, for the command to refuse.

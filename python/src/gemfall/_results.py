@@ -14,7 +14,26 @@ from ._scratch import scratch_folder
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Table = Literal["results", "groups", "shapes", "depths", "buckets", "quantiles"]
+Table = Literal[
+    "results",
+    "groups",
+    "shapes",
+    "depths",
+    "buckets",
+    "quantiles",
+    "scatters",
+    "feature_groups",
+    "feature_buckets",
+    "feature_quantiles",
+    "feature_scatters",
+    "feature_lengths",
+]
+
+
+def _entries(result: dict[str, Any], table: str) -> list[dict[str, Any]]:
+    name = table.removeprefix("feature_")
+    holder = result if name == table else result.get("feature", {})
+    return list(holder.get(name, []))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,8 +51,8 @@ class _Result:
         if table == "results":
             return frame(self.results)
         keys = [key for key in ("label", "name", "rules_hash", "level") if key in self.results[0]]
-        parts = [{key: row[key] for key in keys} | p for row in self.results for p in row[table]]
-        return frame(parts)
+        rows = ((row, entry) for row in self.results for entry in _entries(row, table))
+        return frame([{key: row[key] for key in keys} | entry for row, entry in rows])
 
     def __repr__(self) -> str:
         return _display.text(self.results, self.warnings)

@@ -26,7 +26,7 @@ CHECKPOINT_SECONDS = 5
 def simulate(
     rules: StrPath | Sequence[StrPath] = "duobao",
     *,
-    level: int | None = None,
+    level: int | str | None = None,
     rounds: int | float = 20_000_000,
     nonce: int = 0,
     server_seed: str | None = None,
@@ -41,7 +41,7 @@ def simulate(
 
     Args:
         rules: A rules file or the name of a built-in game, or a list of them.
-        level: Play only this level.
+        level: Play only the level with this number or name.
         rounds: How many rounds to play on each level. `1e9` will do.
         nonce: The first round's nonce.
         server_seed: 64 hex digits. By default, zeros.

@@ -27,7 +27,7 @@ CONFIGS_A_CHUNK = 50
 def sweep(
     rules: StrPath = "duobao",
     *,
-    level: int | None = None,
+    level: int | str | None = None,
     vary: Vary | None = None,
     configs: Rows | None = None,
     rounds: int | float = 10_000_000,
@@ -42,7 +42,7 @@ def sweep(
 
     Args:
         rules: A rules file or the name of a built-in game.
-        level: The level, if the game has several.
+        level: The level's number or name, if the game has several.
         vary: Each gem's weights, as `{"ruby": [26, 28], "beryl": "20..30:5"}`. Several make a grid.
         configs: In place of `vary`: a DataFrame, a list of dicts or a CSV file, with a row for
             each config, a column for each gem to change, and perhaps a `name`.

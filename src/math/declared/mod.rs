@@ -7,6 +7,7 @@ mod largest_prize;
 pub(crate) mod precision;
 mod stored;
 
+use std::cell::OnceCell;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use self::largest_prize::largest_prize;
 pub(crate) use self::stored::StoredRtp;
 use super::estimate::{Estimate, STAKE, Z95, cost, tolerance};
-use super::exact::FirstDropMoments;
+use super::exact::{Enumeration, FirstDropMoments, StripOdds};
+use super::run::RunControl;
 use super::tally::Tally;
 use crate::game::rules::{Level, Role, Rules};
 
@@ -140,11 +142,27 @@ pub(crate) struct Estimator<'a> {
     rules: &'a Rules,
     level: &'a Level,
     pub first_drop: Option<FirstDropMoments>,
+    /// On a level with strips: the work of playing every stop, and its result once a tally has called for it.
+    enumeration: Option<Enumeration<'a>>,
+    every_stop: OnceCell<Option<StripOdds>>,
 }
 
 impl<'a> Estimator<'a> {
     pub fn new(rules: &'a Rules, level: &'a Level) -> Self {
-        Self { rules, level, first_drop: FirstDropMoments::of(rules, level) }
+        Self {
+            rules,
+            level,
+            first_drop: FirstDropMoments::of(rules, level),
+            enumeration: Enumeration::new(rules, level).ok(),
+            every_stop: OnceCell::new(),
+        }
+    }
+
+    /// The odds from every stop, if playing them takes a moment or a twentieth of the tally's time.
+    fn every_stop(&self, tally: &Tally) -> Option<&StripOdds> {
+        let affordable = (tally.rounds / 20).max(50_000);
+        let enumeration = self.enumeration.as_ref().filter(|work| work.count() <= affordable)?;
+        self.every_stop.get_or_init(|| enumeration.run(&RunControl::default())).as_ref()
     }
 
     /// Whether nothing can pay after the first drop.
@@ -158,15 +176,21 @@ impl<'a> Estimator<'a> {
 
     pub fn declare(&self, tally: &Tally) -> DeclaredRtp {
         let cost = cost(self.level);
-        let (method, exact, sampled) = match self.first_drop {
-            Some(first) if self.ends_with_first_drop() => {
+        let (method, exact, sampled) = match (self.first_drop, self.every_stop(tally)) {
+            (_, Some(&StripOdds { whole_rtp: Some(rtp), .. })) => return DeclaredRtp::exact(rtp),
+            (_, Some(odds)) => {
+                (RtpMethod::ExactPaidSpin, odds.paid_spin.rtp, Estimate::free_spins(tally))
+            }
+            (Some(first), None) if self.ends_with_first_drop() => {
                 return DeclaredRtp::exact(first.rtp / cost);
             }
-            Some(first) => (RtpMethod::ExactFirstDrop, first.rtp, Estimate::later_steps(tally)),
-            None => (RtpMethod::Sampled, 0.0, Estimate::rtp(tally)),
+            (Some(first), None) => {
+                (RtpMethod::ExactFirstDrop, first.rtp / cost, Estimate::later_steps(tally))
+            }
+            (None, None) => (RtpMethod::Sampled, 0.0, Estimate::rtp(tally)),
         };
         let parts = Parts {
-            exact: exact / cost,
+            exact,
             sampled: sampled.per(cost),
             samples: tally.rounds,
             largest_sample: largest_prize(self.rules, self.level, tally) / cost,

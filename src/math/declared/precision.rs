@@ -82,6 +82,12 @@ impl Estimator<'_> {
         let plain_rounds =
             |variance| samples_for(margin, HEADROOM * variance, plain.largest_sample);
         let affordable = plain_rounds(plain.variance()).min(max_rounds as f64);
+        if let Some(enumeration) = &self.enumeration {
+            let is_quicker = enumeration.count() as f64 <= affordable;
+            return is_quicker
+                .then(|| enumeration.run(control)?.whole_rtp)?
+                .map(DeclaredRtp::exact);
+        }
 
         let mut sampler =
             PaySampler::new(self.rules, self.level, seeds, self.first_drop.is_some())?;

@@ -51,7 +51,7 @@ impl FeatureFigures {
     pub(super) fn new(rules: &Rules, level: &Level, tally: &Tally) -> Option<Self> {
         let (feature, counts) = (rules.feature_of(level)?, tally.feature.as_ref()?);
         let total = TotalCost::of(level, tally);
-        let rtp = Estimate::of_pays(tally.rounds, counts.pay, counts.pay_squared).per(cost(level));
+        let rtp = Estimate::free_spins(tally).per(cost(level));
         let trigger_probability = counts.triggers as f64 / tally.rounds as f64;
         let per_trigger = |sum: f64| (counts.triggers > 0).then(|| sum / counts.triggers as f64);
         Some(Self {

@@ -103,7 +103,7 @@ fn a_probability_is_the_share_of_rounds_on_weights_and_on_strips() {
 #[test]
 fn a_counts_margin_allows_for_groups_that_come_together() {
     let rules = long_cascades("");
-    let sampled = odds(&rules, 200_000);
+    let sampled = odds(&rules, 2_000_000);
     let counts: Vec<_> = (0..150)
         .map(|seed| {
             let mut unknown = sampled.clone();
@@ -114,8 +114,8 @@ fn a_counts_margin_allows_for_groups_that_come_together() {
     let mean = counts.iter().flat_map(|odds| odds.frequency).sum::<f64>() / 150.0;
     let squares: f64 =
         counts.iter().flat_map(|odds| odds.frequency).map(|each| (each - mean).powi(2)).sum();
-    let (spread, claimed) =
-        ((squares / 149.0).sqrt(), mean * counts[0].relative_margin().unwrap() / Z95);
+    let margins = counts.iter().flat_map(|odds| Some(odds.frequency? * odds.relative_margin()?));
+    let (spread, claimed) = ((squares / 149.0).sqrt(), margins.sum::<f64>() / 150.0 / Z95);
     let if_independent = (mean / 300.0).sqrt();
     assert!((claimed / spread - 1.0).abs() < 0.17, "{claimed} against {spread}");
     assert!(claimed > 1.15 * if_independent, "{claimed} against {if_independent}");

@@ -36,7 +36,7 @@ pub(super) fn add_trigger_rows(section: &mut Section<'_>) {
         })
     });
     row(section, "spins a feature", |feature| Some(format!("{:.2}", feature.spins_per_trigger?)));
-    row(section, "mean feature win", |feature| Some(format!("{:.2}x", feature.mean_win?)));
+    row(section, "mean feature win", |feature| Some(format!("{:.2}×", feature.mean_win?)));
 }
 
 pub(super) fn tables(columns: &[Column<'_>]) -> Vec<Table> {
