@@ -47,7 +47,7 @@ fn rules(bytes: &[u8]) {
         Err(error) => return assert!(!error.to_string().is_empty()),
     };
     assert_eq!(Rules::parse(rules.canonical()).ok().as_ref(), Some(&rules));
-    if let Ok(file) = crate::game::rules::edit::RulesFile::new(bytes) {
+    if let Ok(file) = crate::game::rules::edit::RulesFile::new(bytes, &rules) {
         assert_eq!(Rules::parse(file.text()).ok().as_ref(), Some(&rules));
     }
     let client_seed = "fuzz".parse().expect("a valid seed");
@@ -70,7 +70,9 @@ fn matrix(bytes: &[u8]) {
 /// A CSV file of weights.
 fn sheet(bytes: &[u8]) {
     static GAME: LazyLock<Rules> = LazyLock::new(|| game("duobao"));
-    for row in crate::math::weight_sheet::read_rows(bytes, &GAME.levels()[2]).unwrap_or_default() {
+    for row in
+        crate::math::sweep::weight_sheet::read_rows(bytes, &GAME.levels()[2]).unwrap_or_default()
+    {
         assert!(row.weights.iter().all(|(_, weight)| weight.parse::<f64>().is_ok()));
     }
 }

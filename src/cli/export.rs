@@ -1,39 +1,49 @@
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::{SeedArguments, count, level_number};
+use super::arguments::{LevelChoice, SeedArguments, Threads, count, rate};
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{DEFAULT_RULES, load_rules, sole_level};
-use super::output::{Console, OutputFolder, cannot_write};
+use super::input::{DEFAULT_RULES, chosen_levels, load_rules, require_no_moves};
+use super::output::{Console, OutputFolder, cannot_write, note};
 use super::progress::{interruptible, with_bar};
 use crate::game::fair::Nonce;
-use crate::game::round::Resolver;
+use crate::game::rules::Rules;
 use crate::input::text::counted;
-use crate::math::estimate::{Estimate, STAKE};
-use crate::math::run::{Seeds, Watch, run};
-use crate::report::books::{BOOKS_FILE, INDEX_FILE, TABLE_FILE, index, unfit_pay, write_book};
-use crate::report::format::{percent, percent_within};
+use crate::math::books::{Selection, survey_rounds};
+use crate::math::declared::DeclaredRtp;
+use crate::math::run::Seeds;
+use crate::report::books::limits::{ModeFigures, modes_table, warnings};
+use crate::report::books::{INDEX_FILE, Mode, index, is_export_file, modes};
+use crate::report::format::{percent, warning};
+use crate::report::simulation::declared_in_words;
 
-/// Write a level's rounds as books in Stake Engine's publish format
+/// How far `--rtp` may lie outside a level's interval: as far as `tune` may land from its target.
+const RTP_ALLOWANCE: f64 = 0.0025;
+
+/// Write a game's rounds as weighted books in Stake Engine's publish format
 #[derive(Args)]
-#[command(after_help = "Example:\n  gemfall export wilds --rounds 1M --out publish")]
+#[command(after_help = "Example:\n  gemfall export wilds --rounds 1M --rtp 96% --out publish")]
 pub(super) struct Export {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// The level, if the game has several
-    #[arg(long, value_name = "L", value_parser = level_number)]
-    level: Option<u8>,
-    /// How many books to write. Book n is the round with nonce n − 1
+    /// Only this level, by number or name [default: every level, each as a bet mode]
+    #[arg(long, value_name = "L")]
+    level: Option<LevelChoice>,
+    /// How many books to write for each mode
     #[arg(long, value_name = "N", default_value = "1M", value_parser = count)]
     rounds: u64,
+    /// Weight the books to exactly the RTP that the game was tuned for [default: each level's declared RTP]
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    rtp: Option<f64>,
     #[command(flatten)]
     seeds: SeedArguments,
+    #[command(flatten)]
+    threads: Threads,
     /// The folder to write. An earlier export there is replaced whole
     #[arg(long, value_name = "FOLDER")]
     out: PathBuf,
@@ -42,95 +52,102 @@ pub(super) struct Export {
 impl Export {
     pub fn run(self, console: &mut Console) -> Outcome {
         let rules = load_rules(&self.rules)?;
-        let level = sole_level(&rules, self.level)?;
-        super::input::require_no_moves(std::slice::from_ref(level))?;
-        if let Some(pay) = unfit_pay(&rules, level) {
-            return Err(Failure::usage(format!(
-                "the level can pay {pay}, and the format holds only tenths of the stake; round the pays"
-            )));
-        }
-        let nonces = Nonce::FIRST.run_of(self.rounds)?;
-        let folder = OutputFolder::create(&self.out, |name| {
-            [INDEX_FILE, BOOKS_FILE, TABLE_FILE].contains(&name)
-        })?;
-        let (resolver, watch) = (self.seeds.seeds().resolver(&rules, level), interruptible());
-        let written = with_bar("exporting", Some(self.rounds), watch, || {
-            write_files(folder.draft(), &resolver, nonces, watch)
-        });
-        let total_pay = written.map_err(|error| cannot_write(&self.out, &error))?;
+        let levels = chosen_levels(&rules, LevelChoice::number(self.level.as_ref(), &rules)?)?;
+        require_no_moves(levels)?;
+        drop(Nonce::FIRST.run_of(self.rounds.saturating_add(survey_rounds(&levels[0], u64::MAX)))?);
+        let (folder, modes) = (OutputFolder::create(&self.out, is_export_file)?, modes(levels));
+        self.threads.start()?;
 
-        let job = Seeds::named("export").job(
-            &rules,
-            level,
-            self.rounds.saturating_mul(100).min(200_000_000).max(self.rounds),
-        );
-        let tally = with_bar("measuring the game", Some(job.nonces.end), watch, || {
-            run(&[job], watch).remove(0)
-        });
-        if watch.is_stopped() {
-            return Err(Failure::interrupted());
-        }
+        let declared =
+            modes.iter().map(|mode| self.declare(&rules, mode)).collect::<Outcome<Vec<_>>>()?;
+        let written = modes
+            .iter()
+            .zip(declared)
+            .map(|(mode, rtp)| self.write(folder.draft(), &rules, mode, rtp));
+        let figures = written.collect::<Outcome<Vec<_>>>()?;
+        fs::write(folder.draft().join(INDEX_FILE), index(&modes))
+            .map_err(|error| cannot_write(&self.out, &error))?;
         folder.finish()?;
 
-        let game =
-            Estimate::tighter_rtp(&rules, level, &tally).unwrap_or_else(|| Estimate::rtp(&tally));
-        let books_rtp = total_pay as f64 / self.rounds as f64 / STAKE;
+        let warnings = warnings(&rules, &figures);
         if console.json {
             console.json_line(&json!({
                 "books": self.rounds,
-                "books_rtp": books_rtp,
-                "game_rtp": game.value,
-                "game_rtp_ci95": game.ci95(),
+                "books_rtp": figures[0].books_rtp,
+                "game_rtp": figures[0].declared.rtp,
+                "game_rtp_ci95": figures[0].declared.ci95,
                 "rules_hash": rules.hash(),
+                "modes": figures,
+                "warnings": warnings,
             }))?;
-        }
-        let journey = if rules.total_bricks().is_some() {
-            " Bricks and any bonus are left out too."
         } else {
-            ""
-        };
+            writeln!(console, "{}", modes_table(&figures))?;
+        }
+        let journey =
+            rules.total_bricks().map_or("", |_| " Bricks and any bonus are left out too.");
         console.tell(format!(
-            "Wrote {} to {}.\nThey return {}, which is {:+.2} points from the level's {}.\n\
+            "Wrote {} for each mode to {}.\n\
              Stake Engine picks stored books by weight, so gemfall's proof of each round does not carry over.{journey}",
             counted(self.rounds, "book"),
             self.out.display(),
-            percent(books_rtp),
-            100.0 * (books_rtp - game.value),
-            percent_within(game.value, game.margin()),
         ))?;
+        console.flush()?;
+        warnings.into_iter().for_each(|text| note(warning(text)));
         Ok(Exit::Success)
     }
-}
 
-/// Gives the sum of the books' pays.
-fn write_files(
-    folder: &Path,
-    resolver: &Resolver<'_>,
-    nonces: impl Iterator<Item = Nonce>,
-    watch: &Watch,
-) -> io::Result<u128> {
-    fs::write(folder.join(INDEX_FILE), index())?;
-    let mut books = BufWriter::with_capacity(
-        1 << 16,
-        zstd::Encoder::new(File::create(folder.join(BOOKS_FILE))?, 3)?,
-    );
-    let mut table = BufWriter::new(File::create(folder.join(TABLE_FILE))?);
-    let mut total_pay = 0;
-    for nonce in nonces.take_while(|_| !watch.is_stopped()) {
-        let round = resolver.round(nonce);
-        write_book(
-            &mut books,
-            &mut table,
-            resolver.rules,
-            resolver.level,
-            nonce.get() + 1,
-            &round,
-        )?;
-        total_pay += u128::from(round.pay.0);
-        watch.rounds_played.fetch_add(1, Ordering::Relaxed);
+    fn declare(&self, rules: &Rules, mode: &Mode<'_>) -> Outcome<DeclaredRtp> {
+        let (control, rounds) =
+            (interruptible(), survey_rounds(mode.level, self.rounds).max(10_000));
+        let (declared, _) = with_bar(&format!("measuring {}", mode.name), None, control, || {
+            DeclaredRtp::measure(
+                rules,
+                mode.level,
+                &Seeds::named("export"),
+                0.0005,
+                rounds,
+                control,
+            )
+        });
+        let [low, high] = declared.ci95;
+        match self.rtp {
+            _ if control.is_stopped() => Err(Failure::interrupted()),
+            Some(rtp) if !(low - RTP_ALLOWANCE..=high + RTP_ALLOWANCE).contains(&rtp) => {
+                Err(Failure::usage(format!(
+                    "{} returns {}, so books of {} would be another game; run `gemfall tune` first, or leave --rtp out",
+                    mode.name,
+                    declared_in_words(&declared),
+                    percent(rtp)
+                )))
+            }
+            _ => Ok(declared),
+        }
     }
-    books.flush()?;
-    books.into_inner().map_err(io::IntoInnerError::into_error)?.finish()?.sync_all()?;
-    table.into_inner()?.sync_all()?;
-    Ok(total_pay)
+
+    fn write(
+        &self,
+        folder: &Path,
+        rules: &Rules,
+        mode: &Mode<'_>,
+        declared: DeclaredRtp,
+    ) -> Outcome<ModeFigures> {
+        let (seeds, control, rtp) =
+            (self.seeds.seeds(), interruptible(), self.rtp.unwrap_or(declared.rtp));
+        let rounds = survey_rounds(mode.level, self.rounds);
+        let selection = with_bar(
+            &format!("finding the big wins of {}", mode.name),
+            Some(rounds),
+            control,
+            || Selection::new(rules, mode.level, &seeds, self.rounds, control),
+        );
+        let weighting =
+            with_bar(&format!("writing {}", mode.name), Some(self.rounds), control, || {
+                mode.write(folder, &seeds.resolver(rules, mode.level), &selection, rtp, control)
+            });
+        if control.is_stopped() {
+            return Err(Failure::interrupted());
+        }
+        let weighting = weighting.map_err(|error| cannot_write(&self.out, &error))?;
+        Ok(ModeFigures::new(mode, &weighting, declared, (rtp, selection.surveyed_rtp(mode.level))))
+    }
 }

@@ -66,7 +66,8 @@ pub(super) fn load_rules(source: &Path) -> Outcome<Rules> {
 
 pub(super) fn load_editable_rules(source: &Path) -> Outcome<(Rules, RulesFile)> {
     let (rules, text) = load_rules_and_text(source)?;
-    Ok((rules, RulesFile::new(&text).map_err(|error| error.in_file(source.display()))?))
+    let file = RulesFile::new(&text, &rules).map_err(|error| error.in_file(source.display()))?;
+    Ok((rules, file))
 }
 
 pub(super) fn load_tally(path: &Path) -> Outcome<Study> {

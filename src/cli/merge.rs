@@ -9,8 +9,8 @@ use super::reports::{ReportArguments, warn_of_skill};
 use super::study::StudyOutput;
 use super::sweep::print_sweep;
 use crate::game::rules::Level;
-use crate::math::study::{Mark, Study};
-use crate::math::sweep::{Comparison, Config, Swept};
+use crate::math::study::Study;
+use crate::math::sweep::{Batch, Comparison, Config, Swept};
 
 /// Join tally files of adjoining nonces into exactly the result of one run
 #[derive(Args)]
@@ -46,7 +46,7 @@ impl Merge {
         order.sort_by_key(|&(first_nonce, _)| first_nonce);
 
         let mut study = load_tally(order[0].1)?;
-        let mut batches = vec![study.marks()];
+        let mut batches = vec![batch_of(&study)];
         for pair in order.windows(2) {
             let (before, path) = (pair[0].1.display(), pair[1].1);
             let refusal = |cause| {
@@ -57,7 +57,7 @@ impl Merge {
             };
             let next = load_tally(path)?;
             study.append(&next).map_err(refusal)?;
-            batches.extend(self.paired.then(|| next.marks()));
+            batches.extend(self.paired.then(|| batch_of(&next)));
         }
         let swept = self.paired.then(|| compare(&study, &batches)).transpose()?;
         if let Some(path) = &self.tally {
@@ -74,7 +74,11 @@ impl Merge {
     }
 }
 
-fn compare<'a>(study: &'a Study, batches: &[Vec<Mark>]) -> Outcome<(&'a Level, Vec<Swept>)> {
+fn batch_of(shard: &Study) -> Vec<Batch> {
+    shard.levels().map(|(.., run)| Batch::of(&run.tally)).collect()
+}
+
+fn compare<'a>(study: &'a Study, batches: &[Vec<Batch>]) -> Outcome<(&'a Level, Vec<Swept>)> {
     let gems = |level: &'a Level| level.gems().map(|(_, kind)| kind.name());
     let first = study.levels().map(|(_, level, _)| level).next();
     let first = first.filter(|&first| {
@@ -86,17 +90,17 @@ fn compare<'a>(study: &'a Study, batches: &[Vec<Mark>]) -> Outcome<(&'a Level, V
             "--paired needs one level of each game, all with the same gems; simulate with --level",
         )
     })?;
-    let lengths = batches.iter().flatten().map(|mark| mark.rounds);
+    let lengths = batches.iter().flatten().map(|batch| batch.rounds);
     if batches.len() < 2 || lengths.clone().max() > lengths.min().map(|least| least + 1) {
         return Err(Failure::usage(
             "--paired needs two or more files of equal length; cut the run into about 50 equal shards",
         ));
     }
-    let mut comparison = Comparison::default();
+    let mut comparison = Comparison::new(&study.seeds);
     for (index, (game, level, run)) in study.levels().enumerate() {
-        let rtps: Vec<_> = batches.iter().map(|batch| batch[index].rtp().value).collect();
+        let own: Vec<_> = batches.iter().map(|batch| batch[index]).collect();
         let config = Config { label: game.source.clone(), rules: game.rules.clone() };
-        comparison.add(&config, level, &run.tally, &rtps);
+        comparison.add(&config, level, &run.tally, &own);
     }
     Ok((first, comparison.swept))
 }

@@ -9,7 +9,7 @@ use super::output::{OutputFile, note, require_distinct};
 use super::progress::{interruptible, with_bar};
 use crate::game::round::Policy;
 use crate::game::rules::Rules;
-use crate::math::study::dossier::Dossier;
+use crate::math::lab_report::LabReport;
 use crate::math::study::{Figures, Study};
 use crate::report::format::warning;
 use crate::report::lab::simulation_page;
@@ -47,17 +47,17 @@ impl Reports<'_> {
 
     pub fn write(&self, study: &Study, figures: &Figures) -> Outcome {
         if self.are_wanted() {
-            let watch = interruptible();
-            let dossier = with_bar("rare odds and sensitivity", None, watch, || {
-                Dossier::compile(study, watch)
+            let control = interruptible();
+            let report = with_bar("rare odds and sensitivity", None, control, || {
+                LabReport::compile(study, figures, control)
             });
-            let dossier = dossier.ok_or_else(Failure::interrupted)?;
+            let report = report.ok_or_else(Failure::interrupted)?;
             if let Some(path) = &self.0.html {
-                OutputFile::create(path, &[])?.finish_with(simulation_page(&dossier, figures))?;
+                OutputFile::create(path, &[])?.finish_with(simulation_page(&report))?;
                 note(format!("Wrote {}", path.display()));
             }
             if let Some(path) = &self.0.xlsx {
-                OutputFile::create(path, &[])?.finish_with(par_sheet(&dossier, figures)?)?;
+                OutputFile::create(path, &[])?.finish_with(par_sheet(&report)?)?;
                 note(format!("Wrote {}", path.display()));
             }
         }

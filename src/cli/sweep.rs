@@ -6,48 +6,49 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::{SeedArguments, Threads, count, level_number};
+use super::arguments::{LevelChoice, SeedArguments, Threads, count};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_editable_rules, read_text_file, sole_level};
 use super::output::{Console, OutputFile, OutputFolder, cannot_write, note, require_distinct};
 use super::progress::{interruptible, with_bar};
-use crate::game::board::Gem;
 use crate::game::fair::ClientSeed;
-use crate::game::rules::decimal::Decimal;
-use crate::game::rules::edit::RulesFile;
 use crate::game::rules::{Level, Rules};
-use crate::input::limits::{MAX_SWEEP_CONFIGS, MAX_TALLY_ROUNDS};
-use crate::math::chances::opening_chance;
+use crate::input::limits::MAX_TALLY_ROUNDS;
 use crate::math::run::Seeds;
+use crate::math::sweep::configs::Plan;
 use crate::math::sweep::{BATCHES, Config, Swept, sweep};
-use crate::math::weight_sheet::{Row, find_gem, read_rows};
-use crate::report::format::{percent, shell_path, shell_word, warning};
+use crate::report::format::{shell_path, shell_word, warning};
 use crate::report::lab::sweep_page;
-use crate::report::plots::{SweepLayout, sweep_curves};
+use crate::report::plots::sweep_curves;
 use crate::report::simulation::seed_flags;
+use crate::report::sweep::{sweep_table, write_sweep_csv};
 use crate::report::table::Table;
-use crate::report::workbench::{sweep_table, write_sweep_csv};
 
-/// Simulate many sets of weights on the same seeds, and compare each with the rules as they are
+/// Simulate many sets of weights, pays, caps or multipliers on the same seeds, and compare each with the rules as they are
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   gemfall sweep duobao --level 3 --vary ruby=26..34:2 --vary diamond=8,10,12 --plot sweep.svg
   gemfall sweep duobao --level 3 --configs ideas.csv --csv results.csv
+  gemfall sweep wilds --vary ruby.pays.5=30..50:10 --vary multipliers=1/2/3,1/2/4/8
 
-Weights are in the units of the rules file. A gem that is not named keeps its weight, and one that is
-named gets its new weight in every column of the board.")]
+--vary takes a gem, for its weight; GEM.pays, GEM.pays.SIZE or GEM.spins.COUNT; or one of max_win,
+max_steps, max_spins, multipliers, cell_multipliers, cost and min_group. Put the feature's name and a
+point first to vary its gems or keys, as in free.orb=2,3.
+
+Values are in the units of the rules file, and act as if typed there. A gem that is not named keeps
+its weight, and one that is named gets its new weight in every column of the board.")]
 pub(super) struct Sweep {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// The level, if the game has several
-    #[arg(long, value_name = "L", value_parser = level_number)]
-    level: Option<u8>,
-    /// A gem's name or number, and its weights as FROM..TO:STEP or as a list. Several make a grid
+    /// The level, by number or name, if the game has several
+    #[arg(long, value_name = "L")]
+    level: Option<LevelChoice>,
+    /// What to vary, and its values as FROM..TO:STEP or as A,B,C. Several make a grid
     #[arg(
         long,
-        value_name = "GEM=WEIGHTS",
+        value_name = "WHAT=VALUES",
         required_unless_present = "configs",
         allow_hyphen_values = true
     )]
@@ -79,21 +80,14 @@ pub(super) struct Sweep {
 impl Sweep {
     pub fn run(self, console: &mut Console) -> Outcome {
         let (rules, file) = load_editable_rules(&self.rules)?;
-        let level = sole_level(&rules, self.level)?;
-        let (rows, layout) = match &self.configs {
-            Some(path) => from_sheet(path, level)?,
-            None => grid(&self.vary, level)
+        let level = sole_level(&rules, LevelChoice::number(self.level.as_ref(), &rules)?)?;
+        let plan = match &self.configs {
+            Some(path) => Plan::from_sheet(level, &file, &read_text_file(path)?)
+                .map_err(|cause| Failure::usage(format!("{}: {cause}", path.display())))?,
+            None => Plan::grid(&rules, level, &file, &self.vary)
                 .map_err(|cause| Failure::usage(format!("--vary: {cause}")))?,
         };
-        let baseline = Ok((Config { label: "as it is".into(), rules: rules.clone() }, file.text()));
-        let configs = [baseline].into_iter().chain(rows.into_iter().map(|row| {
-            let named: Vec<_> = row.weights.iter().map(|&(gem, _)| gem).collect();
-            let (config, text) = config(file.clone(), level, row)?;
-            if self.configs.is_some() {
-                require_same_units(level, &config, &named)?;
-            }
-            Ok((config, text))
-        }));
+        let configs = plan.configs().map(|config| config.map_err(Failure::usage));
         if let Some(folder) = &self.write_rules {
             return write_rules(console, folder, level, configs);
         }
@@ -109,10 +103,10 @@ impl Sweep {
         let (csv, plot, html) = (csv?, plot?, html?);
 
         self.threads.start()?;
-        let (seeds, watch, total) =
+        let (seeds, control, total) =
             (self.seeds.seeds(), interruptible(), self.rounds * configs.len() as u64);
-        let swept = with_bar("sweeping", Some(total), watch, || {
-            sweep(&configs, level.number(), &seeds, self.rounds, watch)
+        let swept = with_bar("sweeping", Some(total), control, || {
+            sweep(&configs, level.number(), &seeds, self.rounds, control)
         });
         let table = print_sweep(console, level, &swept, &seeds)?;
         if swept.len() < configs.len() {
@@ -123,7 +117,7 @@ impl Sweep {
             write_sweep_csv(&mut csv, level, &swept)?;
             csv.finish()?;
         }
-        let curves = || sweep_curves(level, &swept, &layout);
+        let curves = || sweep_curves(level, &swept, &plan.layout);
         plot.map(|file| file.finish_with(curves())).transpose()?;
         html.map(|file| {
             file.finish_with(sweep_page(&rules, &self.facts(&rules, level), &table, curves()))
@@ -216,120 +210,4 @@ fn write_rules(
         }
     }
     Ok(Exit::Success)
-}
-
-fn from_sheet(path: &Path, level: &Level) -> Outcome<(Vec<Row>, SweepLayout)> {
-    let rows = read_rows(&read_text_file(path)?, level)
-        .map_err(|cause| Failure::usage(format!("{}: {cause}", path.display())))?;
-    // A legend has room for 16 names.
-    let name = |row: &Row| if rows.len() <= 16 { row.label.clone() } else { String::new() };
-    let places = rows.iter().zip(1..).map(|(row, number)| (name(row), f64::from(number))).collect();
-    Ok((
-        rows,
-        SweepLayout {
-            x_title: "config, in the order of the file".into(),
-            places,
-            is_counted: true,
-        },
-    ))
-}
-
-/// Every combination of the weights. The first gem runs along the plot, and the others name its curves.
-fn grid(arguments: &[String], level: &Level) -> Result<(Vec<Row>, SweepLayout), String> {
-    let mut grid: Vec<Vec<(Gem, String)>> = vec![Vec::new()];
-    for argument in arguments {
-        let (name, weights) =
-            argument.rsplit_once('=').ok_or("write GEM=FROM..TO:STEP, or GEM=A,B,C")?;
-        let (gem, weights) = (find_gem(level, name)?, weights_of(weights)?);
-        if grid[0].iter().any(|&(other, _)| other == gem) {
-            return Err(format!("gem {gem} is given twice; list all its weights at once"));
-        }
-        if grid.len() * weights.len() > MAX_SWEEP_CONFIGS {
-            return Err(format!("that makes over {MAX_SWEEP_CONFIGS} configs; take longer steps"));
-        }
-        grid = grid
-            .iter()
-            .flat_map(|row| {
-                weights.iter().map(|weight| [&row[..], &[(gem, weight.to_string())]].concat())
-            })
-            .collect();
-    }
-    let label = |weights: &[(Gem, String)]| {
-        weights
-            .iter()
-            .map(|(gem, weight)| format!("{}={weight}", level.kind(*gem).name()))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let places =
-        grid.iter().map(|row| (label(&row[1..]), row[0].1.parse().unwrap_or(0.0))).collect();
-    let layout = SweepLayout {
-        x_title: format!("weight of {}", level.kind(grid[0][0].0).name()),
-        places,
-        is_counted: false,
-    };
-    Ok((
-        grid.into_iter()
-            .map(|weights| Row { label: label(&weights), weights, has_percent_signs: false })
-            .collect(),
-        layout,
-    ))
-}
-
-fn weights_of(text: &str) -> Result<Vec<Decimal>, String> {
-    let number = |text: &str| {
-        text.trim()
-            .parse::<Decimal>()
-            .map_err(|_| format!("`{text}` is not a weight; write a number such as 12.5"))
-    };
-    let Some((from, rest)) = text.split_once("..") else {
-        return text.split(',').map(number).collect();
-    };
-    let (to, step) = rest.split_once(':').unwrap_or((rest, "1"));
-    Decimal::steps(number(from)?, number(to)?, number(step)?, MAX_SWEEP_CONFIGS + 1).ok_or_else(
-        || format!("`{text}` is not a range; write FROM..TO:STEP, rising, with a step above 0"),
-    )
-}
-
-/// Chances such as 0.3 beside weights such as 30 would hand the board to the gems without a column.
-fn require_same_units(level: &Level, config: &Config, named: &[Gem]) -> Outcome<()> {
-    let [before, after] = [level, config.rules.level(level.number())?].map(|level| {
-        let unnamed = level.gems().map(|(gem, _)| gem).filter(|gem| !named.contains(gem));
-        unnamed.map(|gem| opening_chance(level, gem)).sum::<f64>()
-    });
-    let shift = after * (1.0 - before) / (before * (1.0 - after));
-    if before > 0.0 && before < 0.5 && !(0.2..5.0).contains(&shift) {
-        return Err(Failure::usage(format!(
-            "config `{}`: the gems without a column would go from {} to {}; use the units of the rules file, or give every gem a column",
-            config.label,
-            percent(before),
-            percent(after)
-        )));
-    }
-    Ok(())
-}
-
-/// The config, and the text of its rules file.
-fn config(mut file: RulesFile, level: &Level, row: Row) -> Outcome<(Config, String)> {
-    let fault = |cause: &str| Failure::usage(format!("config `{}`: {cause}", row.label));
-    if row.has_percent_signs && row.weights.len() < level.gems().len() {
-        // The gems left out keep weights that only mean the same if the file is in percent too.
-        let typed = level.gems().filter_map(|(gem, _)| {
-            file.typed_weight(level.number(), gem)?.replace('_', "").parse::<f64>().ok()
-        });
-        if !(80.0..=120.0).contains(&typed.sum::<f64>()) {
-            return Err(fault(
-                "it gives percentages for only some gems, and the rules' weights are not percentages; give every gem a column",
-            ));
-        }
-    }
-    for (gem, weight) in &row.weights {
-        file.set(level.number(), *gem, "weight", Some(weight))
-            .ok_or_else(|| fault("a weight is too long; round it"))?;
-    }
-    let text = file.text();
-    let rules = Rules::parse(&text).map_err(|error| {
-        fault(&format!("{}; {}", error.faults()[0].cause, error.faults()[0].remedy))
-    })?;
-    Ok((Config { label: row.label, rules }, text))
 }

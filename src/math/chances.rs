@@ -1,8 +1,7 @@
-//! A level's weights as probabilities, and levels with those probabilities shifted.
+//! A level's weights as probabilities.
 
 use crate::game::board::Gem;
-use crate::game::rules::{GemSource, Level, Matching, Role, Rules, Strip, Weights};
-use crate::input::limits::MAX_WEIGHT_SUM;
+use crate::game::rules::{GemSource, Level, Matching, Role, Strip, Weights};
 
 impl Weights {
     pub(crate) fn chance(&self, index: usize) -> f64 {
@@ -45,56 +44,4 @@ pub(crate) fn opening_chance(level: &Level, gem: Gem) -> f64 {
         }
     };
     sum_of_columns / level.columns() as f64
-}
-
-/// Whole weights in which each gem of `factors` is scaled by its factor, those gems together keep
-/// their chance, and every other gem keeps exactly its own. No weight becomes 0, or stops being 0.
-pub(crate) fn shifted(weights: &Weights, factors: &[(Gem, f64)]) -> Vec<u32> {
-    const THOUSANDTHS_OF_A_PERCENT: u32 = 100_000;
-    let old = |gem: &Gem| weights.each()[gem.index()];
-    let moved: Vec<_> = factors.iter().filter(|(gem, _)| old(gem) > 0).collect();
-    let moved_weight: u32 = moved.iter().map(|(gem, _)| old(gem)).sum();
-    let total = if moved_weight == weights.total()
-        || THOUSANDTHS_OF_A_PERCENT.is_multiple_of(weights.total())
-    {
-        THOUSANDTHS_OF_A_PERCENT
-    } else {
-        weights.total() * 10_u32.pow((MAX_WEIGHT_SUM / weights.total()).ilog10())
-    };
-    let scaled =
-        |weight: u32| (u64::from(weight) * u64::from(total) / u64::from(weights.total())) as u32;
-    let mut whole: Vec<_> = weights.each().iter().map(|&weight| scaled(weight)).collect();
-
-    // Each gem takes its share of what the gems before it left, so the rounding adds up.
-    let mut left = scaled(moved_weight);
-    for (index, &&(gem, factor)) in moved.iter().enumerate() {
-        let wanted: f64 =
-            moved[index..].iter().map(|(gem, factor)| f64::from(old(gem)) * factor).sum();
-        let share = (f64::from(left) * f64::from(old(&gem)) * factor / wanted).round() as u32;
-        whole[gem.index()] = share.clamp(1, left - (moved.len() - 1 - index) as u32);
-        left -= whole[gem.index()];
-    }
-    whole
-}
-
-/// The game with one level's weights `shifted`, in every column, on the opening board and in refills.
-pub(crate) fn shifted_rules(rules: &Rules, level: u8, factors: &[(Gem, f64)]) -> Rules {
-    rules.reweighted(level, |weights| {
-        Weights::from_whole(&shifted(weights, factors)).expect("the sum is within the limit")
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn held_gems_keep_their_exact_chance_and_none_vanishes() {
-        let weights = Weights::from_whole(&[30, 70, 0, 3]).unwrap();
-        let factors = |first| {
-            [(Gem::from_index(0), first), (Gem::from_index(1), 1.0), (Gem::from_index(2), 5.0)]
-        };
-        assert_eq!(shifted(&weights, &factors(7.0 / 3.0)), [50_000, 50_000, 0, 3000]);
-        assert_eq!(shifted(&weights, &factors(1e12)), [99_999, 1, 0, 3000]);
-    }
 }

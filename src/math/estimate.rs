@@ -2,8 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::exact::FirstDropMoments;
-use crate::game::rules::{Level, Pay, Rules};
+use crate::game::rules::{Level, Pay};
 use crate::math::tally::Tally;
 
 /// The half-width of a 95% normal interval, in standard errors.
@@ -43,12 +42,6 @@ impl Estimate {
         let (pay, squares) =
             tally.feature.as_ref().map_or((0, 0), |counts| (counts.pay, counts.pay_squared));
         Self::of_pays(tally.rounds, pay, squares)
-    }
-
-    /// The tighter estimate, on a level whose first drop has an exact return.
-    pub fn tighter_rtp(rules: &Rules, level: &Level, tally: &Tally) -> Option<Self> {
-        let later = Self::later_steps(tally);
-        Some(Self { value: FirstDropMoments::of(rules, level)?.rtp + later.value, ..later })
     }
 
     /// The same mean in a larger unit.

@@ -14,6 +14,7 @@ pub(crate) mod par;
 pub(crate) mod plots;
 pub(crate) mod round;
 pub(crate) mod simulation;
+pub(crate) mod sweep;
 pub(crate) mod table;
+pub(crate) mod tune;
 pub(crate) mod verdict;
-pub(crate) mod workbench;

@@ -1,12 +1,17 @@
 //! What each plot shows.
 
+use hdrhistogram::Histogram;
+
 use super::chart::{Axis, Chart, Series, brief};
+use super::tune::level_label;
 use crate::game::rules::Level;
 use crate::math::bankroll::RuinStats;
-use crate::math::estimate::STAKE;
+use crate::math::estimate::{STAKE, cost};
+use crate::math::lab_report::FACTORS;
+use crate::math::level::LevelFigures;
 use crate::math::study::LevelRun;
-use crate::math::study::dossier::{FACTORS, LevelDossier};
 use crate::math::sweep::Swept;
+use crate::math::sweep::configs::Layout;
 
 fn as_percent(fraction: f64) -> String {
     format!("{}%", brief(100.0 * fraction))
@@ -34,11 +39,11 @@ fn banded(name: &str, estimates: impl Iterator<Item = (f64, f64, [f64; 2])> + Cl
     }
 }
 
-pub(crate) fn win_distribution(run: &LevelRun) -> String {
-    let (mut at_least, mut points) = (run.tally.rounds, Vec::<(f64, f64)>::new());
-    for bin in run.tally.pays.iter_recorded() {
-        let pay = run.tally.pays.lowest_equivalent(bin.value_iterated_to()) as f64 / STAKE;
-        let chance = at_least as f64 / run.tally.rounds as f64;
+pub(crate) fn win_distribution(pays: &Histogram<u64>) -> String {
+    let (mut at_least, mut points) = (pays.len(), Vec::<(f64, f64)>::new());
+    for bin in pays.iter_recorded() {
+        let pay = pays.lowest_equivalent(bin.value_iterated_to()) as f64 / STAKE;
+        let chance = at_least as f64 / pays.len() as f64;
         if pay > 0.0 && points.last().is_none_or(|&(x, y)| pay > 1.03 * x || chance < 0.9 * y) {
             points.push((pay, chance));
         }
@@ -53,8 +58,7 @@ pub(crate) fn win_distribution(run: &LevelRun) -> String {
     .to_svg()
 }
 
-pub(crate) fn cascade_depth(dossier: &LevelDossier<'_>) -> String {
-    let figures = &dossier.figures;
+pub(crate) fn cascade_depth(figures: &LevelFigures) -> String {
     let points = figures
         .depths
         .iter()
@@ -67,7 +71,7 @@ pub(crate) fn cascade_depth(dossier: &LevelDossier<'_>) -> String {
     .to_svg()
 }
 
-pub(crate) fn convergence(run: &LevelRun) -> String {
+pub(crate) fn convergence(level: &Level, run: &LevelRun) -> String {
     // The earliest intervals are so wide that they would flatten the rest.
     let rounds = run.tally.rounds;
     let marks = run
@@ -76,7 +80,10 @@ pub(crate) fn convergence(run: &LevelRun) -> String {
         .copied()
         .filter(|mark| (rounds / 500..rounds).contains(&mark.rounds))
         .chain([run.mark()]);
-    let estimates = marks.map(|mark| (mark.rounds as f64, mark.rtp().value, mark.rtp().ci95()));
+    let estimates = marks.map(|mark| {
+        let rtp = mark.rtp().per(cost(level));
+        (mark.rounds as f64, rtp.value, rtp.ci95())
+    });
     Chart {
         x: Axis::logarithmic("rounds", &brief),
         y: Axis::linear("RTP", &as_percent),
@@ -85,27 +92,25 @@ pub(crate) fn convergence(run: &LevelRun) -> String {
     .to_svg()
 }
 
-pub(crate) fn sensitivity(dossier: &LevelDossier<'_>) -> String {
-    let series = dossier.sensitivity.iter().map(|(gem, swept)| {
-        let estimates = FACTORS
-            .iter()
-            .zip(swept)
-            .map(|(&factor, result)| (factor, result.figures.rtp, result.figures.rtp_ci95));
-        banded(dossier.level.kind(*gem).name(), estimates)
+pub(crate) fn sensitivity(curves: &[(String, Vec<Swept>)]) -> String {
+    let series = curves.iter().map(|(name, swept)| {
+        let estimates = FACTORS.iter().zip(swept).map(|(&factor, result)| {
+            (factor, result.figures.declared.rtp, result.figures.declared.ci95)
+        });
+        banded(name, estimates)
     });
     let x = Axis::linear("factor on one gem's weight", &brief);
     Chart { x, y: Axis::linear("RTP", &as_percent), series: series.collect() }.to_svg()
 }
 
-pub(crate) fn bankroll_fan(outlook: &RuinStats) -> String {
+pub(crate) fn bankroll_fan(ruin: &RuinStats) -> String {
     let band = |low: usize, high: usize| {
-        outlook
-            .fan
+        ruin.fan
             .iter()
             .map(|(rounds, at)| (*rounds as f64, [at[low] as f64, at[high] as f64]))
             .collect()
     };
-    let median = outlook.fan.iter().map(|(rounds, at)| (*rounds as f64, at[3] as f64));
+    let median = ruin.fan.iter().map(|(rounds, at)| (*rounds as f64, at[3] as f64));
     let series = vec![Series {
         name: String::new(),
         points: median.collect(),
@@ -114,16 +119,8 @@ pub(crate) fn bankroll_fan(outlook: &RuinStats) -> String {
     Chart { x: Axis::linear("rounds", &brief), y: Axis::linear("balance", &brief), series }.to_svg()
 }
 
-/// Where a sweep's curves have their points: for each config after the first, its curve and its x.
-pub(crate) struct SweepLayout {
-    pub x_title: String,
-    pub places: Vec<(String, f64)>,
-    /// Whether x only numbers the configs.
-    pub is_counted: bool,
-}
-
-pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &SweepLayout) -> String {
-    let placed: Vec<_> = layout.places.iter().zip(swept.iter().skip(1)).collect();
+pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &Layout) -> String {
+    let placed: Vec<_> = layout.points.iter().zip(swept.iter().skip(1)).collect();
     let mut names: Vec<&str> = Vec::new();
     for ((name, _), _) in &placed {
         if !names.contains(&&**name) {
@@ -133,7 +130,7 @@ pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &SweepLayout)
     let series = names.iter().map(|&name| {
         let on_curve = placed.iter().filter(|((curve, _), _)| curve == name);
         let mut estimates: Vec<_> = on_curve
-            .map(|((_, x), result)| (*x, result.figures.rtp, result.figures.rtp_ci95))
+            .map(|((_, x), result)| (*x, result.figures.declared.rtp, result.figures.declared.ci95))
             .collect();
         estimates.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut series = banded(name, estimates.iter().copied());
@@ -143,8 +140,8 @@ pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &SweepLayout)
         series
     });
     let y_title = format!(
-        "RTP of level {}{}",
-        level.number(),
+        "RTP of {}{}",
+        level_label(level),
         if swept.iter().any(|result| result.rtp_with_bonus.is_some()) {
             ", without the bonus"
         } else {

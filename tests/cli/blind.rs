@@ -62,9 +62,13 @@ fn one_file_of_copies_verifies_a_log() {
     });
     sandbox.write("copies.json", copies.to_string());
     let report = sandbox.json("verify s.gfr --copies copies.json");
-    let proved = (&report["verdict"], &report["log"]["rounds_receipted"], &report["log"]["seal_kept"]);
+    let proved =
+        (&report["verdict"], &report["log"]["rounds_receipted"], &report["log"]["seal_kept"]);
     assert_eq!(proved, (&"verified".into(), &3.into(), &true.into()));
-    sandbox.refused("verify s.gfr --copies copies.json --client-seed x", "disagrees with --client-seed");
+    sandbox.refused(
+        "verify s.gfr --copies copies.json --client-seed x",
+        "disagrees with --client-seed",
+    );
 
     copies["blind"] = true.into();
     sandbox.write("copies.json", copies.to_string());

@@ -13,10 +13,14 @@ fn a_sheet_is_found_beside_its_rules_file_and_gives_the_same_game_as_lists() {
     let sandbox = Sandbox::new();
     std::fs::create_dir_all(sandbox.path("game/reels")).unwrap();
     sandbox.write("game/rules.toml", ON_A_SHEET);
-    sandbox.write("game/reels/base.csv", "\u{feff}Reel 1;Reel 2\r\nJade;玉\r\n玉;jade\r\n;jade\r\n");
+    sandbox
+        .write("game/reels/base.csv", "\u{feff}Reel 1;Reel 2\r\nJade;玉\r\n玉;jade\r\n;jade\r\n");
     let lists = "[['jade', '玉'], ['玉', 'jade', 'jade']]";
     sandbox.write("lists.toml", ON_A_SHEET.replace("'reels/base.csv'", lists));
-    assert_eq!(sandbox.ok("check game/rules.toml --canonical"), sandbox.ok("check lists.toml --canonical"));
+    assert_eq!(
+        sandbox.ok("check game/rules.toml --canonical"),
+        sandbox.ok("check lists.toml --canonical")
+    );
 
     sandbox.write("game/reels/base.csv", "jade,玉\n玉,jdae\n");
     for words in ["rules.toml:8: ", "reels/base.csv:2: in column B", "did you mean `jade`?"] {
@@ -50,12 +54,16 @@ fn a_bought_feature_is_one_round_with_its_cost_and_replays_from_the_log() {
     let sandbox = Sandbox::new();
     let session = sandbox.commit("rules/features.toml");
     sandbox.refused(&format!("play {session} --client-seed x --level by"), "did you mean `buy`?");
-    let played = sandbox.lines(&format!("play {session} --client-seed x --level buy --stake 20 --rounds 3"));
+    let played =
+        sandbox.lines(&format!("play {session} --client-seed x --level buy --stake 20 --rounds 3"));
     for (nonce, round) in played.iter().enumerate() {
         assert_eq!([&round["receipt"]["nonce"], &round["level"], &round["cost"]], [nonce, 2, 250]);
         assert!(round["free_spins"].is_array() || round["ended"] == "max_win", "{round}");
     }
-    assert_eq!(sandbox.lines(&format!("play {session} --level 2 --stake 20 --rounds 3 --nonce 0")), played);
+    assert_eq!(
+        sandbox.lines(&format!("play {session} --level 2 --stake 20 --rounds 3 --nonce 0")),
+        played
+    );
 
     sandbox.ok(&format!("reveal {session} --out s.gfr"));
     let unsigned: Vec<Value> = played.into_iter().map(without_receipt).collect();

@@ -156,19 +156,6 @@ impl Rules {
         self
     }
 
-    /// The same game with one level's weights replaced, on the opening board and in refills. A level
-    /// on strips has no weights to replace.
-    pub(crate) fn reweighted(&self, number: u8, change: impl Fn(&Weights) -> Weights) -> Self {
-        let mut rules = self.clone();
-        match &mut rules.levels[usize::from(number) - 1].source {
-            GemSource::Weights(ColumnWeights { opening, refill }) => {
-                opening.iter_mut().chain(refill).for_each(|weights| *weights = change(weights));
-            }
-            GemSource::Reels(_) => {}
-        }
-        rules.with_derived_fields()
-    }
-
     /// The name shown to players.
     pub fn name(&self) -> &str {
         &self.name

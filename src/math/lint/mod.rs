@@ -7,7 +7,8 @@ mod tables;
 use crate::game::rules::{Level, Rules};
 
 pub(crate) fn warnings(rules: &Rules) -> Vec<String> {
-    let on_the_board = |level: &Level| [tables::warnings(rules, level), strips::warnings(level)].concat();
+    let on_the_board =
+        |level: &Level| [tables::warnings(rules, level), strips::warnings(level)].concat();
     let of_level = |level: &Level| {
         let found = on_the_board(level).into_iter().chain(tables::trigger_warning(level));
         let found = found.chain(sample::level_warning(rules, level));

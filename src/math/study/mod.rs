@@ -1,7 +1,6 @@
 //! A simulation of one or more games: running it, saving it, joining it to others, and its figures.
 
 mod compare;
-pub(crate) mod dossier;
 mod file;
 mod level_form;
 mod merge;

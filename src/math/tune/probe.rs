@@ -1,236 +1,257 @@
-//! Measures candidate weights. A point holds, for each free gem, the logarithm of its factor.
+//! Measures proposed rules: quickly for the search, and as declared for the confirmation.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Freedom, Measured, Target, TuneError};
-use crate::game::board::Gem;
-use crate::game::rules::{Level, Rules, Weights};
-use crate::math::chances::{opening_chance, shifted_rules};
-use crate::math::estimate::{Estimate, sd};
+use super::scope::Scope;
+use super::target::{PerFigure, RTP, Target, longest, shown};
+use super::{Measured, TuneError, in_words};
+use crate::game::rules::{Level, Rules};
+use crate::math::declared::DeclaredRtp;
+use crate::math::estimate::{Estimate, Z95, cost, sd};
 use crate::math::journey::Journey;
-use crate::math::run::{Seeds, Watch, run};
+use crate::math::run::{RunControl, Seeds, run};
 use crate::math::tally::Tally;
 
 pub(super) const LEAST_ROUNDS: u64 = 20_000;
 /// The rounds of a level that is not being tuned, of which only the drills matter.
-const BYSTANDER_ROUNDS: u64 = 200_000;
+const OTHER_LEVELS_ROUNDS: u64 = 200_000;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Reading {
-    /// With the exact first drop, where there is one.
-    pub rtp: Estimate,
-    pub plain_rtp: Estimate,
-    pub hit_rate: f64,
+    pub figures: PerFigure,
+    pub rtp_ci95: [f64; 2],
+    /// For each tuned level, its share of the rounds and its sample.
+    pub samples: Vec<(f64, Rc<Sample>)>,
     bonus_rtp: f64,
-    sd: f64,
-    rounds: u64,
+    /// What one round adds to the variance of the least certain figure, on the tolerance's scale.
+    variance: f64,
+    /// The standard error of that figure.
+    pub error: f64,
+    client_seed: String,
 }
 
-/// The level, its weights, the rounds and the seed.
-type SampleKey = (u8, Vec<Vec<u32>>, u64, String);
+pub(super) struct Sample {
+    pub level: Level,
+    feature: Option<Level>,
+    pub tally: Tally,
+    rtp: DeclaredRtp,
+}
 
-struct Sample {
-    tally: Tally,
-    rtp: Estimate,
+/// How long a level is played.
+#[derive(Clone, Copy, PartialEq)]
+enum Length {
+    Rounds(u64),
+    /// Until the declared RTP has this margin, within these limits on the rounds.
+    Margin {
+        margin: f64,
+        least: u64,
+        most: u64,
+    },
 }
 
 pub(super) struct Probe<'a> {
-    rules: &'a Rules,
-    freedom: &'a Freedom,
-    target: Target,
-    watch: &'a Watch,
+    scope: &'a Scope,
+    pub target: Target,
+    control: &'a RunControl,
     /// A step that changes one level of a journey leaves the samples of the others good.
-    samples: HashMap<SampleKey, Rc<Sample>>,
-    seen: Vec<[f64; 2]>,
+    samples: Vec<(Length, String, Rc<Sample>)>,
+    seen: Vec<PerFigure>,
 }
 
 impl Reading {
-    /// The rounds at which the standard errors of the return and the hit rate are at most `error`.
+    /// The rounds at which no figure's standard error is over `error`, on the tolerance's scale.
     pub fn rounds_for(&self, error: f64) -> u64 {
-        self.rounds_from(self.rtp, error)
+        ((self.variance / (error * error)) as u64).clamp(LEAST_ROUNDS, 1 << 40)
     }
 
-    pub fn rounds_for_plain(&self, error: f64) -> u64 {
-        self.rounds_from(self.plain_rtp, error)
+    pub fn rounds(&self) -> u64 {
+        self.samples.iter().map(|(_, sample)| sample.tally.rounds).min().unwrap_or(0)
     }
 
-    fn rounds_from(&self, rtp: Estimate, error: f64) -> u64 {
-        let variance = (rtp.standard_error.powi(2) * self.rounds as f64).max(0.25);
-        ((variance / (error * error)) as u64).clamp(LEAST_ROUNDS, 1 << 45)
+    /// The longer side of the RTP's interval.
+    pub fn margin(&self) -> f64 {
+        longest(&self.rtp_ci95.map(|end| end - self.figures[RTP]))
+    }
+
+    pub fn measured(&self) -> Measured {
+        let [rtp, hit_rate, sd, trigger_rate] = self.figures;
+        Measured {
+            rtp,
+            rtp_ci95: self.rtp_ci95,
+            bonus_rtp: self.bonus_rtp,
+            sd,
+            hit_rate,
+            trigger_rate,
+            rounds: self.rounds(),
+            client_seed: self.client_seed.clone(),
+        }
     }
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(rules: &'a Rules, freedom: &'a Freedom, target: Target, watch: &'a Watch) -> Self {
-        Self { rules, freedom, target, watch, samples: HashMap::new(), seen: Vec::new() }
-    }
-
-    pub fn dimensions(&self) -> usize {
-        self.freedom.iter().map(|(_, gems)| gems.len()).sum()
-    }
-
-    pub fn factors(&self, point: &[f64]) -> Vec<(u8, Vec<(Gem, f64)>)> {
-        let mut factors = point.iter().map(|log| log.exp());
-        self.freedom
-            .iter()
-            .map(|(level, gems)| (*level, gems.iter().copied().zip(&mut factors).collect()))
-            .collect()
-    }
-
-    pub fn rules_at(&self, point: &[f64]) -> Rules {
-        self.factors(point).iter().fold(self.rules.clone(), |rules, (level, factors)| {
-            shifted_rules(&rules, *level, factors)
-        })
-    }
-
-    /// For each level, the chances of its free gems.
-    pub fn chances(&self, point: &[f64]) -> Vec<Vec<f64>> {
-        let of_level = |(number, factors): (u8, Vec<(Gem, f64)>)| {
-            let old = |gem| opening_chance(&self.rules.levels()[usize::from(number) - 1], gem);
-            let scale = factors.iter().map(|&(gem, _)| old(gem)).sum::<f64>()
-                / factors.iter().map(|&(gem, factor)| old(gem) * factor).sum::<f64>();
-            factors.iter().map(|&(gem, factor)| old(gem) * factor * scale).collect()
-        };
-        self.factors(point).into_iter().map(of_level).collect()
-    }
-
-    pub fn divergence(&self, point: &[f64]) -> f64 {
-        let (new, old) =
-            (self.chances(point).concat(), self.chances(&vec![0.0; point.len()]).concat());
-        new.iter().zip(old).map(|(new, old)| new * (new / old).ln()).sum()
+    pub fn new(scope: &'a Scope, target: Target, control: &'a RunControl) -> Self {
+        Self { scope, target, control, samples: Vec::new(), seen: Vec::new() }
     }
 
     /// Readings under the same `seed` share their random numbers.
-    pub fn read(&mut self, point: &[f64], rounds: u64, seed: &str) -> Result<Reading, TuneError> {
-        let rules = self.rules_at(point);
-        let is_tuned =
-            |level: &Level| self.freedom.iter().any(|(number, _)| *number == level.number());
-        let needs_journey = self.freedom.len() > 1 || rules.bonus().is_some();
+    pub fn read(&mut self, rules: &Rules, rounds: u64, seed: &str) -> Result<Reading, TuneError> {
+        self.measure(rules, Length::Rounds(rounds), seed)
+    }
+
+    /// The figures of rules that may break the limits, and so must not count as having been tried.
+    pub fn peek(&mut self, rules: &Rules, rounds: u64, seed: &str) -> Result<PerFigure, TuneError> {
+        let figures = self.read(rules, rounds, seed)?.figures;
+        self.seen.pop();
+        Ok(figures)
+    }
+
+    /// A reading whose RTP allows for the prizes that plain play would miss. It has this `margin`,
+    /// unless `most` rounds are too few. `pilot` is an earlier reading of much the same rules.
+    pub fn declare(
+        &mut self,
+        rules: &Rules,
+        pilot: &Reading,
+        margin: f64,
+        most: u64,
+        seed: &str,
+    ) -> Result<Reading, TuneError> {
+        // The other figures come from plain rounds, which the RTP may hardly need.
+        let enough = if self.target.wanted().count() > 1 { u64::MAX } else { 2_000_000 };
+        let least = pilot.rounds_for(margin / Z95).min(enough);
+        self.measure(rules, Length::Margin { margin, least: least.min(most), most }, seed)
+    }
+
+    fn measure(&mut self, rules: &Rules, length: Length, seed: &str) -> Result<Reading, TuneError> {
+        let (scope, client_seed) = (self.scope, format!("tune-{seed}"));
+        let is_tuned = |level: &Level| scope.levels.contains(&level.number());
+        let needs_journey = scope.levels.len() > 1 || rules.bonus().is_some();
         let mut samples = Vec::new();
         for level in rules.levels() {
             if is_tuned(level) {
-                samples.push((level, self.sample(&rules, level, rounds, seed)?));
+                samples.push(self.sample(rules, level, length, &client_seed)?);
             } else if needs_journey {
-                samples.push((level, self.sample(&rules, level, BYSTANDER_ROUNDS, "bystander")?));
+                let length = Length::Rounds(OTHER_LEVELS_ROUNDS);
+                samples.push(self.sample(rules, level, length, "tune-drills")?);
             }
         }
-        let tallies: Vec<_> = samples.iter().map(|(_, sample)| &sample.tally).collect();
+        let tallies: Vec<_> = samples.iter().map(|sample| &sample.tally).collect();
         let journey = needs_journey
-            .then(|| Journey::new(&rules, &tallies).ok_or(TuneError::NoJourney))
+            .then(|| Journey::new(rules, &tallies).ok_or(TuneError::NoJourney))
             .transpose()?;
 
-        let tuned = samples.iter().filter(|(level, _)| is_tuned(level));
-        let parts: Vec<_> = tuned
-            .map(|(level, sample)| {
-                let leg = journey.as_ref().map(|journey| {
-                    (&journey.levels[usize::from(level.number()) - 1], journey.rounds)
-                });
-                let share = leg
-                    .filter(|_| self.freedom.len() > 1)
-                    .map_or(1.0, |(leg, whole)| leg.rounds / whole);
-                (share, leg.map_or(0.0, |(leg, _)| leg.bonus_rtp), &**sample)
-            })
-            .collect();
-        let mean = |of: &dyn Fn(&Sample) -> f64| {
-            parts.iter().map(|&(share, _, sample)| share * of(sample)).sum::<f64>()
-        };
-        let bonus_rtp = parts.iter().map(|(share, bonus, _)| share * bonus).sum();
-        let estimate = |of: &dyn Fn(&Sample) -> Estimate| Estimate {
-            value: bonus_rtp + mean(&|sample| of(sample).value),
-            standard_error: parts.iter().fold(0.0, |error, &(share, _, sample)| {
-                f64::hypot(error, share * of(sample).standard_error)
-            }),
-        };
-        let reading = Reading {
-            rtp: estimate(&|sample| sample.rtp),
-            plain_rtp: estimate(&|sample| Estimate::rtp(&sample.tally)),
-            hit_rate: mean(&|sample| sample.tally.hits() as f64 / sample.tally.rounds as f64),
-            bonus_rtp,
-            sd: mean(&|sample| sd(&sample.tally).powi(2)).sqrt(),
-            rounds: parts.iter().map(|(.., sample)| sample.tally.rounds).min().unwrap_or(0),
-        };
-        self.seen.push([reading.rtp.value, reading.hit_rate]);
+        let (mut tuned, mut bonus_rtp) = (Vec::new(), 0.0);
+        for (index, sample) in samples.into_iter().enumerate() {
+            if is_tuned(&sample.level) {
+                let whole = journey.as_ref().filter(|_| scope.levels.len() > 1);
+                let share = whole.map_or(1.0, |whole| whole.levels[index].rounds / whole.rounds);
+                bonus_rtp += share * journey.as_ref().map_or(0.0, |it| it.levels[index].bonus_rtp);
+                tuned.push((share, sample));
+            }
+        }
+        let reading = combine(self.target, tuned, bonus_rtp, client_seed);
+        self.seen.push(reading.figures);
         Ok(reading)
-    }
-
-    pub fn read_plainly(
-        &mut self,
-        point: &[f64],
-        rounds: u64,
-        seed: &str,
-    ) -> Result<Measured, TuneError> {
-        let Reading { plain_rtp, hit_rate, bonus_rtp, sd, rounds, .. } =
-            self.read(point, rounds, seed)?;
-        Ok(Measured {
-            rtp: plain_rtp.value,
-            rtp_ci95: plain_rtp.ci95(),
-            bonus_rtp,
-            sd,
-            hit_rate,
-            rounds,
-            client_seed: client_seed(seed),
-        })
     }
 
     fn sample(
         &mut self,
         rules: &Rules,
         level: &Level,
-        rounds: u64,
-        seed: &str,
+        length: Length,
+        client_seed: &str,
     ) -> Result<Rc<Sample>, TuneError> {
         const MOST_KEPT: usize = 100;
-        let tables = level.opening_weights().iter().chain(level.refill_weights());
-        let key = (
-            level.number(),
-            tables.map(Weights::each).map(Vec::from).collect(),
-            rounds,
-            seed.into(),
-        );
-        if let Some(sample) = self.samples.get(&key) {
+        let feature = rules.feature_of(level);
+        let kept = self.samples.iter().find(|(kept_length, kept_seed, sample)| {
+            (*kept_length, &**kept_seed, &sample.level, sample.feature.as_ref())
+                == (length, client_seed, level, feature)
+        });
+        if let Some((.., sample)) = kept {
             return Ok(Rc::clone(sample));
         }
-        let seeds = Seeds::named(&client_seed(seed)).with_policy(self.target.policy);
-        let play = |rounds| run(&[seeds.job(rules, level, rounds)], self.watch).remove(0);
-        // Cascades that hardly settle are slow to play, and a glance shows that they pay far too much.
-        let glance = play(300);
+        let seeds = Seeds::named(client_seed).with_policy(self.target.policy);
+        let play = |rounds| run(&[seeds.job(rules, level, rounds)], self.control).remove(0);
+        let with_rtp = |tally| (DeclaredRtp::of_tally(rules, level, &tally), tally);
+        // Rounds that hardly end are slow to play, and a few of them show that they pay far too much.
+        let few = play(300);
+        let steps = few.steps + few.feature.as_ref().map_or(0, |feature| feature.steps);
         let is_hopeless =
-            glance.steps > 300 * 10 && Estimate::rtp(&glance).ci95()[0] > 3.0 * self.target.rtp;
-        let tally = if is_hopeless { glance } else { play(rounds) };
-        if self.watch.is_stopped() {
+            steps > 300 * 10 && Estimate::rtp(&few).ci95()[0] / cost(level) > 3.0 * self.target.rtp;
+        let (rtp, tally) = match length {
+            _ if is_hopeless => with_rtp(few),
+            Length::Rounds(rounds) => with_rtp(play(rounds)),
+            Length::Margin { margin, least, most } => {
+                let (rtp, tally) =
+                    DeclaredRtp::measure(rules, level, &seeds, margin, most, self.control);
+                (rtp, if tally.rounds < least { play(least) } else { tally })
+            }
+        };
+        if self.control.is_stopped() {
             return Err(TuneError::Interrupted);
         }
-        let rtp =
-            Estimate::tighter_rtp(rules, level, &tally).unwrap_or_else(|| Estimate::rtp(&tally));
         if self.samples.len() == MOST_KEPT {
             self.samples.clear();
         }
-        Ok(Rc::clone(self.samples.entry(key).or_insert(Rc::new(Sample { tally, rtp }))))
+        let sample =
+            Rc::new(Sample { level: level.clone(), feature: feature.cloned(), tally, rtp });
+        self.samples.push((length, client_seed.into(), Rc::clone(&sample)));
+        Ok(sample)
     }
 
     /// The error for a search that failed, with all that it saw.
     pub fn unreachable(&self) -> TuneError {
-        let range = |index: usize| {
-            self.seen.iter().fold([f64::MAX, f64::MIN], |[low, high], seen| {
-                [low.min(seen[index]), high.max(seen[index])]
-            })
-        };
-        let miss = |[rtp, hit_rate]: [f64; 2]| {
-            (rtp / self.target.rtp)
-                .ln()
-                .hypot(self.target.hit_rate.map_or(0.0, |rate| (hit_rate / rate).ln()))
-        };
-        let nearest = self
-            .seen
-            .iter()
-            .copied()
-            .min_by(|&a, &b| miss(a).total_cmp(&miss(b)))
-            .unwrap_or_default();
-        TuneError::Unreachable { rtps: range(0), hit_rates: range(1), nearest }
+        let range = self.target.list(|figure| {
+            let values = self.seen.iter().map(|seen| seen[figure]);
+            let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
+            format!("from {} to {}", shown(figure, low), shown(figure, high))
+        });
+        let distance = |seen: &PerFigure| self.target.distance(*seen);
+        let nearest = self.seen.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let nearest = in_words(self.target, nearest.copied().unwrap_or_default());
+        let (changed, remedy) = (self.scope.method.changes(), self.scope.remedy());
+        TuneError::Unreachable { changed, range, nearest, remedy }
     }
 }
 
-fn client_seed(purpose: &str) -> String {
-    format!("tune-{purpose}")
+/// The figures of some levels together, each with its share of the rounds.
+fn combine(
+    target: Target,
+    samples: Vec<(f64, Rc<Sample>)>,
+    bonus_rtp: f64,
+    client_seed: String,
+) -> Reading {
+    let mean = |of: &dyn Fn(&Sample) -> f64| {
+        samples.iter().map(|(share, sample)| share * of(sample)).sum::<f64>()
+    };
+    let independent = |of: &dyn Fn(&Sample) -> f64| {
+        samples.iter().fold(0.0, |sum, (share, sample)| f64::hypot(sum, share * of(sample)))
+    };
+    let rate = |count: &dyn Fn(&Tally) -> u64| {
+        mean(&|sample| count(&sample.tally) as f64 / sample.tally.rounds as f64)
+    };
+    let sd_in_costs = |sample: &Sample| sd(&sample.tally) / cost(&sample.level);
+    let rtp = bonus_rtp + mean(&|sample| sample.rtp.rtp);
+    let side = |end: usize| independent(&|sample| sample.rtp.ci95[end] - sample.rtp.rtp);
+    // A hit rate's variance is at most a quarter. The SD and the trigger rate have a wider tolerance.
+    let other_variances = longest(&[
+        target.hit_rate.map_or(0.0, |_| 0.25),
+        target.sd.map_or(0.0, |_| independent(&sd_in_costs).powi(2)),
+        target.trigger_rate.map_or(0.0, |rate| 0.02 / rate),
+    ]);
+    let error = independent(&|sample| sample.rtp.standard_error);
+    let rounds = samples.iter().map(|(_, sample)| sample.tally.rounds).min().unwrap_or(1) as f64;
+    Reading {
+        figures: [
+            rtp,
+            rate(&Tally::hits),
+            mean(&|sample| sd_in_costs(sample).powi(2)).sqrt(),
+            rate(&|tally| tally.feature.as_ref().map_or(0, |feature| feature.triggers)),
+        ],
+        rtp_ci95: [rtp - side(0), rtp + side(1)],
+        bonus_rtp,
+        variance: longest(&[error * error * rounds, other_variances, 0.25]),
+        error: error.max((other_variances / rounds).sqrt()),
+        samples,
+        client_seed,
+    }
 }

@@ -6,6 +6,7 @@ use crate::game::board::Gem;
 use crate::game::rules::Level;
 use crate::game::rules::decimal::Decimal;
 use crate::input::limits::{MAX_SWEEP_CONFIGS, MAX_TEXT_FILE_BYTES};
+use crate::input::sheet::Sheet;
 use crate::input::text::{self, excerpt, likeliest};
 
 const LABEL_HEADERS: [&str; 9] = ["", "name", "label", "config", "id", "#", "no", "名称", "配置"];
@@ -20,7 +21,7 @@ pub(crate) struct Row {
     pub has_percent_signs: bool,
 }
 
-type Record = (u64, Vec<String>);
+type Record = (usize, Vec<String>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
@@ -48,7 +49,8 @@ pub(crate) fn find_gem(level: &Level, typed: &str) -> Result<Gem, String> {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => format!("its gems are {}", names.collect::<Vec<_>>().join(", ")),
                 };
-                format!("level {} has no gem `{}`; {remedy}", level.number(), excerpt(typed))
+                let owner = level.name().map_or(format!("level {}", level.number()), String::from);
+                format!("{owner} has no gem `{}`; {remedy}", excerpt(typed))
             },
         ),
     }
@@ -137,29 +139,11 @@ fn read_text(text: &str, level: &Level) -> Result<Vec<Row>, String> {
     rows.collect()
 }
 
-/// The rows that are not blank, with their line numbers and without empty cells at their ends.
+/// The rows that are not blank, with their line numbers.
 fn records(text: &str, delimiter: u8) -> Result<Vec<Record>, String> {
-    let mut builder = csv::ReaderBuilder::new();
-    let reader =
-        builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let mut records = Vec::new();
-    for record in reader.into_records() {
-        let record = record.map_err(|error| format!("{error}; save the sheet as CSV again"))?;
-        let mut cells: Vec<_> =
-            record.iter().map(|cell| cell.trim().trim_matches('"').to_owned()).collect();
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if !cells.is_empty() {
-            // The reader's position is before any empty lines that it passed over.
-            let (start, line) = record
-                .position()
-                .map_or((0, 0), |position| (position.byte() as usize, position.line()));
-            records.push((
-                line + text[start..].bytes().take_while(|&byte| byte == b'\n').count() as u64,
-                cells,
-            ));
-        }
-    }
-    Ok(records)
+    let sheet =
+        Sheet::split(text, delimiter).map_err(|it| format!("{}; {}", it.cause, it.remedy))?;
+    Ok(sheet.rows.into_iter().map(|row| (row.line, row.cells)).collect())
 }
 
 fn columns(header: &[String], body: &[Record], level: &Level) -> Result<Vec<Column>, String> {

@@ -1,0 +1,294 @@
+//! What a tuning may change, and within which limits.
+
+use std::cmp::Reverse;
+
+use super::weights::is_tunable;
+use super::{Target, TuneError};
+use crate::game::board::Gem;
+use crate::game::rules::edit::Section;
+use crate::game::rules::{GemSource, Level, Pay, Role, Rules};
+use crate::math::chances::opening_chance;
+use crate::math::estimate::percent;
+use crate::math::sweep::weight_sheet::find_gem;
+
+/// What a person asked to have tuned.
+pub(crate) struct Request<'a> {
+    pub levels: &'a [Level],
+    /// Whether the levels are judged together, as a journey.
+    pub journey: bool,
+    /// The grid, if pays are to change in place of weights or strips.
+    pub pay_grid: Option<Pay>,
+    pub hold: &'a [String],
+    /// Gems, with their least and greatest chance.
+    pub bounds: &'a [(String, [f64; 2])],
+    pub any_order: bool,
+    pub has_trigger_target: bool,
+}
+
+/// One search: a level or a whole journey, and what may change for its sake.
+pub(crate) struct Scope {
+    pub levels: Vec<u8>,
+    pub method: Method,
+    /// The levels and features that may change.
+    pub sections: Vec<Section>,
+    /// Their gems that may change, in the order of `sections`.
+    pub(super) gems: Vec<(Section, Gem)>,
+    pub(super) limits: Vec<Limit>,
+    /// A bet mode that costs more than the base game is tuned for its RTP alone.
+    is_dearer_mode: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Method {
+    Weights,
+    Strips,
+    Pays { grid: Pay },
+}
+
+/// One chance on the opening board must not exceed another.
+pub(super) struct Limit {
+    pub section: Section,
+    pub lower: Chance,
+    pub higher: Chance,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Chance {
+    Of(Gem),
+    Fixed(f64),
+}
+
+impl Method {
+    fn of(level: &Level) -> Self {
+        match level.source() {
+            GemSource::Weights(_) => Self::Weights,
+            GemSource::Reels(_) => Self::Strips,
+        }
+    }
+
+    pub(super) fn changes(self) -> &'static str {
+        match self {
+            Self::Weights => "weights",
+            Self::Strips => "strips",
+            Self::Pays { .. } => "pays",
+        }
+    }
+}
+
+impl Limit {
+    /// The logarithm of the higher chance over the lower, which is negative if the limit is broken.
+    pub fn slack(&self, rules: &Rules) -> f64 {
+        let value = |chance| match chance {
+            Chance::Of(gem) => opening_chance(rules.section(self.section), gem).max(1e-12),
+            Chance::Fixed(chance) => chance.max(1e-12),
+        };
+        (value(self.higher) / value(self.lower)).ln()
+    }
+}
+
+/// The coarsest grid, up to a tenth of the stake, that all the game's pays are on.
+pub(crate) fn present_grid(rules: &Rules) -> Pay {
+    let pays =
+        rules.sections().flat_map(|(_, level)| level.gems()).flat_map(|(_, kind)| kind.pays());
+    Pay(pays.fold(10, |grid, pay| num_integer::gcd(grid, pay.0)))
+}
+
+/// Whether a player sees these two gems' pays as one table, as in a level, its bet modes and its feature.
+pub(super) fn shares_pays(rules: &Rules, a: (Section, Gem), b: (Section, Gem)) -> bool {
+    let table = |(section, gem): (Section, Gem)| {
+        let level = rules.section(section);
+        (level.kind(gem).role(), level.kind(gem).pays(), level.min_group(), level.grid())
+    };
+    (a.0 == b.0 || rules.total_bricks().is_none()) && table(a) == table(b) && !table(a).1.is_empty()
+}
+
+impl Request<'_> {
+    /// The searches to make, in order. Each leaves the RTP of those before it as it is.
+    pub fn scopes(&self, rules: &Rules) -> Result<Vec<Scope>, TuneError> {
+        let mut levels: Vec<_> = self.levels.iter().collect();
+        levels.sort_by_key(|level| Reverse(level.cost()));
+        let parts = levels.chunks(if self.journey { levels.len() } else { 1 });
+        let scopes: Vec<_> = parts.map(|part| self.scope(rules, part)).collect::<Result<_, _>>()?;
+        for (flag, name) in (self.hold.iter().map(|name| ("--hold", name)))
+            .chain(self.bounds.iter().map(|(name, _)| ("--bound", name)))
+        {
+            let mut played = levels.iter().flat_map(|level| rules.sections_of(level));
+            if !played.any(|section| named_gem(rules.section(section), name).is_some()) {
+                let cause = find_gem(levels[0], name).err().unwrap_or_default();
+                return Err(TuneError::Refused(format!("{flag}: {cause}")));
+            }
+        }
+        for (index, scope) in scopes.iter().enumerate().filter(|_| self.pay_grid.is_some()) {
+            let mut earlier = scopes[..index].iter().flat_map(|earlier| &earlier.gems);
+            if earlier.any(|&a| scope.gems.iter().any(|&b| shares_pays(rules, a, b))) {
+                return Err(TuneError::Refused(
+                    "the levels share their pays, so only one can be tuned by them; choose it with --level, and then tune the others without --pays".into(),
+                ));
+            }
+        }
+        Ok(scopes)
+    }
+
+    fn scope(&self, rules: &Rules, levels: &[&Level]) -> Result<Scope, TuneError> {
+        let refuse = |text: &str| Err(TuneError::Refused(text.into()));
+        let is_dearer = |than: &[Level]| than.iter().any(|other| other.cost() < levels[0].cost());
+        let mut sections = Vec::new();
+        for section in levels.iter().flat_map(|level| self.sections_for(rules, level)) {
+            if !sections.contains(&section) {
+                sections.push(section);
+            }
+        }
+        let method = match self.pay_grid {
+            Some(grid) => Method::Pays { grid },
+            None => Method::of(rules.section(sections[0])),
+        };
+        let (mut gems, mut limits) = (Vec::new(), Vec::new());
+        for &section in &sections {
+            let level = rules.section(section);
+            // The scatter sets how often free spins come, which is what an ante is for.
+            let frees_scatter = matches!(section, Section::Level(_))
+                && (self.has_trigger_target || is_dearer(rules.levels()));
+            let free = self.tunable_gems(level, method, frees_scatter);
+            if self.pay_grid.is_some() || free.len() > 1 {
+                gems.extend(free.into_iter().map(|gem| (section, gem)));
+                limits.extend(self.limits(section, level));
+            }
+        }
+        if self.pay_grid.is_none() {
+            sections.retain(|&section| gems.iter().any(|&(at, _)| at == section));
+        }
+        if gems.is_empty() {
+            return refuse("too few gems are free to change; hold fewer gems, or add some");
+        }
+        let is_dearer_mode = is_dearer(self.levels);
+        let can_trigger = |level: &&Level| {
+            rules.feature_of(level).is_some()
+                && rules.main_section(level) == Section::of_level(level)
+        };
+        if self.has_trigger_target && !is_dearer_mode && !levels.iter().any(can_trigger) {
+            return refuse(
+                "--trigger needs a level whose scatters win free spins by chance; leave it out, or choose another --level",
+            );
+        }
+        let levels = levels.iter().map(|level| level.number()).collect();
+        let scope = Scope { levels, method, sections, gems, limits, is_dearer_mode };
+        if method == Method::Strips {
+            scope.require_limits(rules)?;
+        }
+        Ok(scope)
+    }
+
+    /// A feature changes along with the dearest level that leads to it, whose RTP rests on it the most.
+    fn sections_for(&self, rules: &Rules, level: &Level) -> Vec<Section> {
+        let mut sections: Vec<_> = rules.sections_of(level).collect();
+        let alike =
+            rules.levels().iter().filter(|it| rules.feature_of(it) == rules.feature_of(level));
+        let is_dearest = alike.min_by_key(|it| Reverse(it.cost())) == Some(level);
+        match (self.pay_grid, is_dearest) {
+            (Some(_), _) => {}
+            (None, true) if rules.main_section(level) != sections[0] => {
+                sections = sections.split_off(1)
+            }
+            (None, true) => {}
+            (None, false) => sections.truncate(1),
+        }
+        sections
+    }
+
+    fn tunable_gems(&self, level: &Level, method: Method, frees_scatter: bool) -> Vec<Gem> {
+        let is_held = |gem| self.hold.iter().any(|name| named_gem(level, name) == Some(gem));
+        let may_move = |gem: Gem| match level.kind(gem).role() {
+            None | Some(Role::Wild | Role::Blocker | Role::Multiplier) => true,
+            Some(Role::Scatter) => frees_scatter || level.kind(gem).spins().is_empty(),
+            Some(Role::Drill) => false,
+        };
+        let is_free = |gem: Gem| match (method, level.source()) {
+            (Method::Pays { .. }, _) => !level.kind(gem).pays().is_empty(),
+            (Method::Weights, GemSource::Weights(weights)) => {
+                may_move(gem) && weights.opening.iter().any(|column| is_tunable(column, gem))
+            }
+            (Method::Strips, GemSource::Reels(_)) => may_move(gem) && level.can_draw(gem),
+            (Method::Weights, GemSource::Reels(_)) | (Method::Strips, GemSource::Weights(_)) => {
+                false
+            }
+        };
+        level.gems().map(|(gem, _)| gem).filter(|&gem| is_free(gem) && !is_held(gem)).collect()
+    }
+
+    /// The bounds, and the paying gems' order of rarity. Of two equally likely gems, the one that
+    /// pays more counts as the rarer.
+    fn limits(&self, section: Section, level: &Level) -> Vec<Limit> {
+        let limit = |lower, higher| Limit { section, lower, higher };
+        let mut limits = Vec::new();
+        for (name, [least, most]) in self.bounds {
+            if let Some(gem) = named_gem(level, name) {
+                limits.push(limit(Chance::Fixed(*least), Chance::Of(gem)));
+                limits.push(limit(Chance::Of(gem), Chance::Fixed(*most)));
+            }
+        }
+        let rarity = |gem| {
+            let chance = (opening_chance(level, gem) * 1e12).round() as u64;
+            (chance, Reverse(level.kind(gem).pays().iter().max()))
+        };
+        let gems = level.paying_gems().map(|(gem, _)| gem).filter(|_| !self.any_order);
+        for rarer in gems.clone() {
+            let commoner = gems.clone().filter(|&other| rarity(rarer) < rarity(other));
+            limits.extend(commoner.map(|other| limit(Chance::Of(rarer), Chance::Of(other))));
+        }
+        limits
+    }
+}
+
+/// The gem that `GEM` means on every level and feature, and `NAME.GEM` on the one of that name.
+fn named_gem(level: &Level, typed: &str) -> Option<Gem> {
+    let unqualified = || typed.strip_prefix(level.name()?)?.strip_prefix('.');
+    find_gem(level, typed).ok().or_else(|| find_gem(level, unqualified()?).ok())
+}
+
+impl Scope {
+    pub(super) fn target_for(&self, target: Target) -> Target {
+        if self.is_dearer_mode { target.rtp_alone() } else { target }
+    }
+
+    pub(super) fn require_limits(&self, rules: &Rules) -> Result<(), TuneError> {
+        let broken = self.limits.iter().filter(|limit| limit.slack(rules) < -1e-9);
+        // A bound is what a person can mend, so it is named before any order of rarity.
+        let Some(limit) =
+            broken.min_by_key(|it| matches!((it.lower, it.higher), (Chance::Of(_), Chance::Of(_))))
+        else {
+            return Ok(());
+        };
+        let side = |chance| match chance {
+            Chance::Of(gem) => {
+                format!("the chance of {}", rules.section(limit.section).kind(gem).name())
+            }
+            Chance::Fixed(chance) => percent(chance),
+        };
+        Err(TuneError::Refused(format!(
+            "{} is above {}, which the bounds, the held gems and the order of rarity do not let tuning mend; widen --bound, or add --any-order",
+            side(limit.lower),
+            side(limit.higher)
+        )))
+    }
+
+    /// The Kullback-Leibler divergence of the new chances from the old.
+    pub(super) fn divergence(&self, old: &Rules, new: &Rules) -> f64 {
+        let terms = self.gems.iter().map(|&(section, gem)| {
+            let [old, new] = [old, new].map(|rules| opening_chance(rules.section(section), gem));
+            if old > 0.0 && new > 0.0 { new * (new / old).ln() } else { 0.0 }
+        });
+        terms.sum()
+    }
+
+    pub(super) fn remedy(&self) -> &'static str {
+        match self.method {
+            Method::Pays { .. } => "take a finer --grid, hold fewer gems, or change the weights",
+            Method::Weights | Method::Strips if self.limits.is_empty() => {
+                "hold fewer gems, or change the pays with --pays"
+            }
+            Method::Weights | Method::Strips => {
+                "let gems change their order of rarity with --any-order, hold or bound fewer gems, or change the pays with --pays"
+            }
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Reaches a target by changing few stops of the reel strips.
+//!
+//! What a stop is worth depends on its neighbours, so each candidate change is played. The strips
+//! keep their lengths, so the same seeds stop them in the same places, and only the rounds that show
+//! the changed stop differ. Each pass takes the changes that close the most of the gap.
+
+use serde::Serialize;
+
+use super::probe::{Probe, Reading};
+use super::scope::Scope;
+use super::target::{PerFigure, longest};
+use super::{TuneError, Tuner};
+use crate::game::board::Gem;
+use crate::game::rules::edit::{Section, StopPlace};
+use crate::game::rules::{Role, Rules};
+
+const CANDIDATES_A_PASS: usize = 40;
+/// The shortfall, in tolerances, that is not worth another stop.
+const NEAR_ENOUGH: f64 = 0.5;
+
+/// A stop that has another gem than before. All numbers count from 1.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct ChangedStop {
+    /// The feature whose strips these are, unless they are the level's.
+    pub feature: Option<String>,
+    pub level: Option<u8>,
+    pub set: usize,
+    pub refill: bool,
+    pub reel: usize,
+    pub stop: usize,
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Change {
+    place: StopPlace,
+    from: Gem,
+    to: Gem,
+}
+
+impl Change {
+    /// Changes of one kind tend to have like effects, wherever on the reels they are.
+    fn kind(self) -> (Section, Gem, Gem) {
+        (self.place.section, self.from, self.to)
+    }
+}
+
+pub(super) struct StripTuner<'a> {
+    old: &'a Rules,
+    scope: &'a Scope,
+    rules: Rules,
+    passes: usize,
+    /// The changes that did best in the last pass.
+    best: Vec<Change>,
+}
+
+impl<'a> StripTuner<'a> {
+    pub fn new(old: &'a Rules, scope: &'a Scope) -> Self {
+        Self { old, scope, rules: old.clone(), passes: 0, best: Vec::new() }
+    }
+
+    /// The game with this change, unless it would break the limits or the character of its strip: no
+    /// gem joins or leaves a reel, and no scatter comes within sight of another.
+    fn with(&self, change: Change) -> Option<Rules> {
+        let Change { place, from, to } = change;
+        let (level, strip) = (self.rules.section(place.section), self.rules.strip_at(place));
+        let count = |wanted| strip.iter().filter(|&&gem| gem == wanted).count();
+        let is_near = |stop: usize| {
+            stop.abs_diff(place.stop).min(strip.len() - stop.abs_diff(place.stop)) < level.rows()
+        };
+        let crowds = level.kind(to).role() == Some(Role::Scatter)
+            && strip.iter().enumerate().any(|(stop, &gem)| gem == to && is_near(stop));
+        let fits = strip[place.stop] == from && count(from) > 1 && count(to) > 0 && !crowds;
+        let rules = fits.then(|| self.rules.with_stop(place, to))?;
+        self.scope.require_limits(&rules).ok().map(|()| rules)
+    }
+
+    /// Stops that could go back to their old gem, the kinds of change that did best, and a spread of others.
+    fn candidates(&self) -> Vec<(Change, Rules)> {
+        let mut all = Vec::new();
+        for &section in &self.scope.sections {
+            let free =
+                || self.scope.gems.iter().filter(|(at, _)| *at == section).map(|&(_, gem)| gem);
+            for (place, from) in
+                self.rules.stops(section).filter(|(_, gem)| free().any(|it| it == *gem))
+            {
+                all.extend(free().filter(|&to| to != from).map(|to| Change { place, from, to }));
+            }
+        }
+        // Fibonacci hashing shuffles the list the same way on every run, and anew in each pass.
+        let mut shuffled: Vec<_> = all.iter().zip((self.passes * all.len()) as u64..).collect();
+        shuffled.sort_by_key(|(_, index)| {
+            index.wrapping_mul(*index + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        });
+
+        let undoes =
+            |change: &Change| self.old.strip_at(change.place)[change.place.stop] == change.to;
+        let did_well = |change: &Change| self.best.contains(change);
+        let is_like = |change: &Change| self.best.iter().any(|best| best.kind() == change.kind());
+        let mut chosen: Vec<(Change, Rules)> = Vec::new();
+        let picks: [(&dyn Fn(&Change) -> bool, usize); 4] =
+            [(&undoes, 1), (&did_well, 2), (&is_like, 5), (&|_| true, 8)];
+        for (is_wanted, eighths) in picks {
+            for &(&change, _) in shuffled.iter().filter(|(change, _)| is_wanted(change)) {
+                if chosen.len() >= CANDIDATES_A_PASS * eighths / 8 {
+                    break;
+                }
+                if chosen.iter().all(|(other, _)| *other != change) {
+                    chosen.extend(self.with(change).map(|rules| (change, rules)));
+                }
+            }
+        }
+        chosen
+    }
+
+    /// Each candidate, with how much of each figure's shortfall it makes up.
+    fn effects(
+        &mut self,
+        probe: &mut Probe<'_>,
+        rounds: u64,
+    ) -> Result<Vec<(Change, PerFigure)>, TuneError> {
+        self.passes += 1;
+        let (target, seed) = (probe.target, format!("stops-{}", self.passes));
+        let before = target.shortfalls(probe.read(&self.rules, rounds, &seed)?.figures);
+        let effect = |(change, rules)| {
+            Ok((
+                change,
+                less(before, target.shortfalls(probe.read(&rules, rounds, &seed)?.figures)),
+            ))
+        };
+        self.candidates().into_iter().map(effect).collect()
+    }
+}
+
+fn less(a: PerFigure, b: PerFigure) -> PerFigure {
+    std::array::from_fn(|figure| a[figure] - b[figure])
+}
+
+fn length(shortfalls: PerFigure) -> f64 {
+    shortfalls.into_iter().fold(0.0, f64::hypot)
+}
+
+impl Tuner for StripTuner<'_> {
+    fn rules(&self) -> Rules {
+        self.rules.clone()
+    }
+
+    fn correct(&mut self, probe: &mut Probe<'_>, reading: &Reading) -> Result<(), TuneError> {
+        let (target, unchanged) = (probe.target, self.rules.hash());
+        let mut short = target.shortfalls(reading.figures);
+        // A stop that only chased the reading's own error would have to be undone.
+        if longest(&short) < NEAR_ENOUGH.max(2.0 * reading.error / target.tolerance) {
+            return Ok(());
+        }
+        let rounds = reading.rounds_for(target.tolerance * (longest(&short) / 6.0).max(1.0));
+        for _ in 0..4 {
+            let mut effects = self.effects(probe, rounds)?;
+            let mut least_gain = None;
+            effects.sort_by(|a, b| length(less(short, b.1)).total_cmp(&length(less(short, a.1))));
+            self.best = effects.iter().rev().take(4).map(|&(change, _)| change).collect();
+            while let Some((change, effect)) = effects.pop() {
+                let left = less(short, effect);
+                let gain = length(short) - length(left);
+                // The first pass only finds the kinds of change to look at. Later, a weak change
+                // is left for a pass that may find a stronger one.
+                let is_strong = self.passes > 1 && gain >= *least_gain.get_or_insert(0.7 * gain);
+                if gain < 0.2 || !(is_strong || longest(&left) < NEAR_ENOUGH) {
+                    break;
+                }
+                if let Some(rules) = self.with(change) {
+                    (self.rules, short) = (rules, left);
+                }
+                if longest(&short) < NEAR_ENOUGH {
+                    break;
+                }
+                effects
+                    .sort_by(|a, b| length(less(short, b.1)).total_cmp(&length(less(short, a.1))));
+            }
+            if self.rules.hash() != unchanged {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn changed_stops(&self) -> Vec<ChangedStop> {
+        let stops = self.scope.sections.iter().flat_map(|&section| self.old.stops(section));
+        let changed = stops.filter_map(|(place, from)| {
+            let (level, to) =
+                (self.old.section(place.section), self.rules.strip_at(place)[place.stop]);
+            let is_feature = matches!(place.section, Section::Feature(_));
+            (from != to).then(|| ChangedStop {
+                feature: level.name().filter(|_| is_feature).map(String::from),
+                level: (!is_feature).then(|| level.number()),
+                set: place.set + 1,
+                refill: place.strip >= level.columns(),
+                reel: place.strip % level.columns() + 1,
+                stop: place.stop + 1,
+                from: level.kind(from).name().into(),
+                to: level.kind(to).name().into(),
+            })
+        });
+        changed.collect()
+    }
+}

@@ -1,0 +1,122 @@
+//! What a tuning changed, and the figures before and after.
+
+use super::format::{one_in, percent};
+use super::game::gem_label;
+use super::simulation::percent_between;
+use super::table::Table;
+use crate::game::rules::edit::Section;
+use crate::game::rules::{Level, Pay, Rules};
+use crate::input::text::thousands;
+use crate::math::chances::opening_chance;
+use crate::math::tune::scope::{Method, Scope};
+use crate::math::tune::{ChangedStop, Measured, Tuned};
+
+pub(crate) fn tuning_table(before: &Rules, scope: &Scope, tuned: &Tuned) -> Table {
+    let first = &before.levels()[usize::from(scope.levels[0]) - 1];
+    let title =
+        tuned.level.map_or("The journey".into(), |_| level_label(first).replacen('l', "L", 1));
+    let mut table = Table::new(title, ["before", "after"]);
+    for &section in &scope.sections {
+        let levels = [before, &tuned.rules].map(|rules| rules.section(section));
+        let prefix = match section {
+            Section::Level(_) if tuned.level.is_some() => String::new(),
+            Section::Level(_) => format!("level {}: ", levels[0].number()),
+            Section::Feature(_) => format!("{}: ", levels[0].name().unwrap_or_default()),
+        };
+        match scope.method {
+            Method::Weights => chance_rows(&mut table, &prefix, levels),
+            // A feature's pays are seldom other than its level's, whose rows say it all.
+            Method::Pays { .. }
+                if matches!(section, Section::Feature(_)) && has_pays_of(levels[0], first) => {}
+            Method::Pays { .. } => pay_rows(&mut table, &prefix, levels),
+            Method::Strips => {}
+        }
+    }
+    for stop in &tuned.changed_stops {
+        table.row(stop_label(stop, tuned.level.is_none()), [&stop.from, &stop.to]);
+    }
+
+    let mut row = |label: &str, figure: &dyn Fn(&Measured) -> String| {
+        table.row(label, [&tuned.before, &tuned.after].map(figure))
+    };
+    row("RTP, with 95% interval", &|run| percent_between(run.rtp, run.rtp_ci95));
+    if before.bonus().is_some() {
+        row("  of which the bonus", &|run| percent(run.bonus_rtp));
+    }
+    row("hit rate", &|run| percent(run.hit_rate));
+    let unit = if first.cost() == Pay::STAKE { "stakes" } else { "costs" };
+    row(&format!("SD, in {unit}"), &|run| format!("{:.2}", run.sd));
+    if before.feature_of(first).is_some() {
+        row("free spins", &|run| one_in(run.trigger_rate));
+    }
+    row("rounds", &|run| thousands(run.rounds));
+    row("client seed", &|run| run.client_seed.clone());
+    table
+}
+
+fn has_pays_of(level: &Level, other: &Level) -> bool {
+    let mut paying = level.gems().filter(|(_, kind)| !kind.pays().is_empty());
+    paying.all(|(_, kind)| {
+        other.gems().any(|(_, it)| (it.name(), it.pays()) == (kind.name(), kind.pays()))
+    })
+}
+
+fn chance_rows(table: &mut Table, prefix: &str, levels: [&Level; 2]) {
+    for (gem, _) in levels[0].gems() {
+        let chances = levels.map(|level| match 100.0 * opening_chance(level, gem) {
+            rare @ 1e-9..0.01 => format!("{rare:.4}%"),
+            chance => format!("{chance:.3}%"),
+        });
+        table.row(format!("{prefix}{}", gem_label(levels[0], gem)), chances);
+    }
+}
+
+/// A row for each pay that changed. Sizes that pay the same before and after share one.
+fn pay_rows(table: &mut Table, prefix: &str, levels: [&Level; 2]) {
+    for (gem, kind) in levels[0].gems() {
+        let first = if kind.role().is_none() { levels[0].min_group() } else { 0 };
+        let sizes: Vec<_> = (first..first + kind.pays().len()).collect();
+        let pays = |size: usize| levels.map(|level| level.listed_pay(gem, size));
+        for run in sizes.chunk_by(|&a, &b| pays(a) == pays(b)) {
+            let ([old, new], last) = (pays(run[0]), run[run.len() - 1]);
+            let more = if run.len() > 1 { format!(" to {last}") } else { String::new() };
+            if old != new {
+                let name = gem_label(levels[0], gem);
+                table.row(format!("{prefix}{name}, size {}{more}", run[0]), [old, new]);
+            }
+        }
+    }
+}
+
+fn stop_label(stop: &ChangedStop, names_level: bool) -> String {
+    let parts = [
+        stop.feature.clone(),
+        stop.level.filter(|_| names_level).map(|level| format!("level {level}")),
+        (stop.set > 1).then(|| format!("set {}", stop.set)),
+        Some(format!("{}reel {}", if stop.refill { "refill " } else { "" }, stop.reel)),
+        Some(format!("stop {}", stop.stop)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Such as `level 2` or `level 2 (ante)`.
+pub(crate) fn level_label(level: &Level) -> String {
+    let name = level.name().map(|name| format!(" ({name})"));
+    format!("level {}{}", level.number(), name.unwrap_or_default())
+}
+
+/// A warning for each level that was not tuned, and changed all the same.
+pub(crate) fn side_effects(old: &Rules, new: &Rules, scopes: &[Scope]) -> Vec<String> {
+    let untuned = (old.levels().iter())
+        .filter(|level| scopes.iter().all(|scope| !scope.levels.contains(&level.number())));
+    let changed =
+        untuned.filter(|level| old.sections_of(level).any(|at| old.section(at) != new.section(at)));
+    let warning = |level: &Level| {
+        format!(
+            "{} shares the pays or the feature that changed, so its RTP has moved too; tune it next, with --level {} and without --pays",
+            level_label(level),
+            level.number()
+        )
+    };
+    changed.map(warning).collect()
+}
