@@ -3,10 +3,10 @@
 import { gemAt } from '../replay/frames.js';
 import { fill, svg } from './dom.js';
 import { say, times } from './language.js';
-import { gemName, gemPicture, looksOf } from './looks.js';
+import { gemName, gemPicture, gemStyles } from './gem-styles.js';
 
 /** @typedef {import('./scenes.js').Scene} Scene */
-/** @typedef {{ x: number, y: number, scale: number }} Spot */
+/** @typedef {{ x: number, y: number, scale: number }} Position */
 
 const CELL = 100;
 const STANDBY_SCALE = 0.56;
@@ -14,14 +14,14 @@ const STANDBY_PITCH = 56;
 const TRAY_GAP = 34;
 const RIM = 14;
 
-/** @param {Spot} spot */
-const placed = ({ x, y, scale }) => `translate(${x}px, ${y}px) scale(${scale})`;
+/** @param {Position} position */
+const transformOf = ({ x, y, scale }) => `translate(${x}px, ${y}px) scale(${scale})`;
 
 /** @param {string} name @param {number} x @param {number} y @param {number} width @param {number} height @param {number} rx */
 const box = (name, x, y, width, height, rx) => svg('rect', { class: name, x, y, width, height, rx });
 
 export class Board {
-  /** @type {Map<number, { node: SVGGElement, spot: Spot }>} */
+  /** @type {Map<number, { node: SVGGElement, position: Position }>} */
   #gems = new Map();
   #lights = svg('g');
   #pieces = svg('g');
@@ -40,7 +40,7 @@ export class Board {
     this.level = level;
     this.matrix = matrix;
     this.onChoose = onChoose;
-    this.looks = looksOf(level);
+    this.styles = gemStyles(level);
     this.standbyRows = Math.min(level.rows, level.rows > 8 ? 4 : 3);
     this.trayTop = -TRAY_GAP - this.standbyRows * STANDBY_PITCH;
     /** Text keeps about the same size on screen, however many cells there are. */
@@ -49,35 +49,35 @@ export class Board {
     const [width, height] = [level.columns * CELL, level.rows * CELL];
     const top = this.trayTop - this.textSize - RIM;
     const tiles = Array.from({ length: level.columns * level.rows }, (_, cell) => this.tile('tile', cell));
-    const chutes = Array.from({ length: level.columns }, (_, column) =>
-      box('chute', column * CELL + 16, this.trayTop - 6, CELL - 32, -this.trayTop, 16));
+    const queueTracks = Array.from({ length: level.columns }, (_, column) =>
+      box('queue-track', column * CELL + 16, this.trayTop - 6, CELL - 32, -this.trayTop, 16));
     const viewBox = [-RIM - 4, top, width + 2 * RIM + 8, height + RIM + 4 - top].join(' ');
     this.element = svg('svg', { class: unfinished ? 'board unfinished' : 'board', viewBox, role: 'img' },
-      ...chutes, box('rim', -RIM, -RIM, width + 2 * RIM, height + 2 * RIM, 22), ...tiles,
+      ...queueTracks, box('rim', -RIM, -RIM, width + 2 * RIM, height + 2 * RIM, 22), ...tiles,
       this.#lights, this.#pieces, this.#leaving, this.#labels);
   }
 
-  /** @param {number} cell @returns {Spot} */
-  #cellSpot(cell) {
+  /** @param {number} cell @returns {Position} */
+  #cellPosition(cell) {
     const { columns, rows } = this.level;
     return { x: ((cell % columns) + 0.5) * CELL, y: (rows - Math.floor(cell / columns) - 0.5) * CELL, scale: 1 };
   }
 
-  /** @param {number} column @param {number} place from the queue's front @returns {Spot} */
-  #standbySpot(column, place) {
+  /** @param {number} column @param {number} place from the queue's front @returns {Position} */
+  #standbyPosition(column, place) {
     return { x: (column + 0.5) * CELL, y: -TRAY_GAP + 6 - (place + 0.5) * STANDBY_PITCH, scale: STANDBY_SCALE };
   }
 
   /** @param {string} name @param {number} cell */
   tile(name, cell) {
-    const { x, y } = this.#cellSpot(cell);
+    const { x, y } = this.#cellPosition(cell);
     return box(name, x - 48, y - 48, 96, 96, 12);
   }
 
   /** @param {number} id */
   #newGem(id) {
     const node = svg('g', { class: 'gem', 'data-id': id },
-      box('ring', -48, -48, 96, 96, 14), gemPicture(this.looks[gemAt(this.matrix, id) - 1]));
+      box('ring', -48, -48, 96, 96, 14), gemPicture(this.styles[gemAt(this.matrix, id) - 1]));
     node.classList.toggle('chosen', id === this.#chosen);
     node.addEventListener('click', () => this.onChoose(id));
     this.#pieces.append(node);
@@ -99,32 +99,32 @@ export class Board {
     const { columns } = this.level;
     const { board } = scene.frame;
     const nextRow = this.unfinished ? [] : scene.frame.nextRow;
-    const spots = new Map(board.map((id, cell) => [id, this.#cellSpot(cell)]));
+    const positions = new Map(board.map((id, cell) => [id, this.#cellPosition(cell)]));
     nextRow.forEach((front, column) => {
       for (let place = 0; place < this.standbyRows && front + place < this.matrix.length; place++) {
-        spots.set((front + place) * columns + column, this.#standbySpot(column, place));
+        positions.set((front + place) * columns + column, this.#standbyPosition(column, place));
       }
     });
 
     fill(this.#leaving);
-    for (const [id, { node, spot }] of this.#gems) {
+    for (const [id, { node, position }] of this.#gems) {
       for (const animation of node.getAnimations()) animation.cancel();
-      if (spots.has(id)) continue;
+      if (positions.has(id)) continue;
       this.#gems.delete(id);
       node.remove();
-      if (duration > 0) this.#seeOff(id, spot, duration, drillTarget);
+      if (duration > 0) this.#animateRemoval(id, position, duration, drillTarget);
     }
     const lit = new Set(scene.kind === 'match' ? scene.groups.flatMap(({ cells }) => cells) : []);
     const litIds = new Set([...lit].map((cell) => board[cell]));
-    for (const [id, spot] of spots) {
+    for (const [id, position] of positions) {
       const known = this.#gems.get(id);
       const node = known?.node ?? this.#newGem(id);
-      this.#gems.set(id, { node, spot });
-      node.style.transform = placed(spot);
-      node.classList.toggle('standby', spot.scale < 1);
+      this.#gems.set(id, { node, position });
+      node.style.transform = transformOf(position);
+      node.classList.toggle('standby', position.scale < 1);
       node.classList.toggle('lit', litIds.has(id));
-      if (duration > 0 && scene.kind === 'swap') this.#glide(node, known?.spot ?? spot, spot, duration);
-      else if (duration > 0) this.#move(node, known?.spot, spot, duration, scene.kind === 'deal');
+      if (duration > 0 && scene.kind === 'swap') this.#glide(node, known?.position ?? position, position, duration);
+      else if (duration > 0) this.#move(node, known?.position, position, duration, scene.kind === 'deal');
     }
     this.element.classList.toggle('matching', lit.size > 0);
     fill(this.#lights, ...[...lit].map((cell) => this.tile('light', cell)));
@@ -132,63 +132,63 @@ export class Board {
     this.element.setAttribute('aria-label', this.#describe(board));
   }
 
-  /** @param {SVGGElement} node @param {Spot | undefined} from @param {Spot} to @param {number} duration @param {boolean} dealing */
+  /** @param {SVGGElement} node @param {Position | undefined} from @param {Position} to @param {number} duration @param {boolean} dealing */
   #move(node, from, to, duration, dealing) {
-    if (from && placed(from) === placed(to)) return;
-    const start = from ? { transform: placed(from) } : { transform: placed({ ...to, y: this.trayTop, scale: STANDBY_SCALE }), opacity: 0 };
-    const rest = placed(to);
+    if (from && transformOf(from) === transformOf(to)) return;
+    const start = from ? { transform: transformOf(from) } : { transform: transformOf({ ...to, y: this.trayTop, scale: STANDBY_SCALE }), opacity: 0 };
+    const rest = transformOf(to);
     // A deal fills from the bottom up, and a fall waits for the cleared gems to burst.
     const wait = dealing ? 0.35 * (1 - Math.max(to.y, 0) / (this.level.rows * CELL)) : 0.3;
     node.animate([
       { ...start, easing: 'cubic-bezier(.4, 0, .9, .6)' },
       { transform: rest, offset: 0.72, easing: 'ease-out' },
-      { transform: placed({ ...to, y: to.y - 8 * to.scale }), offset: 0.86, easing: 'ease-in' },
+      { transform: transformOf({ ...to, y: to.y - 8 * to.scale }), offset: 0.86, easing: 'ease-in' },
       { transform: rest },
     ], { duration: duration * 0.65, delay: duration * wait, fill: 'backwards' });
   }
 
-  /** Each gem keeps to its own side, so that two pass rather than overlap. @param {SVGGElement} node @param {Spot} from @param {Spot} to @param {number} duration */
+  /** Each gem keeps to its own side, so that two pass rather than overlap. @param {SVGGElement} node @param {Position} from @param {Position} to @param {number} duration */
   #glide(node, from, to, duration) {
-    if (placed(from) === placed(to)) return;
+    if (transformOf(from) === transformOf(to)) return;
     const [dx, dy] = [to.x - from.x, to.y - from.y];
     const passing = { x: from.x + dx / 2 - dy / 4, y: from.y + dy / 2 + dx / 4, scale: 0.85 };
-    node.animate([from, passing, to].map((spot) => ({ transform: placed(spot) })), { duration, easing: 'ease-in-out' });
+    node.animate([from, passing, to].map((position) => ({ transform: transformOf(position) })), { duration, easing: 'ease-in-out' });
   }
 
-  /** @param {number} id @param {Spot} spot @param {number} duration @param {DOMPoint | null} drillTarget */
-  #seeOff(id, spot, duration, drillTarget) {
+  /** @param {number} id @param {Position} position @param {number} duration @param {DOMPoint | null} drillTarget */
+  #animateRemoval(id, position, duration, drillTarget) {
     const gem = gemAt(this.matrix, id);
-    const look = this.looks[gem - 1];
-    const ghost = svg('g', { opacity: 0 }, gemPicture(look));
-    this.#leaving.append(ghost);
-    const start = { transform: placed(spot), opacity: 1 };
+    const style = this.styles[gem - 1];
+    const copy = svg('g', { opacity: 0 }, gemPicture(style));
+    this.#leaving.append(copy);
+    const start = { transform: transformOf(position), opacity: 1 };
     if (drillTarget && this.level.gems[gem - 1].role === 'drill') {
       const { x, y } = drillTarget.matrixTransform(this.element.getScreenCTM()?.inverse());
-      const aim = Math.atan2(spot.x - x, y - spot.y);
-      const end = { transform: `${placed({ x, y, scale: 0.7 })} rotate(${aim}rad)`, opacity: 1 };
-      ghost.animate([start, end], { duration: duration * 0.6, easing: 'ease-in' });
+      const aim = Math.atan2(position.x - x, y - position.y);
+      const end = { transform: `${transformOf({ x, y, scale: 0.7 })} rotate(${aim}rad)`, opacity: 1 };
+      copy.animate([start, end], { duration: duration * 0.6, easing: 'ease-in' });
       return;
     }
-    ghost.append(svg('use', { href: '#burst', color: look.colour }));
-    ghost.animate([start, { transform: placed({ ...spot, scale: 1.6 }), opacity: 0 }], { duration: duration * 0.45, easing: 'ease-out' });
+    copy.append(svg('use', { href: '#burst', color: style.colour }));
+    copy.animate([start, { transform: transformOf({ ...position, scale: 1.6 }), opacity: 0 }], { duration: duration * 0.45, easing: 'ease-out' });
   }
 
   /** How many more gems wait above those shown. @param {number[]} nextRow */
   #queueCounts(nextRow) {
     return nextRow.map((front, column) => {
       const hidden = this.matrix.length - front - this.standbyRows;
-      const position = { x: (column + 0.5) * CELL, y: this.trayTop - 14, 'font-size': Math.min(this.textSize * 0.75, 44) };
-      return hidden > 0 && svg('text', { class: 'count', ...position }, `+${hidden}`);
+      const label = { x: (column + 0.5) * CELL, y: this.trayTop - 14, 'font-size': Math.min(this.textSize * 0.75, 44) };
+      return hidden > 0 && svg('text', { class: 'count', ...label }, `+${hidden}`);
     });
   }
 
   /** A group's pay, on the cell nearest its middle. @param {import('../replay/score.js').Group} group */
   #tag({ gem, cells, pay, shape }) {
     if (this.level.gems[gem - 1].role) return null;
-    const spots = cells.map((cell) => this.#cellSpot(cell));
-    /** @param {Spot} spot */
-    const spread = (spot) => spots.reduce((total, { x, y }) => total + (x - spot.x) ** 2 + (y - spot.y) ** 2, 0);
-    const { x, y } = spots.reduce((best, spot) => (spread(spot) < spread(best) ? spot : best));
+    const positions = cells.map((cell) => this.#cellPosition(cell));
+    /** @param {Position} position */
+    const spread = (position) => positions.reduce((total, { x, y }) => total + (x - position.x) ** 2 + (y - position.y) ** 2, 0);
+    const { x, y } = positions.reduce((best, position) => (spread(position) < spread(best) ? position : best));
     const size = this.textSize * 1.3;
     return svg('text', { class: 'tag', x, y: y + size * (shape ? 0 : 0.35), 'font-size': size, 'stroke-width': size / 4 },
       times(pay), shape && svg('tspan', { x, dy: '1.15em', 'font-size': size * 0.62 }, say(`shape_${shape}`)));

@@ -55,4 +55,4 @@ export const setUsable = (id, usable) => byId(id).setAttribute('aria-disabled', 
 /** @param {string} text */
 export const code = (text) => html('code', {}, text);
 
-export const prefersStillness = () => matchMedia('(prefers-reduced-motion: reduce)').matches;
+export const prefersReducedMotion = () => matchMedia('(prefers-reduced-motion: reduce)').matches;

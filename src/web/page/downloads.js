@@ -7,9 +7,9 @@ import { html } from './dom.js';
 const URL_LIFE_MS = 60_000;
 
 /** @param {Session} session @param {string} ending @param {string | Uint8Array} contents */
-export function download({ kept }, ending, contents) {
+export function download({ stored }, ending, contents) {
   const href = URL.createObjectURL(new Blob([/** @type {BlobPart} */ (contents)], { type: 'application/octet-stream' }));
-  html('a', { href, download: `gemfall-${kept.commitment.slice(0, 16)}.${ending}` }).click();
+  html('a', { href, download: `gemfall-${stored.commitment.slice(0, 16)}.${ending}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), URL_LIFE_MS);
 }
 
@@ -20,18 +20,18 @@ export function saveReceipts(session) {
 
 /** Everything kept but the rounds and the token. @param {Session} session */
 export function saveCopies(session) {
-  const { kept, rules } = session;
+  const { stored, rules } = session;
   const copies = {
-    commitment: kept.commitment,
+    commitment: stored.commitment,
     rules_hash: rules.hash,
-    client_seed: kept.clientSeed,
-    public_key: kept.seal.publicKey,
-    serial: kept.seal.serial,
-    seal_signature: kept.seal.signature,
-    next_commitment: kept.nextCommitment,
-    server_seed: kept.serverSeed,
-    open_round: kept.open ?? undefined,
-    disputed_reply: kept.dispute?.reply,
+    client_seed: stored.clientSeed,
+    public_key: stored.seal.publicKey,
+    serial: stored.seal.serial,
+    seal_signature: stored.seal.signature,
+    next_commitment: stored.nextCommitment,
+    server_seed: stored.serverSeed,
+    open_round: stored.open ?? undefined,
+    disputed_reply: stored.dispute?.reply,
     rules: JSON.parse(rules.canonical),
   };
   download(session, 'copies.json', `${JSON.stringify(copies, null, 2)}\n`);

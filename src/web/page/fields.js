@@ -6,22 +6,22 @@ import { field, html } from './dom.js';
 import { language, onLanguage } from './language.js';
 
 /** @type {Map<string, { problem: Problem, note: HTMLElement }>} */
-const complaints = new Map();
+const fieldProblems = new Map();
 
 onLanguage(() => {
-  for (const { problem, note } of complaints.values()) note.textContent = problem.explain(language());
+  for (const { problem, note } of fieldProblems.values()) note.textContent = problem.explain(language());
 });
 
-/** @param {string} id @param {Problem | null} problem null withdraws the complaint */
-export function complain(id, problem) {
+/** @param {string} id @param {Problem | null} problem null removes the message */
+export function showFieldProblem(id, problem) {
   const input = field(id);
-  complaints.get(id)?.note.remove();
-  complaints.delete(id);
+  fieldProblems.get(id)?.note.remove();
+  fieldProblems.delete(id);
   input.setAttribute('aria-invalid', String(Boolean(problem)));
   input.removeAttribute('aria-describedby');
   if (!problem) return;
   const note = html('p', { id: `${id}-problem`, class: 'problem', role: 'alert' }, problem.explain(language()));
-  complaints.set(id, { problem, note });
+  fieldProblems.set(id, { problem, note });
   input.setAttribute('aria-describedby', note.id);
   input.closest('label')?.after(note);
 }
@@ -29,16 +29,16 @@ export function complain(id, problem) {
 /**
  * @template T
  * @param {string} id @param {(text: string) => T} parse @param {boolean} [required]
- * @returns {T | undefined} undefined if the field is empty, or has drawn a complaint
+ * @returns {T | undefined} undefined if the field is empty, or cannot be read
  */
 export function readField(id, parse, required = false) {
   const text = field(id).value;
-  complain(id, null);
+  showFieldProblem(id, null);
   try {
     if (text === '' && required) throw new Problem('inputMissing');
     return text === '' ? undefined : parse(text);
   } catch (error) {
-    complain(id, asProblem(error));
+    showFieldProblem(id, asProblem(error));
     return undefined;
   }
 }
@@ -51,7 +51,7 @@ export const wholeNumber = (min, max) => (/** @type {string} */ text) => typedNu
  * @param {HTMLElement} form
  * @returns {boolean} whether there is one
  */
-export function showFirstComplaint(form) {
+export function focusFirstProblem(form) {
   const input = form.querySelector('[aria-invalid="true"]');
   if (!(input instanceof HTMLElement)) return false;
   input.closest('details')?.setAttribute('open', '');

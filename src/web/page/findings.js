@@ -1,6 +1,6 @@
 // Puts a report into words: what was proved, what was not, and what the log merely says.
 
-import { grouped, language, say } from './language.js';
+import { withCommas, language, say } from './language.js';
 
 /** @typedef {import('../verify/verify.js').Pass} Pass */
 /**
@@ -54,7 +54,7 @@ function facts({ log, serverSeed, totalStake, totalWin }) {
     ['serial', seal && say(seal.practice ? 'serialPractice' : 'serialReal', { serial: seal.serial })],
     ['closedBy', close && say(`closer_${close.closer}`)],
     ['carried', carried && say('carriedFrom', carried)],
-    ['rounds', say('totals', { count: grouped(log.records.length), stake: grouped(totalStake), win: grouped(totalWin) })],
+    ['rounds', say('totals', { count: withCommas(log.records.length), stake: withCommas(totalStake), win: withCommas(totalWin) })],
   ];
   return all.flatMap(([label, value]) => (value ? [/** @type {[string, string]} */ ([say(label), value])] : []));
 }

@@ -38,7 +38,7 @@ export function switchLanguage() {
 }
 
 /** @param {number | bigint} number */
-export const grouped = (number) => number.toLocaleString('en');
+export const withCommas = (number) => number.toLocaleString('en');
 
 /** A pay as a multiple of the stake. @param {number} pay */
-export const times = (pay) => `${grouped(pay / 100)}×`;
+export const times = (pay) => `${withCommas(pay / 100)}×`;

@@ -8,7 +8,7 @@ import { Seeds } from '../verify/seeds.js';
 import { typedClientSeed, typedHex, typedKeys, typedRulesHash } from '../verify/typed.js';
 import { verifying } from '../verify/verify.js';
 import { byId, field, fill } from './dom.js';
-import { complain, readField, showFirstComplaint } from './fields.js';
+import { showFieldProblem, readField, focusFirstProblem } from './fields.js';
 import { findingsOf } from './findings.js';
 import { inSlices } from './slices.js';
 
@@ -45,7 +45,7 @@ export class LogForm {
     this.verdict = verdict;
     byId('copies').addEventListener('submit', (event) => {
       event.preventDefault();
-      if (!this.#bytes) complain('log-file', new Problem('noLog'));
+      if (!this.#bytes) showFieldProblem('log-file', new Problem('noLog'));
       void this.verify();
     });
     this.#onPick('log-file', (files) => (files.length === 1 ? this.#openFile(files[0]) : this.take(files)));
@@ -73,7 +73,7 @@ export class LogForm {
       if (receipts) this.#useReceipts(receipts);
       if (log) await this.#openFile(log);
     } catch (error) {
-      complain('log-file', asProblem(error));
+      showFieldProblem('log-file', asProblem(error));
     }
   }
 
@@ -94,7 +94,7 @@ export class LogForm {
     [this.#bytes, this.#log] = [null, null];
     this.verdict.clear();
     this.viewer.load(null);
-    complain('log-file', null);
+    showFieldProblem('log-file', null);
     fill(byId('log-name'));
     byId('open-progress').hidden = true;
   }
@@ -107,7 +107,7 @@ export class LogForm {
       const bytes = await bytesOf(file);
       if (!signal.aborted) await this.open(bytes, file.name);
     } catch (error) {
-      complain('log-file', asProblem(error));
+      showFieldProblem('log-file', asProblem(error));
     }
   }
 
@@ -138,7 +138,7 @@ export class LogForm {
     if (!scanned) return;
     bar.hidden = true;
     this.viewer.list.load(timeline);
-    this.viewer.player.open(Math.min(nonce - log.firstNonce, timeline.count - 1));
+    this.viewer.playback.open(Math.min(nonce - log.firstNonce, timeline.count - 1));
   }
 
   /** @param {string | null} provenSeed one that the player gave */
@@ -158,14 +158,14 @@ export class LogForm {
       return (await inSlices(readingReceipts(textOf(await bytesOf(file))), signal, () => {})) ?? undefined;
     } catch (error) {
       const problem = asProblem(error);
-      if (!signal.aborted) complain('receipts-file', problem);
+      if (!signal.aborted) showFieldProblem('receipts-file', problem);
       return undefined;
     }
   }
 
   async verify() {
     const bytes = this.#bytes;
-    complain('receipts-file', null);
+    showFieldProblem('receipts-file', null);
     if (!bytes) return;
     const signal = this.verdict.begin();
     const copies = {
@@ -178,7 +178,7 @@ export class LogForm {
     };
     if (signal.aborted) return;
     // A copy that cannot be read must not pass for one that was not given.
-    if (showFirstComplaint(byId('copies'))) return this.verdict.clear();
+    if (focusFirstProblem(byId('copies'))) return this.verdict.clear();
 
     const report = await inSlices(verifying(bytes, copies), signal, (share) => this.verdict.progress(share));
     if (!report) return;

@@ -1,11 +1,11 @@
 // Starts the page, and connects its panels.
 
 import { byId, fill } from './dom.js';
-import { complain } from './fields.js';
+import { showFieldProblem } from './fields.js';
 import { CUTS, gemSymbols } from './gem-art.js';
 import { applyLanguage, switchLanguage } from './language.js';
 import { LogForm } from './log-form.js';
-import { gemIcon, looksOf } from './looks.js';
+import { gemIcon, gemStyles } from './gem-styles.js';
 import { offerPractice } from './practice-panel.js';
 import { playFromSeeds } from './seeds-form.js';
 import { VerdictPanel } from './verdict.js';
@@ -13,7 +13,7 @@ import { Viewer } from './viewer.js';
 
 byId('symbols').append(...gemSymbols());
 const plainGems = CUTS.slice(0, 9).map((name) => ({ name: `${name} cut`, role: null }));
-fill(byId('showcase'), ...looksOf({ gems: plainGems }).map(gemIcon));
+fill(byId('showcase'), ...gemStyles({ gems: plainGems }).map(gemIcon));
 
 const viewer = new Viewer();
 const verdict = new VerdictPanel();
@@ -27,7 +27,7 @@ function clearStage() {
 for (const form of [byId('copies'), byId('seeds')]) {
   form.addEventListener('input', ({ target }) => {
     verdict.clear();
-    if (target instanceof HTMLElement) complain(target.id, null);
+    if (target instanceof HTMLElement) showFieldProblem(target.id, null);
   });
 }
 byId('seeds').addEventListener('submit', (event) => {

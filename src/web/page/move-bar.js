@@ -2,7 +2,7 @@
 
 import { byId, setText, setUsable } from './dom.js';
 import { say } from './language.js';
-import { gemName } from './looks.js';
+import { gemName } from './gem-styles.js';
 import { SwapPicker } from './swap-picker.js';
 
 /** @typedef {import('../replay/score.js').Swap} Swap */
@@ -26,25 +26,25 @@ export class MoveBar {
   #remark = null;
 
   /**
-   * @param {import('./player.js').Player} player
+   * @param {import('./playback.js').Playback} playback
    * @param {{ onMove: (swap: Swap) => void, onRetry: () => void }} listeners
    */
-  constructor(player, listeners) {
-    this.player = player;
+  constructor(playback, listeners) {
+    this.playback = playback;
     this.listeners = listeners;
     byId('move-help').addEventListener('click', () => {
       const { round, busy, pending } = this.#turn;
       if (!round || busy) return;
       if (pending) listeners.onRetry();
       else if (this.#picker) this.#hint(round, this.#picker);
-      else player.open(round.replayed.played.nonce, Infinity);
+      else playback.open(round.replayed.played.nonce, Infinity);
     });
   }
 
   /** @param {Turn} turn */
   draw(turn = this.#turn) {
     const { round, busy, pending } = (this.#turn = turn);
-    const board = round && this.player.boardAwaitingMove;
+    const board = round && this.playback.boardAwaitingMove;
     if (this.#picker && this.#picker.board !== board) {
       this.#cursor = this.#picker.cursor;
       this.#picker.remove();

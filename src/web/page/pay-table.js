@@ -1,8 +1,8 @@
 // The pays, odds and rules of one level, and the bonus's prizes.
 
 import { byId, field, fill, html } from './dom.js';
-import { grouped, onLanguage, say, times } from './language.js';
-import { gemIcon, gemName, looksOf } from './looks.js';
+import { withCommas, onLanguage, say, times } from './language.js';
+import { gemIcon, gemName, gemStyles } from './gem-styles.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
 /** @typedef {import('../replay/rules.js').Level} Level */
@@ -20,15 +20,15 @@ function chanceOf(level, index) {
 
 /** @param {Level} level */
 function gemTable(level) {
-  const looks = looksOf(level);
+  const styles = gemStyles(level);
   const length = Math.max(1, ...level.gems.map(({ pays }) => pays.length));
   const sizes = Array.from({ length }, (_, i) => `${level.minGroup + i}${i === length - 1 ? '+' : ''}`);
   const rows = level.gems.map(({ role, pays }, index) => html('tr', {},
-    html('th', { scope: 'row' }, gemIcon(looks[index]), html('small', {}, String(index + 1)), html('bdi', {}, gemName(level, index + 1))),
+    html('th', { scope: 'row' }, gemIcon(styles[index]), html('small', {}, String(index + 1)), html('bdi', {}, gemName(level, index + 1))),
     html('td', { class: 'none' }, chanceOf(level, index)),
     ...(role
       ? [html('td', { colspan: length, class: 'role' }, say(role === 'drill' && level.bricks ? 'role_drillWithBricks' : `role_${role}`))]
-      : sizes.map((_, i) => html('td', {}, grouped(pays[Math.min(i, pays.length - 1)] / 100))))));
+      : sizes.map((_, i) => html('td', {}, withCommas(pays[Math.min(i, pays.length - 1)] / 100))))));
   const heads = [say('gem'), say('chance'), ...sizes].map((head) => html('th', { scope: 'col' }, head));
   return html('table', {}, html('thead', {}, html('tr', {}, ...heads)), html('tbody', {}, ...rows));
 }

@@ -1,16 +1,16 @@
 // Play for points: runs what the player asks for, one thing at a time, and keeps the stage and the verdict in step.
 
 import { Api } from '../practice/api.js';
-import { disputeReport, judging } from '../practice/judge.js';
-import { Shelf } from '../practice/shelf.js';
-import { STARTING_POINTS, Visit } from '../practice/visit.js';
+import { disputeReport, verifyingSession } from '../practice/session-report.js';
+import { SessionStore } from '../practice/store.js';
+import { STARTING_POINTS, PracticeClient } from '../practice/client.js';
 import { isPlainText } from '../replay/bytes.js';
 import { asProblem } from '../replay/problem.js';
 import { Seeds } from '../verify/seeds.js';
 import { drawWaitingBoard, nextLevel, readBet, resetBet } from './bet-form.js';
 import { byId, field, fill, html } from './dom.js';
 import { download, saveCopies, saveReceipts } from './downloads.js';
-import { complain } from './fields.js';
+import { showFieldProblem } from './fields.js';
 import { findingsOf } from './findings.js';
 import { applyLanguage, onLanguage, say } from './language.js';
 import { MoveBar } from './move-bar.js';
@@ -33,21 +33,21 @@ class PracticePanel {
   #busy = false;
   #unseenWin = 0;
 
-  /** @param {Visit} visit @param {Page} page */
-  constructor(visit, page) {
-    this.visit = visit;
+  /** @param {PracticeClient} client @param {Page} page */
+  constructor(client, page) {
+    this.client = client;
     this.page = page;
     /** @type {Record<string, (session: Session) => unknown>} */
     const actions = {
-      'reveal': (session) => this.#advance(session, () => visit.end(session, 'reveal')),
-      'rotate': (session) => this.#advance(session, () => visit.end(session, 'rotate')),
-      'check': (session) => this.#advance(session, () => visit.resume(session), true),
-      'save-log': async (session) => download(session, 'gfr', this.#finalLogs.get(session) ?? (await visit.api.log(session.kept))),
+      'reveal': (session) => this.#advance(session, () => client.end(session, 'reveal')),
+      'rotate': (session) => this.#advance(session, () => client.end(session, 'rotate')),
+      'check': (session) => this.#advance(session, () => client.resume(session), true),
+      'save-log': async (session) => download(session, 'gfr', this.#finalLogs.get(session) ?? (await client.api.log(session.stored))),
       'back-to-session': () => {
         this.#showCurrent();
         page.viewer.bringIntoView();
       },
-      'refill': ({ kept }) => this.#refill(kept),
+      'refill': ({ stored }) => this.#refill(stored),
       'remove-session': (session) => this.#remove(session),
     };
     for (const [id, action] of Object.entries(actions)) byId(id).addEventListener('click', () => this.#runOnSession(action));
@@ -64,16 +64,16 @@ class PracticePanel {
       void this.run(() => this.#begin());
     });
     byId('bet').addEventListener('input', () => {
-      complain('bet-stake', null);
+      showFieldProblem('bet-stake', null);
       this.#draw();
     });
     byId('own-seed').addEventListener('input', () => this.#runOnSession((session) => this.#editSeed(session)));
-    this.moveBar = new MoveBar(page.viewer.player, {
+    this.moveBar = new MoveBar(page.viewer.playback, {
       onMove: (swap) => this.#runOnSession((session) => this.#move(session, swap)),
       onRetry: () => this.#retry(),
     });
     page.viewer.onScene = () => this.moveBar.draw();
-    page.viewer.onRest = () => {
+    page.viewer.onStop = () => {
       this.#unseenWin = 0;
       byId('rounds').classList.remove('suspense');
       this.#draw();
@@ -83,13 +83,13 @@ class PracticePanel {
 
   /** @param {import('../practice/api.js').Game[] | null} games null if they are still to be fetched */
   async open(games) {
-    if (!this.#session) this.#show(this.visit.current);
-    const offered = games ?? (await this.visit.api.practiceGames()) ?? [];
+    if (!this.#session) this.#show(this.client.current);
+    const offered = games ?? (await this.client.api.practiceGames()) ?? [];
     fill(byId('game'), ...offered.map(({ name, rules_hash }) => html('option', { value: rules_hash }, name)));
     const session = this.#session;
     if (!session) return;
     if (offered.some((game) => game.rules_hash === session.rules.hash)) field('game').value = session.rules.hash;
-    await this.#advance(session, () => this.visit.resume(session));
+    await this.#advance(session, () => this.client.resume(session));
   }
 
   /** @param {() => unknown} action */
@@ -98,7 +98,7 @@ class PracticePanel {
     const focused = document.activeElement;
     [this.#problem, this.#lastAction] = [null, action];
     try {
-      this.visit.shelf.checkCurrent();
+      this.client.store.checkCurrent();
       const work = action();
       if (work instanceof Promise) {
         this.#busy = true;
@@ -108,7 +108,7 @@ class PracticePanel {
     } catch (error) {
       this.#problem = asProblem(error);
       if (this.#problem.code === 'otherTab') {
-        this.visit.shelf.load();
+        this.client.store.load();
         this.#showCurrent();
       }
     } finally {
@@ -128,56 +128,56 @@ class PracticePanel {
   }
 
   #retry() {
-    if (this.#session?.kept.pending) this.#runOnSession((session) => this.#advance(session, () => this.visit.resume(session)));
+    if (this.#session?.stored.pending) this.#runOnSession((session) => this.#advance(session, () => this.client.resume(session)));
     else if (this.#lastAction) void this.run(this.#lastAction);
   }
 
   async #begin() {
     if (!field('game').value) await this.open(null);
     if (!field('game').value) return;
-    await this.visit.begin(field('game').value);
+    await this.client.begin(field('game').value);
     this.#showCurrent();
     this.page.viewer.bringIntoView();
   }
 
   /** @param {Session} session */
-  #editSeed({ kept, seedIsFree }) {
+  #editSeed({ stored, seedIsFree }) {
     const { value } = field('own-seed');
-    complain('own-seed', null);
-    if (seedIsFree && isPlainText(value, 256)) this.visit.shelf.save(Object.assign(kept, { clientSeed: value }));
+    showFieldProblem('own-seed', null);
+    if (seedIsFree && isPlainText(value, 256)) this.client.store.save(Object.assign(stored, { clientSeed: value }));
   }
 
-  /** @param {import('../practice/session.js').Kept} kept */
-  #refill(kept) {
-    this.visit.shelf.save(Object.assign(kept, { points: Math.max(kept.points, STARTING_POINTS) }));
-    complain('bet-stake', null);
+  /** @param {import('../practice/session.js').StoredSession} stored */
+  #refill(stored) {
+    this.client.store.save(Object.assign(stored, { points: Math.max(stored.points, STARTING_POINTS) }));
+    showFieldProblem('bet-stake', null);
   }
 
   /** @param {Session} session */
-  #remove({ kept }) {
+  #remove({ stored }) {
     if (!confirm(say('confirmRemove'))) return;
-    this.visit.shelf.remove(kept);
+    this.client.store.remove(stored);
     this.#showCurrent();
   }
 
   /** @param {Session} session */
   #bet(session) {
-    if (session.kept.pending || session.openRound || !session.isOpen) return this.#advance(session, () => this.visit.resume(session));
+    if (session.stored.pending || session.openRound || !session.isOpen) return this.#advance(session, () => this.client.resume(session));
     const bet = readBet(session);
     if (!bet) return null;
-    session.kept.clientSeed = bet.clientSeed;
+    session.stored.clientSeed = bet.clientSeed;
     // Trying again must never place a second bet.
-    this.#lastAction = () => this.#advance(session, () => this.visit.resume(session));
+    this.#lastAction = () => this.#advance(session, () => this.client.resume(session));
     this.page.verdict.clear();
-    return this.#advance(session, () => this.visit.play(session, bet.stake, nextLevel(session)));
+    return this.#advance(session, () => this.client.play(session, bet.stake, nextLevel(session)));
   }
 
   /** @param {Session} session @param {import('../replay/score.js').Swap} swap */
   #move(session, swap) {
     // Trying again must never make a second move.
-    this.#lastAction = () => this.#advance(session, () => this.visit.resume(session));
+    this.#lastAction = () => this.#advance(session, () => this.client.resume(session));
     this.page.verdict.clear();
-    return this.#advance(session, () => this.visit.move(session, swap));
+    return this.#advance(session, () => this.client.move(session, swap));
   }
 
   /**
@@ -185,7 +185,7 @@ class PracticePanel {
    * @param {Session} session @param {() => Promise<void>} request @param {boolean} [judgeAnyway]
    */
   async #advance(session, request, judgeAnyway = false) {
-    const [count, open, current] = [session.timeline.count, session.openRound, this.visit.current];
+    const [count, open, current] = [session.timeline.count, session.openRound, this.client.current];
     let failure = null;
     try {
       await request();
@@ -194,7 +194,7 @@ class PracticePanel {
       if (failure.code === 'otherTab') throw failure;
     }
     const played = session.timeline.count > count || Boolean(session.openRound && session.openRound !== open);
-    if (this.visit.current !== current) {
+    if (this.client.current !== current) {
       this.#showCurrent();
       // The rotation is done, so trying again can only mean fetching the old log.
       this.#lastAction = () => this.#judge(session);
@@ -205,7 +205,7 @@ class PracticePanel {
     }
     if (!session.isOpen || (judgeAnyway && !failure)) await this.#judge(session).catch((error) => (failure ??= asProblem(error)));
     // On a phone the verdict is off screen, but a new round or session has the better claim to it.
-    const nothingNew = this.visit.current === current && !played;
+    const nothingNew = this.client.current === current && !played;
     if (nothingNew && !failure) document.querySelector('[data-verdict] .banner')?.scrollIntoView({ block: 'nearest' });
     if (failure) throw failure;
   }
@@ -216,8 +216,8 @@ class PracticePanel {
     const { timeline } = session;
     if (viewer.source !== session) this.#show(session);
     viewer.list.load(timeline);
-    if (stepsSeen === undefined) viewer.player.playFrom(session.count - 1);
-    else viewer.player.playMove(session.count - 1, stepsSeen + 1);
+    if (stepsSeen === undefined) viewer.playback.playFrom(session.count - 1);
+    else viewer.playback.playMove(session.count - 1, stepsSeen + 1);
     if (session.openRound) return;
     this.#unseenWin = timeline.summaries[timeline.count - 1].win;
     byId('rounds').classList.add('suspense');
@@ -227,9 +227,9 @@ class PracticePanel {
   async #reportOnLog(session, signal) {
     const { verdict } = this.page;
     try {
-      const bytes = await this.visit.api.log(session.kept);
-      if (session.kept.serverSeed) this.#finalLogs.set(session, bytes);
-      return await inSlices(judging(session, bytes), signal, (share) => verdict.progress(share));
+      const bytes = await this.client.api.log(session.stored);
+      if (session.stored.serverSeed) this.#finalLogs.set(session, bytes);
+      return await inSlices(verifyingSession(session, bytes), signal, (share) => verdict.progress(share));
     } catch (error) {
       if (!signal.aborted) verdict.clear();
       throw error;
@@ -239,22 +239,22 @@ class PracticePanel {
   /** @param {Session} session */
   async #judge(session) {
     const { viewer, verdict } = this.page;
-    const { kept } = session;
+    const { stored } = session;
     // The verdict must not stand beside some other log's replay.
     if (viewer.source !== this.#session) this.#show(this.#session);
-    if (viewer.source === session && kept.serverSeed) viewer.setSeeds(new Seeds(kept.serverSeed, kept.clientSeed));
+    if (viewer.source === session && stored.serverSeed) viewer.setSeeds(new Seeds(stored.serverSeed, stored.clientSeed));
     const signal = verdict.begin();
-    const report = kept.dispute ? disputeReport(kept.dispute) : await this.#reportOnLog(session, signal);
+    const report = stored.dispute ? disputeReport(stored.dispute) : await this.#reportOnLog(session, signal);
     if (!report) return;
-    verdict.show(() => ({ ...findingsOf(report), subject: say('sessionN', { serial: kept.seal.serial }) }), (place) => {
+    verdict.show(() => ({ ...findingsOf(report), subject: say('sessionN', { serial: stored.seal.serial }) }), (place) => {
       if (viewer.source !== session) this.#stage(session);
       viewer.showPlace(place.nonce, place);
     });
-    this.visit.shelf.save(Object.assign(kept, { verdict: report.verdict }));
+    this.client.store.save(Object.assign(stored, { verdict: report.verdict }));
   }
 
   #showCurrent() {
-    this.#show(this.visit.current);
+    this.#show(this.client.current);
   }
 
   /** @param {Session | null} session */
@@ -269,17 +269,17 @@ class PracticePanel {
     if (session && session !== this.#session) resetBet(session);
     this.#session = session;
     if (!session) return;
-    const { timeline, kept: { serverSeed, clientSeed, commitment } } = session;
+    const { timeline, stored: { serverSeed, clientSeed, commitment } } = session;
     viewer.load({ source: session, seeds: serverSeed ? new Seeds(serverSeed, clientSeed) : null, commitment });
     if (session.count === 0) return;
     viewer.list.load(timeline);
-    viewer.player.open(session.count - 1, Infinity);
+    viewer.playback.open(session.count - 1, Infinity);
   }
 
-  /** @param {import('../practice/session.js').Kept} kept */
-  #choose(kept) {
+  /** @param {import('../practice/session.js').StoredSession} stored */
+  #choose(stored) {
     void this.run(async () => {
-      const session = this.visit.sessionOf(kept);
+      const session = this.client.sessionOf(stored);
       if (!session) return;
       this.#show(session);
       if (!session.isOpen) await this.#judge(session);
@@ -287,12 +287,12 @@ class PracticePanel {
   }
 
   #draw() {
-    const [session, { shelf, current }, { viewer }] = [this.#session, this.visit, this.page];
+    const [session, { store, current }, { viewer }] = [this.#session, this.client, this.page];
     const staged = Boolean(session) && viewer.source === session;
-    drawCard({ session, latest: session === current, staged, busy: this.#busy, problem: this.#problem, shelf, unseenWin: this.#unseenWin });
-    drawHistory(shelf.sessions, session?.kept, (kept) => this.#choose(kept));
+    drawCard({ session, latest: session === current, staged, busy: this.#busy, problem: this.#problem, store, unseenWin: this.#unseenWin });
+    drawHistory(store.sessions, session?.stored, (stored) => this.#choose(stored));
     const round = (staged && session === current && session?.openRound) || null;
-    this.moveBar.draw({ round, busy: this.#busy, pending: Boolean(session?.kept.pending) });
+    this.moveBar.draw({ round, busy: this.#busy, pending: Boolean(session?.stored.pending) });
     if (session && staged && session.count === 0) {
       drawWaitingBoard(session);
       viewer.showPays(nextLevel(session));
@@ -304,7 +304,7 @@ class PracticePanel {
 export async function offerPractice(page) {
   if (!location.protocol.startsWith('http')) return;
   const api = new Api(location.href);
-  const shelf = new Shelf(() => localStorage);
+  const store = new SessionStore(() => localStorage);
   let games = null;
   try {
     games = await api.practiceGames();
@@ -312,7 +312,7 @@ export async function offerPractice(page) {
   } catch (error) {
     asProblem(error);
     // With the server down, a returning player can still save what the browser holds.
-    if (shelf.sessions.length === 0) return;
+    if (store.sessions.length === 0) return;
   } finally {
     document.body.dataset.probed = '';
   }
@@ -323,7 +323,7 @@ export async function offerPractice(page) {
   // Moved rather than reordered by style, so that Tab follows the eye.
   byId('side').append(byId('rounds'));
   byId('wins').after(byId('source'));
-  const panel = new PracticePanel(new Visit(api, shelf), page);
+  const panel = new PracticePanel(new PracticeClient(api, store), page);
   new WinsPanel(api, page.viewer, page.clearStage);
   applyLanguage();
   await panel.run(() => panel.open(games));

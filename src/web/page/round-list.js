@@ -2,8 +2,8 @@
 
 import { byId, field, fill, html, setUsable } from './dom.js';
 import { readField, wholeNumber } from './fields.js';
-import { grouped, language, onLanguage, say } from './language.js';
-import { gemIcon } from './looks.js';
+import { withCommas, language, onLanguage, say } from './language.js';
+import { gemIcon } from './gem-styles.js';
 
 const PAGE_SIZE = 8;
 
@@ -79,14 +79,14 @@ export class RoundList {
       const row = html('tr', { 'data-index': index },
         html('td', {}, html('button', { type: 'button', 'aria-label': say('roundN', { nonce }) }, String(nonce))),
         html('td', {}, String(level)),
-        html('td', {}, grouped(stake)),
+        html('td', {}, withCommas(stake)),
         html('td', { class: win > 0 ? 'won' : 'none' },
-          bonus && html('span', { role: 'img', 'aria-label': say('hunt') }, gemIcon({ symbol: '#ball', colour: 'orange' })), grouped(win)));
+          bonus && html('span', { role: 'img', 'aria-label': say('hunt') }, gemIcon({ symbol: '#ball', colour: 'orange' })), withCommas(win)));
       row.addEventListener('click', () => this.onOpen(index));
       return row;
     });
     fill(byId('round-rows'), ...rows);
-    const range = { from: grouped(from + 1), to: grouped(from + rows.length), total: grouped(total) };
+    const range = { from: withCommas(from + 1), to: withCommas(from + rows.length), total: withCommas(total) };
     fill(byId('round-range'), total > 0 ? say('listRange', range) : say('listEmpty'));
     fill(byId('round-problem'), problem?.place && say('listStops', { nonce: problem.place.nonce, reason: problem.explain(language()) }));
     setUsable('earlier-rounds', from > 0);

@@ -8,7 +8,7 @@ import { resolveRound } from '../verify/resolve.js';
 import { Seeds, commitmentOf } from '../verify/seeds.js';
 import { typedClientSeed, typedHex, typedRules } from '../verify/typed.js';
 import { byId } from './dom.js';
-import { readField, showFirstComplaint, wholeNumber } from './fields.js';
+import { readField, focusFirstProblem, wholeNumber } from './fields.js';
 import { findingsOf } from './findings.js';
 import { say, times } from './language.js';
 
@@ -50,7 +50,7 @@ export function playFromSeeds(viewer, verdict, clearStage) {
   const levelNumber = readField('seeds-level', wholeNumber(1, rules?.levels.length ?? 16), true);
   const nonce = readField('seeds-nonce', wholeNumber(0, Number.MAX_SAFE_INTEGER), true);
   const commitment = readField('seeds-commitment', typedHex);
-  if (showFirstComplaint(byId('seeds')) || !rules || !serverSeed || !clientSeed || !levelNumber || nonce === undefined) return;
+  if (focusFirstProblem(byId('seeds')) || !rules || !serverSeed || !clientSeed || !levelNumber || nonce === undefined) return;
 
   const seeds = new Seeds(serverSeed, clientSeed);
   const level = rules.levels[levelNumber - 1];
@@ -59,7 +59,7 @@ export function playFromSeeds(viewer, verdict, clearStage) {
   clearStage();
   const note = level.moves ? () => say('firstLegalMoves') : undefined;
   viewer.load({ source: { rules, count: 1, at: () => ({ played, before: null, after: null }) }, seeds, commitment: null, note });
-  viewer.player.playFrom(0);
+  viewer.playback.playFrom(0);
   viewer.bringIntoView();
   verdict.show(() => findings(rules, seeds, nonce, commitment));
 }

@@ -3,9 +3,9 @@
 import { levelAt, winOf } from '../replay/journey.js';
 import { Board } from './board.js';
 import { byId, fill, html } from './dom.js';
-import { drawHunt } from './hunt.js';
-import { grouped, say, times } from './language.js';
-import { gemIcon, gemName } from './looks.js';
+import { drawBonus } from './bonus.js';
+import { withCommas, say, times } from './language.js';
+import { gemIcon, gemName } from './gem-styles.js';
 import { drawWalls } from './walls.js';
 
 /** @typedef {import('./scenes.js').Scene} Scene */
@@ -40,11 +40,11 @@ export class Stage {
     fill(byId('meters'),
       meter('round', String(played.nonce)),
       rules.levels.length > 1 && meter('level', String(played.level)),
-      meter('stake', grouped(played.stake)),
+      meter('stake', withCommas(played.stake)),
       level.moves > 0 && meter('movesLeft', String(level.moves - scene.moves)),
       level.multipliers.some((factor) => factor > 1) && meter('multiplier', `×${scene.multiplier}`),
       meter('pay', times(scene.pay)),
-      meter('win', grouped(winOf(played.stake, scene.pay) + bonusWin)));
+      meter('win', withCommas(winOf(played.stake, scene.pay) + bonusWin)));
     byId('meters').classList.toggle('winning', scene.pay + bonusWin > 0);
 
     byId('walls').hidden = scene.progress === null;
@@ -54,7 +54,7 @@ export class Stage {
 
     const hunting = scene.kind === 'hunt' || scene.kind === 'prize';
     byId('hunt').hidden = !hunting;
-    if (hunting && rules.bonus && played.bonus) drawHunt(byId('hunt'), rules.bonus.pays, played.bonus, scene.kind === 'prize', duration);
+    if (hunting && rules.bonus && played.bonus) drawBonus(byId('hunt'), rules.bonus.pays, played.bonus, scene.kind === 'prize', duration);
     fill(byId('caption'), ...(index === scenes.length - 1 ? this.#ending(scene) : this.#caption(scene)));
   }
 
@@ -68,7 +68,7 @@ export class Stage {
     const named = groups.slice(0, MAX_GROUPS_NAMED).map(({ gem, cells, pay, shape }) => {
       const result = this.level.gems[gem - 1].role !== 'drill' ? times(pay) : say(progress === null ? 'drillsClear' : 'drillsBreak', { count: cells.length });
       return html('span', { class: 'chip' },
-        gemIcon(this.board.looks[gem - 1]), say('groupSize', { size: cells.length }), html('bdi', {}, gemName(this.level, gem)),
+        gemIcon(this.board.styles[gem - 1]), say('groupSize', { size: cells.length }), html('bdi', {}, gemName(this.level, gem)),
         shape && `· ${say(`shape_${shape}`)}`, html('b', {}, result));
     });
     return [lead, ...named, groups.length > named.length && say('moreGroups', { count: groups.length - named.length })];
@@ -80,10 +80,10 @@ export class Stage {
     const { pay, win, ended, bonus, steps, level } = this.played;
     const next = progress === null ? level : levelAt(this.rules, progress);
     const sentences = [
-      pay > 0 ? say('roundPays', { pay: times(pay), win: grouped(win) }) : say(steps.length > 0 || this.level.moves ? 'roundPaysNothing' : 'noGroup'),
+      pay > 0 ? say('roundPays', { pay: times(pay), win: withCommas(win) }) : say(steps.length > 0 || this.level.moves ? 'roundPaysNothing' : 'noGroup'),
       ended !== 'settled' && say(ended),
       next !== level && (next ? say('nextLevel', { level: next }) : say('journeyOver')),
-      bonus && say('bonusPays', { prize: bonus.prize, pay: times(bonus.pay), win: grouped(bonus.win) }),
+      bonus && say('bonusPays', { prize: bonus.prize, pay: times(bonus.pay), win: withCommas(bonus.win) }),
     ];
     return sentences.map((sentence) => sentence && html('span', {}, sentence));
   }

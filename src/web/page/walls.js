@@ -3,7 +3,7 @@
 import { levelAt } from '../replay/journey.js';
 import { fill, html } from './dom.js';
 import { say } from './language.js';
-import { gemIcon } from './looks.js';
+import { gemIcon } from './gem-styles.js';
 
 /** A longer wall is drawn to scale, and its count stays exact. */
 const MAX_BRICKS_DRAWN = 20;

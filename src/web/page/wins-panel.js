@@ -3,7 +3,7 @@
 import { isEntry, replayEntry } from '../practice/wins.js';
 import { asProblem } from '../replay/problem.js';
 import { byId, fill, html } from './dom.js';
-import { grouped, language, onLanguage, say, times } from './language.js';
+import { withCommas, language, onLanguage, say, times } from './language.js';
 
 /** @typedef {import('../practice/wins.js').Entry} Entry */
 
@@ -94,10 +94,10 @@ export class WinsPanel {
     try {
       const rules = await this.api.rules(entry.rules_hash);
       const replayed = replayEntry(rules, entry);
-      const note = () => say(entry.bonus_win > 0 ? 'loneRoundWithBonus' : 'loneRound', { bonus: grouped(entry.bonus_win) });
+      const note = () => say(entry.bonus_win > 0 ? 'loneRoundWithBonus' : 'loneRound', { bonus: withCommas(entry.bonus_win) });
       this.clearStage();
       this.viewer.load({ source: { rules, count: 1, at: () => replayed }, seeds: null, commitment: null, note });
-      this.viewer.player.playFrom(0);
+      this.viewer.playback.playFrom(0);
       byId('stage').focus({ preventScroll: true });
       this.viewer.bringIntoView();
       this.#problem = null;
@@ -111,7 +111,7 @@ export class WinsPanel {
   #row(entry) {
     const total = entry.win + entry.bonus_win;
     const button = html('button', { type: 'button', class: total > 0 ? 'won' : '' },
-      html('bdi', {}, entry.name), html('b', {}, times(entry.pay)), html('span', {}, say('entryWin', { win: grouped(total) })));
+      html('bdi', {}, entry.name), html('b', {}, times(entry.pay)), html('span', {}, say('entryWin', { win: withCommas(total) })));
     button.addEventListener('click', () => void this.#open(entry));
     return html('li', {}, button);
   }

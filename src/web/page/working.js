@@ -6,7 +6,7 @@ import { commitMessage, commitmentOf, keyMessage, wordsPerTicket } from '../veri
 import { byId, code, field, fill, html } from './dom.js';
 import { readField, wholeNumber } from './fields.js';
 import { onLanguage, say } from './language.js';
-import { gemIcon, gemName, looksOf } from './looks.js';
+import { gemIcon, gemName, gemStyles } from './gem-styles.js';
 
 /** @typedef {import('../replay/rules.js').Level} Level */
 /**
@@ -25,13 +25,13 @@ const comparison = (agrees, text) => html('b', { class: agrees ? 'agrees' : 'dif
 
 /** @param {Level} level @param {number[]} weights @param {number} drawn */
 function ticketRanges(level, weights, drawn) {
-  const looks = looksOf(level);
+  const styles = gemStyles(level);
   let end = 0;
   return html('p', { class: 'ranges' }, ...weights.map((weight, i) => {
     const first = end;
     end += weight;
     const attributes = { class: i + 1 === drawn ? 'chip drawn' : 'chip', title: gemName(level, i + 1) };
-    return weight > 0 && html('span', attributes, gemIcon(looks[i]), weight === 1 ? String(first) : `${first}–${end - 1}`);
+    return weight > 0 && html('span', attributes, gemIcon(styles[i]), weight === 1 ? String(first) : `${first}–${end - 1}`);
   }));
 }
 

@@ -14,7 +14,7 @@ import { expectReply } from './api.js';
 /** @typedef {import('../replay/score.js').Swap} Swap */
 /**
  * Plain JSON.
- * @typedef {object} Seen
+ * @typedef {object} SeenRound
  * @property {number} stake
  * @property {number} level
  * @property {Swap[]} swaps the player's moves
@@ -31,7 +31,7 @@ function checkSameGems(columns, gemNow, nonce) {
 export class OpenRound {
   /**
    * Plays the player's moves on the gems seen, and throws unless the rules then await a move.
-   * @param {Rules} rules @param {import('../replay/journey.js').Journey} before @param {number} nonce @param {Seen} seen
+   * @param {Rules} rules @param {import('../replay/journey.js').Journey} before @param {number} nonce @param {SeenRound} seen
    */
   constructor(rules, before, nonce, { stake, level: number, swaps, columns }) {
     const level = rules.levels[number - 1];
@@ -76,9 +76,9 @@ export class OpenRound {
 /**
  * Takes only the gems from the server, since the rules give the rest.
  * @param {Rules} rules @param {number} nonce
- * @param {Seen} asked with the move just sent, and the gems seen before it
+ * @param {SeenRound} asked with the move just sent, and the gems seen before it
  * @param {any} reply an OpenRound of the API
- * @returns {Seen}
+ * @returns {SeenRound}
  */
 export function seenIn(rules, nonce, asked, reply) {
   const fields = { nonce, stake: asked.stake, level: asked.level, moves: asked.swaps.length };
@@ -98,7 +98,7 @@ export function seenIn(rules, nonce, asked, reply) {
 /**
  * Holds a finished round, which obeys the rules, to the gems that the player saw and the moves that the player made.
  * @param {import('../replay/rules.js').Level} level @param {import('../replay/score.js').Round} round
- * @param {Pick<Seen, 'swaps' | 'columns'>} seen
+ * @param {Pick<SeenRound, 'swaps' | 'columns'>} seen
  * @param {{ revealed: boolean, sent?: Swap }} ending a reveal makes first legal swaps (8.6), and may come before or after a move that was sent
  */
 export function checkAsPlayed(level, round, { swaps, columns }, { revealed, sent }) {

@@ -21,7 +21,7 @@ import { OpenRound, checkAsPlayed, seenIn } from './open-round.js';
  * @property {number} order among this browser's sessions
  * @property {string} clientSeed
  * @property {[stake: number, packed: string, signature: string][]} rounds enough to rebuild each receipt
- * @property {import('./open-round.js').Seen | null} [open] the round that awaits a move
+ * @property {import('./open-round.js').SeenRound | null} [open] the round that awaits a move
  * @property {number} points the balance before any open round
  * @property {Bet | Move | { route: 'reveal' | 'rotate' } | null} pending a request that has had no final answer
  * @property {string | null} serverSeed as the server revealed it, unchecked
@@ -30,7 +30,7 @@ import { OpenRound, checkAsPlayed, seenIn } from './open-round.js';
  * @property {import('../verify/verify.js').Verdict | null} verdict the latest
  * @property {0 | 1} behind 1 if storage missed a change to this record
  */
-/** Plain JSON. @typedef {import('./offer.js').Terms & Course} Kept */
+/** Plain JSON. @typedef {import('./offer.js').Terms & Course} StoredSession */
 
 /** @param {string} hex */
 export const packedFrom = (hex) => fromHex(hex, hex.length / 2);
@@ -46,20 +46,20 @@ export class Session {
   /** @type {OpenRound | null} */
   #openRound = null;
 
-  /** @param {Kept} kept */
-  constructor(kept) {
-    this.kept = kept;
-    this.rules = parseRules(kept.rules);
+  /** @param {StoredSession} stored */
+  constructor(stored) {
+    this.stored = stored;
+    this.rules = parseRules(stored.rules);
     /** @type {import('../replay/journey.js').Journey} */
-    this.journey = kept.carried ?? JOURNEY_START;
-    this.timeline = new Timeline({ rules: this.rules, trial: false, firstNonce: 0, carried: kept.carried, records: [] });
-    kept.rounds.forEach(([stake, hex, signature], nonce) => {
+    this.journey = stored.carried ?? JOURNEY_START;
+    this.timeline = new Timeline({ rules: this.rules, trial: false, firstNonce: 0, carried: stored.carried, records: [] });
+    stored.rounds.forEach(([stake, hex, signature], nonce) => {
       const record = { nonce, stake, packed: packedFrom(hex) };
       const replayed = replayRound(this.rules, this.journey, record);
-      this.#chain ??= new Chain(kept);
+      this.#chain ??= new Chain(stored);
       this.#enter(record, replayed, { ...this.#chain.add(replayed.played, record.packed), signature });
     });
-    if (kept.open) this.#openRound = new OpenRound(this.rules, this.journey, kept.rounds.length, kept.open);
+    if (stored.open) this.#openRound = new OpenRound(this.rules, this.journey, stored.rounds.length, stored.open);
   }
 
   /** The round that awaits a move, while play can go on. */
@@ -78,21 +78,21 @@ export class Session {
   }
 
   get balance() {
-    return this.kept.points - (this.openRound?.replayed.played.stake ?? 0);
+    return this.stored.points - (this.openRound?.replayed.played.stake ?? 0);
   }
 
   get isOpen() {
-    return !this.kept.serverSeed && !this.kept.dispute;
+    return !this.stored.serverSeed && !this.stored.dispute;
   }
 
   /** The seed is fixed once a request has carried it. */
   get seedIsFree() {
-    return this.isOpen && !this.kept.pending && this.count === 0;
+    return this.isOpen && !this.stored.pending && this.count === 0;
   }
 
   /** What the player has asked for and seen of the round in play, and any move that awaits its answer. */
   get #asked() {
-    const { open, pending } = this.kept;
+    const { open, pending } = this.stored;
     const seen = open ?? (pending?.route === 'rounds' ? { stake: pending.stake, level: pending.level, swaps: [], columns: [] } : null);
     if (!seen) throw new Error('no round is in play');
     return { seen, sent: pending?.route === 'moves' ? pending.swap : undefined };
@@ -100,11 +100,11 @@ export class Session {
 
   /** Checks a round that awaits a move, and keeps it. @param {unknown} reply an OpenRound of the API */
   acceptOpen(reply) {
-    const { kept, rules } = this;
+    const { stored, rules } = this;
     const { seen, sent } = this.#asked;
-    const now = seenIn(rules, kept.rounds.length, sent ? { ...seen, swaps: [...seen.swaps, sent] } : seen, reply);
-    this.#openRound = new OpenRound(rules, this.journey, kept.rounds.length, now);
-    kept.open = now;
+    const now = seenIn(rules, stored.rounds.length, sent ? { ...seen, swaps: [...seen.swaps, sent] } : seen, reply);
+    this.#openRound = new OpenRound(rules, this.journey, stored.rounds.length, now);
+    stored.open = now;
   }
 
   /**
@@ -113,31 +113,31 @@ export class Session {
    * @param {boolean} revealed whether a reveal may have finished the round
    */
   accept(reply, revealed) {
-    const { kept } = this;
+    const { stored } = this;
     const { seen: bet, sent } = this.#asked;
-    const nonce = kept.rounds.length;
+    const nonce = stored.rounds.length;
     const receipt = receiptFrom(reply?.receipt);
     expectReply(receipt && isPacked(reply.packed));
-    if (!signatureCheck(kept.seal.publicKey)(receiptStatement(receipt), receipt.signature)) throw new Problem('roundUnsigned').at(nonce);
+    if (!signatureCheck(stored.seal.publicKey)(receiptStatement(receipt), receipt.signature)) throw new Problem('roundUnsigned').at(nonce);
 
     const record = { nonce, stake: bet.stake, packed: packedFrom(reply.packed) };
     const replayed = checkRound(this.rules, null, this.journey, record);
     const { played } = replayed;
-    const asked = { commitment: kept.commitment, nonce, stake: bet.stake, level: bet.level };
+    const asked = { commitment: stored.commitment, nonce, stake: bet.stake, level: bet.level };
     for (const field of /** @type {const} */ (['commitment', 'nonce', 'stake', 'level'])) {
       if (receipt[field] !== asked[field]) throw new Problem('roundNotAsAsked', { field, asked: asked[field], signed: receipt[field] }).at(nonce);
     }
     checkAsPlayed(this.rules.levels[played.level - 1], played, bet, { revealed, sent });
     // The first link waits for the first round, since the client seed may be edited until then.
-    this.#chain ??= new Chain(kept);
+    this.#chain ??= new Chain(stored);
     const expected = this.#chain.add(played, record.packed);
     if (receipt.previous !== expected.previous) throw new Problem('roundOtherHistory').at(nonce);
     compareReceipt(receipt, expected);
 
     this.#enter(record, replayed, { ...expected, signature: receipt.signature });
-    kept.rounds.push([bet.stake, reply.packed, receipt.signature]);
-    kept.points += played.win + (played.bonus?.win ?? 0) - bet.stake;
-    [kept.open, this.#openRound] = [null, null];
+    stored.rounds.push([bet.stake, reply.packed, receipt.signature]);
+    stored.points += played.win + (played.bonus?.win ?? 0) - bet.stake;
+    [stored.open, this.#openRound] = [null, null];
   }
 
   /**

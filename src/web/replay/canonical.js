@@ -86,7 +86,7 @@ function checkList(value, path, min, max) {
  * A list whose last entry covers all later ones (1.4).
  * @param {number[]} list @param {string} path @param {number} longest @param {number} min @param {number} max
  */
-function checkLadder(list, path, longest, min, max) {
+function checkOpenEndedList(list, path, longest, min, max) {
   checkList(list, path, 1, longest);
   list.forEach((entry, i) => checkNumber(entry, `${path}[${i}]`, min, max));
   need(list.at(-1) !== list.at(-2), 'rulesRepeatedEnd', path);
@@ -114,7 +114,7 @@ function checkGem(gem, path, level) {
   need((gem.role === undefined) !== (gem.pays === undefined), 'rulesPaysOrRole', path);
   if (gem.role !== undefined) need(ROLES.includes(gem.role), 'rulesValue', `${path}.role`, { allowed: ROLES.join(', ') });
   if (gem.pays !== undefined) {
-    checkLadder(gem.pays, `${path}.pays`, level.columns * level.rows - level.min_group + 1, 0, MAX_PAY);
+    checkOpenEndedList(gem.pays, `${path}.pays`, level.columns * level.rows - level.min_group + 1, 0, MAX_PAY);
   }
 }
 
@@ -150,7 +150,7 @@ function checkLevel(level, path) {
     need(level.match || level[key] === undefined, 'rulesNeeds', `${path}.${key}`, { needed: '"match":"lines"' });
   }
   if (level.multipliers !== undefined) {
-    checkLadder(level.multipliers, `${path}.multipliers`, 256, 1, 1000);
+    checkOpenEndedList(level.multipliers, `${path}.multipliers`, 256, 1, 1000);
     need(level.multipliers.join() !== '1', 'rulesDefault', `${path}.multipliers`);
   }
 

@@ -3,7 +3,7 @@
 import { isHex, toHex } from '../replay/bytes.js';
 import { Problem } from '../replay/problem.js';
 
-/** @typedef {import('./session.js').Kept} Kept */
+/** @typedef {import('./session.js').StoredSession} StoredSession */
 
 const SESSION = 'gemfall/1/session/';
 /** Changes with every write, so that a tab can tell when another has written. */
@@ -12,8 +12,8 @@ const REVISION = 'gemfall/1/revision';
 /** @param {number} length in bytes */
 export const randomHex = (length) => toHex(crypto.getRandomValues(new Uint8Array(length)));
 
-/** @param {string} text @returns {Kept | null} */
-function parseKept(text) {
+/** @param {string} text @returns {StoredSession | null} */
+function parseStored(text) {
   try {
     const kept = JSON.parse(text);
     const sound = isHex(kept.commitment, 32) && isHex(kept.seal.publicKey, 32) && Array.isArray(kept.rounds)
@@ -24,12 +24,12 @@ function parseKept(text) {
   }
 }
 
-export class Shelf {
-  /** Oldest first. Memory has them all, even when storage fails. @type {Kept[]} */
+export class SessionStore {
+  /** Oldest first. Memory has them all, even when storage fails. @type {StoredSession[]} */
   sessions = [];
   /** @type {Problem | null} */
   warning = null;
-  /** @type {Set<Kept>} */
+  /** @type {Set<StoredSession>} */
   #unsaved = new Set();
   /** @type {string | null} */
   #revision = null;
@@ -44,7 +44,7 @@ export class Shelf {
     try {
       const storage = this.storage();
       this.#revision = storage.getItem(REVISION);
-      const entries = Object.keys(storage).filter((key) => key.startsWith(SESSION)).map((key) => parseKept(storage[key]));
+      const entries = Object.keys(storage).filter((key) => key.startsWith(SESSION)).map((key) => parseStored(storage[key]));
       const stored = entries.flatMap((kept) => kept ?? []);
       // A session that never reached storage exists only here.
       const onlyHere = [...this.#unsaved].filter(({ commitment }) => !stored.some((kept) => kept.commitment === commitment));
@@ -68,7 +68,7 @@ export class Shelf {
     if (revision !== this.#revision) throw new Problem('otherTab');
   }
 
-  /** @param {Kept} kept */
+  /** @param {StoredSession} kept */
   save(kept) {
     this.checkCurrent();
     if (!this.sessions.includes(kept)) this.sessions.push(kept);
@@ -76,7 +76,7 @@ export class Shelf {
     this.#write();
   }
 
-  /** @param {Kept} kept */
+  /** @param {StoredSession} kept */
   remove(kept) {
     this.checkCurrent();
     this.sessions = this.sessions.filter((other) => other !== kept);
@@ -84,7 +84,7 @@ export class Shelf {
     this.#write(kept);
   }
 
-  /** @param {Kept} [removed] */
+  /** @param {StoredSession} [removed] */
   #write(removed) {
     try {
       const storage = this.storage();
@@ -107,7 +107,7 @@ export class Shelf {
   #markBehind() {
     try {
       for (const { commitment } of this.#unsaved) {
-        const stored = parseKept(this.storage().getItem(SESSION + commitment) ?? '');
+        const stored = parseStored(this.storage().getItem(SESSION + commitment) ?? '');
         // The entry keeps its length, so this fits in a full store.
         if (stored) this.storage().setItem(SESSION + commitment, JSON.stringify({ ...stored, behind: 1 }));
       }

@@ -1,7 +1,7 @@
 // Play, pause, step and speed, over any source of rounds.
 
 import { asProblem } from '../replay/problem.js';
-import { byId, field, fill, prefersStillness, setUsable } from './dom.js';
+import { byId, field, fill, prefersReducedMotion, setUsable } from './dom.js';
 import { language, onLanguage, say } from './language.js';
 import { scenesOf } from './scenes.js';
 import { Stage } from './stage.js';
@@ -13,10 +13,10 @@ import { Stage } from './stage.js';
  */
 
 /** For each kind of scene at normal speed, in milliseconds: its movement, and the rest after it. */
-const PACE = { deal: [650, 300], swap: [380, 120], match: [0, 950], fall: [750, 200], hunt: [2000, 200], prize: [700, 1800] };
+const SCENE_TIMING = { deal: [650, 300], swap: [380, 120], match: [0, 950], fall: [750, 200], hunt: [2000, 200], prize: [700, 1800] };
 const REST_BETWEEN_ROUNDS = 650;
 
-export class Player {
+export class Playback {
   /** @type {RoundSource | null} */
   #source = null;
   /** @type {Stage | null} */
@@ -34,7 +34,7 @@ export class Player {
    * @param {object} listeners
    * @param {(index: number, replayed: Replayed) => void} listeners.onRound
    * @param {(id: number) => void} listeners.onChoose
-   * @param {() => void} listeners.onRest play has stopped, or the source has changed
+   * @param {() => void} listeners.onStop play has stopped, or the source has changed
    * @param {() => void} listeners.onScene
    */
   constructor(listeners) {
@@ -137,7 +137,7 @@ export class Player {
     this.#playing = false;
     clearTimeout(this.#timer);
     this.#drawControls();
-    this.listeners.onRest();
+    this.listeners.onStop();
   }
 
   get #hasLaterRound() {
@@ -174,8 +174,8 @@ export class Player {
   /** @param {boolean} moving */
   #draw(moving) {
     const speed = Number(field('speed').value);
-    const [movement, rest] = PACE[this.#scenes[this.#scene]?.kind ?? 'deal'];
-    this.#stage?.draw(this.#scenes, this.#scene, moving && !prefersStillness() ? movement / speed : 0);
+    const [movement, rest] = SCENE_TIMING[this.#scenes[this.#scene]?.kind ?? 'deal'];
+    this.#stage?.draw(this.#scenes, this.#scene, moving && !prefersReducedMotion() ? movement / speed : 0);
     if (this.#problem) fill(byId('caption'), this.#problem.explain(language()));
     this.#drawControls();
     this.listeners.onScene();

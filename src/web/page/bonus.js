@@ -1,8 +1,8 @@
 // The bonus, the Dragon Ball hunt: a ball for each prize, and a light that runs to the one drawn.
 
 import { fill, html, svg } from './dom.js';
-import { grouped, say, times } from './language.js';
-import { gemIcon } from './looks.js';
+import { withCommas, say, times } from './language.js';
+import { gemIcon } from './gem-styles.js';
 
 const MAX_BALLS = 5;
 const LAPS = 2;
@@ -14,7 +14,7 @@ const LAPS = 2;
  * @param {boolean} found whether the light has stopped
  * @param {number} duration in milliseconds
  */
-export function drawHunt(element, pays, bonus, found, duration) {
+export function drawBonus(element, pays, bonus, found, duration) {
   const first = Math.floor((bonus.prize - 1) / MAX_BALLS) * MAX_BALLS;
   const winner = bonus.prize - 1 - first;
   const balls = pays.slice(first, first + MAX_BALLS).map((pay, i) =>
@@ -23,7 +23,7 @@ export function drawHunt(element, pays, bonus, found, duration) {
     svg('svg', { class: 'dragon', viewBox: '0 0 400 150', 'aria-hidden': 'true' }, svg('use', { href: '#dragon' })),
     html('h3', {}, say('hunt')),
     html('ul', {}, ...balls),
-    html('p', {}, found ? say('bonusWin', { win: grouped(bonus.win) }) : say('hunting')));
+    html('p', {}, found ? say('bonusWin', { win: withCommas(bonus.win) }) : say('hunting')));
   if (duration === 0) return;
 
   const raised = { transform: 'translateY(-10px) scale(1.2)', filter: 'brightness(1.35)' };

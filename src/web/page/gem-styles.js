@@ -5,7 +5,7 @@ import { CUTS } from './gem-art.js';
 import { language } from './language.js';
 
 /** @typedef {import('../replay/rules.js').Level} Level */
-/** @typedef {{ symbol: string, colour: string }} Look */
+/** @typedef {{ symbol: string, colour: string }} GemStyle */
 
 const COLOURS = {
   red: '#ee2445', blue: '#2f74ff', green: '#14b85f', yellow: '#ffcf24', purple: '#a64df0', white: '#dfe6ee',
@@ -17,7 +17,7 @@ const COLOURS = {
  * The built-in games' gems, so that a ruby is red.
  * @type {[name: string, chinese: string, cut?: import('./gem-art.js').Cut, colour?: keyof typeof COLOURS][]}
  */
-const FAMILIAR = [
+const KNOWN_GEMS = [
   ['white jade', '白玉', 'round', 'white'], ['green jade', '碧玉', 'square', 'green'], ['black jade', '墨玉', 'hexagon', 'ink'],
   ['agate', '玛瑙', 'triangle', 'red'], ['amber', '琥珀', 'drop', 'orange'], ['emerald', '祖母绿', 'bar', 'green'],
   ["cat's eye", '猫眼石', 'eye', 'yellow'], ['amethyst', '紫水晶', 'rhombus', 'purple'], ['jadeite', '翡翠', 'shield', 'cyan'],
@@ -31,35 +31,35 @@ const FAMILIAR = [
 ];
 
 /** @param {string} name */
-const familiar = (name) => FAMILIAR.find((entry) => entry[0] === name);
+const knownGem = (name) => KNOWN_GEMS.find((entry) => entry[0] === name);
 
 /**
- * Grants each wish that is not taken, and gives the others what is left.
+ * Gives each gem its preferred cut or colour, unless an earlier gem prefers it too. The other gems get unused ones.
  * @template T
- * @param {(T | undefined)[]} wishes @param {T[]} stock
+ * @param {(T | undefined)[]} preferences @param {T[]} available
  */
-function allot(wishes, stock) {
-  const left = stock.filter((item) => !wishes.includes(item));
+function assignDistinct(preferences, available) {
+  const left = available.filter((item) => !preferences.includes(item));
   let used = 0;
-  return wishes.map((wish, i) => (wish !== undefined && wishes.indexOf(wish) === i ? wish : left[used++]));
+  return preferences.map((preferred, i) => (preferred !== undefined && preferences.indexOf(preferred) === i ? preferred : left[used++]));
 }
 
-/** @param {{ gems: Pick<Level['gems'][number], 'name' | 'role'>[] }} level @returns {Look[]} gem n is at n − 1 */
-export function looksOf({ gems }) {
-  const known = gems.map(({ name }) => familiar(name));
-  const cuts = allot(known.map((entry) => entry?.[2]), CUTS);
-  const colours = allot(known.map((entry) => entry?.[3] && COLOURS[entry[3]]), Object.values(COLOURS));
+/** @param {{ gems: Pick<Level['gems'][number], 'name' | 'role'>[] }} level @returns {GemStyle[]} gem n is at n − 1 */
+export function gemStyles({ gems }) {
+  const known = gems.map(({ name }) => knownGem(name));
+  const cuts = assignDistinct(known.map((entry) => entry?.[2]), CUTS);
+  const colours = assignDistinct(known.map((entry) => entry?.[3] && COLOURS[entry[3]]), Object.values(COLOURS));
   return gems.map(({ role }, i) => ({ symbol: `#gem-${role ?? cuts[i]}`, colour: colours[i] }));
 }
 
 /** @param {Level} level @param {number} gem */
 export function gemName({ gems }, gem) {
   const { name } = gems[gem - 1];
-  return (language() === 'zh' && familiar(name)?.[1]) || name;
+  return (language() === 'zh' && knownGem(name)?.[1]) || name;
 }
 
-/** @param {Look} look */
+/** @param {GemStyle} style */
 export const gemPicture = ({ symbol, colour }) => svg('use', { href: symbol, color: colour });
 
-/** A picture to set in text. @param {Look} look */
-export const gemIcon = (look) => svg('svg', { class: 'icon', viewBox: '-50 -50 100 100', 'aria-hidden': 'true' }, gemPicture(look));
+/** A picture to set in text. @param {GemStyle} style */
+export const gemIcon = (style) => svg('svg', { class: 'icon', viewBox: '-50 -50 100 100', 'aria-hidden': 'true' }, gemPicture(style));

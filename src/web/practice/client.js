@@ -6,33 +6,33 @@ import { Problem, asProblem } from '../replay/problem.js';
 import { expectReply } from './api.js';
 import { checkOffer } from './offer.js';
 import { Session } from './session.js';
-import { randomHex } from './shelf.js';
+import { randomHex } from './store.js';
 
 export const STARTING_POINTS = 10_000;
 
-export class Visit {
-  /** @type {WeakMap<import('./session.js').Kept, Session>} */
+export class PracticeClient {
+  /** @type {WeakMap<import('./session.js').StoredSession, Session>} */
   #sessions = new WeakMap();
 
-  /** @param {import('./api.js').Api} api @param {import('./shelf.js').Shelf} shelf */
-  constructor(api, shelf) {
+  /** @param {import('./api.js').Api} api @param {import('./store.js').SessionStore} store */
+  constructor(api, store) {
     this.api = api;
-    this.shelf = shelf;
+    this.store = store;
   }
 
-  /** Replays a record the first time that it is needed. @param {import('./session.js').Kept} kept @returns {Session | null} null if it is damaged */
-  sessionOf(kept) {
+  /** Replays a record the first time that it is needed. @param {import('./session.js').StoredSession} stored @returns {Session | null} null if it is damaged */
+  sessionOf(stored) {
     try {
-      if (!this.#sessions.has(kept)) this.#sessions.set(kept, new Session(kept));
+      if (!this.#sessions.has(stored)) this.#sessions.set(stored, new Session(stored));
     } catch {
-      this.shelf.warning = new Problem('keptDamaged');
+      this.store.warning = new Problem('keptDamaged');
     }
-    return this.#sessions.get(kept) ?? null;
+    return this.#sessions.get(stored) ?? null;
   }
 
   get current() {
-    const kept = this.shelf.sessions.at(-1);
-    return kept ? this.sessionOf(kept) : null;
+    const stored = this.store.sessions.at(-1);
+    return stored ? this.sessionOf(stored) : null;
   }
 
   /** @param {string} rulesHash */
@@ -44,12 +44,12 @@ export class Visit {
 
   /** @param {unknown} offer @param {Omit<import('./offer.js').Expected, 'used'>} expected */
   #adopt(offer, expected) {
-    const { sessions } = this.shelf;
+    const { sessions } = this.store;
     const terms = checkOffer(offer, { ...expected, used: sessions.map(({ commitment }) => commitment) });
     const { order = 0, points = STARTING_POINTS } = sessions.at(-1) ?? {};
     // Only now, with the commitment in hand: a server that knew the seed first could search for a bad one of its own.
     const clientSeed = randomHex(16);
-    this.shelf.save({
+    this.store.save({
       ...terms, order: order + 1, clientSeed, rounds: [], points,
       pending: null, serverSeed: null, closer: null, dispute: null, verdict: null, behind: 0,
     });
@@ -71,35 +71,35 @@ export class Visit {
     await this.#ask(session, { route });
   }
 
-  /** @param {Session} session @param {NonNullable<import('./session.js').Kept['pending']>} request */
+  /** @param {Session} session @param {NonNullable<import('./session.js').StoredSession['pending']>} request */
   async #ask(session, request) {
-    if (session.kept.pending) throw new Problem('stillPending');
+    if (session.stored.pending) throw new Problem('stillPending');
     this.#note(session, { pending: request });
     await this.resume(session);
   }
 
   /** Sends the unanswered request, unchanged. Without one, it finds out whether the session has been closed. @param {Session} session */
   async resume(session) {
-    const { kept } = session;
-    if (kept.behind && session.isOpen) kept.pending = { route: 'reveal' };
-    if (kept.pending?.route === 'rounds') await this.#sendBet(session, kept.pending);
-    else if (kept.pending?.route === 'moves') await this.#sendMove(session, kept.pending);
-    else if (kept.pending?.route === 'rotate') await this.#sendRotation(session);
-    else if (kept.pending) await this.#close(session, await this.api.post(kept, 'reveal'), null);
+    const { stored } = session;
+    if (stored.behind && session.isOpen) stored.pending = { route: 'reveal' };
+    if (stored.pending?.route === 'rounds') await this.#sendBet(session, stored.pending);
+    else if (stored.pending?.route === 'moves') await this.#sendMove(session, stored.pending);
+    else if (stored.pending?.route === 'rotate') await this.#sendRotation(session);
+    else if (stored.pending) await this.#close(session, await this.api.post(stored, 'reveal'), null);
     else if (session.isOpen) await this.#refresh(session);
   }
 
   /** @param {Session} session @param {import('./session.js').Bet} bet */
   async #sendBet(session, bet) {
-    const { kept, rules } = session;
-    const body = { nonce: kept.rounds.length, stake: bet.stake, client_seed: kept.clientSeed, level: rules.bricks ? undefined : bet.level };
+    const { stored, rules } = session;
+    const body = { nonce: stored.rounds.length, stake: bet.stake, client_seed: stored.clientSeed, level: rules.bricks ? undefined : bet.level };
     let reply;
     try {
-      reply = await this.api.post(kept, 'rounds', body);
+      reply = await this.api.post(stored, 'rounds', body);
     } catch (error) {
       const { code, status } = asProblem(error).values;
-      if (code === 'round_limit') return this.#close(session, await this.api.post(kept, 'reveal'), null);
-      if (code === 'revealed') return this.#close(session, await this.api.state(kept), null);
+      if (code === 'round_limit') return this.#close(session, await this.api.post(stored, 'reveal'), null);
+      if (code === 'revealed') return this.#close(session, await this.api.state(stored), null);
       // Only a 409 is final. Any other refusal, a 429 too, leaves open whether an earlier try was played.
       if (status === 409) this.#note(session, { pending: null });
       throw error;
@@ -109,10 +109,10 @@ export class Visit {
 
   /** @param {Session} session @param {import('./session.js').Move} move */
   async #sendMove(session, { swap }) {
-    const { kept } = session;
+    const { stored } = session;
     let reply;
     try {
-      reply = await this.api.post(kept, `rounds/${kept.rounds.length}/moves`, { move: kept.open?.swaps.length, swap });
+      reply = await this.api.post(stored, `rounds/${stored.rounds.length}/moves`, { move: stored.open?.swaps.length, swap });
     } catch (error) {
       if (asProblem(error).values.status !== 409) throw error;
       // A reveal may have finished the round first, which several codes can mean.
@@ -148,15 +148,15 @@ export class Visit {
 
   /** @param {Session} session */
   async #sendRotation(session) {
-    const { kept, rules } = session;
+    const { stored, rules } = session;
     try {
-      const { previous, next } = await this.api.post(kept, 'rotate');
+      const { previous, next } = await this.api.post(stored, 'rotate');
       // The request stays pending until the next session is stored, so a reload in between repeats it.
-      await this.#close(session, previous, kept.pending);
-      if (kept.dispute) return this.#note(session, { pending: null });
+      await this.#close(session, previous, stored.pending);
+      if (stored.dispute) return this.#note(session, { pending: null });
       const { progress, stakeSum } = session.journey;
-      const carried = { commitment: kept.commitment, progress, stakeSum };
-      this.#adopt(next, { rules, publicKeys: await this.api.publicKeys(), promised: kept.nextCommitment, carried });
+      const carried = { commitment: stored.commitment, progress, stakeSum };
+      this.#adopt(next, { rules, publicKeys: await this.api.publicKeys(), promised: stored.nextCommitment, carried });
     } catch (error) {
       if (!['noAnswer', 'serverBusy', 'tooFast', 'badReply'].includes(asProblem(error).code)) this.#note(session, { pending: null });
       throw error;
@@ -166,24 +166,24 @@ export class Visit {
 
   /** @param {Session} session */
   async #refresh(session) {
-    const state = await this.api.state(session.kept);
+    const state = await this.api.state(session.stored);
     if (state.revealed) await this.#close(session, state, null);
   }
 
-  /** @param {Session} session @param {any} state a Session of the API @param {import('./session.js').Kept['pending']} pending */
+  /** @param {Session} session @param {any} state a Session of the API @param {import('./session.js').StoredSession['pending']} pending */
   async #close(session, state, pending) {
     const closer = state?.close?.closed_by;
     expectReply(isHex(state?.server_seed, 32) && ['player', 'operator', 'limit'].includes(closer));
     // The reveal has finished any open round. It is fetched first, so that a failure leaves all of this to be repeated.
-    if (session.openRound && !session.kept.behind) {
-      const round = await this.api.round(session.kept, session.kept.rounds.length);
+    if (session.openRound && !session.stored.behind) {
+      const round = await this.api.round(session.stored, session.stored.rounds.length);
       this.#admit(session, round, () => session.accept(round, true));
     }
     this.#note(session, { serverSeed: state.server_seed, closer, pending, verdict: null });
   }
 
-  /** @param {Session} session @param {Partial<import('./session.js').Kept>} changes */
-  #note({ kept }, changes) {
-    this.shelf.save(Object.assign(kept, changes));
+  /** @param {Session} session @param {Partial<import('./session.js').StoredSession>} changes */
+  #note({ stored }, changes) {
+    this.store.save(Object.assign(stored, changes));
   }
 }

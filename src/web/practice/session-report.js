@@ -15,19 +15,19 @@ export function disputeReport({ code, values, place }) {
  * @param {Uint8Array} bytes
  * @returns {Generator<number, Report>}
  */
-export function* judging({ kept, rules, receipts }, bytes) {
+export function* verifyingSession({ stored, rules, receipts }, bytes) {
   const played = receipts.length > 0;
   const report = yield* verifying(bytes, {
-    commitment: kept.commitment,
+    commitment: stored.commitment,
     rulesHash: rules.hash,
     // A session without rounds has neither.
-    clientSeed: played ? kept.clientSeed : undefined,
+    clientSeed: played ? stored.clientSeed : undefined,
     receipts: played ? receipts : undefined,
-    serverSeed: kept.serverSeed ?? undefined,
-    publicKeys: [kept.seal.publicKey],
+    serverSeed: stored.serverSeed ?? undefined,
+    publicKeys: [stored.seal.publicKey],
   });
-  if (report.verdict === 'failed' || kept.behind) return report;
+  if (report.verdict === 'failed' || stored.behind) return report;
   // Receipts cannot show that nothing follows them, but this page knows what it asked for.
-  const asked = receipts.length + (kept.open || kept.pending?.route === 'rounds' ? 1 : 0);
+  const asked = receipts.length + (stored.open || stored.pending?.route === 'rounds' ? 1 : 0);
   return report.log.records.length > asked ? { verdict: 'failed', problem: new Problem('roundAdded').at(asked) } : report;
 }
