@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
 use crate::game::fair::Nonce;
+use crate::game::rules::BUILT_INS;
 
 const STYLE: &str = concat!(
     include_str!("style/base.css"),
@@ -31,8 +32,16 @@ pub(crate) fn page(embedded: Option<&Embedded<'_>>) -> String {
         .replace("{{style}}", STYLE)
         .replace("{{art}}", include_str!("art.svg"))
         .replace("{{nonce}}", &nonce.unwrap_or_default())
+        .replace("{{games}}", &built_in_games())
         .replace("{{log}}", &log)
         .replace("{{script}}", &script)
+}
+
+/// One canonical form a line, in base64 so that no name can end the element that holds them.
+fn built_in_games() -> String {
+    let games = BUILT_INS.iter().filter_map(|game| game.rules().ok());
+    let forms: Vec<String> = games.map(|rules| rules.canonical().to_owned()).collect();
+    BASE64_STANDARD.encode(forms.join("\n"))
 }
 
 /// The Content-Security-Policy: only this script and this style, and no host but the page's own.

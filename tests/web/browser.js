@@ -1,4 +1,4 @@
-// Drives Chromium for the end-to-end tests.
+// Drives a browser for the end-to-end tests.
 
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
@@ -6,17 +6,22 @@ import { delimiter, join } from 'node:path';
 import { after, before } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
 import { gemfall, sample, scratch } from './support.js';
 
-export function launch() {
-  const onPath = process.env.PATH.split(delimiter).map((directory) => join(directory, 'chromium')).find(existsSync);
-  const executablePath = process.env.CHROMIUM ?? onPath;
-  if (!executablePath) throw new Error('Chromium is not on PATH; install it, or set CHROMIUM to its path');
-  // Playwright itself passes --no-sandbox, and turns off the browser's background traffic.
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+/** The program that an environment variable names, or else the first of these on PATH. */
+function findProgram(variable, ...names) {
+  const found = process.env[variable] ?? names.flatMap((name) => process.env.PATH.split(delimiter).map((directory) => join(directory, name))).find(existsSync);
+  if (!found) throw new Error(`${names[0]} is not on PATH; install it, or set ${variable} to its path`);
+  return found;
 }
+
+/** Playwright itself passes --no-sandbox, and turns off the browser's background traffic. */
+export const launch = () => chromium.launch({ executablePath: findProgram('CHROMIUM', 'chromium'), args: ['--disable-gpu', '--disable-quic'] });
+
+/** This channel drives an ordinary Firefox, by WebDriver BiDi. */
+export const launchFirefox = () => firefox.launch({ channel: 'moz-firefox', executablePath: findProgram('FIREFOX', 'firefox-esr', 'firefox') });
 
 /** The address of the page as the binary writes it: bare, or around a log. */
 export function pageUrl(log, ...flags) {
@@ -29,12 +34,12 @@ export function pageUrl(log, ...flags) {
  * Returns a function that opens an address. Its test fails on any error, dialog or request beyond that address.
  * With `refusals`, the browser may log failed requests. `prepare` gets the page before it loads.
  */
-export function useBrowser() {
+export function useBrowser(start = launch) {
   let browser;
-  before(async () => (browser = await launch()));
+  before(async () => (browser = await start()));
   after(() => browser.close());
   return async (t, url, { refusals, prepare, ...options } = {}) => {
-    const context = await browser.newContext({ locale: 'en-GB', reducedMotion: 'reduce', ...options });
+    const context = await browser.newContext({ locale: 'en-GB', ...(start === launch && { reducedMotion: 'reduce' }), ...options });
     const page = await context.newPage();
     page.setDefaultTimeout(120_000);
     const surprises = [];
@@ -44,7 +49,7 @@ export function useBrowser() {
       if (message.type() === 'error' && !expected) surprises.push(message.text());
     });
     page.on('dialog', (dialog) => surprises.push(dialog.message()));
-    page.on('request', (request) => !request.url().startsWith(url) && surprises.push(request.url()));
+    page.on('request', (request) => !request.url().startsWith(url) && !request.url().startsWith('data:') && surprises.push(request.url()));
     t.after(async () => {
       await context.close();
       assert.deepEqual(surprises, []);
@@ -55,13 +60,16 @@ export function useBrowser() {
   };
 }
 
-/** Waits for a verdict. */
-export const verdictOf = (page) => page.locator('[data-verdict]').getAttribute('data-verdict');
+/** Waits for a verdict. A log from a later version has none. */
+export const verdictOf = (page) => page.locator('[data-verdict], [data-state="later"]').getAttribute('data-verdict');
 
 /** Fills the form from an entry of the samples' index. Its fields are named after the command's flags. */
 export async function giveCopies(page, flags) {
   await page.locator('#more-copies').evaluate((details) => (details.open = true));
   for (const id of ['commitment', 'rules', 'client-seed', 'server-seed', 'public-key']) await page.fill(`#${id}`, flags[id] ?? '');
-  if (flags.receipts) await page.setInputFiles('#receipts-file', sample(flags.receipts));
-  else if (await page.isVisible('#forget-receipts')) await page.click('#forget-receipts');
+  await page.setChecked('#must-be-blind', Boolean(flags.blind));
+  if (await page.isVisible('#forget-receipts')) await page.click('#forget-receipts');
+  if (!flags.receipts) return;
+  await page.setInputFiles('#receipts-file', sample(flags.receipts));
+  await page.waitForSelector('#receipts-name:not(:empty)');
 }

@@ -10,6 +10,8 @@ import { parseRules } from '../../src/web/replay/rules.js';
 import { sha256 } from '../../src/web/replay/sha256.js';
 import { Words } from '../../src/web/verify/chacha20.js';
 import { signatureCheck } from '../../src/web/verify/ed25519.js';
+import { COFACTORED_ONLY, findSignedReceipts } from '../../src/web/verify/native-ed25519.js';
+import { receiptStatement } from '../../src/web/verify/statements.js';
 import { resolveRound } from '../../src/web/verify/resolve.js';
 import { Seeds, commitmentOf, draw } from '../../src/web/verify/seeds.js';
 import { sha512 } from '../../src/web/verify/sha512.js';
@@ -49,7 +51,7 @@ test('the worked round of spec section 9', () => {
   assert.equal(commitmentOf(rules.hash, seeds.serverSeed), 'aa7e150e37b33118013620f9082457faaaf8b43e567339cc032b022091fce956');
   assert.deepEqual(seeds.trace(level, 1, 1).attempts, [{ index: 1, word: 1175740431, ticket: 28, gem: 1 }]);
   const { round } = unpackRound(rules, 1, hex('b00001e207e000d02dc0000000308da66da164abc5b08302'));
-  assert.deepEqual(resolveRound(rules, level, 1, seeds.rows(level, 1)).round, round);
+  assert.deepEqual(resolveRound(rules, level, 1, seeds.dealers(level, 1)).round, round);
   assert.deepEqual([round.pay, round.drills], [150, 3]);
 });
 
@@ -105,4 +107,22 @@ test('Ed25519 is strict', () => {
     const check = signatureCheck(smallKey);
     for (let i = 0; i < 64; i++) assert.ok(!check(String(i), forAnyMessage), 'a key of small order');
   }
+});
+
+test('the platform’s Ed25519 is believed only within the strict rules', async (t) => {
+  const { publicKey, secret, signed } = keyPair('07'.repeat(32));
+  const fields = { commitment: 'c', nonce: 0, level: 1, stake: 1, win: 0, bonus_win: 0, result: 'r', previous: 'p' };
+  const sound = signed(receiptStatement(fields));
+  const challenge = toScalar(createHash('sha512').update(hex(IDENTITY + publicKey)).update(receiptStatement(fields)).digest());
+  const lax = [sound.slice(0, 64) + scalarHex(toScalar(hex(sound.slice(64))) + ORDER), IDENTITY + scalarHex((challenge * secret) % ORDER)];
+  const receipts = [sound, ...lax, signed('other')].map((signature) => ({ ...fields, signature }));
+  const accepted = async (key = publicKey) => [...(await findSignedReceipts(key, receipts, () => true)).receipts].map((receipt) => receipts.indexOf(receipt)).sort();
+  assert.deepEqual(await accepted(), [0]);
+  assert.ok(!signatureCheck(COFACTORED_ONLY.publicKey)(COFACTORED_ONLY.message, COFACTORED_ONLY.signature));
+
+  // A platform that accepts everything but the probe shows which checks are ours.
+  const { mock } = t.mock.method(crypto.subtle, 'verify', async (_, key, signature) => Buffer.from(signature).toString('hex') !== COFACTORED_ONLY.signature);
+  assert.deepEqual([await accepted(), await accepted(IDENTITY)], [[0, 3], []]);
+  mock.mockImplementation(async () => true);
+  assert.deepEqual(await accepted(), []);
 });

@@ -27,7 +27,7 @@ export default [
   },
   {
     files: ['src/web/**'],
-    languageOptions: { globals: { TextDecoder: 'readonly', TextEncoder: 'readonly' } },
+    languageOptions: { globals: { atob: 'readonly', crypto: 'readonly', TextDecoder: 'readonly', TextEncoder: 'readonly' } },
     rules: {
       'no-restricted-syntax': ['error', ...BUNDLER_LIMITS],
       'object-curly-newline': ['error', { ImportDeclaration: 'never' }],

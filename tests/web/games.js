@@ -1,6 +1,6 @@
 // Seeded random games in canonical form, which between them use every key of spec section 1.
 
-import { gcd, sum } from '../../src/web/replay/canonical.js';
+import { gcd, sum } from '../../src/web/replay/form-checks.js';
 
 const listOf = (length, make) => Array.from({ length }, (_, i) => make(i));
 
@@ -30,55 +30,103 @@ function canHaveMoves(tables, roles, diagonals) {
   });
 }
 
-function randomLevel(random, hasBricks, randomPay) {
-  const [columns, rows] = listOf(2, () => random.pick([2, 3, 4, 5, 6, 7, 8, 16]));
-  const lines = random.oneIn(2);
-  const minGroup = random.between(2, Math.min(5, lines ? Math.max(columns, rows) : columns * rows));
+/** A scatter's table, from 0 scatters. It may be left out. */
+function byCount(random, key, cells, firstWinning, makeEntry) {
+  const list = withoutRepeatedEnd(listOf(Math.min(cells + 1, firstWinning + random.between(1, 3)), (i) => (i < firstWinning ? 0 : makeEntry())));
+  return list.join() !== '0' && { [key]: list };
+}
+
+function randomScatter(random, cells, winsSpins, randomPay) {
+  const clears = random.oneIn(3);
+  const firstWinning = () => random.between(clears ? 1 : 0, 3);
+  return {
+    ...(!random.oneIn(4) && byCount(random, 'pays', cells, firstWinning(), randomPay)),
+    ...(winsSpins && byCount(random, 'spins', cells, firstWinning(), () => random.between(1, 3))),
+    ...(clears && { clears }),
+  };
+}
+
+/** Gems 1 to `count` can be drawn, and the first strip of the last set holds the last of them. */
+function randomReels(random, columns, count) {
+  const strips = () => listOf(columns, () => listOf(random.pick([1, 3, 10, 37]), () => random.between(1, count)));
+  const reels = weightTable(random, random.between(1, 3)).map((weight) => ({ weight, strips: strips(), ...(random.oneIn(2) && { refill_strips: strips() }) }));
+  reels.at(-1).strips[0].push(count);
+  return reels;
+}
+
+/** A level or, without `drill`, a feature. With `plain` it has only the keys that version 1.0.0 knew. */
+function randomLevel(random, { plain, drill, winsSpins, randomPay }) {
+  const [columns, rows] = listOf(2, () => random.pick(plain ? [2, 3, 4, 5, 6, 7, 8, 16] : [2, 3, 3, 4, 5, 5, 6, 7]));
+  const match = random.pick([null, 'lines', ...(plain ? [] : ['anywhere', 'ways', 'paylines'])]);
+  const largest = match === 'ways' || match === 'paylines' ? columns : columns * rows;
+  const minGroup = random.between(2, Math.min(5, match === 'lines' ? Math.max(columns, rows) : largest));
   const roles = [
-    ...listOf(random.pick([1, 2, 3, 4, 5, 7, 13]), () => null),
+    ...listOf(random.pick(plain ? [1, 2, 3, 4, 5, 7, 13] : [1, 2, 3, 4, 5, 7, 11]), () => null),
     ...['wild', 'blocker'].filter(() => random.oneIn(2)),
-    ...(hasBricks || random.oneIn(4) ? ['drill'] : []),
+    ...['scatter', 'multiplier'].filter((role) => !plain && ((role === 'scatter' && winsSpins) || random.oneIn(2))),
+    ...(drill ? ['drill'] : []),
   ];
+  const reels = !plain && random.oneIn(2) && randomReels(random, columns, roles.length);
   const tables = () => listOf(columns, () => weightTable(random, roles.length));
   const opening = tables();
   const refill = random.oneIn(2) ? tables() : opening;
   const gems = roles.map((role, i) => {
     const [weights, refillWeights] = [opening, refill].map((all) => all.map((table) => table[i]));
-    const sizes = random.between(1, Math.min(6, columns * rows - minGroup + 1));
     return {
       name: `${random.pick(['gem', '玉', '"\\', '\ufeff', '💎\u2028'])}${i}`,
-      weights,
-      ...(refillWeights.join() !== weights.join() && { refill_weights: refillWeights }),
-      ...(role ? { role } : { pays: withoutRepeatedEnd(listOf(sizes, randomPay)) }),
+      ...(!reels && { weights }),
+      ...(!reels && refillWeights.join() !== weights.join() && { refill_weights: refillWeights }),
+      ...(role ? { role } : { pays: withoutRepeatedEnd(listOf(random.between(1, Math.min(6, largest - minGroup + 1)), randomPay)) }),
+      ...(role === 'scatter' && randomScatter(random, columns * rows, winsSpins, randomPay)),
+      ...(role === 'multiplier' && { values: weightTable(random, random.between(1, 4)).map((weight) => ({ factor: random.pick([1, 2, 3, 50, 10_000]), weight })) }),
     };
   });
   const multipliers = withoutRepeatedEnd(listOf(random.between(1, 4), () => random.pick([1, 1, 2, 5, 1000])));
-  const diagonals = lines && random.oneIn(2);
+  const cellMultipliers = withoutRepeatedEnd(listOf(random.between(1, 4), () => random.pick([0, 0, 1, 2, 8, 10_000])));
+  const diagonals = match === 'lines' && random.oneIn(2);
   return {
     columns,
     rows,
     min_group: minGroup,
     gems,
-    ...(lines && { match: 'lines' }),
+    ...(reels && { reels }),
+    ...(match && { match }),
+    ...(match === 'paylines' && { paylines: listOf(random.pick([1, 5, 30]), () => listOf(columns, () => random.between(1, rows))) }),
     ...(diagonals && { diagonals }),
-    ...(lines && random.oneIn(2) && { shape_factors: randomShapeFactors(random) }),
-    ...(lines && canHaveMoves(opening, roles, diagonals) && !random.oneIn(4) && { moves: random.pick([1, 2, 3, 6]) }),
+    ...(match === 'lines' && random.oneIn(2) && { shape_factors: randomShapeFactors(random) }),
+    ...(plain && match === 'lines' && canHaveMoves(opening, roles, diagonals) && !random.oneIn(4) && { moves: random.pick([1, 2, 3, 6]) }),
     ...(multipliers.join() !== '1' && { multipliers }),
-    ...(hasBricks && { bricks: random.between(1, 40) }),
+    ...(!plain && cellMultipliers.join() !== '0' && random.oneIn(2) && { cell_multipliers: cellMultipliers }),
   };
 }
 
-export function randomGame(random) {
+/** With `plain`, a game that version 1.0.0 could play. */
+export function randomGame(random, plain) {
   const unit = random.pick([1, 5, 10, 100, 999_999]);
   const randomPay = () => unit * random.between(0, 100);
-  const hasBricks = random.oneIn(2);
+  const hasBricks = random.oneIn(plain ? 2 : 4);
   const prizes = weightTable(random, random.pick([1, 5, 256]));
+  const features = listOf(plain ? 0 : random.between(0, 2), (i) => {
+    const keep = ['cell_multipliers', 'multiplier_gems', 'multipliers'].filter(() => random.oneIn(2));
+    return { name: `free ${i}`, ...randomLevel(random, { winsSpins: random.oneIn(2), randomPay }), ...(keep.length > 0 && { keep }) };
+  });
+  const levels = listOf(random.between(1, 3), (i) => {
+    const winsSpins = features.length > 0 && !random.oneIn(5);
+    return {
+      ...randomLevel(random, { plain, drill: hasBricks || random.oneIn(4), winsSpins, randomPay }),
+      ...(winsSpins && { feature: random.pick(features).name }),
+      ...(hasBricks && { bricks: random.between(1, 40) }),
+      ...(!plain && !hasBricks && random.oneIn(2) && { cost: random.pick([1, 125, 10_000]) }),
+      ...(!plain && random.oneIn(2) && { name: `玩法 ${i}` }),
+    };
+  });
   return {
     format: 1,
     name: 'random',
-    levels: listOf(random.between(1, 3), () => randomLevel(random, hasBricks, randomPay)),
-    ...(random.oneIn(3) && { max_pay: unit * random.between(1, 99) }),
-    ...(!random.oneIn(6) && { max_steps: random.between(1, 12) }),
+    levels,
+    ...(features.length > 0 && { features, max_spins: random.pick([1, 4, 12]) }),
+    ...(random.oneIn(3) && { max_pay: Math.min(unit * random.between(1, plain ? 99 : 5000), 99_999_999) }),
+    ...((!plain || !random.oneIn(6)) && { max_steps: random.between(1, plain ? 12 : 6) }),
     ...(hasBricks && !random.oneIn(4) && { bonus: prizes.map((weight) => ({ pay: randomPay(), weight })) }),
   };
 }

@@ -11,11 +11,11 @@ import { Timeline } from '../../src/web/replay/timeline.js';
 import { LABELS } from '../../src/web/text/labels.js';
 import { phrase } from '../../src/web/text/phrase.js';
 import { PROBLEMS } from '../../src/web/text/problems.js';
-import { readingReceipts } from '../../src/web/verify/receipts.js';
 import { Seeds } from '../../src/web/verify/seeds.js';
-import { typedClientSeed, typedHex, typedNumber, typedRules, typedRulesHash } from '../../src/web/verify/typed.js';
+import { traceGem } from '../../src/web/verify/trace.js';
+import { typedClientSeed, typedHex, typedKeys, typedNumber, typedRules, typedRulesHash } from '../../src/web/verify/typed.js';
 import { finish, verify } from '../../src/web/verify/verify.js';
-import { gemfall, inRepository, sample, sampleBytes } from './support.js';
+import { gemfall, inRepository, jsonLines, recordsIn, sample, sampleBytes } from './support.js';
 
 const source = (path) => readFileSync(inRepository(`src/web/${path}`), 'utf8');
 
@@ -53,8 +53,8 @@ for (const file of ['trial-with-discards', 'swap', 'swap-roles']) {
     const seeds = new Seeds(log.serverSeed, log.clientSeed);
     let discards = 0;
     for (const { played } of replayLog(log)) {
-      const gems = played.matrix.flat();
-      const traces = gems.map((_, cell) => seeds.trace(log.rules.levels[played.level - 1], played.nonce, cell));
+      const [gems, level] = [played.matrix.flat(), log.rules.levels[played.level - 1]];
+      const traces = gems.map((_, cell) => traceGem(level, seeds.spinWords(level, played.nonce, 0), cell));
       assert.deepEqual(traces.map(({ gem }) => gem), gems);
       const indexes = traces.flatMap(({ attempts }) => attempts.map(({ index }) => index));
       assert.deepEqual(indexes, [...indexes.keys()]);
@@ -91,24 +91,49 @@ test('typed values are read exactly, or refused with the reason', () => {
     [typedRules, canonical.replace('{', '{"__proto__":1,'), 'rulesUnknownKey'],
     [typedRulesHash, toml, 'rulesAreToml'],
     [typedRulesHash, 'duobao', 'inputRules'],
-    ...['9007199254740992', '1e3', '-1', '1.0'].map((text) => [(nonce) => typedNumber(nonce, 0, Number.MAX_SAFE_INTEGER), text, 'inputNumber']),
+    [typedHex, `${'a'.repeat(64)} and ${'b'.repeat(64)}`, 'inputHexSeveral'],
   ];
   for (const [read, text, code] of refusals) assert.throws(() => read(text), { code });
 });
 
+test('pasted values are read as the table says, which the command also follows', () => {
+  const readers = { hex: typedHex, nonce: (text) => typedNumber(text, 0, Number.MAX_SAFE_INTEGER) };
+  for (const { kind, text, value } of jsonLines(readFileSync(inRepository('tests/web/pasted.jsonl'), 'utf8'))) {
+    if (value === null) assert.throws(() => readers[kind](text), { name: 'Problem' }, text);
+    else assert.equal(readers[kind](text), value, text);
+  }
+  assert.deepEqual(typedKeys(`keys: 0x${'A'.repeat(64)},\n${'b'.repeat(64)}`), ['a'.repeat(64), 'b'.repeat(64)]);
+});
+
+test('a file of copies gives anchors and receipts, also as version 1.0.0 saved it, and a damaged field is named', () => {
+  const file = 'valid/carried-with-receipts.gfr';
+  const { commitment, rules, clientSeed, seal } = readLog(sampleBytes(file));
+  const receipts = jsonLines(readFileSync(sample('valid/carried-with-receipts.receipts.jsonl'), 'utf8'));
+  const released = { commitment, rules_hash: rules.hash, client_seed: clientSeed, public_key: seal.publicKey, serial: seal.serial, seal_signature: seal.signature, server_seed: null };
+  const check = (changes) => verify(sampleBytes(file), recordsIn(JSON.stringify({ ...released, ...changes })));
+  assert.equal(check({}).verdict, 'verified');
+  assert.equal(check({ gemfall_copies: 1, receipts }).roundsReceipted, receipts.length);
+  assert.equal(check({ serial: seal.serial + 3 }).problem.code, 'otherSeal');
+  assert.throws(() => check({ gemfall_copies: 2 }), { code: 'copiesLaterVersion' });
+  for (const [name, value] of Object.entries({ client_seed: 5, public_key: 'x', serial: null, blind: 'yes', checkpoint: {}, receipts: 'none' })) {
+    assert.throws(() => check({ [name]: value }), { values: { name } });
+  }
+  assert.throws(() => check({ receipts: [receipts[0], {}] }), { code: 'receiptsLine' });
+});
+
 test('a file of receipts is read whole, or not at all', () => {
   const [line] = readFileSync(sample('valid/carried-with-receipts.receipts.jsonl'), 'utf8').split('\n');
-  assert.equal(finish(readingReceipts(`\ufeff${line}\r\n\r\n{"receipt":${line}}`)).length, 2);
+  assert.equal(recordsIn(`\ufeff${line}\r\n\r\n{"receipt":${line}}`).receipts.length, 2);
   const receipt = JSON.parse(line);
   const list = JSON.stringify([{ note: '}"\\', receipt }, { ...receipt, result: receipt.result.toUpperCase() }], null, 2);
-  assert.deepEqual(finish(readingReceipts(list)), [receipt, receipt]);
+  assert.deepEqual(recordsIn(list).receipts, [receipt, receipt]);
   const reply = JSON.stringify({ rounds: [{ receipt }, { receipt }], revealed: false });
-  assert.deepEqual(finish(readingReceipts(reply + reply)), Array(4).fill(receipt));
-  assert.deepEqual(finish(readingReceipts(`{"open":{"nonce":0}}\n${line}`)), [receipt]);
-  assert.throws(() => finish(readingReceipts(JSON.stringify({ rounds: [{ receipt }, {}] }))), { code: 'receiptsLine' });
-  assert.throws(() => finish(readingReceipts(`${line}\n${line.slice(0, -1)}`)), { values: { line: 2 } });
-  assert.throws(() => finish(readingReceipts(`${line}\n${line.replace('"nonce":0', '"nonce":"0"')}`)), { values: { line: 2 } });
-  assert.throws(() => finish(readingReceipts('\n')), { code: 'receiptsEmpty' });
+  assert.deepEqual(recordsIn(reply + reply).receipts, Array(4).fill(receipt));
+  assert.deepEqual(recordsIn(`{"open":{"nonce":0}}\n${line}`).receipts, [receipt]);
+  assert.throws(() => recordsIn(JSON.stringify({ rounds: [{ receipt }, {}] })), { code: 'receiptsLine' });
+  assert.throws(() => recordsIn(`${line}\n${line.slice(0, -1)}`), { values: { line: 2 } });
+  assert.throws(() => recordsIn(`${line}\n${line.replace('"nonce":0', '"nonce":"0"')}`), { values: { line: 2 } });
+  assert.throws(() => recordsIn('\n'), { code: 'receiptsEmpty' });
 });
 
 test('every message has both languages, with the same values', () => {

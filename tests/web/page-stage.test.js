@@ -60,9 +60,12 @@ test('drills break the last bricks, and the hunt finds the prize', async (t) => 
   assert.equal(await page.locator('.bricks .broken').count(), 45);
   assert.equal(await page.textContent('#hunt .won'), `${bonus.pay / 100}×`);
   assert.equal(await meter(page, 'win'), String(win + bonus.win));
+  assert.equal(await page.textContent('#hunt small'), `${bonus.pay / 100}× the drills’ average stake of ${((100 * bonus.win) / bonus.pay).toLocaleString('en')}`);
+  const [total, scenery] = [await page.locator('[data-meter="win"]').boundingBox(), await page.locator('#hunt').boundingBox()];
+  assert.ok(total.x + total.width <= scenery.x, 'the bonus leaves the total in sight');
 });
 
-test('play moves gems, runs on to the last round and stops there', async (t) => {
+test('play moves gems and rests at the end of a round, or with Auto at the end of the last', async (t) => {
   const last = roundsOf(JOURNEY).length - 1;
   const page = await open(t, pageUrl(JOURNEY, '--nonce', last - 3), { reducedMotion: 'no-preference' });
   await page.locator('.board').waitFor();
@@ -72,6 +75,11 @@ test('play moves gems, runs on to the last round and stops there', async (t) => 
   });
   assert.ok(moving >= 16);
   await page.selectOption('#speed', '16');
+  await page.locator('#stage').press(' ');
+  await page.locator('#play:not(.playing)').waitFor();
+  assert.ok(Number(await meter(page, 'round')) < last);
+  assert.match(await page.textContent('#caption'), /round pays/);
+  await page.check('#continuous');
   await page.locator('#stage').press(' ');
   await page.locator('#play:not(.playing)').waitFor();
   assert.deepEqual([await meter(page, 'round'), await page.getAttribute('#step', 'aria-disabled')], [String(last), 'true']);

@@ -6,8 +6,9 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { test } from 'node:test';
 
+import { readLog } from '../../src/web/replay/log.js';
 import { giveCopies, pageUrl, useBrowser, verdictOf } from './browser.js';
-import { SAMPLES, flagsOf, gemfall, inRepository, sample, sampleBytes, scratch } from './support.js';
+import { SAMPLES, flagsOf, gemfall, inRepository, jsonLines, sample, sampleBytes, scratch } from './support.js';
 
 const open = useBrowser();
 const JOURNEY = 'valid/duobao-journey.gfr';
@@ -24,7 +25,7 @@ test('every sample gets its verdict and place', async (t) => {
     await page.click('#verify');
     assert.equal(await verdictOf(page), verdict, file);
     const shown = (await page.textContent('#place-line')).match(/\d+/g) ?? [];
-    assert.deepEqual(shown.map(Number), [place?.nonce, place?.step, place?.cell].filter(Number.isInteger), file);
+    assert.deepEqual(shown.map(Number), [place?.nonce, place?.spin, place?.step, place?.cell].filter(Number.isInteger), file);
   }
 });
 
@@ -32,7 +33,7 @@ test('an embedded log is verified on load, opens at its nonce, and fills no fiel
   const page = await open(t, pageUrl(sample(JOURNEY), '--nonce', 17));
   assert.equal(await verdictOf(page), 'consistent');
   assert.equal(await page.textContent('[data-meter="round"] dd'), '17');
-  assert.equal(await page.locator('#copies :is(input, textarea)').evaluateAll((fields) => fields.map(({ value }) => value).join('')), '');
+  assert.equal(await page.locator('#copies :is(input:not([type=checkbox]), textarea)').evaluateAll((fields) => fields.map(({ value }) => value).join('')), '');
   assert.match(await page.textContent('.unproved'), /give your commitment.*give the rules.*give yours.*only receipts/);
 });
 
@@ -65,6 +66,60 @@ test('a log and its receipts can be dropped together, and bad receipts get no ve
   assert.ok(!(await hasVerdict(page)));
 });
 
+test('what was given for one log does not follow the next', async (t) => {
+  const page = await open(t, pageUrl(sample(RECEIPTED)));
+  await giveCopies(page, { ...flagsOf(RECEIPTED), 'server-seed': readLog(sampleBytes(RECEIPTED)).serverSeed });
+  await page.click('#verify');
+  assert.equal(await verdictOf(page), 'verified');
+  await page.selectOption('#round-filter', 'bonuses');
+  await page.setInputFiles('#log-file', sample(RECEIPTED));
+  assert.equal(await verdictOf(page), 'verified', 'another log of the same session keeps the copies');
+
+  await page.selectOption('#round-filter', 'bonuses');
+  await page.setInputFiles('#log-file', sample('valid/match3.gfr'));
+  assert.equal(await verdictOf(page), 'consistent');
+  assert.match(await page.textContent('#rounds:not([hidden]) #round-range'), /^1–8 of/);
+  await page.click('#source summary');
+  await page.fill('#seeds-client', 'typing here');
+  assert.ok(await hasVerdict(page));
+});
+
+test('a JSON file that is not receipts gets a message, and blocks no verdict', async (t) => {
+  const page = await open(t, pageUrl());
+  await page.setInputFiles('#log-file', scratch('other.json', '{"name": "x"}'));
+  assert.match(await page.innerText('#log-file-problem'), /not a receipt, so the file was not used/);
+  await page.setInputFiles('#log-file', sample(JOURNEY));
+  assert.equal(await verdictOf(page), 'consistent');
+});
+
+test('receipts that come before their log are used for it', async (t) => {
+  const page = await open(t, pageUrl(sample(JOURNEY)));
+  await page.setInputFiles('#log-file', sample(flagsOf(RECEIPTED).receipts));
+  await page.locator('[data-verdict="failed"]').waitFor();
+  await page.setInputFiles('#log-file', sample(RECEIPTED));
+  assert.equal(await verdictOf(page), 'consistent');
+  assert.match(await page.textContent('.proved'), /Your receipts match/);
+});
+
+test('a built-in game is chosen by name or known by its hash, and played at the stake given', async (t) => {
+  const page = await open(t, pageUrl());
+  const games = jsonLines(gemfall(['games', '--json']));
+  await page.click('#source summary');
+  assert.deepEqual(await page.locator('#seeds-game option').evaluateAll((all) => all.map(({ value }) => value)), [...games.map((game) => game.rules_hash), '']);
+  await page.selectOption('#seeds-game', '');
+  await page.fill('#seeds-rules', `rules hash: 0x${games.find(({ name }) => name === 'duobao').rules_hash}`);
+  assert.match(await page.textContent('#seeds-hash'), /^duobao \(built in\)/);
+  assert.match(await page.textContent('#seeds-hint'), /bricks decided the level/);
+  const { nonce, pay } = jsonLines(gemfall(['resolve', 'duobao', '--server-seed', SEED, '--client-seed', 'a', '--level', 2, '--rounds', 40, '--json'])).find((round) => round.pay > 0);
+  for (const [id, text] of Object.entries({ server: SEED, client: 'a', nonce: String(nonce), stake: '１,０００' })) await page.fill(`#seeds-${id}`, text);
+  await page.selectOption('#seeds-level', '2');
+  await page.click('#resolve');
+  await page.selectOption('#speed', '16');
+  await page.getByText(`and wins ${(10 * pay).toLocaleString('en')}.`).waitFor();
+  await page.selectOption('#seeds-game', { label: 'swap' });
+  assert.match(await page.textContent('#seeds-hint'), /first legal swap/);
+});
+
 test('a failure is explained in both languages, and shown on the board', async (t) => {
   const page = await open(t, pageUrl(sample('invalid/unused-standby-gem.gfr')), { locale: 'zh-CN' });
   assert.equal(await verdictOf(page), 'failed');
@@ -80,6 +135,7 @@ test('pasted rules and seeds give the worked round of the specification', async 
   const page = await open(t, pageUrl());
   const rules = inRepository('tests/rules/duobao.toml');
   await page.click('#source summary');
+  await page.selectOption('#seeds-game', '');
   const typed = { rules: readFileSync(rules, 'utf8'), server: SEED, client: 'lucky', nonce: '1' };
   for (const [id, text] of Object.entries(typed)) await page.fill(`#seeds-${id}`, text);
   await page.click('#resolve');

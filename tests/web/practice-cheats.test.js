@@ -1,7 +1,6 @@
 // End to end: the page against an operator that lies, and signs its lies.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { toHex } from '../../src/web/replay/bytes.js';
@@ -10,7 +9,7 @@ import { Seeds, commitmentOf } from '../../src/web/verify/seeds.js';
 import { useBrowser, verdictOf } from './browser.js';
 import { RULES, STINGY, seedOf, serveCheating } from './cheating-server.js';
 import { packRound } from './forge.js';
-import { playRounds, pointsOf, press, reload, saved } from './service.js';
+import { playRounds, pointsOf, press, reload, savedCopies } from './service.js';
 
 const open = useBrowser();
 const OTHER_SEED = seedOf('other');
@@ -18,7 +17,7 @@ const onRound = (nonce, change) => (value) => (value.nonce === nonce ? { ...valu
 
 function recordOf(serverSeed, clientSeed, nonce) {
   const [level] = RULES.levels;
-  const { round } = resolveRound(RULES, level, nonce, new Seeds(serverSeed, clientSeed).rows(level, nonce));
+  const { round } = resolveRound(RULES, level, nonce, new Seeds(serverSeed, clientSeed).dealers(level, nonce));
   return { nonce, stake: 100, packed: packRound(RULES, { round, prize: null }) };
 }
 
@@ -28,17 +27,18 @@ function replayedWith(log, { serverSeed = log.serverSeed, clientSeed = log.clien
   return { ...log, serverSeed, clientSeed, records, commitment: commitmentOf(RULES.hash, serverSeed) };
 }
 
-async function begin(t, cheat) {
+async function begin(t, cheat, blind = false) {
   const page = await open(t, await serveCheating(cheat));
+  await page.setChecked('#blind', blind);
   await press(page, 'begin');
-  if (await page.isVisible('#own-seed')) await page.fill('#own-seed', 'mine');
+  if (!blind && await page.isVisible('#own-seed')) await page.fill('#own-seed', 'mine');
   return page;
 }
 
 test('the same operator, honest, is verified', async (t) => {
   const page = await begin(t, {});
   await playRounds(page, 3);
-  await press(page, 'rotate');
+  await press(page, 'begin');
   assert.equal(await verdictOf(page), 'verified');
   assert.equal(await page.textContent('#kept-commitment'), commitmentOf(RULES.hash, seedOf(2)));
 });
@@ -48,6 +48,7 @@ for (const [name, cheat, reason] of [
   ['a session under stingier rules', { offer: (offer) => ({ ...offer, rules_hash: STINGY.hash }) }, /other rules/],
   ['a commitment that is not the sealed one', { offer: (offer) => ({ ...offer, commitment: OTHER_SEED }) }, /seal is not valid/],
   ['an unpublished key', { publishedKey: () => OTHER_SEED }, /does not publish/],
+  ['an unsigned next commitment', { offer: (offer) => ({ ...offer, next_commitment: OTHER_SEED }) }, /not signed/],
   ['a client seed of the server’s', { offer: (offer) => ({ ...offer, client_seed: 'theirs' }) }, /client seed already/],
 ]) {
   test(`refused before any seed is made: ${name}`, async (t) => {
@@ -75,7 +76,7 @@ for (const [name, cheat, reason] of [
     assert.match(await page.textContent('#verdict-reason'), reason);
     assert.equal(await page.isVisible('#bet'), false);
     assert.equal(await pointsOf(page), 10_000);
-    assert.equal(JSON.parse(readFileSync(await saved(page, 'save-copies'))).disputed_reply.rounds.length, 1);
+    assert.equal((await savedCopies(page)).disputed_reply.rounds.length, 1);
   });
 }
 
@@ -103,10 +104,42 @@ for (const [name, cheat, reason, place] of [
   });
 }
 
+test('a blind session is refused if it is sealed as an ordinary one, and fails if its links are ignored', async (t) => {
+  const ordinary = await begin(t, { blind: () => false, offer: (offer) => ({ ...offer, blind: true }) }, true);
+  assert.match(await ordinary.textContent('#practice-problem'), /seal is not valid/);
+  for (const [cheat, verdict] of [[{}, 'verified'], [{ dealingLink: (_, clientSeed) => clientSeed }, 'failed']]) {
+    const page = await begin(t, cheat, true);
+    await playRounds(page, 2);
+    await press(page, 'reveal');
+    assert.equal(await verdictOf(page), verdict);
+  }
+});
+
+/** Honest until the second session is sealed, which makes three leaves. */
+const afterFirstSession = (change) => (value, leaves = value) => (leaves.length > 2 ? change(value) : value);
+
+for (const [name, cheat, reason] of [
+  ['a rewritten history', { leaves: afterFirstSession((leaves) => ['other', ...leaves]) }, /does not start with the 2 that it signed/],
+  ['a history that shrank', { leaves: afterFirstSession((leaves) => leaves.slice(2)) }, /had 2 entries, and now has 1/],
+  ['a session left out', { leaves: afterFirstSession((leaves) => leaves.slice(0, 2)) }, /not shown to hold this session’s seal/],
+  ['another ledger', { origin: afterFirstSession((origin) => `${origin}0`) }, /another ledger/],
+]) {
+  test(`the kept checkpoint exposes ${name}`, async (t) => {
+    const page = await begin(t, cheat);
+    await press(page, 'reveal');
+    assert.match(await page.textContent('#public-log'), /2 entries holds this session, and extends/);
+    await reload(page);
+    await press(page, 'go-on');
+    await reload(page);
+    assert.match(await page.innerText('#public-log-fault'), reason);
+    assert.match((await savedCopies(page)).earlier_checkpoint, /\n2\n/);
+  });
+}
+
 test('refused at the rotation: nothing carried', async (t) => {
   const page = await begin(t, { offer: (offer) => ({ ...offer, carried: null }) });
   await playRounds(page, 1);
-  await press(page, 'rotate');
+  await press(page, 'begin');
   assert.match(await page.textContent('#practice-problem'), /does not carry/);
   assert.equal(await page.textContent('#practice-title'), 'Session 1');
   assert.equal(await page.isVisible('#bet'), false);

@@ -1,18 +1,18 @@
 // End to end: refusals, lost replies, failing storage and a second tab, against the real service.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { useBrowser, verdictOf } from './browser.js';
-import { playRounds, pointsOf, press, reload, saved, serve, settled, testRules } from './service.js';
+import { playRounds, pointsOf, press, reload, saved, savedCopies, serve, settled, stopStage, testRules } from './service.js';
 import { gemfall, jsonLines } from './support.js';
 
 const open = useBrowser();
 
-async function begin(t, flags = [], options = {}) {
+async function begin(t, flags = [], { blind = true, ...options } = {}) {
   const service = await serve(testRules('even'), '--practice', ...flags);
   const page = await open(t, service.url, { refusals: true, ...options });
+  await page.setChecked('#blind', blind);
   await press(page, 'begin');
   return { page, ...service };
 }
@@ -29,7 +29,7 @@ async function assertNothingLost(page, count) {
   assert.equal(await verdictOf(page), 'verified');
   const rounds = jsonLines(gemfall(['replay', await saved(page, 'save-log'), '--json']));
   assert.equal(rounds.length, count);
-  assert.equal(jsonLines(readFileSync(await saved(page, 'save-receipts'), 'utf8')).length, count);
+  assert.equal((await savedCopies(page)).receipts.length, count);
   assert.equal(await pointsOf(page), rounds.reduce((points, { stake, win }) => points + win - stake, 10_000));
 }
 
@@ -38,6 +38,7 @@ async function reloadDuring(page, route, button) {
   let played;
   const reached = new Promise((resolve) => (played = resolve));
   await loseReply(page, route, played);
+  await stopStage(page);
   await page.click(button);
   await reached;
   await reload(page);
@@ -54,7 +55,7 @@ test('a reload in the middle of a rotation or a reveal completes it', async (t) 
   const { page } = await begin(t);
   await playRounds(page, 1);
   const promised = await page.textContent('#kept-next');
-  await reloadDuring(page, 'rotate', '#rotate');
+  await reloadDuring(page, 'rotate', '#begin');
   assert.equal(await verdictOf(page), 'verified');
   assert.equal(await page.textContent('#kept-commitment'), promised);
   await playRounds(page, 1);
@@ -72,7 +73,7 @@ test('a bet outlasts a 503, a lost connection and a garbled reply, and is sent a
   ]) {
     await loseReply(page, 'rounds', instead);
     await playRounds(page, 1);
-    assert.match(await page.textContent('#bet-problem'), reason);
+    assert.match(await page.textContent('#practice-problem'), reason);
     assert.equal(await page.isEditable('#own-seed'), false);
     await page.fill('#bet-stake', '500');
   }
@@ -87,13 +88,13 @@ test('a 429 after a lost reply does not drop the round that was played', async (
   await playRounds(page, 1);
   await page.route('**/rounds', (route) => route.fulfill({ status: 429, headers: { 'retry-after': '3' }, json: { code: 'too_fast' } }), { times: 1 });
   await playRounds(page, 1);
-  assert.match(await page.textContent('#bet-problem'), /Wait 3 seconds.*bet is kept/);
+  assert.match(await page.textContent('#practice-problem'), /Wait 3 seconds.*bet is kept/);
   await reload(page);
   await assertNothingLost(page, 1);
 });
 
 test('a bet that is refused for good is dropped, so that the session can still end', async (t) => {
-  const { page } = await begin(t);
+  const { page } = await begin(t, [], { blind: false });
   await playRounds(page, 1);
   await page.route('**/rounds', (route) => route.fulfill({ status: 409, json: { code: 'bad_stake', detail: '<b>no</b>' } }), { times: 1 });
   await playRounds(page, 1);
@@ -120,7 +121,7 @@ test('the round limit reveals the session, and play can go on in the next', asyn
   await playRounds(page, 2);
   assert.match(await page.textContent('#practice-status'), /limit of rounds/);
   await assertNothingLost(page, 2);
-  await press(page, 'rotate');
+  await press(page, 'begin');
   await playRounds(page, 1);
   assert.match(await page.textContent('#practice-status'), /^1 receipt /);
 });
@@ -142,13 +143,13 @@ test('after close-all, the session verifies and play goes on under the replaced 
   await assertNothingLost(page, 1);
   const [promised, clientSeed] = [await page.textContent('#kept-next'), await page.inputValue('#own-seed')];
   assert.equal(await page.isVisible('#unpromised'), false);
-  await press(page, 'rotate');
+  await press(page, 'begin');
   await reload(page);
   assert.match(await page.innerText('#unpromised'), /not the one that you were promised/);
   assert.notEqual(await page.textContent('#kept-commitment'), promised);
   assert.notEqual(await page.inputValue('#own-seed'), clientSeed);
   await playRounds(page, 1);
-  await press(page, 'rotate');
+  await press(page, 'begin');
   assert.equal(await verdictOf(page), 'verified');
   assert.equal(await page.isVisible('#unpromised'), false);
 });
@@ -159,7 +160,7 @@ test('with the API down, the receipts can still be saved, and play resumes later
   await page.route('**/v1/**', (route) => route.abort());
   await reload(page);
   assert.match(await page.textContent('#practice-problem'), /did not answer/);
-  assert.equal(jsonLines(readFileSync(await saved(page, 'save-receipts'), 'utf8')).length, 2);
+  assert.equal((await savedCopies(page)).receipts.length, 2);
   await page.unrouteAll();
   await press(page, 'retry');
   await assertNothingLost(page, 2);
@@ -207,17 +208,70 @@ test('a damaged stored session is reported, and a new one can start', async (t) 
   await assertNothingLost(page, 1);
 });
 
-test('a tab that has fallen behind catches up before it plays', async (t) => {
-  const { page, url } = await begin(t);
+async function secondTab(page, url) {
   const other = await page.context().newPage();
   await other.goto(url);
   await settled(other);
+  return other;
+}
+
+test('a tab follows the rounds that another plays', async (t) => {
+  const { page, url } = await begin(t);
+  const other = await secondTab(page, url);
   await playRounds(other, 2);
-  const revision = await other.evaluate(() => localStorage['gemfall/1/revision']);
-  await other.close();
-  await page.waitForFunction((expected) => localStorage['gemfall/1/revision'] === expected, revision);
-  await playRounds(page, 1);
-  assert.match(await page.textContent('#practice-problem'), /Another tab/);
+  await page.getByText('2 receipts checked').waitFor();
+  assert.equal(await pointsOf(page), await pointsOf(other));
   await playRounds(page, 1);
   await assertNothingLost(page, 3);
+});
+
+test('a click on what another tab has since changed is not acted on', async (t) => {
+  const prepare = (page) => page.addInitScript(() => addEventListener('storage', (event) => event.stopImmediatePropagation()));
+  const { page, url } = await begin(t, [], { prepare });
+  await playRounds(await secondTab(page, url), 1);
+  await page.waitForFunction(() => Object.values(localStorage).some((text) => text.includes('"rounds":[[') && text.includes('"pending":null')));
+  await playRounds(page, 1);
+  assert.match(await page.textContent('#practice-problem'), /Another tab/);
+  await assertNothingLost(page, 1);
+});
+
+test('merely opening a second tab on a finished session drops no click', async (t) => {
+  const { page, url } = await begin(t);
+  await playRounds(page, 1);
+  await press(page, 'reveal');
+  assert.equal(await verdictOf(await secondTab(page, url)), 'verified');
+  assert.equal(await verdictOf(page), 'verified');
+  await press(page, 'go-on');
+  assert.deepEqual([await page.textContent('#practice-problem'), await page.textContent('#practice-title')], ['', 'Session 2']);
+});
+
+test('a server that hangs is said to be slow, long before the request times out', async (t) => {
+  const { page } = await begin(t);
+  const held = new Promise((resolve) => page.route('**/rounds', resolve, { times: 1 }));
+  await page.click('#bet-play');
+  assert.match(await page.textContent('#stage #practice-waiting:not(:empty)', { timeout: 20_000 }), /Waiting for the server/);
+  await (await held).continue();
+  await settled(page);
+  assert.equal(await page.isVisible('#practice-waiting'), false);
+});
+
+test('a refused blind bet is kept unchanged, and the reveal shows what it would have won', async (t) => {
+  const { page } = await begin(t);
+  await playRounds(page, 1);
+  const sent = [];
+  await page.route('**/rounds', (route) => sent.push(route.request().postDataJSON()) && route.fulfill({ status: 409, json: { code: 'bad_stake', detail: 'no' } }));
+  for (const stake of ['300', '500']) {
+    await page.fill('#bet-stake', stake);
+    await playRounds(page, 1);
+  }
+  assert.deepEqual([sent[1], sent[0].stake], [sent[0], 300]);
+  assert.match(await page.textContent('#practice-problem'), /reveal to see what it would have paid/);
+  await assertNothingLost(page, 1);
+
+  const { server_seed: seed, unplayed_bet: bet } = await savedCopies(page);
+  assert.deepEqual(bet, { nonce: 1, stake: 300, level: 1, client_seed: sent[0].link });
+  const { pay } = JSON.parse(gemfall(['resolve', testRules('even'), '--server-seed', seed, '--client-seed', sent[0].link, '--nonce', 1, '--json']));
+  assert.match(await page.textContent('#findings .note'), new RegExp(`bet of 300 on round 1 was not played.* won ${(3 * pay).toLocaleString('en')}\\.`));
+  await page.click('#findings .note button');
+  assert.match(await page.textContent('#stage-note'), /never played/);
 });

@@ -1,26 +1,26 @@
 // End to end: play for points against the real service.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
 import { pageUrl, useBrowser, verdictOf } from './browser.js';
-import { playRounds, pointsOf, press, reload, saved, serve, settled, shortJourney, testRules } from './service.js';
+import { playRounds, pointsOf, press, reload, saved, savedCopies, serve, settled, shortJourney, stopStage, testRules } from './service.js';
 import { gemfall, jsonLines, sample, scratch } from './support.js';
 
 const open = useBrowser();
 const roundsIn = (log) => jsonLines(gemfall(['replay', log, '--json']));
-const netOf = (rounds) => rounds.reduce((sum, { stake, win, bonus }) => sum + win + (bonus?.win ?? 0) - stake, 0);
+const netOf = (rounds) => rounds.reduce((sum, { cost, win, bonus }) => sum + win + (bonus?.win ?? 0) - cost, 0);
 
-async function begin(t, rules, options) {
+async function begin(t, rules, { blind = true, ...options } = {}) {
   const { url } = await serve(rules, '--practice');
   const page = await open(t, url, options);
+  await page.setChecked('#blind', blind);
   await press(page, 'begin');
   return page;
 }
 
 test('the whole loop is verified, by the page and by the command on the saved files', async (t) => {
-  const page = await begin(t, testRules('even'));
+  const page = await begin(t, testRules('even'), { blind: false });
   const commitment = await page.textContent('#kept-commitment');
   await page.fill('#own-seed', ' <b>玉</b> ');
   await reload(page);
@@ -37,11 +37,13 @@ test('the whole loop is verified, by the page and by the command on the saved fi
   await press(page, 'reveal');
   assert.equal(await verdictOf(page), 'verified');
 
-  const [log, receipts] = [await saved(page, 'save-log'), await saved(page, 'save-receipts')];
-  const copies = JSON.parse(readFileSync(await saved(page, 'save-copies')));
-  assert.equal(copies.commitment, commitment);
-  assert.match(gemfall(['verify', log, '--commitment', commitment, '--rules', copies.rules_hash,
-    '--client-seed', ' <b>玉</b> ', '--receipts', receipts, '--public-key', copies.public_key]), /: verified/);
+  const [log, copies] = [await saved(page, 'save-log'), await saved(page, 'save-copies')];
+  assert.equal((await savedCopies(page)).commitment, commitment);
+  assert.match(gemfall(['verify', log, '--copies', copies]), /: verified/);
+  const offline = await open(t, pageUrl());
+  await offline.setInputFiles('#log-file', [log, copies]);
+  assert.equal(await verdictOf(offline), 'verified');
+  assert.match(await offline.textContent('.proved'), /key that you gave.*seal and close.*receipts match/);
   const rounds = roundsIn(log);
   assert.deepEqual(rounds.map(({ stake, level }) => [stake, level]), [[100, 1], [100, 1], [250, 3], [250, 3]]);
   assert.equal(await pointsOf(page), 10_000 + netOf(rounds));
@@ -65,13 +67,13 @@ test('no seed exists before the commitment, and each commitment gets a new one',
   await press(page, 'begin');
   assert.equal(drawsBefore, 0);
   const seeds = [await page.inputValue('#own-seed')];
-  await press(page, 'rotate');
+  await press(page, 'begin');
   seeds.push(await page.inputValue('#own-seed'));
   await press(page, 'reveal');
   assert.equal(await verdictOf(page), 'consistent');
   await press(page, 'begin');
   seeds.push(await page.inputValue('#own-seed'));
-  assert.equal(new Set(seeds.filter((seed) => /^[0-9a-f]{32}$/.test(seed))).size, 3);
+  assert.equal(new Set(seeds.filter((seed) => /^[0-9a-f]{64}$/.test(seed))).size, 3);
 });
 
 test('a rotation keeps its promise, the bricks and the points, and earlier sessions stay at hand', async (t) => {
@@ -85,9 +87,10 @@ test('a rotation keeps its promise, the bricks and the points, and earlier sessi
     [reply] = await Promise.all([page.waitForResponse('**/rounds'), playRounds(page, 1)]);
     rounds = [...rounds, ...(await reply.json()).rounds];
   }
-  await press(page, 'rotate');
+  await press(page, 'begin');
   assert.equal(await verdictOf(page), 'verified');
   assert.equal(await page.textContent('#verdict-subject'), 'Session 1');
+  assert.equal((await savedCopies(page)).receipts.length, rounds.length, 'Save gives the session that the verdict is on');
   assert.equal(await page.textContent('#kept-commitment'), promised);
   assert.equal(await pointsOf(page), 10_000 + netOf(rounds));
   const { progress } = rounds.at(-1);
@@ -107,8 +110,72 @@ test('a rotation keeps its promise, the bricks and the points, and earlier sessi
   assert.equal(await page.textContent('#practice-title'), 'Session 2');
 });
 
-test('a bad stake or seed is explained, and nothing is sent', async (t) => {
+test('the gold button keeps the bricks, after a reveal and across a change of game', async (t) => {
+  const page = await open(t, (await serve(testRules('duobao'), testRules('even'), '--practice', '--practice-rate', '1000')).url);
+  const startGame = async (index, button = 'begin') => {
+    await page.selectOption('#game', { index });
+    await press(page, button);
+  };
+  await press(page, 'begin');
+  while (!(await page.isVisible('#begin-afresh'))) await playRounds(page, 1);
+  const [bricks] = (await page.textContent('#begin')).match(/\d+/);
+  await press(page, 'reveal');
+  await press(page, 'go-on');
+  assert.match(await page.textContent('#bricks-carried'), new RegExp(`^${bricks} broken`));
+
+  await page.click('#change-game');
+  assert.equal(await page.evaluate(() => document.activeElement.id), 'game');
+  await startGame(1);
+  assert.equal(await page.textContent('#game-name'), 'even');
+  await reload(page);
+  await startGame(0);
+  assert.match(await page.textContent('#bricks-carried'), new RegExp(`^${bricks} broken`));
+  await startGame(0, 'begin-afresh');
+  assert.equal(await page.isVisible('#bricks-carried'), false);
+});
+
+test('a double click or a held key places one bet, and Play skips a round that is still falling', async (t) => {
   const page = await begin(t, testRules('even'));
+  await page.selectOption('#speed', '0.5', { force: true });
+  await page.hover('#bet-play');
+  for (const clickCount of [1, 2]) {
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+    await settled(page);
+    await stopStage(page);
+  }
+  for (let repeats = 0; repeats < 3; repeats++) {
+    await page.keyboard.down('Enter');
+    await settled(page);
+    await stopStage(page);
+  }
+  assert.match(await page.textContent('#practice-status'), /^2 receipts/);
+  const labels = await page.evaluate(async () => {
+    const button = document.getElementById('bet-play');
+    button.click();
+    while (document.getElementById('practice').ariaBusy === 'true') await new Promise((resolve) => setTimeout(resolve));
+    const whileFalling = button.textContent;
+    button.click();
+    return [whileFalling, button.textContent];
+  });
+  assert.deepEqual(labels, ['Skip', 'Play']);
+  assert.match(await page.textContent('#practice-status'), /^3 receipts/);
+});
+
+test('the language, the speed, the stake and the feed outlast a reload', async (t) => {
+  const page = await begin(t, testRules('even'));
+  await playRounds(page, 1);
+  await page.waitForSelector('#feed button');
+  await page.fill('#bet-stake', '1,200');
+  await page.selectOption('#speed', '4');
+  await page.click('#language');
+  await reload(page);
+  assert.deepEqual([await page.inputValue('#bet-stake'), await page.inputValue('#speed'), await page.getAttribute('html', 'lang')], ['1,200', '4', 'zh-Hans']);
+  await page.waitForSelector('#feed button');
+});
+
+test('a bad stake or seed is explained, and nothing is sent', async (t) => {
+  const page = await begin(t, testRules('even'), { blind: false });
   const sent = [];
   page.on('request', (request) => request.method() === 'POST' && sent.push(request.url()));
   for (const [stake, reason] of [['15', /multiples of 10/], ['0', /whole number/], ['', /Fill this in/], ['10010', /10,000 points/]]) {
@@ -184,6 +251,7 @@ test('it plays by keyboard alone, in Chinese, on a narrow phone', async (t) => {
   await activate('begin', 'Enter');
   assert.equal(await focused(), 'bet-play');
   await activate('bet-play', 'Space');
+  await stopStage(page);
   await activate('bet-play', 'Enter');
   assert.match(await page.textContent('#practice-status'), /2 张回执/);
   assert.equal(await page.evaluate(() => document.getAnimations().length), 0);

@@ -66,7 +66,7 @@ async function loggedSwaps(page) {
 
 test('a round is played by click, drag and keyboard, across a reload, with no standby gem in sight', async (t) => {
   const { page } = await begin(t);
-  assert.equal(await page.textContent('#card-points'), '9,900 points');
+  assert.equal(await page.innerText('#points'), '9,900');
   assert.match(await page.innerText('#skill-note'), /no proved upper bound/);
   const made = [];
   for (const way of ['click', 'drag', 'keyboard', 'click', 'keyboard']) {
@@ -75,9 +75,19 @@ test('a round is played by click, drag and keyboard, across a reload, with no st
     assert.equal(await movesLeft(page), 5 - made.length);
     assert.deepEqual([await page.locator('.gem').count(), await page.locator('.standby, .count').count()], [64, 0]);
     made.push(await move(page, way));
+    assert.ok(await page.evaluate(() => document.getElementById('board').contains(document.activeElement)));
   }
   assert.deepEqual([await page.isVisible('#moves'), await page.isVisible('#bet')], [false, true]);
+  // The focus stays on the board, so this places no bet.
+  assert.equal(await page.evaluate(() => document.activeElement.id), 'board');
+  await page.keyboard.press('Enter');
   assert.deepEqual(await loggedSwaps(page), made);
+});
+
+test('a hint counts rows and columns from 1, at the top left', async (t) => {
+  const { page } = await begin(t);
+  const [low] = await hint(page);
+  assert.match(await page.textContent('#move-remark'), new RegExp(`row ${8 - Math.floor(low / 8)} from the top, column ${(low % 8) + 1},`));
 });
 
 test('an illegal swap is refused without a request', async (t) => {
@@ -103,7 +113,7 @@ test('a move whose reply is lost is made once, by a retry or a reload', async (t
   for (const recover of [() => press(page, 'move-help'), () => reload(page), null, null, () => reload(page)]) {
     if (recover) await page.route('**/moves', (route) => route.fetch().then(() => route.abort()), { times: 1 });
     made.push(await move(page));
-    if (recover) assert.match(await page.textContent('#move-problem'), /cannot make it twice/);
+    if (recover) assert.match(await page.textContent('#practice-problem'), /cannot make it twice/);
     await recover?.();
   }
   assert.deepEqual(await loggedSwaps(page), made);
@@ -128,7 +138,7 @@ for (const [name, end] of [
 
 test('new seeds finish an open round, and play goes on', async (t) => {
   const { page } = await begin(t);
-  await press(page, 'rotate');
+  await press(page, 'begin');
   assert.equal(await verdictOf(page), 'verified');
   assert.deepEqual([await page.textContent('#practice-title'), await page.isVisible('#bet')], ['Session 2', true]);
 });

@@ -7,13 +7,13 @@ import { verify } from '../../src/web/verify/verify.js';
 import { SAMPLES, copiesFrom, flagsOf, gemfall, jsonLines, outcome, sample, sampleBytes } from './support.js';
 
 for (const { file, flags, verdict, place } of SAMPLES) {
-  test(`${file} is ${verdict}`, () => {
+  test(`${file} is ${verdict ?? 'from a later version'}`, () => {
     assert.deepEqual(outcome(verify(sampleBytes(file), copiesFrom(flags))), { verdict, place });
   });
 }
 
 test('every valid sample replays as the binary replays it', () => {
-  for (const { file } of SAMPLES.filter(({ verdict }) => verdict !== 'failed')) {
+  for (const { file } of SAMPLES.filter(({ verdict }) => verdict && verdict !== 'failed')) {
     const rounds = [...replayLog(readLog(sampleBytes(file)))].map(({ played }) => played);
     assert.deepEqual(rounds, jsonLines(gemfall(['replay', sample(file), '--json'])), file);
   }

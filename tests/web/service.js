@@ -41,8 +41,15 @@ export async function press(page, id) {
   await settled(page);
 }
 
+/** Until the stage stops, Play only skips to the end of the round, and the points leave out its win. */
+export const stopStage = (page) => page.evaluate(() => document.querySelector('#play.playing')?.click());
+
 export async function playRounds(page, count) {
-  for (let i = 0; i < count; i++) await press(page, 'bet-play');
+  for (let i = 0; i < count; i++) {
+    await settled(page);
+    await stopStage(page);
+    await press(page, 'bet-play');
+  }
 }
 
 export async function reload(page) {
@@ -52,7 +59,7 @@ export async function reload(page) {
 
 /** The balance, once the stage has caught up with it. */
 export async function pointsOf(page) {
-  if (await page.locator('#play.playing').count()) await page.evaluate(() => document.querySelector('#play.playing')?.click());
+  await stopStage(page);
   return Number((await page.textContent('#points')).replaceAll(',', ''));
 }
 
@@ -63,3 +70,5 @@ export async function saved(page, id) {
   await download.saveAs(path);
   return path;
 }
+
+export const savedCopies = async (page) => JSON.parse(readFileSync(await saved(page, 'save-copies'), 'utf8'));

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-import { readingReceipts } from '../../src/web/verify/receipts.js';
+import { readingRecords } from '../../src/web/verify/records.js';
 import { finish } from '../../src/web/verify/verify.js';
 
 export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -38,6 +38,8 @@ export function gemfall(args, exitCodes = [0]) {
   return run.stdout;
 }
 
+export const recordsIn = (text) => finish(readingRecords(text));
+
 /** The player's copies that an entry of the samples' index gives. */
 export function copiesFrom(flags) {
   return {
@@ -46,7 +48,8 @@ export function copiesFrom(flags) {
     clientSeed: flags['client-seed'],
     serverSeed: flags['server-seed'],
     publicKeys: flags['public-key'] && [flags['public-key']],
-    receipts: flags.receipts && finish(readingReceipts(readFileSync(sample(flags.receipts), 'utf8'))),
+    blind: Boolean(flags.blind),
+    ...(flags.receipts && recordsIn(readFileSync(sample(flags.receipts), 'utf8'))),
   };
 }
 

@@ -1,45 +1,72 @@
-// The points, the stake, the level and the client seed: what the player decides before a round.
+// The stake, the level or bet mode, and the client seed: what the player decides before a round.
 
-import { levelAt } from '../replay/journey.js';
+import { costOf, levelAt } from '../replay/journey.js';
 import { MAX_STAKE } from '../replay/log.js';
-import { Problem } from '../replay/problem.js';
-import { typedClientSeed, typedNumber } from '../verify/typed.js';
+import { Problem, asProblem } from '../replay/problem.js';
+import { typedClientSeed, typedStake } from '../verify/typed.js';
 import { byId, field, fill, html } from './dom.js';
-import { showFieldProblem, readField, focusFirstProblem } from './fields.js';
-import { withCommas, say } from './language.js';
+import { focusFirstProblem, readField, showFieldProblem } from './fields.js';
 import { gemIcon, gemStyles } from './gem-styles.js';
+import { levelOptions, onLanguage, say, withCommas } from './language.js';
 
 /** @typedef {import('../practice/session.js').Session} Session */
 
-/** @param {string} text @param {Session} session */
-function typedStake(text, { rules, stored }) {
-  const stake = typedNumber(text, rules.stakeStep, MAX_STAKE);
-  if (stake % rules.stakeStep !== 0) throw new Problem('stakeOffStep', { step: rules.stakeStep });
-  if (stake > stored.points) throw new Problem('stakeOverPoints', { points: withCommas(stored.points) });
-  return stake;
+/** The game whose levels are on offer. @type {import('../replay/rules.js').Rules | null} */
+let listed = null;
+
+/** @param {number} chosen */
+function listLevels(chosen) {
+  if (!listed) return;
+  fill(byId('bet-level'), ...levelOptions(listed.levels));
+  field('bet-level').value = String(chosen);
 }
+
+onLanguage(() => listLevels(Number(field('bet-level').value)));
 
 /** The level of the next round. @param {Session} session */
 export const nextLevel = ({ rules, journey }) => levelAt(rules, journey.progress) ?? (Number(field('bet-level').value) || 1);
 
-/** @param {Session} session @returns {{ stake: number, clientSeed: string } | null} null after a complaint */
-export function readBet(session) {
-  const stake = readField('bet-stake', (text) => typedStake(text, session), true);
+/** What the next round costs, or null while the stake cannot be read. @param {Session} session */
+export function nextCost(session) {
+  try {
+    return costOf(session.rules, { level: nextLevel(session), stake: typedStake(field('bet-stake').value, session.rules.stakeStep, MAX_STAKE) });
+  } catch (error) {
+    asProblem(error);
+    return null;
+  }
+}
+
+/** @param {Session} session @param {number} balance @returns {{ stake: number, clientSeed: string } | null} null if a field cannot be used */
+export function readBet(session, balance) {
+  const stake = readField('bet-stake', (text) => {
+    const cost = nextCost(session) ?? 0;
+    if (cost > balance) throw new Problem('costOverPoints', { cost: withCommas(cost), points: withCommas(balance) });
+    return typedStake(text, session.rules.stakeStep, MAX_STAKE);
+  }, true);
   const clientSeed = session.seedIsFree ? readField('own-seed', typedClientSeed, true) : session.stored.clientSeed;
   if (focusFirstProblem(byId('bet')) || focusFirstProblem(byId('practice')) || !stake || !clientSeed) return null;
   return { stake, clientSeed };
 }
 
-/** Sets the fields for another session. @param {Session} session */
+/** Sets the fields for another session. The stake stays as the player left it. @param {Session} session */
 export function resetBet({ rules, stored, receipts }) {
-  const last = receipts.at(-1);
-  const level = last?.level ?? Math.min(Number(field('bet-level').value) || 1, rules.levels.length);
-  fill(byId('bet-level'), ...rules.levels.map(({ number }) => html('option', {}, String(number))));
-  field('bet-level').value = String(level);
+  // In another game, the same number could be a feature buy.
+  const chosen = receipts.at(-1)?.level ?? (listed?.hash === rules.hash ? Number(field('bet-level').value) : 1);
+  listed = rules;
+  listLevels(chosen);
   byId('bet-level-box').hidden = rules.bricks > 0 || rules.levels.length === 1;
-  Object.assign(field('bet-stake'), { min: rules.stakeStep, step: rules.stakeStep }, last && { value: last.stake });
   field('own-seed').value = stored.clientSeed;
   for (const id of ['bet-stake', 'own-seed']) showFieldProblem(id, null);
+}
+
+/** Makes a double click, or a key that is held down, count as one press of a button. @param {HTMLElement} container */
+export function ignoreRepeats(container) {
+  container.addEventListener('click', (event) => {
+    if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, true);
+  container.addEventListener('keydown', (event) => event.repeat && event.key === 'Enter' && event.preventDefault());
 }
 
 /** Stands in for the board until the first round. @param {Session} session */

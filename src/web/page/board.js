@@ -1,6 +1,7 @@
 // Draws a board and its standby queues. Each gem keeps one node, and glides to wherever a frame puts it.
 
-import { gemAt } from '../replay/frames.js';
+import { gemAt, multiplierGemIds } from '../replay/frames.js';
+import { paylinesOf } from './captions.js';
 import { fill, svg } from './dom.js';
 import { say, times } from './language.js';
 import { gemName, gemPicture, gemStyles } from './gem-styles.js';
@@ -24,6 +25,7 @@ export class Board {
   /** @type {Map<number, { node: SVGGElement, position: Position }>} */
   #gems = new Map();
   #lights = svg('g');
+  #cellValues = svg('g', { class: 'labels' });
   #pieces = svg('g');
   #labels = svg('g', { class: 'labels' });
   #leaving = svg('g');
@@ -31,30 +33,34 @@ export class Board {
 
   /**
    * @param {import('../replay/rules.js').Level} level
-   * @param {number[][]} matrix
+   * @param {import('../replay/score.js').Spin} spin
    * @param {(id: number) => void} onChoose
    * @param {boolean} [unfinished] if so, the standby gems are not known
    */
-  constructor(level, matrix, onChoose, unfinished = false) {
+  constructor(level, spin, onChoose, unfinished = false) {
     this.unfinished = unfinished;
     this.level = level;
-    this.matrix = matrix;
+    this.spin = spin;
+    this.matrix = spin.matrix;
+    this.factors = new Map(multiplierGemIds(level, spin).map((id, i) => [id, spin.multiplier_gems?.[i].factor]));
     this.onChoose = onChoose;
     this.styles = gemStyles(level);
-    this.standbyRows = Math.min(level.rows, level.rows > 8 ? 4 : 3);
-    this.trayTop = -TRAY_GAP - this.standbyRows * STANDBY_PITCH;
+    // On a phone the board needs the height: most of each queue is only counted, and hidden queues get no room.
+    const onPhone = matchMedia('(max-width: 600px)').matches;
+    this.standbyRows = onPhone ? Number(!unfinished) : Math.min(level.rows, level.rows > 8 ? 4 : 3);
+    this.trayTop = this.standbyRows > 0 ? -TRAY_GAP - this.standbyRows * STANDBY_PITCH : 0;
     /** Text keeps about the same size on screen, however many cells there are. */
     this.textSize = 12 + 3.4 * Math.max(level.columns, level.rows);
 
     const [width, height] = [level.columns * CELL, level.rows * CELL];
-    const top = this.trayTop - this.textSize - RIM;
+    const top = this.trayTop - (this.standbyRows > 0 ? this.textSize : 4) - RIM;
     const tiles = Array.from({ length: level.columns * level.rows }, (_, cell) => this.tile('tile', cell));
     const queueTracks = Array.from({ length: level.columns }, (_, column) =>
       box('queue-track', column * CELL + 16, this.trayTop - 6, CELL - 32, -this.trayTop, 16));
     const viewBox = [-RIM - 4, top, width + 2 * RIM + 8, height + RIM + 4 - top].join(' ');
     this.element = svg('svg', { class: unfinished ? 'board unfinished' : 'board', viewBox, role: 'img' },
       ...queueTracks, box('rim', -RIM, -RIM, width + 2 * RIM, height + 2 * RIM, 22), ...tiles,
-      this.#lights, this.#pieces, this.#leaving, this.#labels);
+      this.#lights, this.#pieces, this.#leaving, this.#cellValues, this.#labels);
   }
 
   /** @param {number} cell @returns {Position} */
@@ -76,8 +82,10 @@ export class Board {
 
   /** @param {number} id */
   #newGem(id) {
+    const factor = this.factors.get(id);
     const node = svg('g', { class: 'gem', 'data-id': id },
-      box('ring', -48, -48, 96, 96, 14), gemPicture(this.styles[gemAt(this.matrix, id) - 1]));
+      box('ring', -48, -48, 96, 96, 14), gemPicture(this.styles[gemAt(this.matrix, id) - 1]),
+      factor !== undefined && svg('text', { class: 'tag factor', y: 13, 'font-size': factor < 100 ? 38 : factor < 1000 ? 30 : 23, 'stroke-width': 8 }, `×${factor}`));
     node.classList.toggle('chosen', id === this.#chosen);
     node.addEventListener('click', () => this.onChoose(id));
     this.#pieces.append(node);
@@ -114,7 +122,7 @@ export class Board {
       node.remove();
       if (duration > 0) this.#animateRemoval(id, position, duration, drillTarget);
     }
-    const lit = new Set(scene.kind === 'match' ? scene.groups.flatMap(({ cells }) => cells) : []);
+    const lit = new Set(scene.groups.flatMap(({ cells }) => cells));
     const litIds = new Set([...lit].map((cell) => board[cell]));
     for (const [id, position] of positions) {
       const known = this.#gems.get(id);
@@ -127,9 +135,11 @@ export class Board {
       else if (duration > 0) this.#move(node, known?.position, position, duration, scene.kind === 'deal');
     }
     this.element.classList.toggle('matching', lit.size > 0);
-    fill(this.#lights, ...[...lit].map((cell) => this.tile('light', cell)));
-    fill(this.#labels, ...this.#queueCounts(nextRow), ...(lit.size > 0 ? scene.groups.map((group) => this.#tag(group)) : []));
-    this.element.setAttribute('aria-label', this.#describe(board));
+    const charged = scene.cellValues.flatMap((value, cell) => (value > 0 ? [{ value, cell }] : []));
+    fill(this.#lights, ...charged.map(({ cell }) => this.tile('charged', cell)), ...[...lit].map((cell) => this.tile('light', cell)));
+    fill(this.#cellValues, ...charged.map(({ value, cell }) => this.#cellValue(value, cell)));
+    fill(this.#labels, ...this.#queueCounts(nextRow), ...this.#paylines(scene), ...this.#tags(scene.groups));
+    this.element.setAttribute('aria-label', this.#describe(scene));
   }
 
   /** @param {SVGGElement} node @param {Position | undefined} from @param {Position} to @param {number} duration @param {boolean} dealing */
@@ -182,22 +192,53 @@ export class Board {
     });
   }
 
-  /** A group's pay, on the cell nearest its middle. @param {import('../replay/score.js').Group} group */
-  #tag({ gem, cells, pay, shape }) {
-    if (this.level.gems[gem - 1].role) return null;
-    const positions = cells.map((cell) => this.#cellPosition(cell));
-    /** @param {Position} position */
-    const spread = (position) => positions.reduce((total, { x, y }) => total + (x - position.x) ** 2 + (y - position.y) ** 2, 0);
-    const { x, y } = positions.reduce((best, position) => (spread(position) < spread(best) ? position : best));
-    const size = this.textSize * 1.3;
-    return svg('text', { class: 'tag', x, y: y + size * (shape ? 0 : 0.35), 'font-size': size, 'stroke-width': size / 4 },
-      times(pay), shape && svg('tspan', { x, dy: '1.15em', 'font-size': size * 0.62 }, say(`shape_${shape}`)));
+  /** @param {number} value @param {number} cell */
+  #cellValue(value, cell) {
+    const { x, y } = this.#cellPosition(cell);
+    return svg('text', { class: 'tag cell-value', 'data-at': cell, x: x + 46, y: y + 44, 'font-size': value < 1000 ? 34 : 26, 'stroke-width': 9 }, `×${value}`);
   }
 
-  /** @param {number[]} board */
-  #describe(board) {
+  /** Each winning line, from edge to edge. @param {Scene} scene */
+  #paylines(scene) {
+    return paylinesOf(this.level, this.spin, scene).map((line) => {
+      if (line === undefined) return null;
+      const centres = this.level.paylines[line].map((cell) => this.#cellPosition(cell));
+      const points = [{ ...centres[0], x: 0 }, ...centres, { ...centres[centres.length - 1], x: centres.length * CELL }];
+      return svg('polyline', { class: `payline hue-${line % 5}`, 'data-line': line + 1, points: points.map(({ x, y }) => `${x},${y}`).join(' ') });
+    });
+  }
+
+  /** The cell nearest a group's middle. @param {number[]} cells */
+  #middle(cells) {
+    const positions = cells.map((cell) => this.#cellPosition(cell));
+    const spreads = positions.map((from) => positions.reduce((total, { x, y }) => total + (x - from.x) ** 2 + (y - from.y) ** 2, 0));
+    return cells[spreads.indexOf(Math.min(...spreads))];
+  }
+
+  /** Each group's pay, in its middle. Groups with the same middle share a tag. @param {import('../replay/score.js').Group[]} groups */
+  #tags(groups) {
+    /** @type {Map<number, Pick<import('../replay/score.js').Group, 'pay' | 'shape'>>} */
+    const byCell = new Map();
+    for (const group of groups.filter(({ gem, pay }) => pay > 0 || !this.level.gems[gem - 1].role)) {
+      const cell = this.#middle(group.cells);
+      const other = byCell.get(cell);
+      byCell.set(cell, other ? { pay: other.pay + group.pay } : group);
+    }
+    const size = this.textSize * 1.3;
+    return [...byCell].map(([cell, { pay, shape }]) => {
+      const { x, y } = this.#cellPosition(cell);
+      return svg('text', { class: 'tag', x, y: y + size * (shape ? 0 : 0.35), 'font-size': size, 'stroke-width': size / 4 },
+        times(pay), shape && svg('tspan', { x, dy: '1.15em', 'font-size': size * 0.62 }, say(`shape_${shape}`)));
+    });
+  }
+
+  /** @param {Scene} scene */
+  #describe({ frame: { board }, cellValues }) {
     const { columns, rows } = this.level;
-    const names = board.map((id) => gemName(this.level, gemAt(this.matrix, id)));
+    const names = board.map((id, cell) => {
+      const factors = [this.factors.get(id), cellValues[cell]].map((factor) => (factor ? ` ×${factor}` : ''));
+      return gemName(this.level, gemAt(this.matrix, id)) + factors.join('');
+    });
     const lines = Array.from({ length: rows }, (_, row) => names.slice(row * columns, (row + 1) * columns).join(', '));
     return say('boardDescription', { rows: lines.reverse().join('; ') });
   }

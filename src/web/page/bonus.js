@@ -11,10 +11,11 @@ const LAPS = 2;
  * @param {HTMLElement} element
  * @param {number[]} pays every prize's
  * @param {import('../replay/journey.js').Bonus} bonus
+ * @param {number} averageStake of the drills that broke the bricks
  * @param {boolean} found whether the light has stopped
  * @param {number} duration in milliseconds
  */
-export function drawBonus(element, pays, bonus, found, duration) {
+export function drawBonus(element, pays, bonus, averageStake, found, duration) {
   const first = Math.floor((bonus.prize - 1) / MAX_BALLS) * MAX_BALLS;
   const winner = bonus.prize - 1 - first;
   const balls = pays.slice(first, first + MAX_BALLS).map((pay, i) =>
@@ -23,7 +24,8 @@ export function drawBonus(element, pays, bonus, found, duration) {
     svg('svg', { class: 'dragon', viewBox: '0 0 400 150', 'aria-hidden': 'true' }, svg('use', { href: '#dragon' })),
     html('h3', {}, say('hunt')),
     html('ul', {}, ...balls),
-    html('p', {}, found ? say('bonusWin', { win: withCommas(bonus.win) }) : say('hunting')));
+    html('p', {}, found ? say('bonusWin', { win: withCommas(bonus.win) }) : say('hunting'),
+      found && html('small', {}, say('bonusWorking', { pay: times(bonus.pay), stake: withCommas(averageStake) }))));
   if (duration === 0) return;
 
   const raised = { transform: 'translateY(-10px) scale(1.2)', filter: 'brightness(1.35)' };

@@ -55,4 +55,14 @@ export const setUsable = (id, usable) => byId(id).setAttribute('aria-disabled', 
 /** @param {string} text */
 export const code = (text) => html('code', {}, text);
 
+/** Leaves an element that is there already alone, so that it keeps the focus. @param {string} parentId @param {string} id */
+export function moveInto(parentId, id) {
+  if (byId(id).parentElement?.id !== parentId) byId(parentId).append(byId(id));
+}
+
+/** @param {string} id */
+export function scrollIntoView(id) {
+  byId(id).scrollIntoView({ block: 'nearest', behavior: prefersReducedMotion() ? 'instant' : 'smooth' });
+}
+
 export const prefersReducedMotion = () => matchMedia('(prefers-reduced-motion: reduce)').matches;

@@ -22,7 +22,6 @@ const OUTLINES = {
   drop: mirrored([0, -46], [22, -18], [33, 4], [32, 24], [19, 39], [0, 44]),
   rhombus: mirrored([0, -46], [37, 0], [0, 46]),
   heart: mirrored([0, -22], [12, -36], [29, -37], [42, -24], [42, -3], [25, 21], [0, 42]),
-  star: radial(10, 47, 25).map(([x, y]) => [x, y + 4]),
   brilliant: mirrored([25, -33], [45, -10], [0, 42]),
   eye: mirrored([0, -28], [20, -24], [36, -14], [47, 0], [36, 14], [20, 24], [0, 28]),
   bar: mirrored([14, -44], [25, -33], [25, 33], [14, 44]),
@@ -31,6 +30,8 @@ const OUTLINES = {
   crown: mirrored([0, -41], [19, -10], [43, -31], [33, 35]),
   sparkle: radial(8, 48, 22),
   hourglass: mirrored([37, -39], [16, 0], [37, 39]),
+  // Gems take the first free cut, and this one is the most like a scatter.
+  star: radial(10, 47, 25).map(([x, y]) => [x, y + 4]),
 };
 
 /** @typedef {keyof typeof OUTLINES} Cut */
@@ -61,5 +62,5 @@ function cutGem(cut) {
     svg('polygon', { points: points(radial(8, 9, 2.2)), fill: '#fff', transform: `translate(${glintX} ${glintY})` }));
 }
 
-/** The symbols, for a `<defs>`. The drill, the wild and the blocker are drawn in art.svg. */
+/** The symbols, for a `<defs>`. Gems with a role are drawn in art.svg. */
 export const gemSymbols = () => CUTS.map(cutGem);

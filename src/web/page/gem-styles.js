@@ -26,7 +26,7 @@ const KNOWN_GEMS = [
   ['quartz', '石英', 'rhombus', 'white'], ['citrine', '黄水晶', 'triangle', 'yellow'], ['peridot', '橄榄石', 'square', 'lime'],
   ['garnet', '石榴石', 'drop', 'wine'], ['opal', '欧泊', 'round', 'cyan'], ['heart', '红心', 'heart', 'red'],
   ['spade', '黑桃', 'drop', 'blue'], ['club', '梅花', 'cross', 'green'], ['ring', '戒指', 'round', 'purple'],
-  ['crown', '王冠', 'crown', 'yellow'], ['drill', '钻头'], ['wild', '百搭'], ['stone', '石块'],
+  ['crown', '王冠', 'crown', 'yellow'], ['drill', '钻头'], ['wild', '百搭'], ['stone', '石块'], ['star', '星星'], ['orb', '宝珠'],
   ['black', '黑', 'hexagon', 'ink'], ['white', '白', 'round', 'white'], ['red', '红', 'rhombus', 'red'],
 ];
 

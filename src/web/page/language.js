@@ -2,11 +2,13 @@
 
 import { LABELS } from '../text/labels.js';
 import { phrase } from '../text/phrase.js';
+import { html } from './dom.js';
+import { preference, setPreference } from './preferences.js';
 
 /** @typedef {keyof typeof LABELS} Label */
 
 /** @type {import('../text/phrase.js').Language} */
-let current = navigator.language.startsWith('zh') ? 'zh' : 'en';
+let current = (preference('language') ?? navigator.language).startsWith('zh') ? 'zh' : 'en';
 /** @type {(() => void)[]} */
 const listeners = [];
 
@@ -34,6 +36,7 @@ export function applyLanguage() {
 
 export function switchLanguage() {
   current = current === 'zh' ? 'en' : 'zh';
+  setPreference('language', current);
   applyLanguage();
 }
 
@@ -42,3 +45,10 @@ export const withCommas = (number) => number.toLocaleString('en');
 
 /** A pay as a multiple of the stake. @param {number} pay */
 export const times = (pay) => `${withCommas(pay / 100)}×`;
+
+/** @param {import('../replay/rules.js').Level} level */
+export const levelName = ({ name, number }) => name ?? say('levelN', { level: number });
+
+/** Options for a select, with the price of any level that does not cost one stake. @param {import('../replay/rules.js').Level[]} levels */
+export const levelOptions = (levels) =>
+  levels.map((level) => html('option', { value: level.number }, level.cost === 100 ? levelName(level) : `${levelName(level)} · ${times(level.cost)}`));

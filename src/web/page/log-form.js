@@ -3,14 +3,16 @@
 import { looksLikeLog, readLog } from '../replay/log.js';
 import { Problem, asProblem } from '../replay/problem.js';
 import { Timeline } from '../replay/timeline.js';
-import { readingReceipts } from '../verify/receipts.js';
+import { readingRecords } from '../verify/records.js';
 import { Seeds } from '../verify/seeds.js';
 import { typedClientSeed, typedHex, typedKeys, typedRulesHash } from '../verify/typed.js';
-import { verifying } from '../verify/verify.js';
+import { checkLog } from './check-log.js';
 import { byId, field, fill } from './dom.js';
-import { showFieldProblem, readField, focusFirstProblem } from './fields.js';
+import { focusFirstProblem, readField, showFieldProblem } from './fields.js';
 import { findingsOf } from './findings.js';
 import { inSlices } from './slices.js';
+
+/** @typedef {import('../verify/copies.js').Copies} Copies */
 
 /** @param {Blob} file */
 async function bytesOf(file) {
@@ -21,22 +23,36 @@ async function bytesOf(file) {
   }
 }
 
-/** @param {File} file */
-async function holdsReceipts(file) {
-  const start = await bytesOf(file.slice(0, 4));
-  return !looksLikeLog(start) && !/\.gfr$/i.test(file.name) && (/\.jsonl?$/i.test(file.name) || start[0] === '{'.charCodeAt(0));
-}
-
 /** Windows PowerShell redirects output as UTF-16. @param {Uint8Array} bytes */
 const textOf = (bytes) => new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+
+/** @param {File} file */
+async function holdsCopies(file) {
+  const start = await bytesOf(file.slice(0, 8));
+  return !looksLikeLog(start) && !/\.gfr$/i.test(file.name) && (/\.jsonl?$/i.test(file.name) || /^\s*[{[]/.test(textOf(start)));
+}
+
+/** Puts copies in the form's fields, and empties the others. @param {Copies} copies */
+function fillFields({ commitment, rulesHash, clientSeed, serverSeed, publicKeys, blind = false }) {
+  const values = { 'commitment': commitment, 'rules': rulesHash, 'client-seed': clientSeed, 'server-seed': serverSeed, 'public-key': publicKeys?.join(' ') };
+  for (const [id, value] of Object.entries(values)) {
+    field(id).value = value ?? '';
+    showFieldProblem(id, null);
+  }
+  field('must-be-blind').checked = blind;
+}
 
 export class LogForm {
   /** @type {Uint8Array | null} */
   #bytes = null;
   /** @type {import('../replay/log.js').Log | null} */
   #log = null;
-  /** @type {File | null} */
-  #receipts = null;
+  /** The commitment of the last log that could be read. What is in the form was given for that session. @type {string | null} */
+  #formFor = null;
+  /** What the player's file holds. @type {Copies | null} */
+  #file = null;
+  /** One that the player gave, once it is known to be the committed one. @type {string | null} */
+  #givenSeed = null;
   #opening = new AbortController();
 
   /** @param {import('./viewer.js').Viewer} viewer @param {import('./verdict.js').VerdictPanel} verdict */
@@ -48,9 +64,16 @@ export class LogForm {
       if (!this.#bytes) showFieldProblem('log-file', new Problem('noLog'));
       void this.verify();
     });
-    this.#onPick('log-file', (files) => (files.length === 1 ? this.#openFile(files[0]) : this.take(files)));
-    this.#onPick('receipts-file', ([file]) => this.#useReceipts(file));
-    byId('forget-receipts').addEventListener('click', () => this.#useReceipts(null));
+    byId('copies').addEventListener('input', ({ target }) => {
+      verdict.clear();
+      if (target instanceof HTMLElement) showFieldProblem(target.id, null);
+    });
+    this.#onPick('log-file', (files) => this.take(files));
+    this.#onPick('receipts-file', async ([file]) => (await this.#takeCopies(file, 'receipts-file')) && this.verify());
+    byId('forget-receipts').addEventListener('click', () => {
+      this.#setFile(null);
+      void this.verify();
+    });
   }
 
   /** @param {string} id @param {(files: File[]) => void} action */
@@ -63,56 +86,88 @@ export class LogForm {
     });
   }
 
-  /** Takes a log, a file of receipts, or one of each. @param {File[]} files */
+  /** Takes a log, a file of copies or receipts, or one of each. @param {File[]} files */
   async take(files) {
     this.verdict.clear();
+    showFieldProblem('log-file', null);
     try {
-      const kinds = await Promise.all(files.map(holdsReceipts));
+      const kinds = await Promise.all(files.map(holdsCopies));
       if (new Set(kinds).size < files.length) throw new Problem('tooManyFiles');
-      const [log, receipts] = [false, true].map((kind) => files[kinds.indexOf(kind)]);
-      if (receipts) this.#useReceipts(receipts);
-      if (log) await this.#openFile(log);
+      const [log, copies] = [false, true].map((kind) => files[kinds.indexOf(kind)]);
+      if (log && !(await this.#loadFile(log))) return;
+      if (!copies || (await this.#takeCopies(copies, 'log-file'))) await this.verify();
     } catch (error) {
       showFieldProblem('log-file', asProblem(error));
     }
   }
 
-  /** @param {File | null} file */
-  #useReceipts(file) {
-    this.#receipts = file;
-    fill(byId('receipts-name'), file?.name);
-    byId('forget-receipts').hidden = !file;
-    document.body.classList.add('started');
-    if (file) byId('more-copies').setAttribute('open', '');
-    void this.verify();
+  /**
+   * A file that cannot be read is refused at once, and leaves nothing behind but its message.
+   * @param {File} file @param {string} fieldId where the message goes
+   */
+  async #takeCopies(file, fieldId) {
+    this.#setFile(null);
+    const signal = this.verdict.begin();
+    try {
+      const copies = await inSlices(readingRecords(textOf(await bytesOf(file))), signal, () => {});
+      if (!copies) return false;
+      if (copies.commitment) fillFields(copies);
+      this.#setFile(copies, file.name);
+      if (!this.#log) this.#formFor = null;
+      byId('copies').hidden = false;
+      document.body.classList.add('started');
+      return true;
+    } catch (error) {
+      showFieldProblem(fieldId, asProblem(error));
+      return false;
+    } finally {
+      if (!signal.aborted) this.verdict.clear();
+    }
+  }
+
+  /** @param {Copies | null} copies @param {string} [name] */
+  #setFile(copies, name) {
+    this.#file = copies;
+    fill(byId('receipts-name'), name);
+    byId('forget-receipts').hidden = !copies;
+    showFieldProblem('receipts-file', null);
+  }
+
+  /** What was given for another session would fail an honest log. @param {string} commitment the new log's */
+  #dropOtherSessionsCopies(commitment) {
+    if (this.#formFor !== null && this.#formFor !== commitment) {
+      const file = this.#file;
+      const records = [file, file?.receipts, file?.moves, file?.seals].flat();
+      if (!records.some((record) => record?.commitment === commitment)) this.#setFile(null);
+      if (field('commitment').value.trim().toLowerCase() !== commitment) fillFields({});
+    }
+    this.#formFor = commitment;
   }
 
   /** Lets go of the log, so that something else can take the stage. */
   close() {
     this.#opening.abort();
     this.#opening = new AbortController();
-    [this.#bytes, this.#log] = [null, null];
+    [this.#bytes, this.#log, this.#givenSeed] = [null, null, null];
     this.verdict.clear();
     this.viewer.load(null);
-    showFieldProblem('log-file', null);
+    for (const id of ['log-file', 'receipts-file']) showFieldProblem(id, null);
     fill(byId('log-name'));
     byId('open-progress').hidden = true;
   }
 
-  /** @param {File} file */
-  async #openFile(file) {
+  /** @param {File} file @returns {Promise<boolean>} false if something else took the stage first */
+  async #loadFile(file) {
     this.close();
     const { signal } = this.#opening;
-    try {
-      const bytes = await bytesOf(file);
-      if (!signal.aborted) await this.open(bytes, file.name);
-    } catch (error) {
-      showFieldProblem('log-file', asProblem(error));
-    }
+    const bytes = await bytesOf(file);
+    if (signal.aborted) return false;
+    this.load(bytes, file.name);
+    return true;
   }
 
-  /** @param {Uint8Array} bytes @param {string} name @param {number} [nonce] the round to show first */
-  async open(bytes, name, nonce) {
+  /** Starts to list a log's rounds. @param {Uint8Array} bytes @param {string} name @param {number} [nonce] the round to show first */
+  load(bytes, name, nonce) {
     this.close();
     this.#bytes = bytes;
     fill(byId('log-name'), name);
@@ -122,15 +177,22 @@ export class LogForm {
     } catch (error) {
       // Nothing of a damaged log is shown, and the verdict says why.
       asProblem(error);
+      return;
     }
-    await Promise.all([this.#log && this.#replay(this.#log, nonce), this.verify()]);
+    this.#dropOtherSessionsCopies(this.#log.commitment);
+    void this.#replay(this.#log, nonce);
   }
 
   /** @param {import('../replay/log.js').Log} log @param {number} [nonce] */
   async #replay(log, nonce = log.firstNonce) {
     const timeline = new Timeline(log);
     const bar = /** @type {HTMLProgressElement} */ (byId('open-progress'));
-    this.viewer.load({ source: timeline, seeds: this.#seeds(null), commitment: log.commitment });
+    /** @param {number} shown */
+    const seedsOf = (shown) => {
+      const serverSeed = log.serverSeed ?? this.#givenSeed;
+      return serverSeed ? new Seeds(serverSeed, log.records[shown - log.firstNonce].link ?? log.clientSeed) : null;
+    };
+    this.viewer.load({ source: timeline, seedsOf, anchor: log });
     const scanned = await inSlices(timeline.scanning(), this.#opening.signal, (share) => {
       bar.hidden = false;
       bar.value = share;
@@ -141,48 +203,31 @@ export class LogForm {
     this.viewer.playback.open(Math.min(nonce - log.firstNonce, timeline.count - 1));
   }
 
-  /** @param {string | null} provenSeed one that the player gave */
-  #seeds(provenSeed) {
-    const serverSeed = this.#log?.serverSeed ?? provenSeed;
-    return this.#log && serverSeed ? new Seeds(serverSeed, this.#log.clientSeed) : null;
-  }
-
-  /** @param {import('../replay/problem.js').Place} place */
-  #showPlace(place) {
-    if (this.#log) this.viewer.showPlace(place.nonce - this.#log.firstNonce, place);
-  }
-
-  /** @param {File} file @param {AbortSignal} signal */
-  async #readReceipts(file, signal) {
-    try {
-      return (await inSlices(readingReceipts(textOf(await bytesOf(file))), signal, () => {})) ?? undefined;
-    } catch (error) {
-      const problem = asProblem(error);
-      if (!signal.aborted) showFieldProblem('receipts-file', problem);
-      return undefined;
-    }
+  /** @param {import('../replay/problem.js').Place} place @param {Problem} problem */
+  #showPlace(place, problem) {
+    if (this.#log) this.viewer.showPlace(place.nonce - this.#log.firstNonce, problem);
   }
 
   async verify() {
     const bytes = this.#bytes;
     showFieldProblem('receipts-file', null);
     if (!bytes) return;
-    const signal = this.verdict.begin();
     const copies = {
+      ...this.#file,
       commitment: readField('commitment', typedHex),
       rulesHash: readField('rules', typedRulesHash),
       clientSeed: readField('client-seed', typedClientSeed),
       serverSeed: readField('server-seed', typedHex),
       publicKeys: readField('public-key', typedKeys),
-      receipts: this.#receipts ? await this.#readReceipts(this.#receipts, signal) : undefined,
+      blind: field('must-be-blind').checked,
     };
-    if (signal.aborted) return;
     // A copy that cannot be read must not pass for one that was not given.
     if (focusFirstProblem(byId('copies'))) return this.verdict.clear();
 
-    const report = await inSlices(verifying(bytes, copies), signal, (share) => this.verdict.progress(share));
+    const report = await checkLog(bytes, copies, this.#log?.seal?.publicKey, this.verdict.begin(), (share) => this.verdict.progress(share));
     if (!report) return;
-    this.verdict.show(() => findingsOf(report), (place) => this.#showPlace(place));
-    this.viewer.setSeeds(this.#seeds(report.verdict === 'failed' ? null : report.serverSeed));
+    this.verdict.show(() => findingsOf(report), { onShowPlace: (place, problem) => this.#showPlace(place, problem) });
+    this.#givenSeed = 'serverSeed' in report ? report.serverSeed : null;
+    this.viewer.updateWorking();
   }
 }

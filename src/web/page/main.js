@@ -1,13 +1,13 @@
 // Starts the page, and connects its panels.
 
+import { fromBase64 } from '../replay/bytes.js';
 import { byId, fill } from './dom.js';
-import { showFieldProblem } from './fields.js';
 import { CUTS, gemSymbols } from './gem-art.js';
 import { applyLanguage, switchLanguage } from './language.js';
 import { LogForm } from './log-form.js';
 import { gemIcon, gemStyles } from './gem-styles.js';
 import { offerPractice } from './practice-panel.js';
-import { playFromSeeds } from './seeds-form.js';
+import { SeedsForm } from './seeds-form.js';
 import { VerdictPanel } from './verdict.js';
 import { Viewer } from './viewer.js';
 
@@ -24,16 +24,7 @@ function clearStage() {
   byId('copies').hidden = true;
 }
 
-for (const form of [byId('copies'), byId('seeds')]) {
-  form.addEventListener('input', ({ target }) => {
-    verdict.clear();
-    if (target instanceof HTMLElement) showFieldProblem(target.id, null);
-  });
-}
-byId('seeds').addEventListener('submit', (event) => {
-  event.preventDefault();
-  playFromSeeds(viewer, verdict, clearStage);
-});
+new SeedsForm(viewer, verdict, clearStage);
 byId('language').addEventListener('click', switchLanguage);
 
 addEventListener('dragover', (event) => {
@@ -52,10 +43,10 @@ addEventListener('drop', (event) => {
 applyLanguage();
 
 const embedded = byId('log');
-if (embedded.textContent) {
-  const binary = atob(embedded.textContent);
-  const bytes = new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
-  void logForm.open(bytes, '', embedded.dataset.nonce ? Number(embedded.dataset.nonce) : undefined);
+const bytes = fromBase64(embedded.textContent ?? '');
+if (bytes?.length) {
+  logForm.load(bytes, '', embedded.dataset.nonce ? Number(embedded.dataset.nonce) : undefined);
+  void logForm.verify();
 } else {
   void offerPractice({ viewer, verdict, clearStage });
 }

@@ -13,8 +13,8 @@ import { SwapPicker } from './swap-picker.js';
  * @property {boolean} pending whether a request has had no answer
  */
 
-/** @param {import('../replay/rules.js').Level} level @param {number} cell */
-const placeOf = ({ columns }, cell) => ({ row: Math.floor(cell / columns), column: cell % columns });
+/** As a player counts: from 1, at the top left. @param {import('../replay/rules.js').Level} level @param {number} cell */
+const placeOf = ({ columns, rows }, cell) => ({ row: rows - Math.floor(cell / columns), column: (cell % columns) + 1 });
 
 export class MoveBar {
   /** @type {Turn} */
@@ -37,7 +37,13 @@ export class MoveBar {
       if (!round || busy) return;
       if (pending) listeners.onRetry();
       else if (this.#picker) this.#hint(round, this.#picker);
-      else playback.open(round.replayed.played.nonce, Infinity);
+      else playback.openAtEnd(round.replayed.played.nonce);
+    });
+    // While gems fall, keys meant for the next move must not step or pause the replay.
+    byId('board').addEventListener('keydown', (event) => {
+      if (!this.#turn.round || !/^( |Arrow\w+)$/.test(event.key)) return;
+      event.preventDefault();
+      event.stopPropagation();
     });
   }
 
@@ -52,12 +58,8 @@ export class MoveBar {
     }
     byId('moves').hidden = !round;
     if (!round) return;
-    if (board && !this.#picker) {
-      this.#picker = new SwapPicker(board, this.#cursor, (swap) => this.#try(swap));
-      // The last move's board, or the button that placed the bet, may have taken the focus with it.
-      const focused = document.activeElement;
-      if (!focused || focused === document.body || focused.closest('[hidden]')) this.#picker.focus();
-    }
+    if (board) this.#picker ??= new SwapPicker(board, this.#cursor, (swap) => this.#try(swap));
+    if (!busy && document.activeElement === byId('board')) this.#picker?.focus();
     this.#picker?.label((cell) => say('cellOfBoard', { name: gemName(round.level, round.board[cell]), ...placeOf(round.level, cell) }));
     setText('move-remark', this.#remark?.() ?? say('howToMove'));
     setText('move-help', say(pending && !busy ? 'retry' : board ? 'hint' : 'toMyMove'));
@@ -71,8 +73,10 @@ export class MoveBar {
     const legal = round.allows(swap);
     this.#picker?.mark('refused', legal ? [] : swap);
     this.#remark = legal ? null : () => say('swapRefused');
-    if (legal) this.listeners.onMove(swap);
-    else this.draw();
+    if (!legal) return this.draw();
+    // The cells are replaced as the gems fall, so the board itself holds the focus until the next move.
+    byId('board').focus({ preventScroll: true });
+    this.listeners.onMove(swap);
   }
 
   /** @param {import('../practice/open-round.js').OpenRound} round @param {SwapPicker} picker */

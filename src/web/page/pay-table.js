@@ -1,53 +1,107 @@
-// The pays, odds and rules of one level, and the bonus's prizes.
+// The pays, odds and rules of one level or feature, and the bonus's prizes.
 
-import { byId, field, fill, html } from './dom.js';
-import { withCommas, onLanguage, say, times } from './language.js';
+import { sum } from '../replay/form-checks.js';
+import { entryOrLast } from '../replay/matching.js';
+import { bySource } from '../replay/rules.js';
+import { byId, field, fill, html, setText, svg } from './dom.js';
 import { gemIcon, gemName, gemStyles } from './gem-styles.js';
+import { levelOptions, onLanguage, say, times, withCommas } from './language.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
 /** @typedef {import('../replay/rules.js').Level} Level */
+/** @typedef {import('../replay/rules.js').Gem} Gem */
 
 const SHAPES = /** @type {const} */ (['L', 'T', 'cross', 'other']);
 
 /** @param {number} share */
 const percent = (share) => `${(100 * share).toLocaleString('en', { maximumSignificantDigits: 3 })}%`;
 
-/** A range, where columns or refills differ. @param {Level} level @param {number} index */
-function chanceOf(level, index) {
-  const shares = [...level.openingTables, ...level.refillTables].map(({ weights, total }) => weights[index] / total);
+/** @param {number[]} factors */
+const factorList = (factors) => factors.map((factor) => `×${factor}`).join(', ');
+
+/** The chance that a cell holds a gem: a range, where columns or refills differ. @param {Level} level @param {number} gem */
+function chanceOf(level, gem) {
+  const shares = bySource(level, {
+    weights: ({ opening, refill }) => [...opening, ...refill].map(({ weights, total }) => weights[gem - 1] / total),
+    reels: ({ table, sets }) => Array.from({ length: 2 * level.columns }, (_, i) => sum(sets.map(({ strips, refillStrips }, set) => {
+      const strip = [...strips, ...(refillStrips ?? strips)][i];
+      return (table.weights[set] / table.total) * (strip.filter((entry) => entry === gem).length / strip.length);
+    }))),
+  });
   return [...new Set([Math.min(...shares), Math.max(...shares)].map(percent))].join('–');
+}
+
+/**
+ * The runs of sizes over which none of these lists changes.
+ * @param {number[][]} lists @param {number} firstSize that of their first entries
+ * @returns {{ index: number, label: string }[]}
+ */
+function sizeRanges(lists, firstSize) {
+  const length = Math.max(1, ...lists.map((list) => list.length));
+  const starts = [...Array(length).keys()].filter((i) => i === 0 || lists.some((list) => entryOrLast(list, i) !== entryOrLast(list, i - 1)));
+  return starts.map((index, i) => {
+    const [from, to] = [firstSize + index, firstSize + starts[i + 1] - 1];
+    return { index, label: i === starts.length - 1 ? `${from}+` : from === to ? String(from) : `${from}–${to}` };
+  });
 }
 
 /** @param {Level} level */
 function gemTable(level) {
   const styles = gemStyles(level);
-  const length = Math.max(1, ...level.gems.map(({ pays }) => pays.length));
-  const sizes = Array.from({ length }, (_, i) => `${level.minGroup + i}${i === length - 1 ? '+' : ''}`);
+  const sizes = sizeRanges(level.gems.flatMap(({ role, pays }) => (role ? [] : [pays])), level.minGroup);
   const rows = level.gems.map(({ role, pays }, index) => html('tr', {},
     html('th', { scope: 'row' }, gemIcon(styles[index]), html('small', {}, String(index + 1)), html('bdi', {}, gemName(level, index + 1))),
-    html('td', { class: 'none' }, chanceOf(level, index)),
+    html('td', { class: 'none' }, chanceOf(level, index + 1)),
     ...(role
-      ? [html('td', { colspan: length, class: 'role' }, say(role === 'drill' && level.bricks ? 'role_drillWithBricks' : `role_${role}`))]
-      : sizes.map((_, i) => html('td', {}, withCommas(pays[Math.min(i, pays.length - 1)] / 100))))));
-  const heads = [say('gem'), say('chance'), ...sizes].map((head) => html('th', { scope: 'col' }, head));
+      ? [html('td', { colspan: sizes.length, class: 'role' }, say(role === 'drill' && level.bricks ? 'role_drillWithBricks' : `role_${role}`))]
+      : sizes.map((size) => html('td', {}, withCommas(entryOrLast(pays, size.index) / 100))))));
+  const heads = [say('gem'), say('chance'), ...sizes.map(({ label }) => label)].map((head) => html('th', { scope: 'col' }, head));
   return html('table', {}, html('thead', {}, html('tr', {}, ...heads)), html('tbody', {}, ...rows));
 }
 
 /** @param {Rules} rules @param {Level} level */
 function notes(rules, level) {
-  const matching = level.diagonals ? 'matchDiagonals' : level.lines ? 'matchLines' : 'matchGroups';
   const multiplied = level.multipliers.some((factor) => factor > 1);
   const shapes = SHAPES.filter((shape) => level.shapeFactors[shape]).map((shape) => `${say(`shape_${shape}`)}\u00a0×${level.shapeFactors[shape]}`);
   return [
-    say(matching, { columns: level.columns, rows: level.rows, size: level.minGroup }),
+    level.cost !== 100 && say('costNote', { cost: times(level.cost) }),
+    say(level.diagonals ? 'matchDiagonals' : `match_${level.match}`, { columns: level.columns, rows: level.rows, size: level.minGroup }),
+    bySource(level, { weights: () => null, reels: () => say('reelsNote') }),
     level.moves > 0 && say('movesNote', { moves: level.moves }),
     level.moves > 0 && say('redrawNote'),
     shapes.length > 0 && say('shapeFactorsNote', { factors: shapes.join(', ') }),
-    multiplied && say('multipliersNote', { factors: level.multipliers.map((factor) => `×${factor}`).join(', ') }),
+    multiplied && say('multipliersNote', { factors: factorList(level.multipliers) }),
     multiplied && level.moves > 0 && say('multipliersPerMove'),
+    level.cellMultipliers && say('cellMultipliersNote', { values: level.cellMultipliers.join(', ') }),
+    ...level.keep.map((kept) => say(`keep_${kept}`)),
+    level.feature && say('featureNote', { name: level.feature.name ?? '', spins: rules.maxSpins }),
     level.bricks > 0 && say('bricksNote', { count: level.bricks }),
-    say('capsNote', { pay: times(rules.maxPay), steps: rules.maxSteps }),
+    say(rules.features.length > 0 ? 'capsNoteWithSpins' : 'capsNote', { pay: times(rules.maxPay), steps: rules.maxSteps }),
   ].filter(Boolean).join(' ');
+}
+
+/** @param {Gem} scatter */
+function scatterList({ pays, spins, clears }) {
+  const chips = sizeRanges([pays, spins], 0).map(({ index, label }) => {
+    const [pay, count] = [entryOrLast(pays, index), entryOrLast(spins, index)];
+    return pay + count > 0 && html('span', { class: 'chip' }, `${label}:`, pay > 0 && html('b', {}, times(pay)), pay > 0 && count > 0 && '+', count > 0 && html('b', {}, say('freeSpins', { count })));
+  });
+  return html('p', { class: 'prizes', id: 'scatter-pays' }, say(clears ? 'scatterClearsNote' : 'scatterNote'), ...chips);
+}
+
+/** @param {NonNullable<Gem['values']>} values */
+function factorChances({ factors, table }) {
+  return html('p', { class: 'prizes', id: 'gem-factors' }, say('factorsNote'), ...factors.map((factor, i) =>
+    table.weights[i] > 0 && html('span', { class: 'chip' }, html('b', {}, `×${factor}`), percent(table.weights[i] / table.total))));
+}
+
+/** A small board for each payline. @param {Level} level */
+function paylineDiagrams({ columns, rows, paylines }) {
+  return html('p', { id: 'paylines' }, ...paylines.map((cells, i) => {
+    const rowsFromTop = cells.map((cell) => rows - Math.floor(cell / columns));
+    const picture = { viewBox: `0 0 ${columns} ${rows}`, width: 9 * columns, role: 'img', 'aria-label': say('lineRows', { rows: rowsFromTop.join(', ') }) };
+    return html('span', {}, String(i + 1), svg('svg', picture, ...rowsFromTop.map((row, x) => svg('rect', { x, y: row - 1, width: 1, height: 1, rx: 0.25 }))));
+  }));
 }
 
 /** @param {NonNullable<Rules['bonus']>} bonus */
@@ -82,12 +136,16 @@ export class PayTable {
     byId('pays').hidden = !rules;
     if (!rules) return;
     const select = field('pay-level');
-    fill(select, ...rules.levels.map(({ number }) => html('option', { value: number }, say('levelN', { level: number }))));
+    const all = [...rules.levels, ...rules.features];
+    fill(select, ...levelOptions(all));
     select.value = String(levelNumber);
-    select.hidden = rules.levels.length === 1;
-    const level = rules.levels[levelNumber - 1];
+    select.hidden = all.length === 1;
+    const level = all[levelNumber - 1];
+    setText('pay-units', say(`payUnits_${level.match}`));
     fill(byId('pay-table'), gemTable(level));
     fill(byId('pay-notes'), html('p', {}, notes(rules, level)),
+      ...level.gems.map((gem) => (gem.role === 'scatter' ? scatterList(gem) : gem.values && factorChances(gem.values))),
+      level.paylines.length > 0 && paylineDiagrams(level),
       rules.levels.some(({ moves }) => moves > 0) && html('p', { id: 'skill-note' }, say('skillNote')), rules.bonus && prizeList(rules.bonus));
   }
 }

@@ -3,17 +3,22 @@
 import { asProblem } from '../replay/problem.js';
 import { byId, field, fill, prefersReducedMotion, setUsable } from './dom.js';
 import { language, onLanguage, say } from './language.js';
+import { rememberField } from './preferences.js';
 import { scenesOf } from './scenes.js';
 import { Stage } from './stage.js';
 
 /** @typedef {import('../replay/replay.js').Replayed} Replayed */
+/** @typedef {import('./scenes.js').Scene} Scene */
 /**
  * `count` may grow while the player holds the source.
  * @typedef {{ rules: import('../replay/rules.js').Rules, count: number, at(index: number): Replayed }} RoundSource
  */
 
 /** For each kind of scene at normal speed, in milliseconds: its movement, and the rest after it. */
-const SCENE_TIMING = { deal: [650, 300], swap: [380, 120], match: [0, 950], fall: [750, 200], hunt: [2000, 200], prize: [700, 1800] };
+const SCENE_TIMING = {
+  deal: [650, 300], swap: [380, 120], match: [0, 950], fall: [750, 200], multiply: [0, 1500], scatter: [0, 1200],
+  award: [0, 1500], total: [0, 1500], hunt: [2000, 200], prize: [700, 1800],
+};
 const REST_BETWEEN_ROUNDS = 650;
 
 export class Playback {
@@ -21,10 +26,14 @@ export class Playback {
   #source = null;
   /** @type {Stage | null} */
   #stage = null;
-  /** @type {import('./scenes.js').Scene[]} */
+  /** @type {Scene[]} */
   #scenes = [];
   /** @type {import('../replay/problem.js').Problem | null} */
   #problem = null;
+  /** @type {Replayed | null} */
+  #replayed = null;
+  /** The spin that `onSpin` was last told of, or −1. */
+  #spin = -1;
   #round = 0;
   #scene = 0;
   #playing = false;
@@ -32,7 +41,7 @@ export class Playback {
 
   /**
    * @param {object} listeners
-   * @param {(index: number, replayed: Replayed) => void} listeners.onRound
+   * @param {(index: number, replayed: Replayed, spin: number) => void} listeners.onSpin another round or spin is in view
    * @param {(id: number) => void} listeners.onChoose
    * @param {() => void} listeners.onStop play has stopped, or the source has changed
    * @param {() => void} listeners.onScene
@@ -51,12 +60,13 @@ export class Playback {
     byId('stage').addEventListener('keydown', (event) => {
       const control = controls.find(([, key]) => key === event.key);
       const { target } = event;
-      const native = target instanceof HTMLSelectElement || target instanceof HTMLInputElement
-        || (target instanceof HTMLButtonElement && event.key === ' ');
+      const isButton = target instanceof HTMLButtonElement || target === byId('continuous');
+      const native = isButton ? event.key === ' ' : target instanceof HTMLSelectElement || target instanceof HTMLInputElement;
       if (!control || native || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       control[2]();
     });
+    for (const id of ['speed', 'continuous']) rememberField(id);
     onLanguage(() => this.#draw(false));
   }
 
@@ -71,32 +81,51 @@ export class Playback {
 
   #clear() {
     [this.#stage, this.#problem, this.#scenes, this.#scene] = [null, null, [], 0];
+    [this.#replayed, this.#spin] = [null, -1];
     for (const id of ['board', 'meters', 'caption']) fill(byId(id));
-    for (const id of ['walls', 'hunt']) byId(id).hidden = true;
+    for (const id of ['walls', 'banner', 'hunt']) byId(id).hidden = true;
+    byId('stage').classList.remove('free-spin');
   }
 
   /**
-   * Shows a round's opening board, the groups of one step, or for a step past the last, its end. An index outside the source does nothing.
-   * @param {number} index @param {number | null} [step]
+   * An index outside the source does nothing.
+   * @param {number} index
+   * @param {(scene: Scene, index: number, scenes: Scene[]) => boolean} [isWanted] picks the scene to show at once, or else the last. Without it, the round is dealt
    */
-  open(index, step = null) {
+  open(index, isWanted) {
     const source = this.#source;
     if (!source || index < 0 || index >= source.count) return;
     this.#clear();
     this.#round = index;
-    const replayed = source.at(index);
+    const replayed = (this.#replayed = source.at(index));
     try {
       this.#scenes = scenesOf(source.rules, replayed);
       this.#stage = new Stage(source.rules, replayed, this.listeners.onChoose);
     } catch (error) {
       this.#problem = asProblem(error);
     }
-    if (step) {
-      const found = this.#scenes.findIndex((scene) => scene.step === step && scene.kind === 'match');
-      this.#scene = found < 0 ? Math.max(this.#scenes.length - 1, 0) : found;
-    }
-    this.listeners.onRound(index, replayed);
-    this.#draw(!step);
+    const found = isWanted ? this.#scenes.findIndex(isWanted) : 0;
+    this.#scene = found < 0 ? Math.max(this.#scenes.length - 1, 0) : found;
+    this.#draw(!isWanted);
+  }
+
+  /** @param {number} index */
+  openAtEnd(index) {
+    this.open(index, () => false);
+  }
+
+  /** Shows a step's groups, or a spin's last board where there is no such step. @param {number} index @param {number} spin @param {number} step */
+  openAtStep(index, spin, step) {
+    this.open(index, (scene, i, scenes) => {
+      const hasLastBoard = scene.kind !== 'match' && !['match', 'swap'].includes(scenes[i + 1]?.kind);
+      return scene.spin === spin && (hasLastBoard || (scene.kind === 'match' && scene.step === step));
+    });
+  }
+
+  skipToEnd() {
+    this.#scene = Math.max(this.#scenes.length - 1, 0);
+    this.pause();
+    this.#draw(false);
   }
 
   /** The board of an open round, once the stage has caught up with it. */
@@ -106,7 +135,7 @@ export class Playback {
 
   /** Rings a gem on the board. @param {number} id */
   choose(id) {
-    this.#stage?.board.choose(id);
+    this.#stage?.board?.choose(id);
   }
 
   /** The id of the gem that is now in a cell of the board. @param {number} cell */
@@ -116,10 +145,10 @@ export class Playback {
 
   play() {
     this.#playing = true;
-    if (!this.#advance()) this.playFrom(0);
+    if (!this.#advance()) this.playFrom(field('continuous').checked ? 0 : this.#round);
   }
 
-  /** Plays from a round's deal to the source's end. @param {number} index */
+  /** Plays a round from its deal. @param {number} index */
   playFrom(index) {
     this.#playing = index < (this.#source?.count ?? 0);
     this.open(index);
@@ -127,7 +156,7 @@ export class Playback {
 
   /** Plays a round on from the swap that leads to a step. @param {number} index @param {number} step */
   playMove(index, step) {
-    this.open(index, step);
+    this.openAtEnd(index);
     this.#scene = Math.max(this.#scenes.findIndex((scene) => scene.step === step) - 1, 0);
     this.#draw(false);
     this.play();
@@ -176,14 +205,18 @@ export class Playback {
     const speed = Number(field('speed').value);
     const [movement, rest] = SCENE_TIMING[this.#scenes[this.#scene]?.kind ?? 'deal'];
     this.#stage?.draw(this.#scenes, this.#scene, moving && !prefersReducedMotion() ? movement / speed : 0);
+    const spin = this.#scenes[this.#scene]?.spin ?? 0;
+    if (this.#replayed && spin !== this.#spin) this.listeners.onSpin(this.#round, this.#replayed, (this.#spin = spin));
     if (this.#problem) fill(byId('caption'), this.#problem.explain(language()));
     this.#drawControls();
     this.listeners.onScene();
 
     clearTimeout(this.#timer);
     if (!this.#playing) return;
-    const wait = movement + rest + (this.#scene + 1 < this.#scenes.length ? 0 : REST_BETWEEN_ROUNDS);
-    this.#timer = setTimeout(() => this.#advance() || this.pause(), wait / speed);
+    const atEnd = this.#scene + 1 >= this.#scenes.length;
+    const stops = () => atEnd && !(field('continuous').checked && this.#hasLaterRound);
+    const wait = stops() ? movement : movement + rest + (atEnd ? REST_BETWEEN_ROUNDS : 0);
+    this.#timer = setTimeout(() => (stops() ? this.pause() : this.#advance()), wait / speed);
   }
 
   #drawControls() {

@@ -1,95 +1,150 @@
 // Play for points: runs what the player asks for, one thing at a time, and keeps the stage and the verdict in step.
 
 import { Api } from '../practice/api.js';
-import { disputeReport, verifyingSession } from '../practice/session-report.js';
+import { PracticeClient } from '../practice/client.js';
+import { Session } from '../practice/session.js';
 import { SessionStore } from '../practice/store.js';
-import { STARTING_POINTS, PracticeClient } from '../practice/client.js';
 import { isPlainText } from '../replay/bytes.js';
-import { asProblem } from '../replay/problem.js';
-import { Seeds } from '../verify/seeds.js';
-import { drawWaitingBoard, nextLevel, readBet, resetBet } from './bet-form.js';
-import { byId, field, fill, html } from './dom.js';
-import { download, saveCopies, saveReceipts } from './downloads.js';
+import { Problem, asProblem } from '../replay/problem.js';
+import { drawWaitingBoard, ignoreRepeats, nextLevel, readBet, resetBet } from './bet-form.js';
+import { byId, field, fill, html, scrollIntoView } from './dom.js';
+import { download, fileName, saveCopies } from './downloads.js';
 import { showFieldProblem } from './fields.js';
-import { findingsOf } from './findings.js';
 import { applyLanguage, onLanguage, say } from './language.js';
 import { MoveBar } from './move-bar.js';
+import { rememberField } from './preferences.js';
 import { drawCard, drawHistory } from './session-card.js';
-import { inSlices } from './slices.js';
+import { SessionVerdict, checksKey, checksOf } from './session-verdict.js';
 import { WinsPanel } from './wins-panel.js';
 
-/** @typedef {import('../practice/session.js').Session} Session */
 /** @typedef {{ viewer: import('./viewer.js').Viewer, verdict: import('./verdict.js').VerdictPanel, clearStage: () => void }} Page */
+
+/** After this long without an answer, the page says that it is waiting. */
+const SLOW_MS = 1500;
 
 class PracticePanel {
   /** The session on the card. @type {Session | null} */
   #session = null;
-  /** @type {import('../replay/problem.js').Problem | null} */
+  /** The session that was in play when the page last looked. @type {Session | null} */
+  #current = null;
+  /** @type {Problem | null} */
   #problem = null;
   /** @type {(() => unknown) | null} */
   #lastAction = null;
-  /** So that the log saved is the log judged. @type {WeakMap<Session, Uint8Array>} */
-  #finalLogs = new WeakMap();
   #busy = false;
-  #unseenWin = 0;
+  #slow = false;
+  /** Whether the last action began on the card. Its message is shown where it began. */
+  #fromCard = false;
+  /** The win of a round that the stage is still playing, which the points must not give away. @type {number | null} */
+  #unseenWin = null;
 
   /** @param {PracticeClient} client @param {Page} page */
   constructor(client, page) {
     this.client = client;
     this.page = page;
+    this.sessionVerdict = new SessionVerdict(client, page.verdict);
     /** @type {Record<string, (session: Session) => unknown>} */
     const actions = {
       'reveal': (session) => this.#advance(session, () => client.end(session, 'reveal')),
-      'rotate': (session) => this.#advance(session, () => client.end(session, 'rotate')),
       'check': (session) => this.#advance(session, () => client.resume(session), true),
-      'save-log': async (session) => download(session, 'gfr', this.#finalLogs.get(session) ?? (await client.api.log(session.stored))),
+      'go-on': ({ rules }) => this.#start(rules.hash, true),
+      'save-log': () => this.#saveLog(),
       'back-to-session': () => {
-        this.#showCurrent();
+        this.#show(client.current);
         page.viewer.bringIntoView();
       },
-      'refill': ({ stored }) => this.#refill(stored),
+      'refill': () => {
+        client.points.refill();
+        showFieldProblem('bet-stake', null);
+      },
       'remove-session': (session) => this.#remove(session),
     };
     for (const [id, action] of Object.entries(actions)) byId(id).addEventListener('click', () => this.#runOnSession(action));
-    // These need neither the server nor storage, so they work whatever else is going on.
-    byId('save-receipts').addEventListener('click', () => this.#session && saveReceipts(this.#session));
-    byId('save-copies').addEventListener('click', () => this.#session && saveCopies(this.#session));
+    for (const id of ['stage', 'practice']) byId(id).addEventListener('click', () => (this.#fromCard = this.#busy ? this.#fromCard : id === 'practice'), true);
+    // This needs neither the server nor storage, so it works whatever else is going on.
+    byId('save-copies').addEventListener('click', () => {
+      const session = this.#sessionToSave;
+      if (session) saveCopies(session, checksOf(client.store, session.stored).publicLog);
+    });
     byId('retry').addEventListener('click', () => this.#retry());
+    byId('change-game').addEventListener('click', () => {
+      scrollIntoView('new-session');
+      byId('game').focus({ preventScroll: true });
+    });
+    this.#listenToForms();
+    this.moveBar = new MoveBar(page.viewer.playback, {
+      onMove: (swap) => {
+        this.#fromCard = false;
+        this.#runOnSession((session) => this.#send(session, () => client.move(session, swap)));
+      },
+      onRetry: () => this.#retry(),
+    });
+    page.viewer.onScene = () => this.moveBar.draw();
+    page.viewer.onStop = () => {
+      this.#unseenWin = null;
+      this.#draw();
+    };
+    addEventListener('storage', () => {
+      if (this.#busy) return;
+      this.#catchUp();
+      this.#draw();
+    });
+    onLanguage(() => this.#draw());
+    this.#show(client.current);
+  }
+
+  #listenToForms() {
+    for (const id of ['bet-stake', 'blind']) rememberField(id);
+    for (const id of ['play-bar', 'new-session']) ignoreRepeats(byId(id));
     byId('bet').addEventListener('submit', (event) => {
       event.preventDefault();
-      this.#runOnSession((session) => this.#bet(session));
-    });
-    byId('new-session').addEventListener('submit', (event) => {
-      event.preventDefault();
-      void this.run(() => this.#begin());
+      if (this.#unseenWin === null) this.#runOnSession((session) => this.#bet(session));
+      else this.page.viewer.playback.skipToEnd();
     });
     byId('bet').addEventListener('input', () => {
       showFieldProblem('bet-stake', null);
       this.#draw();
     });
-    byId('own-seed').addEventListener('input', () => this.#runOnSession((session) => this.#editSeed(session)));
-    this.moveBar = new MoveBar(page.viewer.playback, {
-      onMove: (swap) => this.#runOnSession((session) => this.#move(session, swap)),
-      onRetry: () => this.#retry(),
+    byId('new-session').addEventListener('submit', (event) => {
+      event.preventDefault();
+      const keepBricks = event.submitter?.id !== 'begin-afresh';
+      void this.run(async () => {
+        if (!field('game').value) await this.#listGames(null);
+        if (field('game').value) await this.#start(field('game').value, keepBricks);
+      });
     });
-    page.viewer.onScene = () => this.moveBar.draw();
-    page.viewer.onStop = () => {
-      this.#unseenWin = 0;
-      byId('rounds').classList.remove('suspense');
-      this.#draw();
-    };
-    onLanguage(() => this.#draw());
+    byId('new-session').addEventListener('input', () => this.#draw());
+    byId('own-seed').addEventListener('input', () => this.#runOnSession((session) => this.#editSeed(session)));
   }
 
   /** @param {import('../practice/api.js').Game[] | null} games null if they are still to be fetched */
   async open(games) {
-    if (!this.#session) this.#show(this.client.current);
+    await this.#listGames(games);
+    const session = this.#session;
+    if (session) await this.#advance(session, () => this.client.resume(session));
+  }
+
+  /** @param {import('../practice/api.js').Game[] | null} games */
+  async #listGames(games) {
     const offered = games ?? (await this.client.api.practiceGames()) ?? [];
     fill(byId('game'), ...offered.map(({ name, rules_hash }) => html('option', { value: rules_hash }, name)));
-    const session = this.#session;
-    if (!session) return;
-    if (offered.some((game) => game.rules_hash === session.rules.hash)) field('game').value = session.rules.hash;
-    await this.#advance(session, () => this.client.resume(session));
+    const hash = this.#session?.rules.hash;
+    if (hash && offered.some((game) => game.rules_hash === hash)) field('game').value = hash;
+  }
+
+  /** Takes in what other tabs have done. @returns {boolean} whether that has changed the session on the card */
+  #catchUp() {
+    const { client } = this;
+    const shown = this.#session;
+    client.store.sync();
+    const followed = shown === this.#current ? null : client.sessions.find(({ stored }) => stored.commitment === shown?.stored.commitment);
+    const session = followed ?? client.current;
+    this.#current = client.current;
+    if (session === shown) return false;
+    // A log or another player's round stays on the stage.
+    if (this.page.viewer.source === shown) this.#show(session);
+    else this.#select(session);
+    return true;
   }
 
   /** @param {() => unknown} action */
@@ -97,8 +152,13 @@ class PracticePanel {
     if (this.#busy) return;
     const focused = document.activeElement;
     [this.#problem, this.#lastAction] = [null, action];
+    const timer = setTimeout(() => {
+      this.#slow = true;
+      this.#draw();
+    }, SLOW_MS);
     try {
-      this.client.store.checkCurrent();
+      // The player acted on what the page showed, which is now out of date.
+      if (this.#catchUp()) throw new Problem('otherTab');
       const work = action();
       if (work instanceof Promise) {
         this.#busy = true;
@@ -107,18 +167,23 @@ class PracticePanel {
       }
     } catch (error) {
       this.#problem = asProblem(error);
-      if (this.#problem.code === 'otherTab') {
-        this.client.store.load();
-        this.#showCurrent();
-      }
     } finally {
-      this.#busy = false;
+      clearTimeout(timer);
+      [this.#busy, this.#slow] = [false, false];
+      this.#catchUp();
       this.#draw();
     }
-    // The control that was used may be gone, and the keyboard needs somewhere to go on from.
-    const stranded = (focused?.closest('[hidden]') || !focused?.isConnected) && [focused, document.body].includes(document.activeElement ?? document.body);
-    // The picker takes the focus itself, once a move has played out.
-    if (stranded && byId('moves').hidden) byId(byId('bet').hidden ? 'practice' : 'bet-play').focus({ preventScroll: true });
+    this.#restoreFocus(focused);
+  }
+
+  /** The control that was used may be gone, and the keyboard needs somewhere to go on from. @param {Element | null} focused */
+  #restoreFocus(focused) {
+    const lost = (focused?.closest('[hidden]') || !focused?.isConnected) && [focused, document.body].includes(document.activeElement ?? document.body);
+    if (!lost) return;
+    // After a move it must not be the bet, or one more Enter would place it.
+    const onBoard = focused?.closest('#moves') || !byId('moves').hidden;
+    byId(onBoard ? 'board' : byId('bet').hidden ? 'practice' : 'bet-play').focus({ preventScroll: true });
+    this.moveBar.draw();
   }
 
   /** @param {(session: Session) => unknown} action */
@@ -132,12 +197,9 @@ class PracticePanel {
     else if (this.#lastAction) void this.run(this.#lastAction);
   }
 
-  async #begin() {
-    if (!field('game').value) await this.open(null);
-    if (!field('game').value) return;
-    await this.client.begin(field('game').value);
-    this.#showCurrent();
-    this.page.viewer.bringIntoView();
+  /** @param {string} rulesHash @param {boolean} keepBricks */
+  async #start(rulesHash, keepBricks) {
+    await this.#advance(this.client.current, () => this.client.start(rulesHash, { blind: field('blind').checked, keepBricks }));
   }
 
   /** @param {Session} session */
@@ -147,45 +209,51 @@ class PracticePanel {
     if (seedIsFree && isPlainText(value, 256)) this.client.store.save(Object.assign(stored, { clientSeed: value }));
   }
 
-  /** @param {import('../practice/session.js').StoredSession} stored */
-  #refill(stored) {
-    this.client.store.save(Object.assign(stored, { points: Math.max(stored.points, STARTING_POINTS) }));
-    showFieldProblem('bet-stake', null);
+  /** @param {Session} session */
+  #remove(session) {
+    const { client } = this;
+    const holdsBricks = session.journey.progress > 0 && client.predecessor(session.rules.hash) === session;
+    if (!confirm([say('confirmRemove'), holdsBricks ? say('confirmRemoveBricks') : ''].join(' ').trim())) return;
+    client.remove(session);
+    client.store.setValue(checksKey(session.stored), null);
+    this.#show(client.current);
   }
 
-  /** @param {Session} session */
-  #remove({ stored }) {
-    if (!confirm(say('confirmRemove'))) return;
-    this.client.store.remove(stored);
-    this.#showCurrent();
+  /** The session whose verdict stands, since those are the files that it speaks of. */
+  get #sessionToSave() {
+    const { owner } = this.page.verdict;
+    return owner instanceof Session ? owner : this.#session;
+  }
+
+  async #saveLog() {
+    const session = this.#sessionToSave;
+    if (session) download(fileName(session, 'gfr'), await this.sessionVerdict.logOf(session));
   }
 
   /** @param {Session} session */
   #bet(session) {
-    if (session.stored.pending || session.openRound || !session.isOpen) return this.#advance(session, () => this.client.resume(session));
-    const bet = readBet(session);
+    const { client } = this;
+    if (session.stored.pending || session.openRound || !session.isOpen) return this.#advance(session, () => client.resume(session));
+    const bet = readBet(session, client.points.balance);
     if (!bet) return null;
     session.stored.clientSeed = bet.clientSeed;
-    // Trying again must never place a second bet.
-    this.#lastAction = () => this.#advance(session, () => this.client.resume(session));
-    this.page.verdict.clear();
-    return this.#advance(session, () => this.client.play(session, bet.stake, nextLevel(session)));
+    return this.#send(session, () => client.play(session, bet.stake, nextLevel(session)));
   }
 
-  /** @param {Session} session @param {import('../replay/score.js').Swap} swap */
-  #move(session, swap) {
-    // Trying again must never make a second move.
+  /** Sends a bet or a move. @param {Session} session @param {() => Promise<void>} request */
+  #send(session, request) {
+    // Trying again must never place a second bet, or make a second move.
     this.#lastAction = () => this.#advance(session, () => this.client.resume(session));
     this.page.verdict.clear();
-    return this.#advance(session, () => this.client.move(session, swap));
+    return this.#advance(session, request);
   }
 
   /**
    * Sends a request, and shows what came of it, even if a later part of it failed.
-   * @param {Session} session @param {() => Promise<void>} request @param {boolean} [judgeAnyway]
+   * @param {Session | null} session @param {() => Promise<void>} request @param {boolean} [verifyAnyway]
    */
-  async #advance(session, request, judgeAnyway = false) {
-    const [count, open, current] = [session.timeline.count, session.openRound, this.client.current];
+  async #advance(session, request, verifyAnyway = false) {
+    const [count, open, before] = [session?.timeline.count ?? 0, session?.openRound, this.client.current];
     let failure = null;
     try {
       await request();
@@ -193,20 +261,25 @@ class PracticePanel {
       failure = asProblem(error);
       if (failure.code === 'otherTab') throw failure;
     }
-    const played = session.timeline.count > count || Boolean(session.openRound && session.openRound !== open);
-    if (this.client.current !== current) {
-      this.#showCurrent();
-      // The rotation is done, so trying again can only mean fetching the old log.
-      this.#lastAction = () => this.#judge(session);
+    const { current } = this.client;
+    const played = session && (session.timeline.count > count || Boolean(session.openRound && session.openRound !== open));
+    if (current !== before) {
+      this.#show(current);
+      this.#fromCard = false;
+      // The new session has started, so trying again can only mean fetching the old log.
+      this.#lastAction = () => session && this.#verify(session);
+      this.#draw();
+      byId('bet-play').focus({ preventScroll: true });
+      this.page.viewer.bringIntoView();
     } else if (played) {
       this.#playLastRound(session, open?.replayed.played.steps.length);
-    } else if (open && !session.openRound) {
+    } else if (open && !session?.openRound) {
       this.#show(session);
     }
-    if (!session.isOpen || (judgeAnyway && !failure)) await this.#judge(session).catch((error) => (failure ??= asProblem(error)));
-    // On a phone the verdict is off screen, but a new round or session has the better claim to it.
-    const nothingNew = this.client.current === current && !played;
-    if (nothingNew && !failure) document.querySelector('[data-verdict] .banner')?.scrollIntoView({ block: 'nearest' });
+    if (current && current !== before) await this.sessionVerdict.checkPublicLog(current);
+    if (session && (!session.isOpen || (verifyAnyway && !failure))) await this.#verify(session).catch((error) => (failure ??= asProblem(error)));
+    // On a phone the verdict is off screen. It is brought into view unless there is a new round or session to see.
+    if (current === before && !played && !failure) document.querySelector('[data-verdict] .banner')?.scrollIntoView({ block: 'nearest' });
     if (failure) throw failure;
   }
 
@@ -218,43 +291,28 @@ class PracticePanel {
     viewer.list.load(timeline);
     if (stepsSeen === undefined) viewer.playback.playFrom(session.count - 1);
     else viewer.playback.playMove(session.count - 1, stepsSeen + 1);
-    if (session.openRound) return;
-    this.#unseenWin = timeline.summaries[timeline.count - 1].win;
-    byId('rounds').classList.add('suspense');
-  }
-
-  /** @param {Session} session @param {AbortSignal} signal */
-  async #reportOnLog(session, signal) {
-    const { verdict } = this.page;
-    try {
-      const bytes = await this.client.api.log(session.stored);
-      if (session.stored.serverSeed) this.#finalLogs.set(session, bytes);
-      return await inSlices(verifyingSession(session, bytes), signal, (share) => verdict.progress(share));
-    } catch (error) {
-      if (!signal.aborted) verdict.clear();
-      throw error;
-    }
+    if (session.openRound) byId('board').focus({ preventScroll: true });
+    else this.#unseenWin = timeline.summaries[timeline.count - 1].win;
   }
 
   /** @param {Session} session */
-  async #judge(session) {
-    const { viewer, verdict } = this.page;
-    const { stored } = session;
+  async #verify(session) {
+    const { viewer } = this.page;
     // The verdict must not stand beside some other log's replay.
     if (viewer.source !== this.#session) this.#show(this.#session);
-    if (viewer.source === session && stored.serverSeed) viewer.setSeeds(new Seeds(stored.serverSeed, stored.clientSeed));
-    const signal = verdict.begin();
-    const report = stored.dispute ? disputeReport(stored.dispute) : await this.#reportOnLog(session, signal);
-    if (!report) return;
-    verdict.show(() => ({ ...findingsOf(report), subject: say('sessionN', { serial: stored.seal.serial }) }), (place) => {
-      if (viewer.source !== session) this.#stage(session);
-      viewer.showPlace(place.nonce, place);
+    viewer.updateWorking();
+    await this.sessionVerdict.show(session, {
+      onShowPlace: (place, problem) => {
+        if (viewer.source !== session) this.#stage(session);
+        viewer.showPlace(place.nonce, problem);
+      },
+      onShowRound: (replayed) => {
+        const source = { rules: session.rules, count: 1, at: () => replayed };
+        viewer.load({ source, seedsOf: (nonce) => session.seedsOf(nonce), anchor: null, note: () => say('forgoneRound') });
+        viewer.playback.playFrom(0);
+        viewer.bringIntoView();
+      },
     });
-    this.client.store.save(Object.assign(stored, { verdict: report.verdict }));
-  }
-
-  #showCurrent() {
-    this.#show(this.client.current);
   }
 
   /** @param {Session | null} session */
@@ -264,35 +322,39 @@ class PracticePanel {
   }
 
   /** @param {Session | null} session */
-  #stage(session) {
-    const { viewer } = this.page;
+  #select(session) {
     if (session && session !== this.#session) resetBet(session);
-    this.#session = session;
-    if (!session) return;
-    const { timeline, stored: { serverSeed, clientSeed, commitment } } = session;
-    viewer.load({ source: session, seeds: serverSeed ? new Seeds(serverSeed, clientSeed) : null, commitment });
-    if (session.count === 0) return;
-    viewer.list.load(timeline);
-    viewer.playback.open(session.count - 1, Infinity);
+    [this.#session, this.#current] = [session, this.client.current];
   }
 
-  /** @param {import('../practice/session.js').StoredSession} stored */
-  #choose(stored) {
+  /** @param {Session | null} session */
+  #stage(session) {
+    const { viewer } = this.page;
+    this.#select(session);
+    if (!session) return;
+    viewer.load({ source: session, seedsOf: (nonce) => session.seedsOf(nonce), anchor: session.stored });
+    if (session.count === 0) return;
+    viewer.list.load(session.timeline);
+    viewer.playback.openAtEnd(session.count - 1);
+  }
+
+  /** @param {Session} session */
+  #choose(session) {
     void this.run(async () => {
-      const session = this.client.sessionOf(stored);
-      if (!session) return;
       this.#show(session);
-      if (!session.isOpen) await this.#judge(session);
+      if (!session.isOpen) await this.#verify(session);
     });
   }
 
   #draw() {
-    const [session, { store, current }, { viewer }] = [this.#session, this.client, this.page];
-    const staged = Boolean(session) && viewer.source === session;
-    drawCard({ session, latest: session === current, staged, busy: this.#busy, problem: this.#problem, store, unseenWin: this.#unseenWin });
-    drawHistory(store.sessions, session?.stored, (stored) => this.#choose(stored));
-    const round = (staged && session === current && session?.openRound) || null;
-    this.moveBar.draw({ round, busy: this.#busy, pending: Boolean(session?.stored.pending) });
+    const [session, { client }, { viewer }] = [this.#session, this, this.page];
+    const [staged, latest] = [Boolean(session) && viewer.source === session, session === client.current];
+    drawCard({
+      client, session, latest, staged, busy: this.#busy, waiting: this.#slow && client.api.isWaiting, problem: this.#problem,
+      fromCard: this.#fromCard, unseenWin: this.#unseenWin, toSave: this.#sessionToSave,
+    });
+    drawHistory(client, session, (chosen) => this.#choose(chosen));
+    this.moveBar.draw({ round: (staged && latest && session?.openRound) || null, busy: this.#busy, pending: Boolean(session?.stored.pending) });
     if (session && staged && session.count === 0) {
       drawWaitingBoard(session);
       viewer.showPays(nextLevel(session));
@@ -306,6 +368,7 @@ export async function offerPractice(page) {
   const api = new Api(location.href);
   const store = new SessionStore(() => localStorage);
   let games = null;
+  const timer = setTimeout(() => (byId('probing').hidden = false), SLOW_MS);
   try {
     games = await api.practiceGames();
     if (!games) return;
@@ -314,13 +377,16 @@ export async function offerPractice(page) {
     // With the server down, a returning player can still save what the browser holds.
     if (store.sessions.length === 0) return;
   } finally {
+    clearTimeout(timer);
+    byId('probing').hidden = true;
     document.body.dataset.probed = '';
   }
   document.body.classList.add('practising');
-  byId('practice').hidden = false;
+  for (const id of ['practice', 'play-bar', 'change-game']) byId(id).hidden = false;
   byId('tagline').dataset.text = 'taglinePractice';
+  byId('to-proof').setAttribute('href', '#side');
   byId('practice-intro').prepend(byId('showcase'));
-  // Moved rather than reordered by style, so that Tab follows the eye.
+  // Moved rather than reordered by style, so that the order of Tab is the order on screen.
   byId('side').append(byId('rounds'));
   byId('wins').after(byId('source'));
   const panel = new PracticePanel(new PracticeClient(api, store), page);

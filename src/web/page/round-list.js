@@ -1,7 +1,7 @@
 // The list of rounds. It shows a page at a time, so its size does not grow with the log.
 
 import { byId, field, fill, html, setUsable } from './dom.js';
-import { readField, wholeNumber } from './fields.js';
+import { readField, showFieldProblem, wholeNumber } from './fields.js';
 import { withCommas, language, onLanguage, say } from './language.js';
 import { gemIcon } from './gem-styles.js';
 
@@ -36,6 +36,13 @@ export class RoundList {
     this.#filter();
   }
 
+  /** Lists every round again, as for a new log. */
+  resetFilter() {
+    field('round-filter').value = 'all';
+    field('go-to-nonce').value = '';
+    showFieldProblem('go-to-nonce', null);
+  }
+
   /** Marks the round on the stage, and follows it unless the reader has turned to another page. @param {number} index */
   mark(index) {
     const following = this.#current < 0 || this.#pageOf(this.#current) === this.#page;
@@ -62,7 +69,7 @@ export class RoundList {
   #filter() {
     const summaries = this.#timeline?.summaries ?? [];
     const filter = field('round-filter').value;
-    this.#listed = [...summaries.keys()].filter((i) => filter === 'all' || (filter === 'bonuses' ? summaries[i].bonus : summaries[i].win > 0));
+    this.#listed = [...summaries.keys()].filter((i) => filter === 'all' || (filter === 'bonuses' ? summaries[i].bonus || summaries[i].freeSpins > 0 : summaries[i].win > 0));
     if (filter === 'biggest') this.#listed.sort((a, b) => summaries[b].win - summaries[a].win);
     this.#turnTo(filter === 'all' ? this.#pageOf(this.#current) : 0);
   }
@@ -70,18 +77,20 @@ export class RoundList {
   /** @param {number} page */
   #turnTo(page) {
     if (!this.#timeline) return;
-    const { summaries, problem } = this.#timeline;
+    const { summaries, problem, rules } = this.#timeline;
     const total = this.#listed.length;
     this.#page = Math.max(Math.min(page, Math.ceil(total / PAGE_SIZE) - 1), 0);
     const from = this.#page * PAGE_SIZE;
     const rows = this.#listed.slice(from, from + PAGE_SIZE).map((index) => {
-      const { nonce, level, stake, win, bonus } = summaries[index];
+      const { nonce, level, cost, win, bonus, freeSpins } = summaries[index];
       const row = html('tr', { 'data-index': index },
         html('td', {}, html('button', { type: 'button', 'aria-label': say('roundN', { nonce }) }, String(nonce))),
-        html('td', {}, String(level)),
-        html('td', {}, withCommas(stake)),
+        html('td', {}, html('bdi', {}, rules.levels[level - 1].name ?? String(level))),
+        html('td', {}, withCommas(cost)),
         html('td', { class: win > 0 ? 'won' : 'none' },
-          bonus && html('span', { role: 'img', 'aria-label': say('hunt') }, gemIcon({ symbol: '#ball', colour: 'orange' })), withCommas(win)));
+          bonus && html('span', { role: 'img', 'aria-label': say('hunt') }, gemIcon({ symbol: '#ball', colour: 'orange' })),
+          freeSpins > 0 && html('span', { role: 'img', 'aria-label': say('freeSpins', { count: freeSpins }) }, gemIcon({ symbol: '#gem-scatter', colour: 'gold' })),
+          withCommas(win)));
       row.addEventListener('click', () => this.onOpen(index));
       return row;
     });

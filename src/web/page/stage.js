@@ -1,90 +1,93 @@
 // Shows one scene of a round: the board, the meters, the walls, the bonus and a caption.
 
-import { levelAt, winOf } from '../replay/journey.js';
+import { winOf } from '../replay/journey.js';
+import { spinsOf } from '../replay/score.js';
 import { Board } from './board.js';
-import { byId, fill, html } from './dom.js';
 import { drawBonus } from './bonus.js';
-import { withCommas, say, times } from './language.js';
-import { gemIcon, gemName } from './gem-styles.js';
+import { captionOf, endingOf } from './captions.js';
+import { byId, fill, html } from './dom.js';
+import { say, times, withCommas } from './language.js';
 import { drawWalls } from './walls.js';
 
 /** @typedef {import('./scenes.js').Scene} Scene */
-
-const MAX_GROUPS_NAMED = 4;
 
 /** @param {import('./language.js').Label} label @param {string} value */
 const meter = (label, value) => html('div', { 'data-meter': label }, html('dt', {}, say(label)), html('dd', {}, value));
 
 export class Stage {
+  /** The board of the spin in view. @type {Board | null} */
+  board = null;
+  #spinInView = -1;
+
   /**
-   * Puts a round on the stage, in place of the one before.
    * @param {import('../replay/rules.js').Rules} rules
    * @param {import('../replay/replay.js').Replayed} replayed
    * @param {(id: number) => void} onChoose gets the id of a gem that is clicked
    */
-  constructor(rules, { played, open }, onChoose) {
-    this.open = open;
+  constructor(rules, { played, before, open }, onChoose) {
     this.rules = rules;
     this.played = played;
-    this.level = rules.levels[played.level - 1];
-    this.board = new Board(this.level, played.matrix, onChoose, open);
-    fill(byId('board'), this.board.element);
+    this.before = before;
+    this.open = open;
+    this.onChoose = onChoose;
+    this.spins = spinsOf(rules.levels[played.level - 1], played);
   }
 
   /** @param {Scene[]} scenes @param {number} index @param {number} duration in milliseconds; 0 draws at once */
   draw(scenes, index, duration) {
-    const { rules, played, level } = this;
+    const { rules, played } = this;
     const scene = scenes[index];
+    const { level, spin } = this.spins[scene.spin];
+    if (!this.board || this.#spinInView !== scene.spin) {
+      [this.board, this.#spinInView] = [new Board(level, spin, this.onChoose, this.open), scene.spin];
+      fill(byId('board'), this.board.element);
+    }
     byId('stage').dataset.scene = scene.kind;
-    const bonusWin = (scene.kind === 'prize' && played.bonus?.win) || 0;
-    fill(byId('meters'),
-      meter('round', String(played.nonce)),
-      rules.levels.length > 1 && meter('level', String(played.level)),
-      meter('stake', withCommas(played.stake)),
-      level.moves > 0 && meter('movesLeft', String(level.moves - scene.moves)),
-      level.multipliers.some((factor) => factor > 1) && meter('multiplier', `×${scene.multiplier}`),
-      meter('pay', times(scene.pay)),
-      meter('win', withCommas(winOf(played.stake, scene.pay) + bonusWin)));
-    byId('meters').classList.toggle('winning', scene.pay + bonusWin > 0);
+    byId('stage').classList.toggle('free-spin', scene.spin > 0);
+    this.#drawMeters(scene);
 
     byId('walls').hidden = scene.progress === null;
     const earlier = scenes[index - 1]?.progress;
     const target = scene.progress === null ? null : drawWalls(byId('walls'), rules, scene.progress, earlier ?? scene.progress, duration);
     this.board.draw(scene, duration, target);
+    this.#drawBanner(scene);
 
     const hunting = scene.kind === 'hunt' || scene.kind === 'prize';
     byId('hunt').hidden = !hunting;
-    if (hunting && rules.bonus && played.bonus) drawBonus(byId('hunt'), rules.bonus.pays, played.bonus, scene.kind === 'prize', duration);
-    fill(byId('caption'), ...(index === scenes.length - 1 ? this.#ending(scene) : this.#caption(scene)));
+    if (hunting && rules.bonus && played.bonus && this.before) {
+      const stakeSum = this.before.stakeSum + (rules.bricks - this.before.progress) * played.stake;
+      drawBonus(byId('hunt'), rules.bonus.pays, played.bonus, stakeSum / rules.bricks, scene.kind === 'prize', duration);
+    }
+    if (index < scenes.length - 1) fill(byId('caption'), ...captionOf(level, spin, scene, scenes[index - 1]));
+    else fill(byId('caption'), ...(this.open ? [html('b', {}, say('yourMove'))] : endingOf(rules, played, scene)));
   }
 
   /** @param {Scene} scene */
-  #caption({ kind, step, moves, groups, progress }) {
-    if (kind === 'deal') return [say('sceneDeal')];
-    if (kind === 'hunt') return [say('sceneHunt')];
-    if (kind === 'swap') return [html('b', {}, say('moveOf', { move: moves, moves: this.level.moves })), say('sceneSwap')];
-    const lead = html('b', {}, say('stepOf', { step, steps: this.played.steps.length }));
-    if (kind === 'fall') return [lead, say('sceneFall')];
-    const named = groups.slice(0, MAX_GROUPS_NAMED).map(({ gem, cells, pay, shape }) => {
-      const result = this.level.gems[gem - 1].role !== 'drill' ? times(pay) : say(progress === null ? 'drillsClear' : 'drillsBreak', { count: cells.length });
-      return html('span', { class: 'chip' },
-        gemIcon(this.board.styles[gem - 1]), say('groupSize', { size: cells.length }), html('bdi', {}, gemName(this.level, gem)),
-        shape && `· ${say(`shape_${shape}`)}`, html('b', {}, result));
-    });
-    return [lead, ...named, groups.length > named.length && say('moreGroups', { count: groups.length - named.length })];
+  #drawMeters(scene) {
+    const { rules, played } = this;
+    const { level } = this.spins[scene.spin];
+    const bonusWin = (scene.kind === 'prize' && played.bonus?.win) || 0;
+    const inFeature = scene.spin > 0 || scene.spinsLeft > 0;
+    fill(byId('meters'),
+      meter('round', String(played.nonce)),
+      !inFeature && rules.levels.length > 1 && meter('level', level.name ?? String(played.level)),
+      inFeature && meter('spinsLeft', String(scene.spinsLeft)),
+      meter('stake', withCommas(played.stake)),
+      level.moves > 0 && meter('movesLeft', String(level.moves - scene.moves)),
+      level.multipliers.some((factor) => factor > 1) && meter('multiplier', `×${scene.multiplier}`),
+      level.keep.includes('multiplier_gems') && meter('runningSum', scene.runningSum > 0 ? `×${withCommas(scene.runningSum)}` : '–'),
+      meter('pay', times(scene.pay)),
+      meter('win', withCommas(winOf(played.stake, scene.pay) + bonusWin)));
+    byId('meters').classList.toggle('winning', scene.pay + bonusWin > 0);
   }
 
-  /** @param {Scene} scene */
-  #ending({ progress }) {
-    if (this.open) return [html('b', {}, say('yourMove'))];
-    const { pay, win, ended, bonus, steps, level } = this.played;
-    const next = progress === null ? level : levelAt(this.rules, progress);
-    const sentences = [
-      pay > 0 ? say('roundPays', { pay: times(pay), win: withCommas(win) }) : say(steps.length > 0 || this.level.moves ? 'roundPaysNothing' : 'noGroup'),
-      ended !== 'settled' && say(ended),
-      next !== level && (next ? say('nextLevel', { level: next }) : say('journeyOver')),
-      bonus && say('bonusPays', { prize: bonus.prize, pay: times(bonus.pay), win: withCommas(bonus.win) }),
-    ];
-    return sentences.map((sentence) => sentence && html('span', {}, sentence));
+  /** Announces free spins as they are won, and what the round won once they are over. @param {Scene} scene */
+  #drawBanner({ kind, spin }) {
+    const { win, free_spins: free } = this.played;
+    const count = this.spins[spin].spin.spins_won ?? 0;
+    const lines = kind === 'award' ? [say(spin > 0 ? 'moreFreeSpins' : 'freeSpins', { count })]
+      : kind === 'total' && free ? [say('totalWin', { win: withCommas(win) }), say('afterFreeSpins', { count: free.length })] : [];
+    byId('banner').hidden = lines.length === 0;
+    fill(byId('banner'), html('b', {}, lines[0]), lines[1]);
   }
 }

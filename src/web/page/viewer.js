@@ -1,6 +1,6 @@
 // Keeps the stage, the list of rounds, the pay table and the working on the same round.
 
-import { byId, fill, prefersReducedMotion } from './dom.js';
+import { byId, fill, scrollIntoView } from './dom.js';
 import { onLanguage } from './language.js';
 import { PayTable } from './pay-table.js';
 import { Playback } from './playback.js';
@@ -11,16 +11,20 @@ import { Working } from './working.js';
 /**
  * @typedef {object} ViewerContent
  * @property {import('./playback.js').RoundSource} source
- * @property {Seeds | null} seeds for the working
- * @property {string | null} commitment
+ * @property {(nonce: number) => Seeds | null} seedsOf for the working
+ * @property {import('./working.js').Subject['anchor']} anchor
  * @property {() => string} [note] a caution to show above the board
  */
+
+/** @type {import('../replay/problem.js').ProblemCode[]} */
+const LAST_BOARD_PROBLEMS = ['wrongMultiplierGems', 'wrongFactor', 'impossibleFactor', 'wrongScatters'];
 
 export class Viewer {
   /** @type {ViewerContent | null} */
   #content = null;
   /** @type {import('../replay/score.js').Round | null} */
   #round = null;
+  #spin = 0;
   #pays = new PayTable();
   #working = new Working((id) => this.playback.choose(id));
 
@@ -31,11 +35,12 @@ export class Viewer {
 
   /** @type {Playback} */
   playback = new Playback({
-    onRound: (index, { played, open }) => {
-      this.#round = open ? null : played;
+    onSpin: (index, { played, open }, spin) => {
+      const rules = this.source?.rules ?? null;
+      [this.#round, this.#spin] = [open ? null : played, spin];
       this.list.mark(index);
-      this.#pays.follow(this.#content?.source.rules ?? null, played.level);
-      this.#updateWorking();
+      this.#pays.follow(rules, (spin > 0 && rules?.levels[played.level - 1].feature?.number) || played.level);
+      this.updateWorking();
     },
     onStop: () => this.onStop(),
     onScene: () => this.onScene(),
@@ -43,6 +48,7 @@ export class Viewer {
       if (!this.#round) return;
       this.playback.pause();
       this.#working.choose(id);
+      scrollIntoView('working');
     },
   });
 
@@ -59,7 +65,7 @@ export class Viewer {
     return this.#content?.source ?? null;
   }
 
-  /** Shows no round until `player.open` is called. @param {ViewerContent | null} content */
+  /** Shows no round until `playback.open` is called. @param {ViewerContent | null} content */
   load(content) {
     const rules = content?.source.rules ?? null;
     [this.#content, this.#round] = [content, null];
@@ -68,9 +74,10 @@ export class Viewer {
     fill(byId('game-name'), rules?.name);
     this.playback.load(content?.source ?? null);
     this.list.load(null);
+    this.list.resetFilter();
     this.#pays.follow(rules);
     this.#drawNote();
-    this.#updateWorking();
+    this.updateWorking();
   }
 
   /** @param {number} level */
@@ -82,29 +89,28 @@ export class Viewer {
     fill(byId('stage-note'), this.#content?.note?.());
   }
 
-  /** @param {Seeds | null} seeds */
-  setSeeds(seeds) {
-    if (this.#content) this.#content.seeds = seeds;
-    this.#updateWorking();
-  }
-
-  /** Shows where a check failed. @param {number} index @param {import('../replay/problem.js').Place} place */
-  showPlace(index, { step, cell }) {
+  /** Shows where a check failed. @param {number} index @param {import('../replay/problem.js').Problem} problem */
+  showPlace(index, { place, code }) {
+    const { spin = 0, step = null, cell = null } = place ?? {};
     this.playback.pause();
     // A round that is missing or unreadable cannot be shown, but the one before it can.
-    this.playback.open(Math.min(index, (this.#content?.source.count ?? 0) - 1), step);
-    // With a step, the cell is one of the board. Without, it is one of the big matrix (spec 7.3).
-    const id = step !== null && cell !== null ? this.playback.gemIn(cell) : cell;
+    const shown = Math.min(index, (this.source?.count ?? 0) - 1);
+    // The cell is one of the board for a step or the last board, and otherwise one of the big matrix (spec 7.3).
+    const onBoard = step !== null || LAST_BOARD_PROBLEMS.includes(code);
+    if (onBoard) this.playback.openAtStep(shown, spin, step ?? Infinity);
+    else this.playback.open(shown, (scene) => scene.spin === spin);
+    const id = onBoard && cell !== null ? this.playback.gemIn(cell) : cell;
     if (typeof id === 'number') this.#working.choose(id);
     this.bringIntoView();
   }
 
   bringIntoView() {
-    byId('stage').scrollIntoView({ block: 'nearest', behavior: prefersReducedMotion() ? 'instant' : 'smooth' });
+    scrollIntoView('stage');
   }
 
-  #updateWorking() {
+  /** To be called when the seeds become known. */
+  updateWorking() {
     const [content, round] = [this.#content, this.#round];
-    this.#working.follow(content && round && { ...content, rules: content.source.rules, round });
+    this.#working.follow(content && round && { rules: content.source.rules, round, spin: this.#spin, seeds: content.seedsOf(round.nonce), anchor: content.anchor });
   }
 }

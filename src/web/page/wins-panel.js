@@ -11,10 +11,29 @@ const LIST_LENGTH = 20;
 /** However busy the server, the lists change no more often than this. */
 const REDRAW_MS = 400;
 const RECONNECT_MS = 5000;
+const FEED_KEY = 'gemfall/1/feed';
+
+/** The service sends only new rounds, so the tab keeps those that it has heard. @returns {Entry[]} */
+function feedBeforeReload() {
+  try {
+    return JSON.parse(sessionStorage.getItem(FEED_KEY) ?? '[]').filter(isEntry);
+  } catch {
+    return [];
+  }
+}
+
+/** @param {Entry[]} entries */
+function keepFeed(entries) {
+  try {
+    sessionStorage.setItem(FEED_KEY, JSON.stringify(entries));
+  } catch {
+    // The feed then starts empty after a reload.
+  }
+}
 
 export class WinsPanel {
   /** @type {{ feed: Entry[], top: Entry[] }} */
-  #lists = { feed: [], top: [] };
+  #lists = { feed: feedBeforeReload(), top: [] };
   /** @type {EventSource | null} */
   #stream = null;
   /** @type {import('../replay/problem.js').Problem | null} */
@@ -74,6 +93,7 @@ export class WinsPanel {
     setTimeout(async () => {
       if (this.#topIsStale) await this.#fetchTop();
       this.#updating = false;
+      keepFeed(this.#lists.feed);
       this.#draw();
       if (this.#topIsStale) this.#updateSoon();
     }, REDRAW_MS);
@@ -96,7 +116,7 @@ export class WinsPanel {
       const replayed = replayEntry(rules, entry);
       const note = () => say(entry.bonus_win > 0 ? 'loneRoundWithBonus' : 'loneRound', { bonus: withCommas(entry.bonus_win) });
       this.clearStage();
-      this.viewer.load({ source: { rules, count: 1, at: () => replayed }, seeds: null, commitment: null, note });
+      this.viewer.load({ source: { rules, count: 1, at: () => replayed }, seedsOf: () => null, anchor: null, note });
       this.viewer.playback.playFrom(0);
       byId('stage').focus({ preventScroll: true });
       this.viewer.bringIntoView();
@@ -109,9 +129,9 @@ export class WinsPanel {
 
   /** @param {Entry} entry */
   #row(entry) {
-    const total = entry.win + entry.bonus_win;
-    const button = html('button', { type: 'button', class: total > 0 ? 'won' : '' },
-      html('bdi', {}, entry.name), html('b', {}, times(entry.pay)), html('span', {}, say('entryWin', { win: withCommas(total) })));
+    const amounts = { win: withCommas(entry.win), bonus: withCommas(entry.bonus_win) };
+    const button = html('button', { type: 'button', class: entry.win + entry.bonus_win > 0 ? 'won' : '' },
+      html('bdi', {}, entry.name), html('b', {}, times(entry.pay)), html('span', {}, say(entry.bonus_win > 0 ? 'entryWinWithBonus' : 'entryWin', amounts)));
     button.addEventListener('click', () => void this.#open(entry));
     return html('li', {}, button);
   }

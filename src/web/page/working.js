@@ -1,8 +1,11 @@
 // "Show the working": one gem's way from the seeds to the key, the word, the ticket and the cell.
 
 import { toHex } from '../replay/bytes.js';
-import { gemAt } from '../replay/frames.js';
-import { commitMessage, commitmentOf, keyMessage, wordsPerTicket } from '../verify/seeds.js';
+import { gemAt, multiplierGemIds } from '../replay/frames.js';
+import { spinsOf } from '../replay/score.js';
+import { ticketOf, wordsPerTicket } from '../verify/dealing.js';
+import { commitMessage, commitmentOf, keyMessage } from '../verify/seeds.js';
+import { traceFactor, traceGem } from '../verify/trace.js';
 import { byId, code, field, fill, html } from './dom.js';
 import { readField, wholeNumber } from './fields.js';
 import { onLanguage, say } from './language.js';
@@ -13,8 +16,9 @@ import { gemIcon, gemName, gemStyles } from './gem-styles.js';
  * @typedef {object} Subject
  * @property {import('../replay/rules.js').Rules} rules
  * @property {import('../replay/score.js').Round} round
+ * @property {number} spin the one in view
  * @property {import('../verify/seeds.js').Seeds | null} seeds
- * @property {string | null} commitment the log's, or null for a round that came straight from seeds
+ * @property {{ commitment: string, blind?: boolean } | null} anchor the session's, or null for a round that came straight from seeds
  */
 
 /** @param {import('./language.js').Label} title @param {import('./dom.js').Child[]} lines */
@@ -41,27 +45,70 @@ function discardNote(level, { gem, ...draw }) {
   return say(level.gems[gem - 1].role ? 'workRedrawnRole' : 'workRedrawnRun', { ...draw, name: gemName(level, gem) });
 }
 
+/** @param {number} total @param {number} word */
+const ticketArithmetic = (total, word) => [code(`2³² div ${total} = ${wordsPerTicket(total)}`), code(`${word} div ${wordsPerTicket(total)} = ${ticketOf(total, word)}`)];
+
+/** @param {Subject} subject */
+const spinInView = ({ rules, round, spin }) => spinsOf(rules.levels[round.level - 1], round)[spin];
+
+/**
+ * The steps from the words to the gem.
+ * @param {Subject} subject @param {ReturnType<typeof traceGem>} trace @param {number} cell @param {import('./dom.js').Child} comparedWithLog
+ * @returns {HTMLElement[]}
+ */
+function drawingSteps(subject, trace, cell, comparedWithLog) {
+  const { level } = spinInView(subject);
+  const { spin, round: { nonce } } = subject;
+  const place = { gem: trace.gem, name: gemName(level, trace.gem), row: Math.floor(cell / level.columns), column: cell % level.columns };
+  const fromBlock = spin > 0 && say('workSpinBlock', { spin });
+  switch (trace.kind) {
+    case 'weights': {
+      const { table, attempts } = trace;
+      const { index, word, ticket } = attempts[attempts.length - 1];
+      return [
+        step('workWord', fromBlock, say('workWordIs', { nonce, index, cell, discarded: index - cell }),
+          ...attempts.slice(0, -1).map((attempt) => discardNote(level, attempt)), code(String(word))),
+        step('workTicket', say('workWeights', { total: table.total }), ...ticketArithmetic(table.total, word)),
+        step('workCell', ticketRanges(level, table.weights, trace.gem), say(place.row < level.rows ? 'workOnBoard' : 'workOnStandby', { ticket, ...place }), comparedWithLog),
+      ];
+    }
+    case 'reels': {
+      const { set, table, setWord, stopWord, stop, entry, length, isRefill } = trace;
+      return [
+        step('workReelSet', fromBlock, say('workReelSetIs', { nonce, index: setWord.index, set: set + 1 }), ...ticketArithmetic(table.total, setWord.word)),
+        step(isRefill ? 'workRefillStop' : 'workStop', say('workStopIs', { index: stopWord.index, column: place.column, length }), ...ticketArithmetic(length, stopWord.word)),
+        step('workCell', code(`(${stop} − ${place.row}) mod ${length} = ${entry}`), say('workOnStrip', { entry, ...place }), comparedWithLog),
+      ];
+    }
+  }
+}
+
+/** The draw of a multiplier gem's factor, if the cell holds one that landed. @param {Subject} subject @param {import('../verify/seeds.js').Seeds} seeds @param {number} id */
+function factorStep(subject, seeds, id) {
+  const { level, spin } = spinInView(subject);
+  const { values } = level.gems[gemAt(spin.matrix, id) - 1];
+  const earlier = multiplierGemIds(level, spin).indexOf(id);
+  if (!values || earlier < 0) return null;
+  const { rules, round } = subject;
+  const { factor, index, word } = traceFactor(values, seeds.factorWords(rules.levels[round.level - 1], round.nonce, subject.spin), earlier);
+  return step('workFactor', say('workFactorIs', { spin: subject.spin, index, factor }), ...ticketArithmetic(values.table.total, word));
+}
+
 /** @param {Subject} subject @param {import('../verify/seeds.js').Seeds} seeds @param {number} cell */
-function steps({ rules, round, commitment }, seeds, cell) {
-  const level = rules.levels[round.level - 1];
-  const { gem, table, attempts } = seeds.trace(level, round.nonce, cell);
-  const { index, word, ticket } = attempts[attempts.length - 1];
-  const computed = commitmentOf(rules.hash, seeds.serverSeed);
-  const logged = gemAt(round.matrix, cell);
-  const [row, column] = [Math.floor(cell / level.columns), cell % level.columns];
-  const divisor = wordsPerTicket(table);
+function steps(subject, seeds, cell) {
+  const { rules, round, anchor } = subject;
+  const { commitment, blind } = anchor ?? {};
+  const { level, spin } = spinInView(subject);
+  const trace = traceGem(level, seeds.spinWords(rules.levels[round.level - 1], round.nonce, subject.spin), cell);
+  const computed = commitmentOf(rules.hash, seeds.serverSeed, blind);
+  const logged = gemAt(spin.matrix, cell);
   return [
-    step('workSeeds', code(`SHA-256("${commitMessage(rules.hash, seeds.serverSeed)}")`), code(`= ${computed}`),
+    step('workSeeds', code(`SHA-256("${commitMessage(rules.hash, seeds.serverSeed, blind)}")`), code(`= ${computed}`),
       commitment && comparison(computed === commitment, say(computed === commitment ? 'workCommitted' : 'workNotCommitted'))),
-    step('workKey', code(`HMAC-SHA256("${seeds.serverSeed}", "${keyMessage(level.number, seeds.clientSeed)}")`),
-      code(`= ${toHex(seeds.key(level.number))}`)),
-    step('workWord', say('workWordIs', { nonce: round.nonce, index, cell, discarded: index - cell }),
-      ...attempts.slice(0, -1).map((attempt) => discardNote(level, attempt)), code(String(word))),
-    step('workTicket', say('workWeights', { total: table.total }), code(`2³² div ${table.total} = ${divisor}`),
-      code(`${word} div ${divisor} = ${ticket}`)),
-    step('workCell', ticketRanges(level, table.weights, gem),
-      say(row < level.rows ? 'workOnBoard' : 'workOnStandby', { ticket, gem, name: gemName(level, gem), row, column }),
-      commitment && comparison(gem === logged, say(gem === logged ? 'workSameGem' : 'workOtherGem', { gem: logged }))),
+    step('workKey', blind && say('workLink', { link: round.nonce + 1 }),
+      code(`HMAC-SHA256("${seeds.serverSeed}", "${keyMessage(round.level, seeds.clientSeed)}")`), code(`= ${toHex(seeds.key(round.level))}`)),
+    ...drawingSteps(subject, trace, cell, commitment && comparison(trace.gem === logged, say(trace.gem === logged ? 'workSameGem' : 'workOtherGem', { gem: logged }))),
+    factorStep(subject, seeds, cell),
   ];
 }
 
@@ -79,7 +126,7 @@ export class Working {
 
   /** @param {Subject | null} subject */
   follow(subject) {
-    const [before, now] = [this.#subject?.round, subject?.round];
+    const [before, now] = [this.#subject, subject].map((shown) => shown && spinInView(shown).spin);
     this.#subject = subject;
     this.#panel.hidden = !subject;
     if (now && now !== before) {
@@ -93,7 +140,7 @@ export class Working {
   /** @param {number} id a cell of the big matrix */
   choose(id) {
     if (!this.#subject) return;
-    const columns = this.#subject.round.matrix[0].length;
+    const columns = spinInView(this.#subject).level.columns;
     field('work-row').value = String(Math.floor(id / columns));
     field('work-column').value = String(id % columns);
     this.#panel.open = true;
@@ -105,7 +152,7 @@ export class Working {
     fill(byId('work-steps'));
     this.onChoose(-1);
     if (!subject || !this.#panel.open) return;
-    const { matrix } = subject.round;
+    const { matrix } = spinInView(subject).spin;
     const [row, column] = Object.entries({ 'work-row': matrix.length, 'work-column': matrix[0].length }).map(([id, count]) => {
       field(id).max = String(count - 1);
       return readField(id, wholeNumber(0, count - 1), true);

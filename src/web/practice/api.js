@@ -31,25 +31,36 @@ export function expectReply(wellFormed) {
   if (!wellFormed) throw new Problem('badReply');
 }
 
+/** Whether the same request may yet be answered. @param {Problem} problem */
+export const isTemporary = ({ code }) => ['noAnswer', 'serverBusy', 'tooFast', 'badReply'].includes(code);
+
 export class Api {
   /** @type {Map<string, import('../replay/rules.js').Rules>} */
   #rules = new Map();
+  #unanswered = 0;
 
   /** @param {string} pageUrl Routes are relative to it, so a proxy may put the service under a path. */
   constructor(pageUrl) {
     this.base = new URL('v1/', pageUrl).href;
   }
 
+  get isWaiting() {
+    return this.#unanswered > 0;
+  }
+
   /** @param {string} path @param {object} [body] makes it a POST @param {string} [token] */
   async #bytes(path, body, token) {
     const headers = { ...(body && { 'content-type': 'application/json' }), ...(token && { authorization: `Bearer ${token}` }) };
     let response, bytes;
+    this.#unanswered++;
     try {
       const signal = AbortSignal.timeout(TIMEOUT_MS);
       response = await fetch(this.base + path, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body), signal });
       bytes = new Uint8Array(await response.arrayBuffer());
     } catch {
       throw new Problem('noAnswer');
+    } finally {
+      this.#unanswered--;
     }
     if (!response.ok) throw refusal(response, jsonOf(bytes));
     return bytes;
@@ -92,9 +103,19 @@ export class Api {
     return wins;
   }
 
-  /** @param {string} rulesHash */
-  commit(rulesHash) {
-    return this.#json('practice/sessions', { game: rulesHash });
+  /** @param {string} rulesHash @param {boolean} blind */
+  commit(rulesHash, blind) {
+    return this.#json('practice/sessions', { game: rulesHash, blind: blind || undefined });
+  }
+
+  /** @param {string} commitment */
+  sessionProof(commitment) {
+    return this.#json(`log/practice/sessions/${commitment}`);
+  }
+
+  /** @param {number} from @param {number} to sizes of the public log */
+  consistencyProof(from, to) {
+    return this.#json(`log/practice/consistency?from=${from}&to=${to}`);
   }
 
   /** @param {Access} access */

@@ -2,57 +2,121 @@
 
 import { isHex } from '../replay/bytes.js';
 import { levelAt } from '../replay/journey.js';
+import { linksUpTo } from '../replay/links.js';
 import { Problem, asProblem } from '../replay/problem.js';
-import { expectReply } from './api.js';
+import { expectReply, isTemporary } from './api.js';
 import { checkOffer } from './offer.js';
+import { Points } from './points.js';
 import { Session } from './session.js';
 import { randomHex } from './store.js';
 
-export const STARTING_POINTS = 10_000;
+/** @typedef {import('./session.js').StoredSession} StoredSession */
+
+/** The rounds that a blind session can have. It is the service's default limit in practice. */
+const CHAIN_LENGTH = 10_000;
+
+/** @param {boolean} blind @returns {Pick<StoredSession, 'clientSeed' | 'links'>} */
+function newClientSeed(blind) {
+  if (!blind) return { clientSeed: randomHex(16) };
+  const links = { last: randomHex(32), length: CHAIN_LENGTH };
+  return { clientSeed: linksUpTo(links.last, links.length)[0], links };
+}
 
 export class PracticeClient {
-  /** @type {WeakMap<import('./session.js').StoredSession, Session>} */
+  /** @type {WeakMap<StoredSession, Session | null>} */
   #sessions = new WeakMap();
 
   /** @param {import('./api.js').Api} api @param {import('./store.js').SessionStore} store */
   constructor(api, store) {
     this.api = api;
     this.store = store;
+    this.points = new Points(store, (stored) => this.sessionOf(stored));
   }
 
-  /** Replays a record the first time that it is needed. @param {import('./session.js').StoredSession} stored @returns {Session | null} null if it is damaged */
+  /** Replays a stored session the first time that it is needed. @param {StoredSession} stored @returns {Session | null} null if it is damaged */
   sessionOf(stored) {
     try {
       if (!this.#sessions.has(stored)) this.#sessions.set(stored, new Session(stored));
     } catch {
+      this.#sessions.set(stored, null);
       this.store.warning = new Problem('keptDamaged');
     }
     return this.#sessions.get(stored) ?? null;
   }
 
+  /** Oldest first, without any that is damaged. */
+  get sessions() {
+    return this.store.sessions.flatMap((stored) => this.sessionOf(stored) ?? []);
+  }
+
+  /** The session in play. */
   get current() {
     const stored = this.store.sessions.at(-1);
     return stored ? this.sessionOf(stored) : null;
   }
 
-  /** @param {string} rulesHash */
-  async begin(rulesHash) {
+  /** The last session of a game, if a new one can follow from it. @param {string} rulesHash */
+  predecessor(rulesHash) {
+    const last = this.store.entries.filter((entry) => ('removed' in entry ? entry.rulesHash : this.sessionOf(entry)?.rules.hash) === rulesHash).at(-1);
+    return last && !('removed' in last) && !last.dispute && !last.behind ? this.sessionOf(last) : null;
+  }
+
+  /**
+   * Ends every unfinished session, and starts the next.
+   * @param {string} rulesHash
+   * @param {{ blind: boolean, keepBricks?: boolean }} options a session that carries bricks keeps the mode that they were won in
+   */
+  async start(rulesHash, { blind, keepBricks = true }) {
+    const { current } = this;
+    // A rotation whose answer was lost has started the next session already.
+    if (current?.stored.pending?.route === 'rotate') {
+      await this.#finish(current);
+      if (this.current !== current && current.rules.hash === rulesHash && keepBricks) return;
+    }
+    for (const session of this.sessions) await this.#finish(session);
+    const predecessor = keepBricks ? this.predecessor(rulesHash) : null;
+    const hasBricks = Boolean(predecessor?.journey.progress);
+    // Only a session that the server has lost is still open.
+    if (hasBricks && predecessor?.isOpen) throw new Problem('bricksLost');
+    // Without bricks, a rotation is still worth having, for the commitment that was promised.
+    if (predecessor && (hasBricks || (predecessor === current && !predecessor.isOpen && Boolean(predecessor.stored.blind) === blind))) {
+      try {
+        return await this.end(predecessor, 'rotate');
+      } catch (error) {
+        if (hasBricks || !['refused', 'unknownToServer'].includes(asProblem(error).code)) throw error;
+      }
+    }
     const rules = await this.api.rules(rulesHash);
-    const offer = await this.api.commit(rulesHash);
-    this.#adopt(offer, { rules, publicKeys: await this.api.publicKeys(), promised: null, carried: null });
+    const offer = await this.api.commit(rulesHash, blind);
+    this.#adopt(offer, { rules, blind, publicKeys: await this.api.publicKeys(), promised: null, carried: null });
+  }
+
+  /** Settles a session's pending request and open round, and reveals it. @param {Session} session */
+  async #finish(session) {
+    const { stored } = session;
+    try {
+      // A bet is not sent again, since the reveal tells whether it was played.
+      if (stored.pending && stored.pending.route !== 'rounds') await this.resume(session);
+      if (session.isOpen) await this.end(session, 'reveal');
+    } catch (error) {
+      // A session that the server has lost can never be finished, and must not stop play for good.
+      if (asProblem(error).code !== 'unknownToServer') throw error;
+    }
   }
 
   /** @param {unknown} offer @param {Omit<import('./offer.js').Expected, 'used'>} expected */
   #adopt(offer, expected) {
-    const { sessions } = this.store;
-    const terms = checkOffer(offer, { ...expected, used: sessions.map(({ commitment }) => commitment) });
-    const { order = 0, points = STARTING_POINTS } = sessions.at(-1) ?? {};
-    // Only now, with the commitment in hand: a server that knew the seed first could search for a bad one of its own.
-    const clientSeed = randomHex(16);
-    this.store.save({
-      ...terms, order: order + 1, clientSeed, rounds: [], points,
-      pending: null, serverSeed: null, closer: null, dispute: null, verdict: null, behind: 0,
-    });
+    const { entries } = this.store;
+    const terms = checkOffer(offer, { ...expected, used: entries.map(({ commitment }) => commitment) });
+    // Only now, with the commitment in hand: a server that knew the client seed first could search for a bad seed of its own.
+    const seed = newClientSeed(expected.blind);
+    const order = (entries.at(-1)?.order ?? 0) + 1;
+    this.store.save({ ...terms, ...seed, order, rounds: [], pending: null, serverSeed: null, closer: null, dispute: null, behind: 0 });
+  }
+
+  /** Forgets a session's rounds and copies. The balance stays as it is. @param {Session} session */
+  remove({ stored: { commitment, order }, rules, net }) {
+    this.store.save({ removed: true, commitment, order, rulesHash: rules.hash, net });
   }
 
   /** @param {Session} session @param {number} stake @param {number} chosenLevel counts only in a game without bricks */
@@ -66,15 +130,18 @@ export class PracticeClient {
     await this.#ask(session, { route: 'moves', swap });
   }
 
-  /** @param {Session} session @param {'reveal' | 'rotate'} route */
+  /** An unanswered bet does not stand in the way: it is kept, and settled by the reveal. @param {Session} session @param {'reveal' | 'rotate'} route */
   async end(session, route) {
-    await this.#ask(session, { route });
+    const { pending } = session.stored;
+    if (pending?.route !== 'rounds') return this.#ask(session, { route });
+    this.#update(session, { pending: { route }, unplayed: pending });
+    await this.resume(session);
   }
 
-  /** @param {Session} session @param {NonNullable<import('./session.js').StoredSession['pending']>} request */
+  /** @param {Session} session @param {NonNullable<StoredSession['pending']>} request */
   async #ask(session, request) {
     if (session.stored.pending) throw new Problem('stillPending');
-    this.#note(session, { pending: request });
+    this.#update(session, { pending: request });
     await this.resume(session);
   }
 
@@ -92,16 +159,18 @@ export class PracticeClient {
   /** @param {Session} session @param {import('./session.js').Bet} bet */
   async #sendBet(session, bet) {
     const { stored, rules } = session;
-    const body = { nonce: stored.rounds.length, stake: bet.stake, client_seed: stored.clientSeed, level: rules.bricks ? undefined : bet.level };
+    const nonce = stored.rounds.length;
+    const link = stored.blind ? session.clientSeedOf(nonce) : undefined;
     let reply;
     try {
-      reply = await this.api.post(stored, 'rounds', body);
+      reply = await this.api.post(stored, 'rounds', { nonce, stake: bet.stake, client_seed: stored.clientSeed, level: rules.bricks ? undefined : bet.level, link });
     } catch (error) {
       const { code, status } = asProblem(error).values;
       if (code === 'round_limit') return this.#close(session, await this.api.post(stored, 'reveal'), null);
       if (code === 'revealed') return this.#close(session, await this.api.state(stored), null);
       // Only a 409 is final. Any other refusal, a 429 too, leaves open whether an earlier try was played.
-      if (status === 409) this.#note(session, { pending: null });
+      // In a blind session the server has now seen the round, so no other bet may take its nonce.
+      if (status === 409 && !stored.blind) this.#update(session, { pending: null, unplayed: bet });
       throw error;
     }
     await this.#receive(session, reply);
@@ -118,7 +187,7 @@ export class PracticeClient {
       // A reveal may have finished the round first, which several codes can mean.
       await this.#refresh(session);
       if (!session.isOpen) return;
-      this.#note(session, { pending: null });
+      this.#update(session, { pending: null });
       throw error;
     }
     await this.#receive(session, reply);
@@ -129,8 +198,9 @@ export class PracticeClient {
     const revealed = reply.revealed === true;
     if (!this.#admit(session, reply, () => (reply.open && !reply.rounds?.length ? session.acceptOpen(reply.open) : session.accept(reply.rounds?.[0], revealed)))) return;
     // A server that says it has revealed, and so may have moved for the player, is held to that.
-    this.#note(session, { pending: revealed ? { route: 'reveal' } : null, verdict: null });
-    if (revealed) await this.resume(session);
+    const over = revealed || session.isOutOfLinks;
+    this.#update(session, { pending: over ? { route: 'reveal' } : null });
+    if (over) await this.resume(session);
   }
 
   /** Stops play if a check fails. @param {Session} session @param {unknown} reply @param {() => void} accept */
@@ -141,7 +211,7 @@ export class PracticeClient {
     } catch (error) {
       const { code, values, place } = asProblem(error);
       if (code === 'badReply') throw error;
-      this.#note(session, { pending: null, dispute: { code, values, place, reply } });
+      this.#update(session, { pending: null, dispute: { code, values, place, reply } });
       return false;
     }
   }
@@ -153,15 +223,17 @@ export class PracticeClient {
       const { previous, next } = await this.api.post(stored, 'rotate');
       // The request stays pending until the next session is stored, so a reload in between repeats it.
       await this.#close(session, previous, stored.pending);
-      if (stored.dispute) return this.#note(session, { pending: null });
+      if (stored.dispute) return this.#update(session, { pending: null });
       const { progress, stakeSum } = session.journey;
       const carried = { commitment: stored.commitment, progress, stakeSum };
-      this.#adopt(next, { rules, publicKeys: await this.api.publicKeys(), promised: stored.nextCommitment, carried });
+      // The next session is stored already if the page was closed just after that.
+      const adopted = this.store.sessions.some((other) => other.carried?.commitment === stored.commitment);
+      if (!adopted) this.#adopt(next, { rules, blind: Boolean(stored.blind), publicKeys: await this.api.publicKeys(), promised: stored.nextCommitment, carried });
     } catch (error) {
-      if (!['noAnswer', 'serverBusy', 'tooFast', 'badReply'].includes(asProblem(error).code)) this.#note(session, { pending: null });
+      if (!isTemporary(asProblem(error)) && asProblem(error).code !== 'otherTab') this.#update(session, { pending: null });
       throw error;
     }
-    this.#note(session, { pending: null });
+    this.#update(session, { pending: null });
   }
 
   /** @param {Session} session */
@@ -170,20 +242,25 @@ export class PracticeClient {
     if (state.revealed) await this.#close(session, state, null);
   }
 
-  /** @param {Session} session @param {any} state a Session of the API @param {import('./session.js').StoredSession['pending']} pending */
+  /** @param {Session} session @param {any} state a Session of the API @param {StoredSession['pending']} pending */
   async #close(session, state, pending) {
     const closer = state?.close?.closed_by;
     expectReply(isHex(state?.server_seed, 32) && ['player', 'operator', 'limit'].includes(closer));
-    // The reveal has finished any open round. It is fetched first, so that a failure leaves all of this to be repeated.
-    if (session.openRound && !session.stored.behind) {
-      const round = await this.api.round(session.stored, session.stored.rounds.length);
+    const { stored } = session;
+    const bet = session.unansweredBet;
+    // The reveal has finished any round in play. That round is fetched first, so that a failure leaves all of this to be repeated.
+    const finishedByReveal = session.openRound || (session.isOpen && bet && state.rounds > stored.rounds.length);
+    if (finishedByReveal && !stored.behind) {
+      const round = await this.api.round(stored, stored.rounds.length);
       this.#admit(session, round, () => session.accept(round, true));
+    } else if (bet && !stored.behind) {
+      stored.unplayed = bet;
     }
-    this.#note(session, { serverSeed: state.server_seed, closer, pending, verdict: null });
+    this.#update(session, { serverSeed: state.server_seed, closer, pending });
   }
 
-  /** @param {Session} session @param {Partial<import('./session.js').StoredSession>} changes */
-  #note({ stored }, changes) {
+  /** @param {Session} session @param {Partial<StoredSession>} changes */
+  #update({ stored }, changes) {
     this.store.save(Object.assign(stored, changes));
   }
 }

@@ -1,13 +1,14 @@
-// A round that awaits a move. It has no receipt yet, so the player's own record of it is all the proof there is.
+// A round that awaits a move. The operator signs its moves but not its gems, so the player's own record holds it to those.
 
 import { exchanged, framesOf, gemAt } from '../replay/frames.js';
 import { settle } from '../replay/journey.js';
+import { findGroups } from '../replay/matching.js';
 import { Problem } from '../replay/problem.js';
-import { Score, sameSwap } from '../replay/score.js';
-import { findGroups } from '../verify/groups.js';
+import { bySource } from '../replay/rules.js';
+import { Scorer, sameSwap } from '../replay/score.js';
+import { checkDealPossible } from '../verify/dealing.js';
 import { firstLegalSwap, legalSwaps } from '../verify/moves.js';
 import { resolveRound } from '../verify/resolve.js';
-import { checkGemsPossible } from '../verify/round.js';
 import { expectReply } from './api.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
@@ -18,6 +19,7 @@ import { expectReply } from './api.js';
  * @property {number} stake
  * @property {number} level
  * @property {Swap[]} swaps the player's moves
+ * @property {import('../verify/statements.js').MovesReceipt} [receipt] the operator's signature on those moves
  * @property {number[][]} columns each column of the big matrix, as far as it has been on the board
  */
 
@@ -35,17 +37,22 @@ export class OpenRound {
    */
   constructor(rules, before, nonce, { stake, level: number, swaps, columns }) {
     const level = rules.levels[number - 1];
+    if (!level.moves) throw new Problem('openButOver').at(nonce);
     // Standby gems are secret. Any possible gem can stand in for one, since a round that uses it is refused below.
-    const standIns = level.refillTables.map(({ weights }) => weights.findIndex((weight) => weight > 0) + 1);
+    const standIns = bySource(level, {
+      weights: ({ refill }) => refill.map(({ weights }) => weights.findIndex((weight) => weight > 0) + 1),
+      // A level with moves has no reels.
+      reels: () => [],
+    });
     let row = -1;
     const nextRow = () => {
       row++;
       return columns.map((gems, column) => gems[row] ?? standIns[column]);
     };
-    const { round, open } = resolveRound(rules, level, nonce, nextRow, (move) => swaps[move]);
+    const { round, open } = resolveRound(rules, level, nonce, () => ({ stops: null, nextRow, factorAt: () => 1 }), (move) => swaps[move]);
     const frame = framesOf(level, round)[round.steps.length];
     if (frame.nextRow.some((height, column) => height !== columns[column].length)) throw new Problem('openOtherGems').at(nonce);
-    checkGemsPossible(level, round);
+    checkDealPossible(level, round, null, nonce);
     if (!open) throw new Problem('openButOver').at(nonce);
 
     this.rules = rules;
@@ -65,9 +72,9 @@ export class OpenRound {
   /** The legal swap whose own runs pay most. */
   hint() {
     const pays = this.legal.map((swap) => {
-      const score = new Score(this.rules, this.level);
-      score.addStep(findGroups(this.level, exchanged(this.board, swap)), swap);
-      return score.pay;
+      const scorer = new Scorer(this.rules, this.level);
+      scorer.addStep(findGroups(this.level, exchanged(this.board, swap)), swap);
+      return scorer.pay;
     });
     return this.legal[pays.indexOf(Math.max(...pays))];
   }

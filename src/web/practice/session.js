@@ -1,15 +1,18 @@
 // The player's own record of one session, and the checks that a round must pass to enter it.
 
 import { fromHex, isHex } from '../replay/bytes.js';
-import { JOURNEY_START } from '../replay/journey.js';
+import { JOURNEY_START, costOf, settle } from '../replay/journey.js';
+import { linksUpTo } from '../replay/links.js';
 import { Problem } from '../replay/problem.js';
 import { replayRound } from '../replay/replay.js';
 import { parseRules } from '../replay/rules.js';
 import { Timeline } from '../replay/timeline.js';
 import { signatureCheck } from '../verify/ed25519.js';
-import { compareReceipt, receiptFrom } from '../verify/receipts.js';
+import { compareReceipt, movesReceiptFrom, receiptFrom } from '../verify/receipts.js';
+import { resolveRound } from '../verify/resolve.js';
 import { checkRound } from '../verify/round.js';
-import { Chain, receiptStatement } from '../verify/statements.js';
+import { Seeds, commitmentOf } from '../verify/seeds.js';
+import { Chain, movesStatement, receiptStatement } from '../verify/statements.js';
 import { expectReply } from './api.js';
 import { OpenRound, checkAsPlayed, seenIn } from './open-round.js';
 
@@ -17,20 +20,22 @@ import { OpenRound, checkAsPlayed, seenIn } from './open-round.js';
 /** @typedef {{ route: 'moves', swap: import('../replay/score.js').Swap }} Move */
 /** @typedef {Pick<Problem, 'code' | 'values' | 'place'> & { reply: unknown }} Dispute */
 /**
- * @typedef {object} Course
+ * @typedef {object} SessionState
  * @property {number} order among this browser's sessions
- * @property {string} clientSeed
+ * @property {string} clientSeed in a blind session, link 0
+ * @property {{ last: string, length: number }} [links] a blind session's hash chain. It stays secret until the reveal
  * @property {[stake: number, packed: string, signature: string][]} rounds enough to rebuild each receipt
  * @property {import('./open-round.js').SeenRound | null} [open] the round that awaits a move
- * @property {number} points the balance before any open round
  * @property {Bet | Move | { route: 'reveal' | 'rotate' } | null} pending a request that has had no final answer
+ * @property {Bet | null} [unplayed] a bet for the next nonce that the server refused, or had not answered when the session ended
  * @property {string | null} serverSeed as the server revealed it, unchecked
  * @property {'player' | 'operator' | 'limit' | null} closer
  * @property {Dispute | null} dispute a round that failed its checks
- * @property {import('../verify/verify.js').Verdict | null} verdict the latest
  * @property {0 | 1} behind 1 if storage missed a change to this record
+ * @property {number} [points] only version 1.0.0 wrote this: the balance
+ * @property {import('../verify/verify.js').Verdict | null} [verdict] only version 1.0.0 wrote this
  */
-/** Plain JSON. @typedef {import('./offer.js').Terms & Course} StoredSession */
+/** Plain JSON. @typedef {import('./offer.js').Terms & SessionState} StoredSession */
 
 /** @param {string} hex */
 export const packedFrom = (hex) => fromHex(hex, hex.length / 2);
@@ -41,6 +46,12 @@ export const isPacked = (hex) => typeof hex === 'string' && isHex(hex, hex.lengt
 export class Session {
   /** @type {import('../verify/statements.js').Receipt[]} */
   receipts = [];
+  /** What the finished rounds won, less what they cost. */
+  settledNet = 0;
+  /** @type {string[] | null} */
+  #links = null;
+  /** @type {import('../verify/ed25519.js').SignatureCheck | null} */
+  #signatureCheck = null;
   /** @type {Chain | null} */
   #chain = null;
   /** @type {OpenRound | null} */
@@ -77,34 +88,83 @@ export class Session {
     return (index === this.timeline.count && this.openRound?.replayed) || this.timeline.at(index);
   }
 
-  get balance() {
-    return this.stored.points - (this.openRound?.replayed.played.stake ?? 0);
-  }
-
   get isOpen() {
     return !this.stored.serverSeed && !this.stored.dispute;
   }
 
+  /** The bet that has had no round for an answer. Until the session is over, the server may have played it. */
+  get unansweredBet() {
+    const { pending, unplayed } = this.stored;
+    return pending?.route === 'rounds' ? pending : (pending && unplayed) || null;
+  }
+
+  /** The session's effect on the balance. A round is paid for from the moment that its bet is sent. */
+  get net() {
+    const inPlay = this.isOpen && (this.stored.open ?? this.unansweredBet);
+    return this.settledNet - (inPlay ? costOf(this.rules, inPlay) : 0);
+  }
+
   /** The seed is fixed once a request has carried it. */
   get seedIsFree() {
-    return this.isOpen && !this.stored.pending && this.count === 0;
+    const { blind, pending, unplayed } = this.stored;
+    return this.isOpen && !blind && !pending && !unplayed && this.count === 0;
+  }
+
+  /** Whether a blind session has played a round for every link. */
+  get isOutOfLinks() {
+    return this.stored.rounds.length === this.stored.links?.length;
+  }
+
+  /** The client seed that draws a round: in a blind session, the link that its bet carries. @param {number} nonce */
+  clientSeedOf(nonce) {
+    const { links, clientSeed } = this.stored;
+    return links ? (this.#links ??= linksUpTo(links.last, links.length))[nonce + 1] : clientSeed;
+  }
+
+  /** @param {number} nonce @returns {Seeds | null} null before the reveal */
+  seedsOf(nonce) {
+    return this.stored.serverSeed ? new Seeds(this.stored.serverSeed, this.clientSeedOf(nonce)) : null;
+  }
+
+  /**
+   * The round that an unplayed bet would have had, once the committed seed is known. Any moves are the first legal ones.
+   * @returns {import('../replay/replay.js').Replayed | null}
+   */
+  get forgoneRound() {
+    const { rules, journey: before, stored: { unplayed, dispute, commitment, blind, rounds: { length: nonce } } } = this;
+    const seeds = unplayed && !dispute && this.seedsOf(nonce);
+    if (!seeds || commitmentOf(rules.hash, seeds.serverSeed, blind) !== commitment) return null;
+    const level = rules.levels[unplayed.level - 1];
+    const { round } = resolveRound(rules, level, nonce, seeds.dealers(level, nonce));
+    const { played, after } = settle(rules, before, unplayed.stake, { round, prize: rules.bonus && seeds.prize(rules.bonus.table, nonce) });
+    return { played, before, after };
   }
 
   /** What the player has asked for and seen of the round in play, and any move that awaits its answer. */
   get #asked() {
     const { open, pending } = this.stored;
-    const seen = open ?? (pending?.route === 'rounds' ? { stake: pending.stake, level: pending.level, swaps: [], columns: [] } : null);
+    const bet = this.unansweredBet ?? this.stored.unplayed;
+    const seen = open ?? (bet && { stake: bet.stake, level: bet.level, swaps: [], columns: [] });
     if (!seen) throw new Error('no round is in play');
     return { seen, sent: pending?.route === 'moves' ? pending.swap : undefined };
   }
 
-  /** Checks a round that awaits a move, and keeps it. @param {unknown} reply an OpenRound of the API */
+  /** @param {string} statement @param {string} signature */
+  #isSigned(statement, signature) {
+    return (this.#signatureCheck ??= signatureCheck(this.stored.seal.publicKey))(statement, signature);
+  }
+
+  /** Checks a round that awaits a move, and keeps it. @param {any} reply an OpenRound of the API */
   acceptOpen(reply) {
     const { stored, rules } = this;
     const { seen, sent } = this.#asked;
     const now = seenIn(rules, stored.rounds.length, sent ? { ...seen, swaps: [...seen.swaps, sent] } : seen, reply);
-    this.#openRound = new OpenRound(rules, this.journey, stored.rounds.length, now);
-    stored.open = now;
+    const moves = { commitment: stored.commitment, nonce: stored.rounds.length, level: now.level, stake: now.stake, swaps: now.swaps };
+    const signature = movesReceiptFrom(reply.receipt)?.signature;
+    expectReply(signature);
+    if (!this.#isSigned(movesStatement(moves), signature)) throw new Problem('movesUnsigned').at(moves.nonce);
+    this.#openRound = new OpenRound(rules, this.journey, moves.nonce, now);
+    [stored.open, stored.unplayed] = [{ ...now, receipt: { ...moves, signature } }, null];
   }
 
   /**
@@ -118,7 +178,7 @@ export class Session {
     const nonce = stored.rounds.length;
     const receipt = receiptFrom(reply?.receipt);
     expectReply(receipt && isPacked(reply.packed));
-    if (!signatureCheck(stored.seal.publicKey)(receiptStatement(receipt), receipt.signature)) throw new Problem('roundUnsigned').at(nonce);
+    if (!this.#isSigned(receiptStatement(receipt), receipt.signature)) throw new Problem('roundUnsigned').at(nonce);
 
     const record = { nonce, stake: bet.stake, packed: packedFrom(reply.packed) };
     const replayed = checkRound(this.rules, null, this.journey, record);
@@ -128,7 +188,7 @@ export class Session {
       if (receipt[field] !== asked[field]) throw new Problem('roundNotAsAsked', { field, asked: asked[field], signed: receipt[field] }).at(nonce);
     }
     checkAsPlayed(this.rules.levels[played.level - 1], played, bet, { revealed, sent });
-    // The first link waits for the first round, since the client seed may be edited until then.
+    // The chain of receipts starts only with the first round, since the client seed may be edited until then.
     this.#chain ??= new Chain(stored);
     const expected = this.#chain.add(played, record.packed);
     if (receipt.previous !== expected.previous) throw new Problem('roundOtherHistory').at(nonce);
@@ -136,8 +196,7 @@ export class Session {
 
     this.#enter(record, replayed, { ...expected, signature: receipt.signature });
     stored.rounds.push([bet.stake, reply.packed, receipt.signature]);
-    stored.points += played.win + (played.bonus?.win ?? 0) - bet.stake;
-    [stored.open, this.#openRound] = [null, null];
+    [stored.open, stored.unplayed, this.#openRound] = [null, null, null];
   }
 
   /**
@@ -148,6 +207,7 @@ export class Session {
   #enter(record, replayed, receipt) {
     this.timeline.append(record, replayed);
     this.receipts.push(receipt);
+    this.settledNet += receipt.win + receipt.bonus_win - costOf(this.rules, receipt);
     this.journey = replayed.after ?? JOURNEY_START;
   }
 }

@@ -1,100 +1,141 @@
-// Keeps sessions in the browser's storage. Each is one entry, so a round and its points are stored together.
+// Keeps sessions in the browser's storage, which tabs share. A session is one entry, so a write stores all of a change or none.
 
 import { isHex, toHex } from '../replay/bytes.js';
 import { Problem } from '../replay/problem.js';
 
 /** @typedef {import('./session.js').StoredSession} StoredSession */
+/**
+ * What is left of a session that the player removed: enough for the balance, and to refuse its commitment if it is offered again.
+ * @typedef {{ removed: true, commitment: string, order: number, rulesHash: string, net: number }} RemovedSession
+ */
+/** @typedef {StoredSession | RemovedSession} Entry */
 
-const SESSION = 'gemfall/1/session/';
-/** Changes with every write, so that a tab can tell when another has written. */
-const REVISION = 'gemfall/1/revision';
+const PREFIX = 'gemfall/1/';
+const SESSION = `${PREFIX}session/`;
 
 /** @param {number} length in bytes */
 export const randomHex = (length) => toHex(crypto.getRandomValues(new Uint8Array(length)));
 
-/** @param {string} text @returns {StoredSession | null} */
-function parseStored(text) {
+/** @param {string | null} text @returns {any} null unless it is JSON */
+function parsed(text) {
   try {
-    const kept = JSON.parse(text);
-    const sound = isHex(kept.commitment, 32) && isHex(kept.seal.publicKey, 32) && Array.isArray(kept.rounds)
-      && [kept.order, kept.points].every(Number.isInteger) && typeof kept.clientSeed === 'string';
-    return sound ? kept : null;
+    return JSON.parse(text ?? '');
   } catch {
     return null;
   }
 }
 
+/** @param {string | null} text @returns {Entry | null} */
+function parseEntry(text) {
+  const entry = parsed(text);
+  if (!isHex(entry?.commitment, 32) || !Number.isInteger(entry.order)) return null;
+  if (entry.removed) return Number.isInteger(entry.net) ? entry : null;
+  return isHex(entry.seal?.publicKey, 32) && Array.isArray(entry.rounds) && typeof entry.clientSeed === 'string' ? entry : null;
+}
+
 export class SessionStore {
-  /** Oldest first. Memory has them all, even when storage fails. @type {StoredSession[]} */
-  sessions = [];
   /** @type {Problem | null} */
   warning = null;
-  /** @type {Set<StoredSession>} */
+  /**
+   * By commitment. Memory has every entry, even when storage fails.
+   * @type {Map<string, Entry>}
+   */
+  #entries = new Map();
+  /**
+   * Each entry's text as this tab last read or wrote it. Other text in storage is another tab's.
+   * @type {Map<string, string>}
+   */
+  #texts = new Map();
+  /** @type {Set<Entry>} */
   #unsaved = new Set();
-  /** @type {string | null} */
-  #revision = null;
+  /** The values that storage refused. @type {Map<string, unknown>} */
+  #unsavedValues = new Map();
 
   /** @param {() => Storage} storage A function, since even naming `localStorage` throws where it is blocked. */
   constructor(storage) {
     this.storage = storage;
-    this.load();
+    this.sync();
   }
 
-  load() {
+  /** Oldest first, removed sessions included. */
+  get entries() {
+    return [...this.#entries.values()].sort((a, b) => a.order - b.order || (a.commitment < b.commitment ? -1 : 1));
+  }
+
+  /** Oldest first. */
+  get sessions() {
+    return this.entries.flatMap((entry) => ('removed' in entry ? [] : [entry]));
+  }
+
+  /** Reads what other tabs have written. An entry that they left alone stays the same object. */
+  sync() {
     try {
       const storage = this.storage();
-      this.#revision = storage.getItem(REVISION);
-      const entries = Object.keys(storage).filter((key) => key.startsWith(SESSION)).map((key) => parseStored(storage[key]));
-      const stored = entries.flatMap((kept) => kept ?? []);
-      // A session that never reached storage exists only here.
-      const onlyHere = [...this.#unsaved].filter(({ commitment }) => !stored.some((kept) => kept.commitment === commitment));
-      this.#unsaved = new Set(onlyHere);
-      this.sessions = [...stored, ...onlyHere].sort((a, b) => a.order - b.order);
-      if (stored.length < entries.length) this.warning = new Problem('keptDamaged');
+      for (const key of Object.keys(storage).filter((name) => name.startsWith(SESSION))) {
+        const [commitment, text] = [key.slice(SESSION.length), storage.getItem(key)];
+        if (text === null || text === this.#texts.get(commitment)) continue;
+        const [outdated, entry] = [this.#entries.get(commitment), parseEntry(text)];
+        if (outdated) this.#unsaved.delete(outdated);
+        this.#texts.set(commitment, text);
+        if (entry) this.#entries.set(commitment, entry);
+        else this.warning = new Problem('keptDamaged');
+      }
     } catch {
       this.warning = new Problem('storageFailed');
     }
   }
 
-  /** Throws if another tab has written since this one last read. */
-  checkCurrent() {
-    let revision;
+  /** @param {Entry} entry @throws {Problem} if another tab has changed this session since the entry was read */
+  save(entry) {
+    const { commitment } = entry;
+    const inStorage = this.#read(SESSION + commitment);
+    const replaced = !('removed' in entry) && (this.#entries.get(commitment) ?? entry) !== entry;
+    if (replaced || (inStorage !== null && inStorage !== this.#texts.get(commitment))) throw new Problem('otherTab');
+    this.#unsaved.delete(this.#entries.get(commitment) ?? entry);
+    this.#entries.set(commitment, entry);
+    this.#unsaved.add(entry);
+    this.#flush();
+  }
+
+  /** A small value that tabs share, where the last write wins. @param {string} name @returns {any} null if there is none */
+  value(name) {
+    return this.#unsavedValues.has(name) ? this.#unsavedValues.get(name) : parsed(this.#read(PREFIX + name));
+  }
+
+  /** @param {string} name @param {unknown} value null removes it */
+  setValue(name, value) {
     try {
-      revision = this.storage().getItem(REVISION);
+      if (value === null) this.storage().removeItem(PREFIX + name);
+      else this.storage().setItem(PREFIX + name, JSON.stringify(value));
+      this.#unsavedValues.delete(name);
     } catch {
-      // Tabs without storage share nothing.
-      return;
+      this.#unsavedValues.set(name, value);
+      this.warning = new Problem('storageFailed');
     }
-    if (revision !== this.#revision) throw new Problem('otherTab');
   }
 
-  /** @param {StoredSession} kept */
-  save(kept) {
-    this.checkCurrent();
-    if (!this.sessions.includes(kept)) this.sessions.push(kept);
-    this.#unsaved.add(kept);
-    this.#write();
-  }
-
-  /** @param {StoredSession} kept */
-  remove(kept) {
-    this.checkCurrent();
-    this.sessions = this.sessions.filter((other) => other !== kept);
-    this.#unsaved.delete(kept);
-    this.#write(kept);
-  }
-
-  /** @param {StoredSession} [removed] */
-  #write(removed) {
+  /** @param {string} key */
+  #read(key) {
     try {
-      const storage = this.storage();
-      if (removed) storage.removeItem(SESSION + removed.commitment);
-      const revision = randomHex(8);
-      storage.setItem(REVISION, revision);
-      this.#revision = revision;
-      for (const kept of this.#unsaved) {
-        storage.setItem(SESSION + kept.commitment, JSON.stringify(kept));
-        this.#unsaved.delete(kept);
+      return this.storage().getItem(key);
+    } catch {
+      return null;
+    }
+  }
+
+  /** @param {Entry} entry */
+  #write(entry) {
+    const text = JSON.stringify(entry);
+    this.storage().setItem(SESSION + entry.commitment, text);
+    this.#texts.set(entry.commitment, text);
+  }
+
+  /** The newest change goes first, since a removal makes room for the others. */
+  #flush() {
+    try {
+      for (const entry of [...this.#unsaved].reverse()) {
+        this.#write(entry);
+        this.#unsaved.delete(entry);
       }
       this.warning = null;
     } catch {
@@ -107,9 +148,9 @@ export class SessionStore {
   #markBehind() {
     try {
       for (const { commitment } of this.#unsaved) {
-        const stored = parseStored(this.storage().getItem(SESSION + commitment) ?? '');
+        const older = parseEntry(this.#read(SESSION + commitment));
         // The entry keeps its length, so this fits in a full store.
-        if (stored) this.storage().setItem(SESSION + commitment, JSON.stringify({ ...stored, behind: 1 }));
+        if (older && !('removed' in older)) this.#write({ ...older, behind: 1 });
       }
     } catch {
       // The warning already says that storage cannot be relied on.

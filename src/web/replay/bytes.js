@@ -22,13 +22,21 @@ export function isHex(value, length) {
   return typeof value === 'string' && value.length === 2 * length && /^[0-9a-f]*$/.test(value);
 }
 
+/** @param {string} hex @param {number} index */
+function digitAt(hex, index) {
+  const code = hex.charCodeAt(index);
+  return code < 97 ? code - 48 : code - 87;
+}
+
 /**
  * @param {string} hex
  * @param {number} length in bytes
  */
 export function fromHex(hex, length) {
   if (!isHex(hex, length)) throw new RangeError(`expected ${2 * length} lower-case hex digits`);
-  return Uint8Array.from({ length }, (_, i) => parseInt(hex.slice(2 * i, 2 * i + 2), 16));
+  const bytes = new Uint8Array(length);
+  for (let i = 0; i < length; i++) bytes[i] = 16 * digitAt(hex, 2 * i) + digitAt(hex, 2 * i + 1);
+  return bytes;
 }
 
 /** @param {string} text */
@@ -69,4 +77,14 @@ export function joinBytes(...parts) {
     offset += part.length;
   }
   return joined;
+}
+
+/**
+ * @param {string} text with its padding
+ * @returns {Uint8Array | null} null unless it is base64
+ */
+export function fromBase64(text) {
+  if (text.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(text)) return null;
+  const binary = atob(text);
+  return new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
 }

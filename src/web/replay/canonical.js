@@ -1,46 +1,81 @@
 // The canonical form of a game, and every limit that spec section 1 puts on it.
 
 import { isPlainText } from './bytes.js';
-import { Problem } from './problem.js';
+import { MAX_WEIGHT_SUM, checkChoice, checkList, checkNumber, checkNumbers, checkObject, checkOpenEndedList, checkOptionalNumber } from './form-checks.js';
+import { checkTable, checkWeightedList, isObject, need, sum } from './form-checks.js';
+import { MATCH_KINDS } from './matching.js';
 
-/** @typedef {'drill' | 'wild' | 'blocker'} Role */
-/** @typedef {{ name: string, weights: number[], refill_weights?: number[], role?: Role, pays?: number[] }} GemForm */
+/** @typedef {(typeof ROLES)[number]} Role */
+/** @typedef {(typeof KEEPS)[number]} Keep */
 /**
+ * @typedef {object} GemForm
+ * @property {string} name
+ * @property {number[]} [weights]
+ * @property {number[]} [refill_weights]
+ * @property {Role} [role]
+ * @property {number[]} [pays]
+ * @property {number[]} [spins]
+ * @property {true} [clears]
+ * @property {{ factor: number, weight: number }[]} [values]
+ */
+/** @typedef {{ weight: number, strips: number[][], refill_strips?: number[][] }} ReelSetForm */
+/**
+ * A level or a feature.
  * @typedef {object} LevelForm
+ * @property {string} [name]
  * @property {number} columns
  * @property {number} rows
  * @property {number} min_group
- * @property {'lines'} [match]
+ * @property {import('./matching.js').MatchKind} [match]
+ * @property {number[][]} [paylines]
  * @property {true} [diagonals]
  * @property {number[]} [multipliers]
+ * @property {number[]} [cell_multipliers]
+ * @property {ReelSetForm[]} [reels]
+ * @property {number} [cost]
+ * @property {string} [feature]
+ * @property {Keep[]} [keep]
  * @property {number} [bricks]
  * @property {Partial<Record<import('./lines.js').Shape, number>>} [shape_factors]
  * @property {number} [moves]
  * @property {GemForm[]} gems
  */
-/** @typedef {{ pay: number, weight: number }} Prize */
 /**
  * @typedef {object} GameForm
  * @property {1} format
  * @property {string} name
  * @property {number} [max_pay]
  * @property {number} [max_steps]
- * @property {Prize[]} [bonus]
+ * @property {number} [max_spins]
+ * @property {{ pay: number, weight: number }[]} [bonus]
  * @property {LevelForm[]} levels
+ * @property {LevelForm[]} [features]
  */
 
 export const MAX_PAY = 100_000_000;
 export const DEFAULT_MAX_STEPS = 256;
-const MAX_WEIGHT_SUM = 1_000_000;
+export const DEFAULT_MAX_SPINS = 250;
+export const DEFAULT_COST = 100;
 const MAX_BRICKS = 10_000;
-const ROLES = ['drill', 'wild', 'blocker'];
-const FACTORED_SHAPES = ['L', 'T', 'cross', 'other'];
+const ROLES = /** @type {const} */ (['drill', 'wild', 'blocker', 'scatter', 'multiplier']);
+const KEEPS = /** @type {const} */ (['cell_multipliers', 'multiplier_gems', 'multipliers']);
+/** Connected groups are the default, so the form never names them. */
+const MATCHES = Object.keys(MATCH_KINDS).filter((kind) => kind !== 'groups');
+const NUMBER = /^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$/;
 
-/** @type {(a: number, b: number) => number} */
-export const gcd = (a, b) => (b === 0 ? a : gcd(b, a % b));
-
-/** @param {number[]} numbers */
-export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+/** The keys of each kind of object. */
+const KEYS = {
+  game: ['format', 'name', 'max_pay', 'max_steps', 'max_spins', 'bonus', 'levels', 'features'],
+  level: [
+    'name', 'columns', 'rows', 'min_group', 'match', 'paylines', 'diagonals', 'multipliers', 'cell_multipliers', 'reels',
+    'cost', 'feature', 'keep', 'bricks', 'shape_factors', 'moves', 'gems',
+  ],
+  gem: ['name', 'weights', 'refill_weights', 'role', 'pays', 'spins', 'clears', 'values'],
+  reelSet: ['weight', 'strips', 'refill_strips'],
+  value: ['factor', 'weight'],
+  prize: ['pay', 'weight'],
+  shapeFactors: ['L', 'T', 'cross', 'other'],
+};
 
 /**
  * RFC 8785, for values that `checkGame` accepts.
@@ -54,105 +89,140 @@ export function canonicalJson(value) {
   return `{${entries.map(([key, item]) => `"${key}":${canonicalJson(item)}`).join(',')}}`;
 }
 
-/**
- * @param {unknown} holds
- * @param {import('./problem.js').ProblemCode} code
- * @param {string} path
- * @param {import('../text/phrase.js').Values} [values]
- */
-function need(holds, code, path, values) {
-  if (!holds) throw new Problem(code, { path, ...values });
+/** Whether parsed JSON, valid or not, uses something that only a later version can have added (5.5). @param {unknown} game */
+export function isLaterForm(game) {
+  /** @param {unknown} list */
+  const objectsIn = (list) => (Array.isArray(list) ? list.filter(isObject) : []);
+  /** @param {unknown} object @param {string[]} keys */
+  const hasNewKey = (object, keys) => isObject(object) && Object.keys(object).some((key) => !keys.includes(key));
+  /** @param {unknown} word @param {readonly string[]} known */
+  const isNewWord = (word, known) => typeof word === 'string' && !/\p{Surrogate}/u.test(word) && !known.includes(word);
+  /** @param {Record<string, any>} gem */
+  const isLaterGem = (gem) => hasNewKey(gem, KEYS.gem) || isNewWord(gem.role, ROLES) || objectsIn(gem.values).some((value) => hasNewKey(value, KEYS.value));
+  /** @param {Record<string, any>} level */
+  const isLaterLevel = (level) => hasNewKey(level, KEYS.level) || isNewWord(level.match, Object.keys(MATCH_KINDS)) || hasNewKey(level.shape_factors, KEYS.shapeFactors)
+    || (Array.isArray(level.keep) && level.keep.some((word) => isNewWord(word, KEEPS)))
+    || objectsIn(level.reels).some((set) => hasNewKey(set, KEYS.reelSet)) || objectsIn(level.gems).some(isLaterGem);
+  return isObject(game) && ((Number.isInteger(game.format) && game.format > 1) || hasNewKey(game, KEYS.game)
+    || objectsIn(game.bonus).some((prize) => hasNewKey(prize, KEYS.prize)) || [...objectsIn(game.levels), ...objectsIn(game.features)].some(isLaterLevel));
 }
 
-/** @param {unknown} value @param {string} path @param {string[]} keys */
-function checkObject(value, path, keys) {
-  need(typeof value === 'object' && value !== null && !Array.isArray(value), 'rulesObject', path);
-  for (const key of Object.keys(Object(value))) {
-    need(keys.includes(key), 'rulesUnknownKey', path, { key: JSON.stringify(key.slice(0, 64)) });
-  }
+/** @template {object} Form @param {Form} form @param {string} path @param {(keyof Form & string)[]} keys @param {unknown} allowed @param {string} needed */
+function allowOnlyIf(form, path, keys, allowed, needed) {
+  for (const key of keys) need(allowed || form[key] === undefined, 'rulesNeeds', `${path}.${key}`, { needed });
 }
 
-/** @param {number} value @param {string} path @param {number} min @param {number} max */
-function checkNumber(value, path, min, max) {
-  need(Number.isInteger(value) && value >= min && value <= max, 'rulesNumber', path, { min, max });
+/** @template {object} Form @param {Form} form @param {string} path @param {(keyof Form & string)[]} keys @param {string} other */
+function forbid(form, path, keys, other) {
+  for (const key of keys) need(form[key] === undefined, 'rulesForbids', `${path}.${key}`, { other });
 }
 
-/** @param {unknown} value @param {string} path @param {number} min @param {number} max */
-function checkList(value, path, min, max) {
-  need(Array.isArray(value) && value.length >= min && value.length <= max, 'rulesList', path, { min, max });
-}
-
-/**
- * A list whose last entry covers all later ones (1.4).
- * @param {number[]} list @param {string} path @param {number} longest @param {number} min @param {number} max
- */
-function checkOpenEndedList(list, path, longest, min, max) {
-  checkList(list, path, 1, longest);
-  list.forEach((entry, i) => checkNumber(entry, `${path}[${i}]`, min, max));
-  need(list.at(-1) !== list.at(-2), 'rulesRepeatedEnd', path);
-}
-
-/** @param {number[]} weights @param {string} path */
-function checkTable(weights, path) {
-  need(sum(weights) <= MAX_WEIGHT_SUM && weights.reduce(gcd, 0) === 1, 'rulesWeights', path);
-}
+/** @param {LevelForm} level */
+const largestGroup = (level) => MATCH_KINDS[level.match ?? 'groups'].largestGroup(level);
 
 /** @param {GemForm} gem @param {string} path @param {LevelForm} level */
 function checkGem(gem, path, level) {
-  checkObject(gem, path, ['name', 'weights', 'refill_weights', 'role', 'pays']);
+  checkObject(gem, path, KEYS.gem);
   need(isPlainText(gem.name, 64), 'rulesName', `${path}.name`);
-  /** @param {number[]} weights @param {string} key */
-  const checkWeights = (weights, key) => {
-    checkList(weights, `${path}.${key}`, level.columns, level.columns);
-    weights.forEach((weight, i) => checkNumber(weight, `${path}.${key}[${i}]`, 0, MAX_WEIGHT_SUM));
-  };
-  checkWeights(gem.weights, 'weights');
-  if (gem.refill_weights !== undefined) {
-    checkWeights(gem.refill_weights, 'refill_weights');
-    need(gem.refill_weights.join() !== gem.weights.join(), 'rulesDefault', `${path}.refill_weights`);
+  if (gem.role !== undefined) checkChoice(gem.role, `${path}.role`, ROLES);
+  allowOnlyIf(gem, path, ['spins', 'clears'], gem.role === 'scatter', '"role":"scatter"');
+  allowOnlyIf(gem, path, ['values'], gem.role === 'multiplier', '"role":"multiplier"');
+  if (gem.role === 'scatter') {
+    const counts = level.columns * level.rows + 1;
+    checkOpenEndedList(gem.pays, `${path}.pays`, counts, [0, MAX_PAY], 0);
+    checkOpenEndedList(gem.spins, `${path}.spins`, counts, [0, 1000], 0);
+    if (gem.clears !== undefined) checkChoice(gem.clears, `${path}.clears`, [true]);
+    if (gem.pays?.[0] || gem.spins?.[0]) forbid(gem, path, ['clears'], gem.pays?.[0] ? 'pays[0] > 0' : 'spins[0] > 0');
+  } else {
+    need((gem.role === undefined) !== (gem.pays === undefined), 'rulesPaysOrRole', path);
+    if (!gem.role) checkOpenEndedList(gem.pays, `${path}.pays`, largestGroup(level) - level.min_group + 1, [0, MAX_PAY]);
   }
-  need((gem.role === undefined) !== (gem.pays === undefined), 'rulesPaysOrRole', path);
-  if (gem.role !== undefined) need(ROLES.includes(gem.role), 'rulesValue', `${path}.role`, { allowed: ROLES.join(', ') });
-  if (gem.pays !== undefined) {
-    checkOpenEndedList(gem.pays, `${path}.pays`, level.columns * level.rows - level.min_group + 1, 0, MAX_PAY);
-  }
-}
-
-/** @param {NonNullable<LevelForm['shape_factors']>} factors @param {string} path */
-function checkShapeFactors(factors, path) {
-  checkObject(factors, path, FACTORED_SHAPES);
-  need(Object.keys(factors).length > 0, 'rulesDefault', path);
-  for (const [shape, factor] of Object.entries(factors)) checkNumber(factor, `${path}.${shape}`, 2, 1000);
-}
-
-/** Each direction can bar one gem from a cell, and enough weight must be left to fill it (8.1). @param {LevelForm} level @param {string} path */
-function checkOpeningEnds({ columns, diagonals, gems }, path) {
-  const barred = diagonals ? 4 : 2;
-  for (let column = 0; column < columns; column++) {
-    /** @param {Role} [role] */
-    const weightsOf = (role) => gems.filter((gem) => gem.role === role).map(({ weights }) => weights[column]);
-    const left = sum(weightsOf().sort((a, b) => b - a).slice(barred)) + sum(weightsOf('blocker'));
-    need(left * 1000 >= sum(gems.map(({ weights }) => weights[column])), 'rulesOpening', path, { column, barred });
-  }
+  if (gem.role !== 'multiplier') return;
+  checkWeightedList(gem.values ?? [], `${path}.values`, 256, KEYS.value, ({ factor }, at) => checkNumber(factor, `${at}.factor`, 1, 10_000));
 }
 
 /** @param {LevelForm} level @param {string} path */
-function checkLevel(level, path) {
-  checkObject(level, path, ['columns', 'rows', 'min_group', 'match', 'diagonals', 'multipliers', 'bricks', 'shape_factors', 'moves', 'gems']);
+function checkWeights({ columns, gems }, path) {
+  gems.forEach(({ weights = [], refill_weights: refill }, i) => {
+    checkNumbers(weights, `${path}.gems[${i}].weights`, [columns, columns], [0, MAX_WEIGHT_SUM]);
+    if (refill === undefined) return;
+    checkNumbers(refill, `${path}.gems[${i}].refill_weights`, [columns, columns], [0, MAX_WEIGHT_SUM]);
+    need(refill.join() !== weights.join(), 'rulesDefault', `${path}.gems[${i}].refill_weights`);
+  });
+  for (let column = 0; column < columns; column++) {
+    checkTable(gems.map(({ weights = [] }) => weights[column]), `${path}.gems[*].weights[${column}]`);
+    checkTable(gems.map(({ weights = [], refill_weights: refill = weights }) => refill[column]), `${path}.gems[*].refill_weights[${column}]`);
+  }
+}
+
+/** @param {ReelSetForm[]} reels @param {LevelForm} level @param {string} path */
+function checkReels(reels, { columns, gems }, path) {
+  gems.forEach((gem, i) => forbid(gem, `${path}.gems[${i}]`, ['weights', 'refill_weights'], 'reels'));
+  /** @param {number[][]} strips @param {string} at */
+  const checkStrips = (strips, at) => {
+    checkList(strips, at, columns, columns);
+    strips.forEach((strip, column) => checkNumbers(strip, `${at}[${column}]`, [1, 4096], [1, gems.length]));
+  };
+  checkWeightedList(reels, `${path}.reels`, 16, KEYS.reelSet, (set, at) => {
+    checkStrips(set.strips, `${at}.strips`);
+    if (set.refill_strips !== undefined) checkStrips(set.refill_strips, `${at}.refill_strips`);
+  });
+}
+
+/** Spec 1.6. @param {LevelForm} level */
+function canDrawDrill({ gems, reels }) {
+  const index = gems.findIndex(({ role }) => role === 'drill');
+  if (index < 0) return false;
+  if (!reels) return sum(gems[index].weights ?? []) + sum(gems[index].refill_weights ?? []) > 0;
+  return reels.some(({ weight, strips, refill_strips: refill = [] }) => weight > 0 && [...strips, ...refill].some((strip) => strip.includes(index + 1)));
+}
+
+/** @param {LevelForm} level @param {string} path */
+function checkMatching(level, path) {
+  const { columns, rows, paylines, shape_factors: shapeFactors } = level;
+  if (level.match !== undefined) checkChoice(level.match, `${path}.match`, MATCHES);
+  checkNumber(level.min_group, `${path}.min_group`, 2, largestGroup(level));
+  allowOnlyIf(level, path, ['diagonals', 'shape_factors', 'moves'], level.match === 'lines', '"match":"lines"');
+  allowOnlyIf(level, path, ['paylines'], level.match === 'paylines', '"match":"paylines"');
+  if (level.diagonals !== undefined) checkChoice(level.diagonals, `${path}.diagonals`, [true]);
+  if (level.match === 'paylines') checkList(paylines, `${path}.paylines`, 1, 256);
+  paylines?.forEach((line, i) => checkNumbers(line, `${path}.paylines[${i}]`, [columns, columns], [1, rows]));
+  if (shapeFactors === undefined) return;
+  checkObject(shapeFactors, `${path}.shape_factors`, KEYS.shapeFactors);
+  need(Object.keys(shapeFactors).length > 0, 'rulesDefault', `${path}.shape_factors`);
+  for (const [shape, factor] of Object.entries(shapeFactors)) checkNumber(factor, `${path}.shape_factors.${shape}`, 2, 1000);
+}
+
+/** @param {number} moves @param {LevelForm} level @param {string} path */
+function checkMoves(moves, level, path) {
+  const { columns, diagonals, gems } = level;
+  checkNumber(moves, `${path}.moves`, 1, 100);
+  forbid(level, path, ['cost', 'cell_multipliers', 'reels'], 'moves');
+  gems.forEach((gem, i) => (gem.role === 'scatter' || gem.role === 'multiplier') && forbid(gem, `${path}.gems[${i}]`, ['role'], 'moves'));
+  // Each direction can bar one gem from a cell of the opening board, and enough weight must be left to fill it (8.1).
+  const barred = diagonals ? 4 : 2;
+  for (let column = 0; column < columns; column++) {
+    /** @param {GemForm[]} some */
+    const weightsOf = (some) => some.map(({ weights = [] }) => weights[column]);
+    const lighter = weightsOf(gems.filter(({ role }) => !role)).sort((a, b) => b - a).slice(barred);
+    const left = sum(lighter) + sum(weightsOf(gems.filter(({ role }) => role === 'blocker')));
+    need(left * 1000 >= sum(weightsOf(gems)), 'rulesOpening', path, { column, barred });
+  }
+}
+
+/** What levels and features have in common. @param {LevelForm} level @param {string} path */
+function checkBoardAndGems(level, path) {
+  checkObject(level, path, KEYS.level);
+  if (level.name !== undefined) {
+    need(isPlainText(level.name, 64), 'rulesName', `${path}.name`);
+    const bare = level.name.replace(/^\p{White_Space}+|\p{White_Space}+$/gu, '').replaceAll('_', '');
+    need(!NUMBER.test(bare), 'rulesNumericName', `${path}.name`);
+  }
   checkNumber(level.columns, `${path}.columns`, 2, 16);
   checkNumber(level.rows, `${path}.rows`, 2, 16);
-  checkNumber(level.min_group, `${path}.min_group`, 2, level.columns * level.rows);
-  if (level.match !== undefined) need(level.match === 'lines', 'rulesValue', `${path}.match`, { allowed: 'lines' });
-  if (level.diagonals !== undefined) need(level.diagonals === true, 'rulesValue', `${path}.diagonals`, { allowed: 'true' });
-  if (level.shape_factors !== undefined) checkShapeFactors(level.shape_factors, `${path}.shape_factors`);
-  if (level.moves !== undefined) checkNumber(level.moves, `${path}.moves`, 1, 100);
-  for (const key of /** @type {const} */ (['diagonals', 'shape_factors', 'moves'])) {
-    need(level.match || level[key] === undefined, 'rulesNeeds', `${path}.${key}`, { needed: '"match":"lines"' });
-  }
-  if (level.multipliers !== undefined) {
-    checkOpenEndedList(level.multipliers, `${path}.multipliers`, 256, 1, 1000);
-    need(level.multipliers.join() !== '1', 'rulesDefault', `${path}.multipliers`);
-  }
+  checkMatching(level, path);
+  checkOpenEndedList(level.multipliers, `${path}.multipliers`, 256, [1, 1000], 1);
+  checkOpenEndedList(level.cell_multipliers, `${path}.cell_multipliers`, 256, [0, 10_000], 0);
 
   const { gems } = level;
   checkList(gems, `${path}.gems`, 1, 16);
@@ -163,29 +233,34 @@ function checkLevel(level, path) {
     need(earlier.every(({ name }) => name !== gem.name), 'rulesTwice', `${gemPath}.name`);
     need(!gem.role || earlier.every(({ role }) => role !== gem.role), 'rulesTwice', `${gemPath}.role`);
   });
-  for (let column = 0; column < level.columns; column++) {
-    checkTable(gems.map((gem) => gem.weights[column]), `${path}.gems[*].weights[${column}]`);
-    const refill = gems.map((gem) => (gem.refill_weights ?? gem.weights)[column]);
-    checkTable(refill, `${path}.gems[*].refill_weights[${column}]`);
-  }
-  if (level.moves) checkOpeningEnds(level, path);
-
-  if (level.bricks !== undefined) {
-    checkNumber(level.bricks, `${path}.bricks`, 1, MAX_BRICKS);
-    const drill = gems.find(({ role }) => role === 'drill');
-    need(drill && sum(drill.weights) + sum(drill.refill_weights ?? []) > 0, 'rulesNoDrill', path);
-  }
+  if (level.reels === undefined) checkWeights(level, path);
+  else checkReels(level.reels, level, path);
 }
 
-/** @param {Prize[]} bonus */
-function checkBonus(bonus) {
-  checkList(bonus, 'bonus', 1, 256);
-  bonus.forEach((prize, i) => {
-    checkObject(prize, `bonus[${i}]`, ['pay', 'weight']);
-    checkNumber(prize.pay, `bonus[${i}].pay`, 0, MAX_PAY);
-    checkNumber(prize.weight, `bonus[${i}].weight`, 0, MAX_WEIGHT_SUM);
-  });
-  checkTable(bonus.map(({ weight }) => weight), 'bonus[*].weight');
+/** @param {LevelForm} level @param {string} path @param {LevelForm[]} features */
+function checkLevel(level, path, features) {
+  checkBoardAndGems(level, path);
+  forbid(level, path, ['keep'], 'levels');
+  checkOptionalNumber(level.cost, `${path}.cost`, 1_000_000, DEFAULT_COST);
+  const winsSpins = level.gems.some(({ spins }) => spins);
+  need(winsSpins ? features.some(({ name }) => name === level.feature) : level.feature === undefined, 'rulesFeature', `${path}.feature`);
+  if (level.moves !== undefined) checkMoves(level.moves, level, path);
+  if (level.bricks === undefined) return;
+  checkNumber(level.bricks, `${path}.bricks`, 1, MAX_BRICKS);
+  forbid(level, path, ['cost'], 'bricks');
+  need(canDrawDrill(level), 'rulesNoDrill', path);
+}
+
+/** @param {LevelForm} feature @param {string} path */
+function checkFeature(feature, path) {
+  checkBoardAndGems(feature, path);
+  need(feature.name !== undefined, 'rulesName', `${path}.name`);
+  forbid(feature, path, ['cost', 'feature', 'bricks', 'moves'], 'features');
+  need(!canDrawDrill(feature), 'rulesFeatureDrill', path);
+  const { keep } = feature;
+  if (keep === undefined) return;
+  checkList(keep, `${path}.keep`, 1, KEEPS.length);
+  keep.forEach((word, i) => checkChoice(word, `${path}.keep[${i}]`, KEEPS.slice(KEEPS.indexOf(keep[i - 1]) + 1)));
 }
 
 /**
@@ -193,24 +268,23 @@ function checkBonus(bonus) {
  * @param {GameForm} game
  */
 export function checkGame(game) {
-  checkObject(game, '$', ['format', 'name', 'max_pay', 'max_steps', 'bonus', 'levels']);
-  need(game.format === 1, 'rulesValue', 'format', { allowed: '1' });
+  checkObject(game, '$', KEYS.game);
+  checkChoice(game.format, 'format', [1]);
   need(isPlainText(game.name, 64), 'rulesName', 'name');
-  if (game.max_pay !== undefined) {
-    checkNumber(game.max_pay, 'max_pay', 1, MAX_PAY);
-    need(game.max_pay !== MAX_PAY, 'rulesDefault', 'max_pay');
-  }
-  if (game.max_steps !== undefined) {
-    checkNumber(game.max_steps, 'max_steps', 1, 1024);
-    need(game.max_steps !== DEFAULT_MAX_STEPS, 'rulesDefault', 'max_steps');
-  }
-  checkList(game.levels, 'levels', 1, 16);
-  game.levels.forEach((level, i) => checkLevel(level, `levels[${i}]`));
+  checkOptionalNumber(game.max_pay, 'max_pay', MAX_PAY, MAX_PAY);
+  checkOptionalNumber(game.max_steps, 'max_steps', 1024, DEFAULT_MAX_STEPS);
+  checkOptionalNumber(game.max_spins, 'max_spins', 1000, DEFAULT_MAX_SPINS);
+  const { levels, features = [] } = game;
+  if (game.features !== undefined) checkList(features, 'features', 1, 16);
+  features.forEach((feature, i) => checkFeature(feature, `features[${i}]`));
+  checkList(levels, 'levels', 1, 16);
+  levels.forEach((level, i) => checkLevel(level, `levels[${i}]`, features));
+  const names = [...levels, ...features].flatMap(({ name }) => name ?? []);
+  need(new Set(names).size === names.length, 'rulesSameName', 'levels');
 
-  const bricks = game.levels.map((level) => level.bricks ?? 0);
+  const bricks = levels.map((level) => level.bricks ?? 0);
   need(sum(bricks) === 0 || (!bricks.includes(0) && sum(bricks) <= MAX_BRICKS), 'rulesBricks', 'levels');
-  if (game.bonus !== undefined) {
-    checkBonus(game.bonus);
-    need(sum(bricks) > 0, 'rulesNeeds', 'bonus', { needed: 'bricks' });
-  }
+  if (game.bonus === undefined) return;
+  checkWeightedList(game.bonus, 'bonus', 256, KEYS.prize, ({ pay }, at) => checkNumber(pay, `${at}.pay`, 0, MAX_PAY));
+  need(sum(bricks) > 0, 'rulesNeeds', 'bonus', { needed: 'bricks' });
 }

@@ -60,12 +60,22 @@ export function gemAt(matrix, id) {
 
 /**
  * The opening board, then the board after each step.
- * @param {Level} level
- * @param {import('./score.js').Round} round
+ * @param {Level} level for a free spin, the feature
+ * @param {import('./score.js').Spin & { nonce?: number }} spin a round, for its paid spin, or one of its `free_spins`
  */
-export function framesOf(level, round) {
+export function framesOf(level, spin) {
   const frames = [openingFrame(level)];
-  for (const { swap, groups } of round.steps) frames.push(frameAfter(level, frameSwapped(frames[frames.length - 1], swap), groups));
-  if (Math.max(...frames[frames.length - 1].nextRow) > round.matrix.length) throw new Problem('tooFewRows').at(round.nonce);
-  return frames;
+  for (const { swap, groups } of spin.steps) frames.push(frameAfter(level, frameSwapped(frames[frames.length - 1], swap), groups));
+  if (Math.max(...frames[frames.length - 1].nextRow) <= spin.matrix.length) return frames;
+  throw spin.nonce === undefined ? new Problem('tooFewRows') : new Problem('tooFewRows').at(spin.nonce);
+}
+
+/**
+ * The id of each of a spin's `multiplier_gems`. Such a gem never clears, so a renderer can show its factor from the moment that it lands.
+ * @param {Level} level @param {import('./score.js').Spin} spin
+ */
+export function multiplierGemIds(level, { steps, multiplier_gems: gems }) {
+  if (!gems) return [];
+  const { board } = steps.reduce((frame, { groups }) => frameAfter(level, frame, groups), openingFrame(level));
+  return gems.map(({ cell }) => board[cell]);
 }

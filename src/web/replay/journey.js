@@ -5,7 +5,7 @@
 /** @typedef {{ prize: number, pay: number, win: number }} Bonus */
 /**
  * A played round, as in spec 4.8.
- * @typedef {import('./score.js').Round & { stake: number, win: number, progress: number, bonus?: Bonus }} Played
+ * @typedef {import('./score.js').Round & { stake: number, cost: number, win: number, progress: number, bonus?: Bonus, link?: string }} Played
  */
 
 /** @type {Journey} */
@@ -37,17 +37,20 @@ export function winOf(stake, pay, shares = 1) {
   return Number((BigInt(stake) * BigInt(pay)) / BigInt(100 * shares));
 }
 
+/** The money to debit for a round. @param {Rules} rules @param {{ level: number, stake: number }} bet */
+export const costOf = (rules, { level, stake }) => winOf(stake, rules.levels[level - 1].cost);
+
 /**
  * @param {Rules} rules
  * @param {Journey | null} before
  * @param {number} stake
- * @param {import('./packed.js').Unpacked} unpacked
+ * @param {Pick<import('./packed.js').Unpacked, 'round' | 'prize'>} unpacked
  * @returns {{ played: Played, after: Journey | null, finished: boolean }} `finished` if the journey ends here
  */
 export function settle(rules, before, stake, { round, prize }) {
-  const { nonce, level, matrix, steps, pay, drills, ended } = round;
+  const { level, pay, drills } = round;
   /** @type {Played} */
-  const played = { nonce, level, matrix, steps, pay, drills, ended, stake, win: winOf(stake, pay), progress: 0 };
+  const played = { ...round, stake, cost: costOf(rules, { level, stake }), win: winOf(stake, pay), progress: 0 };
   if (!before || rules.bricks === 0) return { played, after: before, finished: false };
 
   const collected = Math.min(drills, rules.bricks - before.progress);

@@ -1,21 +1,24 @@
 // Reads a .gfr file's header, records and checksum (spec 5.1 to 5.5). Rounds stay packed.
 
 import { fromUtf8, isPlainText, toHex } from './bytes.js';
+import { isLaterForm } from './canonical.js';
+import { linksUpTo } from './links.js';
 import { Problem } from './problem.js';
-import { parseRules } from './rules.js';
+import { MAX_RULES_BYTES, parseRules } from './rules.js';
 import { sha256 } from './sha256.js';
 
 /** @typedef {import('./rules.js').Rules} Rules */
 /** @typedef {{ commitment: string, progress: number, stakeSum: number }} Carried */
 /** @typedef {{ publicKey: string, practice: boolean, serial: number, signature: string }} Seal */
 /** @typedef {{ closer: 'player' | 'operator' | 'limit', signature: string }} Close */
-/** @typedef {{ nonce: number, stake: number, packed: Uint8Array }} RoundRecord */
+/** In a blind session, `link` is the round's client seed. @typedef {{ nonce: number, stake: number, packed: Uint8Array, link?: string }} RoundRecord */
 /**
  * Hashes, keys, seeds and signatures are lower-case hex.
  * @typedef {object} Header
  * @property {Rules} rules
  * @property {string} commitment
  * @property {string} clientSeed
+ * @property {boolean} blind
  * @property {boolean} trial
  * @property {number} firstNonce
  * @property {Carried | null} carried
@@ -26,7 +29,10 @@ import { sha256 } from './sha256.js';
 const MAGIC = '894746520d0a1a';
 export const MAX_STAKE = 1e9;
 export const TRIAL_STAKE = 100;
-const RECORD = { end: 0, stake: 1, round: 2 };
+const RECORD = { end: 0, stake: 1, round: 2, run: 3 };
+const VERSION = { ordinary: 1, blind: 2 };
+/** The rounds that one link in a blind log stands for (10.5). */
+export const RUN_LENGTH = 4096;
 const CLOSERS = /** @type {const} */ (['player', 'operator', 'limit']);
 /** For each marker of a long number: its bytes, and the least value that needs them. */
 const LONG_NUMBERS = new Map([[251, [2, 251]], [252, [4, 2 ** 16]], [253, [8, 2 ** 32]]]);
@@ -86,6 +92,21 @@ export function looksLikeLog(bytes) {
   return toHex(bytes.subarray(1, 4)) === MAGIC.slice(2, 8);
 }
 
+/** Whether a log could not be read only because a later version wrote it (5.5). @param {Problem} problem */
+export const isFromLaterVersion = ({ code }) => code === 'logVersion' || code === 'logLaterRules';
+
+/** Every version ends a log with this checksum, which tells a later format from a damaged file. @param {Uint8Array} bytes */
+const checksumHolds = (bytes) => bytes.length >= 40 && toHex(sha256(bytes.subarray(0, -32))) === toHex(bytes.subarray(-32));
+
+/** @param {string} text */
+function hasLaterRules(text) {
+  try {
+    return isLaterForm(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
+
 /** @param {ByteReader} reader @param {Rules} rules @returns {Carried} */
 function readCarried(reader, rules) {
   const [commitment, progress, stakeSum] = [reader.hex(32), reader.number(), reader.number()];
@@ -108,9 +129,12 @@ function readHeader(reader) {
   if (!looksLikeLog(reader.bytes)) throw new Problem('logForeign');
   if (reader.hex(7) !== MAGIC) throw new Problem('logTextMode');
   const version = reader.byte();
-  if (version !== 1) throw new Problem('logVersion', { version });
+  const blind = version === VERSION.blind;
+  if (version > VERSION.blind && checksumHolds(reader.bytes)) throw new Problem('logVersion', { version });
+  if (version !== VERSION.ordinary && !blind) throw new Problem('logVersionDamaged', { version });
 
-  const rulesText = fromUtf8(reader.string(2 ** 20)) ?? '';
+  const rulesText = fromUtf8(reader.string(MAX_RULES_BYTES)) ?? '';
+  if (hasLaterRules(rulesText) && checksumHolds(reader.bytes)) throw new Problem('logLaterRules');
   const rules = parseRules(rulesText);
   if (rules.canonical !== rulesText) throw new Problem('logRulesNotCanonical');
   const commitment = reader.hex(32);
@@ -118,19 +142,30 @@ function readHeader(reader) {
   if (clientSeed !== '' && !isPlainText(clientSeed, 256)) throw new Problem('logClientSeed');
 
   const trial = reader.number(1) === 0;
+  if (trial && blind) throw new Problem('logBlindTrial');
   const firstNonce = trial ? reader.number() : 0;
   const carried = !trial && reader.flag() ? readCarried(reader, rules) : null;
   const seal = !trial && reader.flag() ? readSeal(reader) : null;
-  return { rules, commitment, clientSeed, trial, firstNonce, carried, seal };
+  return { rules, commitment, clientSeed, blind, trial, firstNonce, carried, seal };
 }
 
 /** @param {ByteReader} reader @param {Header} header */
-function readRecords(reader, { rules, trial, firstNonce }) {
+function readRecords(reader, { rules, blind, trial, firstNonce }) {
   /** @type {RoundRecord[]} */
   const records = [];
   let stake = 0;
-  for (let kind; (kind = reader.number(RECORD.round)) !== RECORD.end;) {
+  /** Those of the run's rounds that are still to come, the next last. @type {string[]} */
+  let links = [];
+  for (let kind; (kind = reader.number(blind ? RECORD.run : RECORD.round)) !== RECORD.end;) {
     const nonce = firstNonce + records.length;
+    if (kind === RECORD.run) {
+      const length = reader.number(RUN_LENGTH);
+      if (length === 0 || links.length > 0 || nonce % RUN_LENGTH !== 0) throw new Problem('logRun', { nonce });
+      links = linksUpTo(reader.hex(32), length - 1).reverse();
+      continue;
+    }
+    const link = links.pop();
+    if (blind && !link) throw new Problem('logRun', { nonce });
     if (kind === RECORD.stake) {
       const before = stake;
       stake = reader.number(MAX_STAKE);
@@ -140,8 +175,9 @@ function readRecords(reader, { rules, trial, firstNonce }) {
     }
     if (stake === 0) throw new Problem('logNoStake');
     if (!Number.isSafeInteger(nonce)) throw new Problem('logLastNonce');
-    records.push({ nonce, stake, packed: reader.string(2 ** 24) });
+    records.push({ nonce, stake, packed: reader.string(2 ** 24), ...(link && { link }) });
   }
+  if (links.length > 0) throw new Problem('logRun', { nonce: records.length });
   return records;
 }
 

@@ -1,12 +1,16 @@
 // Unpacks one round (spec 5.6).
 
 import { Problem } from './problem.js';
-import { Score } from './score.js';
+import { bySource } from './rules.js';
+import { Scorer } from './score.js';
 
 /** @typedef {import('./rules.js').Level} Level */
-/** @typedef {{ round: import('./score.js').Round, prize: number | null }} Unpacked */
+/** The reel set from 0, and each column's stop, followed by each refill stop if it has them. @typedef {{ set: number, stops: number[] }} Stops */
+/** `stops` has an entry for each spin, which is null without reels. @typedef {{ round: import('./score.js').Round, stops: (Stops | null)[], prize: number | null }} Unpacked */
 
 class RoundReader {
+  /** The free spin being read, or 0. */
+  spin = 0;
   #position = 0;
 
   /** @param {Uint8Array} bytes @param {number} nonce */
@@ -20,7 +24,7 @@ class RoundReader {
    * @param {import('../text/phrase.js').Values} [values]
    */
   problem(code, values) {
-    return new Problem(code, values).at(this.nonce);
+    return new Problem(code, values).at(this.nonce, { spin: this.spin });
   }
 
   bit() {
@@ -60,23 +64,78 @@ class RoundReader {
   }
 
   /** @param {Level} level */
+  cells({ columns, rows }) {
+    const cells = [];
+    for (let cell = 0; cell < columns * rows; cell++) if (this.bit()) cells.push(cell);
+    return cells;
+  }
+
+  /** @param {Level} level */
   step(level) {
-    const cellCount = level.columns * level.rows;
+    const mostGroups = Math.max(level.columns * level.rows, level.paylines.length + 1);
     const matches = [];
     do {
-      const gem = this.gem(level);
-      const cells = [];
-      for (let cell = 0; cell < cellCount; cell++) if (this.bit()) cells.push(cell);
-      if (cells.length === 0 || matches.length === cellCount) throw this.problem('packedGroups');
+      const [gem, cells] = [this.gem(level), this.cells(level)];
+      if (cells.length === 0 || matches.length === mostGroups) throw this.problem('packedGroups');
       matches.push({ gem, cells });
     } while (this.bit());
     return matches;
+  }
+
+  /** @param {import('./rules.js').Reels} reels @returns {Stops} */
+  stops({ sets }) {
+    const set = this.field(4);
+    if (!sets[set]) throw this.problem('packedStop');
+    const strips = [...sets[set].strips, ...(sets[set].refillStrips ?? [])];
+    const stops = strips.map(() => this.field(12));
+    if (stops.some((stop, i) => stop >= strips[i].length)) throw this.problem('packedStop');
+    return { set, stops };
+  }
+
+  /** @param {Level} level */
+  multiplierGems({ columns, rows, gems, gemWithRole: { multiplier } }) {
+    /** @type {import('./score.js').MultiplierGem[]} */
+    const found = [];
+    while (multiplier && this.bit()) {
+      const [cell, factor] = [this.field(8), this.field(14)];
+      if (cell >= columns * rows || cell <= (found.at(-1)?.cell ?? -1)) throw this.problem('packedMultiplierCell');
+      if (!gems[multiplier - 1].values?.factors.includes(factor)) throw this.problem('packedFactor', { factor });
+      found.push({ cell, factor });
+    }
+    return found;
   }
 
   finish() {
     const spare = this.bytes.length * 8 - this.#position;
     if (spare > 7 || this.field(spare) !== 0) throw this.problem('packedTrailingBits');
   }
+}
+
+/** Reads the next spin into the scorer. @param {RoundReader} reader @param {Scorer} scorer @returns {Stops | null} */
+function readSpin(reader, scorer) {
+  scorer.startSpin();
+  const { level } = scorer;
+  const stops = bySource(level, { weights: () => null, reels: (reels) => reader.stops(reels) });
+  while (reader.bit()) {
+    if (scorer.isCapped) throw reader.problem('packedPastCap');
+    const swap = level.moves && reader.bit() ? reader.swap(level) : undefined;
+    if (level.moves && !swap && scorer.moves === 0) throw reader.problem('packedNoMove');
+    if (swap && scorer.moves === level.moves) throw reader.problem('packedMoves', { moves: level.moves });
+    scorer.addStep(reader.step(level), swap);
+  }
+
+  const matrix = [];
+  while (matrix.length < level.rows || reader.bit()) {
+    if (matrix.length === level.rows * (scorer.steps.length + 1)) throw reader.problem('packedTooTall');
+    matrix.push(reader.row(level));
+  }
+
+  scorer.addMultiplierGems(reader.multiplierGems(level));
+  const { scatter } = level.gemWithRole;
+  const listsScatters = scatter && !level.gems[scatter - 1].clears && reader.bit();
+  if (listsScatters && !scorer.addScatters(reader.cells(level))) throw reader.problem('packedScatters');
+  scorer.endSpin(matrix);
+  return stops;
 }
 
 /**
@@ -91,23 +150,19 @@ export function unpackRound(rules, nonce, packed) {
   const level = rules.levels[levelNumber - 1];
   if (!level) throw reader.problem('packedLevel', { level: levelNumber });
 
-  const score = new Score(rules, level);
-  while (reader.bit()) {
-    if (score.cap) throw reader.problem('packedPastCap');
-    const swap = level.moves && reader.bit() ? reader.swap(level) : undefined;
-    if (level.moves && !swap && score.moves === 0) throw reader.problem('packedNoMove');
-    if (swap && score.moves === level.moves) throw reader.problem('packedMoves', { moves: level.moves });
-    score.addStep(reader.step(level), swap);
+  const scorer = new Scorer(rules, level);
+  const stops = [readSpin(reader, scorer)];
+  while (level.feature) {
+    reader.spin++;
+    const follows = reader.bit() === 1;
+    if (follows !== scorer.hasNextSpin) throw reader.problem(follows ? 'packedSpinAdded' : 'packedSpinDropped');
+    if (!follows) break;
+    stops.push(readSpin(reader, scorer));
   }
-
-  const matrix = [];
-  while (matrix.length < level.rows || reader.bit()) {
-    if (matrix.length === level.rows * (score.steps.length + 1)) throw reader.problem('packedTooTall');
-    matrix.push(reader.row(level));
-  }
+  reader.spin = 0;
 
   const prize = reader.bit() ? reader.field(8) + 1 : null;
   if (prize && prize > (rules.bonus?.pays.length ?? 0)) throw reader.problem('packedPrize', { prize });
   reader.finish();
-  return { round: score.round(nonce, matrix), prize };
+  return { round: scorer.round(nonce), stops, prize };
 }

@@ -4,7 +4,7 @@ import { phrase } from '../text/phrase.js';
 import { PROBLEMS } from '../text/problems.js';
 
 /** @typedef {keyof typeof PROBLEMS} ProblemCode */
-/** @typedef {{ nonce: number, step: number | null, cell: number | null }} Place */
+/** @typedef {{ nonce: number, spin?: number, step: number | null, cell: number | null }} Place */
 
 export class Problem extends Error {
   /**
@@ -23,10 +23,10 @@ export class Problem extends Error {
   /**
    * Gives the problem its place (spec 7.3).
    * @param {number} nonce
-   * @param {{ step?: number, cell?: number }} [within]
+   * @param {{ spin?: number, step?: number, cell?: number }} [within] spin 0, the paid one, is left out
    */
-  at(nonce, { step, cell } = {}) {
-    this.place = { nonce, step: step ?? null, cell: cell ?? null };
+  at(nonce, { spin, step, cell } = {}) {
+    this.place = { nonce, ...(spin ? { spin } : {}), step: step ?? null, cell: cell ?? null };
     return this;
   }
 

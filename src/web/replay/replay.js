@@ -17,8 +17,9 @@ import { unpackRound } from './packed.js';
  * @param {import('./log.js').RoundRecord} record
  * @returns {Replayed}
  */
-export function replayRound(rules, before, { nonce, stake, packed }) {
+export function replayRound(rules, before, { nonce, stake, packed, link }) {
   const { played, after } = settle(rules, before, stake, unpackRound(rules, nonce, packed));
+  if (link) played.link = link;
   return { played, before, after };
 }
 

@@ -1,76 +1,196 @@
-// What a round's groups pay, and when a cap ends it (spec 3.5, 3.9 and 8.4).
+// The one scorer: prices groups, applies multipliers and caps, and says whether a free spin comes next (spec 3.5, 3.9, 8.4 and 9.4 to 9.7).
 
-import { shapeOf } from './lines.js';
+import { sum } from './form-checks.js';
+import { MATCH_KINDS, entryOrLast, listedPay } from './matching.js';
 
 /** @typedef {import('./rules.js').Level} Level */
 /** @typedef {{ gem: number, cells: number[] }} Match */
 /** @typedef {Match & { pay: number, shape?: import('./lines.js').Shape }} Group */
 /** Two cells that share an edge, the lower first. @typedef {[number, number]} Swap */
 /** @typedef {{ swap?: Swap, groups: Group[] }} Step */
+/** @typedef {{ cell: number, factor: number }} MultiplierGem */
 /**
- * A round, as in spec 3.11.
- * @typedef {object} Round
- * @property {number} nonce
- * @property {number} level
+ * An opening board and its cascade, as in spec 9.8.
+ * @typedef {object} Spin
  * @property {number[][]} matrix
  * @property {Step[]} steps
  * @property {number} pay
- * @property {number} drills
- * @property {'settled' | 'max_win' | 'max_steps' | 'out_of_moves' | 'no_legal_move'} ended
+ * @property {'settled' | 'max_win' | 'max_steps' | 'max_spins' | 'out_of_moves' | 'no_legal_move'} ended
+ * @property {MultiplierGem[]} [multiplier_gems]
+ * @property {{ cells: number[], pay: number }} [scatter]
+ * @property {number} [spins_won]
+ */
+/**
+ * The paid spin, with the whole round's `pay` and `ended` (3.11 and 9.8).
+ * @typedef {Spin & { nonce: number, level: number, drills: number, free_spins?: Spin[] }} Round
  */
 
-/** @param {number[]} list @param {number} index */
-const entryOrLast = (list, index) => list[Math.min(Math.max(index, 0), list.length - 1)] ?? 0;
+/** Doubles are exact up to here, and a product that passes it can only round to a value that also does. */
+const MAX_GROUP_PAY = 1e14;
+const MAX_ROUND_GROUPS = 32_768;
 
-export class Score {
-  /** @type {Step[]} */
-  steps = [];
+/** For each spin, call `startSpin`, `addStep` for each step, `addMultiplierGems`, `addScatters` and `endSpin`, in that order. */
+export class Scorer {
+  /** The spins that have ended. @type {Spin[]} */
+  spins = [];
+  /** The round's so far. */
   pay = 0;
   drills = 0;
   moves = 0;
+  /** Not counting the spin in play, or any that it wins. */
+  spinsLeft = 0;
+  /** The spin's so far. @type {Step[]} */
+  steps = [];
   /** The latest step's factor. */
   multiplier = 1;
-  /** @type {'max_win' | 'max_steps' | null} */
-  cap = null;
+  /** Of the multiplier gems' factors (9.5). */
+  runningSum = 0;
+  #payBeforeSpin = 0;
   #payingSteps = 0;
+  #groups = 0;
+  #spinsWon = 0;
+  /** How many groups each cell has been in. @type {number[]} */
+  #cellCounts = [];
+  /** @type {Pick<Spin, 'multiplier_gems' | 'scatter'>} */
+  #spinEnd = {};
 
   /** @param {import('./rules.js').Rules} rules @param {Level} level */
   constructor(rules, level) {
     this.rules = rules;
+    this.paidLevel = level;
+    /** What the spin in play follows: the level, and then its feature. */
     this.level = level;
+  }
+
+  get isAtMaxPay() {
+    return this.pay === this.rules.maxPay;
+  }
+
+  /** Whether a cap has ended the spin's cascade. */
+  get isCapped() {
+    return this.isAtMaxPay || this.steps.length === this.rules.maxSteps;
+  }
+
+  get spinPay() {
+    return this.pay - this.#payBeforeSpin;
+  }
+
+  get hasNextSpin() {
+    const played = this.spins.length;
+    return played === 0 || (this.spinsLeft > 0 && !this.isAtMaxPay && played <= this.rules.maxSpins && this.#groups < MAX_ROUND_GROUPS);
+  }
+
+  startSpin() {
+    const { feature } = this.paidLevel;
+    if (this.spins.length > 0 && feature) {
+      this.level = feature;
+      this.spinsLeft--;
+    }
+    const kept = this.spins.length > 1 ? this.level.keep : [];
+    if (!kept.includes('multipliers')) [this.#payingSteps, this.multiplier] = [0, 1];
+    if (!kept.includes('cell_multipliers')) this.#cellCounts = [];
+    if (!kept.includes('multiplier_gems')) this.runningSum = 0;
+    [this.steps, this.#spinEnd, this.#spinsWon, this.#payBeforeSpin] = [[], {}, 0, this.pay];
+  }
+
+  /** @param {number} cell */
+  cellValue(cell) {
+    const count = this.#cellCounts[cell];
+    return count && this.level.cellMultipliers ? entryOrLast(this.level.cellMultipliers, count - 1) : 0;
+  }
+
+  /** @param {number} pay */
+  #add(pay) {
+    this.pay = Math.min(this.pay + pay, this.rules.maxPay);
+  }
+
+  /** @param {Match} match @returns {Group} */
+  #price({ gem, cells }) {
+    const { level } = this;
+    const { role } = level.gems[gem - 1];
+    const { size = cells.length, ways = 1, shape } = role === 'scatter' || role === 'drill' ? {} : MATCH_KINDS[level.match].measure(level, cells);
+    const cellFactor = level.cellMultipliers ? sum(cells.map((cell) => this.cellValue(cell))) || 1 : 1;
+    const shapeFactor = (shape && level.shapeFactors[shape]) || 1;
+    const pay = Math.min(listedPay(level, gem, size) * ways * shapeFactor * cellFactor * this.multiplier, MAX_GROUP_PAY);
+    return shape ? { gem, cells, pay, shape } : { gem, cells, pay };
   }
 
   /** @param {Match[]} matches @param {Swap} [swap] if a move leads to this step */
   addStep(matches, swap) {
-    const { level, rules } = this;
+    const { level } = this;
     if (swap) {
       this.moves++;
       this.#payingSteps = 0;
     }
-    const paying = level.gems[matches[0].gem - 1].role !== 'drill';
+    const paying = matches[0].gem !== level.gemWithRole.drill;
     this.multiplier = paying ? entryOrLast(level.multipliers, this.#payingSteps++) : 1;
-    const groups = matches.map(({ gem, cells }) => {
-      const { role, pays } = level.gems[gem - 1];
-      /** @type {Group} */
-      const group = { gem, cells, pay: entryOrLast(pays, cells.length - level.minGroup) * this.multiplier };
-      if (role === 'drill') this.drills += cells.length;
-      else if (level.lines) group.shape = shapeOf(level, cells);
-      if (group.shape) group.pay *= level.shapeFactors[group.shape] ?? 1;
-      this.pay = Math.min(this.pay + group.pay, rules.maxPay);
-      return group;
-    });
+    const groups = matches.map((match) => this.#price(match));
+    for (const { gem, cells, pay } of groups) {
+      this.#add(pay);
+      this.#spinsWon += entryOrLast(level.gems[gem - 1].spins, cells.length);
+      if (gem === level.gemWithRole.drill && this.spins.length === 0) this.drills += cells.length;
+      if (paying && level.cellMultipliers) for (const cell of cells) this.#cellCounts[cell] = (this.#cellCounts[cell] ?? 0) + 1;
+    }
+    this.#groups += groups.length;
     this.steps.push(swap ? { swap, groups } : { groups });
-    if (this.pay === rules.maxPay) this.cap = 'max_win';
-    else if (this.steps.length === rules.maxSteps) this.cap = 'max_steps';
   }
 
-  /** @param {number} nonce @param {number[][]} matrix @returns {Round} */
-  round(nonce, matrix) {
-    const { level, steps, pay, drills } = this;
-    const uncapped = !level.moves ? 'settled' : this.moves === level.moves ? 'out_of_moves' : 'no_legal_move';
-    return { nonce, level: level.number, matrix, steps, pay, drills, ended: this.cap ?? uncapped };
+  /** Those on the last board (9.5, part 1). @param {MultiplierGem[]} gems @returns {boolean} whether they multiplied the spin's pay */
+  addMultiplierGems(gems) {
+    if (gems.length === 0) return false;
+    this.#spinEnd.multiplier_gems = gems;
+    if (this.spinPay === 0 || this.isAtMaxPay) return false;
+    this.runningSum += sum(gems.map(({ factor }) => factor));
+    this.#add(this.spinPay * (this.runningSum - 1));
+    return true;
+  }
+
+  /** The scatters on the last board (9.5, part 2). @param {number[]} cells @returns {boolean} whether they won a pay or spins */
+  addScatters(cells) {
+    const scatter = this.level.gems[(this.level.gemWithRole.scatter ?? 0) - 1];
+    if (!scatter || scatter.clears || this.isAtMaxPay) return false;
+    const [pay, spins] = [entryOrLast(scatter.pays, cells.length), entryOrLast(scatter.spins, cells.length)];
+    if (pay === 0 && spins === 0) return false;
+    this.#spinEnd.scatter = { cells, pay };
+    this.#spinsWon += spins;
+    this.#add(pay);
+    return true;
+  }
+
+  /** @returns {Spin['ended']} */
+  get #spinEnding() {
+    if (this.isCapped) return this.isAtMaxPay ? 'max_win' : 'max_steps';
+    if (!this.level.moves) return 'settled';
+    return this.moves === this.level.moves ? 'out_of_moves' : 'no_legal_move';
+  }
+
+  /** @param {number[][]} matrix */
+  endSpin(matrix) {
+    /** @type {Spin} */
+    const spin = { matrix, steps: this.steps, pay: this.spinPay, ended: this.#spinEnding, ...this.#spinEnd };
+    if (this.#spinsWon > 0 && !this.isAtMaxPay) spin.spins_won = this.#spinsWon;
+    this.spinsLeft += spin.spins_won ?? 0;
+    this.spins.push(spin);
+    return spin;
+  }
+
+  /** @param {number} nonce @returns {Round} */
+  round(nonce) {
+    const [paid, ...free] = this.spins;
+    const ended = this.isAtMaxPay ? 'max_win' : this.spinsLeft > 0 ? 'max_spins' : paid.ended;
+    /** @type {Round} */
+    const round = { nonce, level: this.paidLevel.number, ...paid, pay: this.pay, drills: this.drills, ended };
+    if (free.length > 0) round.free_spins = free;
+    return round;
   }
 }
+
+/**
+ * A round's spins, each with the level or feature that it is played on. The first is the round itself.
+ * @param {Level} level @param {Round} round
+ * @returns {{ level: Level, spin: Spin }[]}
+ */
+export const spinsOf = (level, round) => [{ level, spin: round }, ...(round.free_spins ?? []).map((spin) => ({ level: level.feature ?? level, spin }))];
 
 /** The moves that were made. @param {Pick<Round, 'steps'>} round */
 export const swapsOf = ({ steps }) => steps.flatMap(({ swap }) => (swap ? [swap] : []));

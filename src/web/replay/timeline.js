@@ -8,6 +8,8 @@ import { replayLog, replayRound } from './replay.js';
  * @property {number} nonce
  * @property {number} level
  * @property {number} stake
+ * @property {number} cost
+ * @property {number} freeSpins
  * @property {number} win with any bonus
  * @property {boolean} bonus
  * @property {import('./journey.js').Journey | null} before
@@ -51,8 +53,8 @@ export class Timeline {
   }
 
   /** @param {import('./replay.js').Replayed} replayed */
-  #summarise({ played: { nonce, level, stake, win, bonus }, before }) {
-    this.summaries.push({ nonce, level, stake, win: win + (bonus?.win ?? 0), bonus: Boolean(bonus), before });
+  #summarise({ played: { nonce, level, stake, cost, win, bonus, free_spins: free }, before }) {
+    this.summaries.push({ nonce, level, stake, cost, freeSpins: free?.length ?? 0, win: win + (bonus?.win ?? 0), bonus: Boolean(bonus), before });
   }
 
   get count() {

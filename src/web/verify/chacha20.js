@@ -20,11 +20,13 @@ export class Words {
   #input = new Int32Array(16);
   #block = new Int32Array(16);
 
-  /** @param {Uint8Array} key @param {number} nonce up to 2^53 − 1 */
-  constructor(key, nonce) {
+  /** @param {Uint8Array} key @param {number} nonce up to 2^53 − 1 @param {number} [firstBlock] */
+  constructor(key, nonce, firstBlock = 0) {
     const input = this.#input;
     input.set(CONSTANTS);
     for (let i = 0; i < 32; i++) input[4 + (i >> 2)] |= key[i] << (8 * (i & 3));
+    input[12] = firstBlock % 2 ** 32;
+    input[13] = Math.floor(firstBlock / 2 ** 32);
     input[14] = nonce % 2 ** 32;
     input[15] = Math.floor(nonce / 2 ** 32);
   }
@@ -43,7 +45,7 @@ export class Words {
       for (let i = 0; i < 4; i++) quarterRound(x, i, 4 + ((i + 1) & 3), 8 + ((i + 2) & 3), 12 + ((i + 3) & 3));
     }
     for (let i = 0; i < 16; i++) x[i] += input[i];
-    // The largest round takes under 2^15 blocks, so the counter's high word stays 0.
+    // No spin takes anywhere near 2^31 blocks, so the counter never carries into its high word.
     input[12]++;
   }
 }

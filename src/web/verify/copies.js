@@ -12,12 +12,17 @@ import { commitmentOf } from './seeds.js';
  * @property {string} [clientSeed]
  * @property {string} [serverSeed]
  * @property {string[]} [publicKeys]
+ * @property {boolean} [blind] true if the session must be blind
  * @property {import('./statements.js').Receipt[]} [receipts]
+ * @property {import('./statements.js').MovesReceipt[]} [moves]
+ * @property {import('./receipts.js').ShownFigures[]} [shown]
+ * @property {{ commitment: string, serial: number, signature: string, closeSignature?: string }[]} [seals] as the player was shown them
+ * @property {string | import('./public-log.js').SessionProof} [checkpoint] of the public log, alone or with the proof that it holds the session
  */
 
 /** @param {Log} log @param {string} given */
 function commitmentProblem(log, given) {
-  if (given === log.serverSeed || commitmentOf(log.rules.hash, given) === log.commitment) return new Problem('commitmentIsSeed');
+  if (given === log.serverSeed || commitmentOf(log.rules.hash, given, log.blind) === log.commitment) return new Problem('commitmentIsSeed');
   if (given === log.rules.hash) return new Problem('commitmentIsRulesHash');
   if (given === log.seal?.publicKey) return new Problem('commitmentIsKey');
   if (given === log.carried?.commitment) return new Problem('commitmentIsEarlier');
@@ -35,11 +40,12 @@ function clientSeedProblem(logged, given) {
 }
 
 /** @param {Log} log @param {Copies} copies */
-export function checkAnchors(log, { commitment, rulesHash, clientSeed }) {
+export function checkAnchors(log, { commitment, rulesHash, clientSeed, blind }) {
   if (commitment !== undefined && commitment !== log.commitment) throw commitmentProblem(log, commitment);
   if (rulesHash !== undefined && rulesHash !== log.rules.hash) {
     throw new Problem(rulesHash === log.commitment ? 'rulesHashIsCommitment' : 'otherRules', { logged: log.rules.hash });
   }
+  if (blind && !log.blind) throw new Problem('notBlind');
   // An unrevealed log without rounds may have been saved before the first, or while it was open (7.4).
   if (log.records.length === 0 && !log.serverSeed) return;
   if (clientSeed !== undefined && clientSeed !== log.clientSeed) throw clientSeedProblem(log.clientSeed, clientSeed);
@@ -47,12 +53,12 @@ export function checkAnchors(log, { commitment, rulesHash, clientSeed }) {
 
 /**
  * Throws unless a seed that the player gave is the one committed to.
- * @param {string} serverSeed @param {string} rulesHash @param {string} commitment
+ * @param {string} serverSeed @param {string} rulesHash @param {string} commitment @param {boolean} [blind]
  */
-export function checkGivenSeed(serverSeed, rulesHash, commitment) {
-  if (commitmentOf(rulesHash, serverSeed) === commitment) return;
+export function checkGivenSeed(serverSeed, rulesHash, commitment, blind) {
+  if (commitmentOf(rulesHash, serverSeed, blind) === commitment) return;
   if (serverSeed === commitment) throw new Problem('seedIsCommitment');
-  if (commitmentOf(rulesHash, commitment) === serverSeed) throw new Problem('seedAndCommitmentSwapped');
+  if (commitmentOf(rulesHash, commitment, blind) === serverSeed) throw new Problem('seedAndCommitmentSwapped');
   throw new Problem(serverSeed === rulesHash ? 'seedIsRulesHash' : 'otherServerSeed');
 }
 
@@ -61,7 +67,7 @@ export function checkGivenSeed(serverSeed, rulesHash, commitment) {
  * @returns {string | null} the seed that was committed to, if it is known
  */
 export function checkServerSeed(log, { serverSeed }) {
-  if (log.serverSeed && commitmentOf(log.rules.hash, log.serverSeed) !== log.commitment) throw new Problem('brokenCommitment');
-  if (serverSeed !== undefined) checkGivenSeed(serverSeed, log.rules.hash, log.commitment);
+  if (log.serverSeed && commitmentOf(log.rules.hash, log.serverSeed, log.blind) !== log.commitment) throw new Problem('brokenCommitment');
+  if (serverSeed !== undefined) checkGivenSeed(serverSeed, log.rules.hash, log.commitment, log.blind);
   return log.serverSeed ?? serverSeed ?? null;
 }

@@ -69,12 +69,6 @@ function encode({ x, y, z }) {
   return reduce(y * scale) | ((reduce(x * scale) & 1n) << 255n);
 }
 
-/** @param {Point} point */
-function hasSmallOrder(point) {
-  for (let i = 0; i < 3; i++) point = add(point, point);
-  return point.x === 0n;
-}
-
 /**
  * One key signs every receipt, so its multiples are worth a table.
  * @param {Point} point
@@ -98,6 +92,26 @@ function multiplier(point) {
 /** @type {((scalar: bigint) => Point) | undefined} */
 let timesBase;
 
+/** The y of each point of small order. Those of order 8 are the roots of d·y⁴ + 2y² = 1. */
+const ORDER_8_Y = 55188659117513257062467267217118295137698188065244968500265048394206261417927n;
+const SMALL_ORDER_YS = [0n, 1n, P - 1n, ORDER_8_Y, P - ORDER_8_Y];
+
+/** @param {string} publicKey @returns {Point | null} null unless it is the canonical encoding of a point of large order */
+function strictKey(publicKey) {
+  const key = decode(littleEndian(fromHex(publicKey, 32)));
+  return key && !SMALL_ORDER_YS.includes(key.y) ? key : null;
+}
+
+/** @param {string} publicKey */
+export const isStrictKey = (publicKey) => strictKey(publicKey) !== null;
+
+/** Whether S is below the group order, and R is canonical and not of small order. @param {string} signature */
+export function isStrictSignature(signature) {
+  const bytes = fromHex(signature, 64);
+  const y = BigInt.asUintN(255, littleEndian(bytes.subarray(0, 32)));
+  return littleEndian(bytes.subarray(32)) < ORDER && y < P && !SMALL_ORDER_YS.includes(y);
+}
+
 /** @typedef {(message: string, signature: string) => boolean} SignatureCheck */
 
 /**
@@ -106,19 +120,19 @@ let timesBase;
  */
 export function signatureCheck(publicKey) {
   const keyBytes = fromHex(publicKey, 32);
-  const key = decode(littleEndian(keyBytes));
-  if (!key || hasSmallOrder(key)) return () => false;
+  const key = strictKey(publicKey);
+  if (!key) return () => false;
   const timesMinusKey = multiplier({ ...key, x: -key.x, t: -key.t });
 
   return (message, signature) => {
+    if (!isStrictSignature(signature)) return false;
     const bytes = fromHex(signature, 64);
     const r = bytes.subarray(0, 32);
     const s = littleEndian(bytes.subarray(32));
-    if (s >= ORDER) return false;
     const challenge = littleEndian(sha512(joinBytes(r, keyBytes, toUtf8(message)))) % ORDER;
     timesBase ??= multiplier(/** @type {Point} */ (decode(reduce(4n * invert(5n)))));
     const expected = add(timesBase(s), timesMinusKey(challenge));
-    // Comparing encodings also refuses an R that is off the curve or not canonical.
-    return encode(expected) === littleEndian(r) && !hasSmallOrder(expected);
+    // Comparing encodings also refuses an R that is off the curve.
+    return encode(expected) === littleEndian(r);
   };
 }

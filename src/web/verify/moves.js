@@ -1,7 +1,7 @@
 // The opening board and the legal swaps of a level with moves (spec 8.2 and 8.3).
 
 import { exchanged } from '../replay/frames.js';
-import { findGroups } from './groups.js';
+import { findGroups } from '../replay/matching.js';
 
 /** @typedef {import('../replay/rules.js').Level} Level */
 /** @typedef {import('../replay/score.js').Swap} Swap */

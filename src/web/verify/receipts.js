@@ -1,82 +1,43 @@
-// Reads a player's receipts, and compares one with a round.
+// What a player holds of one round, and how each piece is compared with that round (spec 7.2, check 6.5).
 
 import { isHex } from '../replay/bytes.js';
 import { Problem } from '../replay/problem.js';
+import { sameSwap, swapsOf } from '../replay/score.js';
 import { RECEIPT_FIELDS } from './statements.js';
 
 /** @typedef {import('./statements.js').Receipt} Receipt */
+/** @typedef {import('./statements.js').MovesReceipt} MovesReceipt */
+/** @typedef {import('../replay/journey.js').Played} Played */
+/**
+ * The figures that came beside a receipt. They are not signed, but they are what the player saw.
+ * @typedef {{ commitment: string, nonce: number, figures: Partial<Record<(typeof SHOWN_FIGURES)[number], number>> }} ShownFigures
+ */
 
-const HEX_FIELDS = { commitment: 32, result: 32, previous: 32, signature: 64 };
-const NUMBER_FIELDS = ['nonce', 'level', 'stake', 'win', 'bonus_win'];
+export const SHOWN_FIGURES = /** @type {const} */ (['nonce', 'level', 'stake', 'cost', 'win', 'pay', 'progress', 'bonus_win']);
 
 /**
- * @param {any} value parsed JSON: a receipt, or a played round with its `receipt`
- * @returns {Receipt | null}
+ * A copy with its hex in lower case, or null if a field is missing or malformed.
+ * @param {any} value @param {Record<string, number>} hexFields with their lengths in bytes @param {string[]} numberFields
  */
-export function receiptFrom(value) {
-  const receipt = { ...(value?.receipt ?? value) };
-  for (const [field, length] of Object.entries(HEX_FIELDS)) {
-    if (typeof receipt[field] === 'string') receipt[field] = receipt[field].toLowerCase();
-    if (!isHex(receipt[field], length)) return null;
+function withFields(value, hexFields, numberFields) {
+  const copy = { ...value };
+  for (const [field, length] of Object.entries(hexFields)) {
+    if (typeof copy[field] === 'string') copy[field] = copy[field].toLowerCase();
+    if (!isHex(copy[field], length)) return null;
   }
-  return NUMBER_FIELDS.every((field) => Number.isSafeInteger(receipt[field]) && receipt[field] >= 0) ? receipt : null;
+  return numberFields.every((field) => Number.isSafeInteger(copy[field]) && copy[field] >= 0) ? copy : null;
 }
 
-/**
- * Where the JSON object that starts here ends, or the text's end if it never does.
- * @param {string} text @param {number} start
- */
-function endOfObject(text, start) {
-  let depth = 0;
-  let quoted = false;
-  for (let at = start; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') quoted = !quoted;
-    else if (character === '\\') at++;
-    else if (character === '{' && !quoted) depth++;
-    else if (character === '}' && !quoted && --depth === 0) return at + 1;
-  }
-  return text.length;
-}
+/** @param {unknown} value parsed JSON @returns {Receipt | null} */
+export const receiptFrom = (value) =>
+  withFields(value, { commitment: 32, result: 32, previous: 32, signature: 64 }, ['nonce', 'level', 'stake', 'win', 'bonus_win']);
 
-/** @param {any} value @returns {(Receipt | null)[]} */
-function receiptsIn(value) {
-  const list = Array.isArray(value) ? value : value?.rounds;
-  if (Array.isArray(list)) return list.flatMap(receiptsIn);
-  // A round that awaits a move has no receipt yet.
-  return value?.open && !value.receipt ? [] : [receiptFrom(value)];
-}
-
-/** @param {string} json */
-function parseReceipts(json) {
-  try {
-    return receiptsIn(JSON.parse(json));
-  } catch {
-    return [null];
-  }
-}
-
-/**
- * Reads JSON objects, one after another, in lists or in the service's replies, in any spacing. It yields the share done.
- * @param {string} text
- * @returns {Generator<number, Receipt[]>}
- */
-export function* readingReceipts(text) {
-  const receipts = [];
-  for (let at = 0; at < text.length;) {
-    if (/[\s,[\]]/.test(text[at])) {
-      at++;
-      continue;
-    }
-    const end = endOfObject(text, at);
-    for (const receipt of parseReceipts(text.slice(at, end))) {
-      if (!receipt) throw new Problem('receiptsLine', { line: text.slice(0, at).split('\n').length });
-      receipts.push(receipt);
-    }
-    yield (at = end) / text.length;
-  }
-  if (receipts.length === 0) throw new Problem('receiptsEmpty');
-  return receipts;
+/** @param {unknown} value parsed JSON @returns {MovesReceipt | null} */
+export function movesReceiptFrom(value) {
+  const receipt = withFields(value, { commitment: 32, signature: 64 }, ['nonce', 'level', 'stake']);
+  /** @param {unknown} swap */
+  const isSwap = (swap) => Array.isArray(swap) && swap.length === 2 && swap.every(Number.isInteger);
+  return Array.isArray(receipt?.swaps) && receipt.swaps.every(isSwap) ? receipt : null;
 }
 
 /**
@@ -89,4 +50,20 @@ export function compareReceipt(receipt, expected) {
   if (!field) return;
   const values = { field, signed: receipt[field], logged: expected[field] };
   throw new Problem(field === 'previous' ? 'receiptHistory' : 'receiptDiffers', values).at(expected.nonce);
+}
+
+/** Throws unless a round went on from the moves that the operator signed. @param {MovesReceipt} receipt @param {Played} played */
+export function compareMoves(receipt, played) {
+  const field = /** @type {const} */ (['level', 'stake']).find((name) => receipt[name] !== played[name]);
+  if (field) throw new Problem('receiptDiffers', { field, signed: receipt[field], logged: played[field] }).at(played.nonce);
+  const made = swapsOf(played);
+  const index = receipt.swaps.findIndex((swap, i) => !sameSwap(swap, made[i]));
+  if (index >= 0) throw new Problem('movesDiffer', { move: index + 1 }).at(played.nonce);
+}
+
+/** @param {ShownFigures} shown @param {Played} played */
+export function compareShown({ figures }, played) {
+  const logged = { ...played, bonus_win: played.bonus?.win ?? 0 };
+  const field = SHOWN_FIGURES.find((name) => name in figures && figures[name] !== logged[name]);
+  if (field) throw new Problem('shownDiffers', { field, shown: figures[field] ?? 0, logged: logged[field] }).at(played.nonce);
 }

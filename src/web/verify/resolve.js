@@ -1,47 +1,47 @@
-// Plays a round by the rules (spec sections 3 and 8).
+// Plays a round by the rules (spec sections 3, 8 and 9).
 
 import { exchanged, frameAfter, frameSwapped, gemAt, openingFrame } from '../replay/frames.js';
-import { Score } from '../replay/score.js';
-import { findGroups } from './groups.js';
+import { cellsHolding, findGroups } from '../replay/matching.js';
+import { Scorer } from '../replay/score.js';
 import { firstLegalSwap, isLegal } from './moves.js';
 
-/**
- * @typedef {object} Resolved
- * @property {import('../replay/score.js').Round} round
- * @property {boolean} complete false if the rows ran out
- * @property {boolean} open true if the swaps ran out, or one was not legal, before the round was over
- */
+/** @typedef {import('./dealing.js').Dealer} Dealer */
+/** @typedef {(move: number, board: number[]) => import('../replay/score.js').Swap | undefined} SwapChooser */
 
 /**
- * @param {import('../replay/rules.js').Rules} rules
- * @param {import('../replay/rules.js').Level} level
- * @param {number} nonce
- * @param {() => number[] | undefined} nextRow gives the big matrix, row by row
- * @param {(move: number, board: number[]) => import('../replay/score.js').Swap | undefined} [swapFor] by default, the first legal one
- * @returns {Resolved}
+ * Plays the scorer's next spin.
+ * @param {Scorer} scorer after `startSpin` @param {Dealer} dealer @param {SwapChooser} swapFor
+ * @returns {{ spin: import('../replay/score.js').Spin, complete: boolean, open: boolean }}
+ *   `complete` is false if the rows ran out. `open` is true if the swaps ran out, or one was not legal, before the round was over
  */
-export function resolveRound(rules, level, nonce, nextRow, swapFor = (_, board) => firstLegalSwap(level, board)) {
-  const score = new Score(rules, level);
+export function resolveSpin(scorer, dealer, swapFor) {
+  const { level } = scorer;
   /** @type {number[][]} */
   const matrix = [];
-  const stop = ({ complete = true, open = false }) => ({ round: score.round(nonce, matrix), complete, open });
+  /** @param {number[]} board the last */
+  const end = (board, open = false) => {
+    const { multiplier, scatter } = level.gemWithRole;
+    scorer.addMultiplierGems(cellsHolding(board, multiplier).map((cell) => ({ cell, factor: dealer.factorAt(cell) })));
+    scorer.addScatters(cellsHolding(board, scatter));
+    return { spin: scorer.endSpin(matrix), complete: true, open };
+  };
   for (let frame = openingFrame(level), height = level.rows; ;) {
     while (matrix.length < height) {
-      const row = nextRow();
-      if (!row) return stop({ complete: false });
+      const row = dealer.nextRow();
+      if (!row) return { spin: scorer.endSpin(matrix), complete: false, open: false };
       matrix.push(row);
     }
-    if (score.cap) return stop({});
     const board = frame.board.map((id) => gemAt(matrix, id));
+    if (scorer.isCapped) return end(board);
     let groups = findGroups(level, board);
     let swap;
     if (groups.length === 0) {
-      if (score.moves === level.moves) return stop({});
-      swap = swapFor(score.moves, board);
-      if (!swap || !isLegal(level, board, swap)) return stop({ open: Boolean(firstLegalSwap(level, board)) });
+      if (scorer.moves === level.moves) return end(board);
+      swap = swapFor(scorer.moves, board);
+      if (!swap || !isLegal(level, board, swap)) return end(board, Boolean(firstLegalSwap(level, board)));
       groups = findGroups(level, exchanged(board, swap));
     }
-    score.addStep(groups, swap);
+    scorer.addStep(groups, swap);
     const after = frameAfter(level, frameSwapped(frame, swap), groups);
     // 3.7: the most holes and the shortest queue need not be in the same column.
     const needRows = Math.max(...after.nextRow.map((row, column) => row - frame.nextRow[column]));
@@ -49,4 +49,25 @@ export function resolveRound(rules, level, nonce, nextRow, swapFor = (_, board) 
     height += Math.max(needRows - availRows, 0);
     frame = after;
   }
+}
+
+/**
+ * @param {import('../replay/rules.js').Rules} rules
+ * @param {import('../replay/rules.js').Level} level
+ * @param {number} nonce
+ * @param {(spin: number) => Dealer} dealerOf one whose rows never run out
+ * @param {SwapChooser} [swapFor] by default, the first legal one
+ * @returns {{ round: import('../replay/score.js').Round, stops: Dealer['stops'][], open: boolean }}
+ */
+export function resolveRound(rules, level, nonce, dealerOf, swapFor = (_, board) => firstLegalSwap(level, board)) {
+  const scorer = new Scorer(rules, level);
+  const stops = [];
+  let open = false;
+  while (scorer.hasNextSpin) {
+    const dealer = dealerOf(scorer.spins.length);
+    stops.push(dealer.stops);
+    scorer.startSpin();
+    ({ open } = resolveSpin(scorer, dealer, swapFor));
+  }
+  return { round: scorer.round(nonce), stops, open };
 }

@@ -1,63 +1,98 @@
-// Checks one round against the seeds and the rules (spec 7.2, checks 6.1 to 6.3, and 8.8).
+// Checks one round against the seeds and the rules (spec 7.2, checks 6.1 to 6.4, and 8.8).
 
 import { levelAt, settle } from '../replay/journey.js';
 import { unpackRound } from '../replay/packed.js';
 import { Problem } from '../replay/problem.js';
-import { tableAt } from '../replay/rules.js';
-import { sameSwap, swapsOf } from '../replay/score.js';
-import { isRedrawn } from './moves.js';
-import { resolveRound } from './resolve.js';
+import { Scorer, sameSwap, spinsOf, swapsOf } from '../replay/score.js';
+import { checkDealPossible, dealerFromLog } from './dealing.js';
+import { resolveSpin } from './resolve.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
 /** @typedef {import('../replay/rules.js').Level} Level */
-/** @typedef {import('../replay/score.js').Round} Round */
+/** @typedef {import('../replay/score.js').Spin} Spin */
 /** @typedef {import('../replay/score.js').Group} Group */
+/** @typedef {import('../replay/packed.js').Stops} Stops */
+/**
+ * Makes a problem whose place is in the spin being compared.
+ * @typedef {(code: import('../replay/problem.js').ProblemCode, values?: import('../text/phrase.js').Values, within?: { step?: number, cell?: number }) => Problem} Fault
+ */
 
-/** @param {Level} level @param {Round} logged @param {number[][]} drawn */
-function compareGems(level, logged, drawn) {
-  for (let row = 0; row < Math.min(logged.matrix.length, drawn.length); row++) {
-    const column = logged.matrix[row].findIndex((gem, at) => gem !== drawn[row][at]);
-    if (column < 0) continue;
-    const values = { row, column, logged: logged.matrix[row][column], drawn: drawn[row][column] };
-    throw new Problem('wrongGem', values).at(logged.nonce, { cell: row * level.columns + column });
-  }
+/** @param {number[]} a @param {number[]} b */
+const sameNumbers = (a, b) => a.length === b.length && a.every((number, i) => number === b[i]);
+
+/** The lowest cell that is in only one of two lists. @param {number[]} a @param {number[]} b */
+function firstDisputed(a, b) {
+  const [inA, inB] = [new Set(a), new Set(b)];
+  return [...inA, ...inB].filter((cell) => inA.has(cell) !== inB.has(cell)).sort((x, y) => x - y).at(0);
 }
 
-/** What can be said of gems without the seeds. @param {Level} level @param {Pick<Round, 'matrix' | 'nonce'>} logged */
-export function checkGemsPossible(level, { matrix, nonce }) {
-  matrix.forEach((gems, row) => gems.forEach((gem, column) => {
-    if (tableAt(level, row, column).weights[gem - 1] > 0) return;
-    throw new Problem('impossibleGem', { row, column, gem }).at(nonce, { cell: row * level.columns + column });
-  }));
-  if (!level.moves) return;
-  const gems = matrix.flat();
-  const cell = gems.findIndex((gem, at) => isRedrawn(level, gems, at, gem));
-  if (cell < 0) return;
-  throw new Problem('gemNotRedrawn', { row: Math.floor(cell / level.columns), column: cell % level.columns, gem: gems[cell] }).at(nonce, { cell });
+/** @param {Level} level @param {Stops} logged @param {Stops} drawn @param {Fault} fault */
+function compareStops({ columns }, logged, drawn, fault) {
+  if (logged.set !== drawn.set) throw fault('wrongReelSet', { logged: logged.set + 1, drawn: drawn.set + 1 });
+  const index = logged.stops.findIndex((stop, i) => stop !== drawn.stops[i]);
+  if (index < 0) return;
+  const column = index % columns;
+  throw fault(index < columns ? 'wrongStop' : 'wrongRefillStop', { column, logged: logged.stops[index], drawn: drawn.stops[index] }, { cell: column });
+}
+
+/** @param {Level} level @param {number[][]} logged @param {number[][]} drawn @param {Fault} fault */
+function compareGems({ columns }, logged, drawn, fault) {
+  for (let row = 0; row < Math.min(logged.length, drawn.length); row++) {
+    const column = logged[row].findIndex((gem, at) => gem !== drawn[row][at]);
+    if (column >= 0) throw fault('wrongGem', { row, column, logged: logged[row][column], drawn: drawn[row][column] }, { cell: row * columns + column });
+  }
 }
 
 /** @param {Group[]} a @param {Group[]} b */
-function sameGroups(a, b) {
-  return a.length === b.length && a.every(({ gem, cells }, i) =>
-    gem === b[i].gem && cells.length === b[i].cells.length && cells.every((cell, j) => cell === b[i].cells[j]));
-}
+const sameGroups = (a, b) => a.length === b.length && a.every(({ gem, cells }, i) => gem === b[i].gem && sameNumbers(cells, b[i].cells));
 
-/** @param {Round} logged @param {Round} ruled @param {number} count how many steps to compare */
-function compareSteps(logged, ruled, count) {
+/** @param {Spin} logged @param {Spin} ruled @param {number} count how many steps to compare @param {Fault} fault */
+function compareSteps(logged, ruled, count, fault) {
   for (let index = 0; index < count; index++) {
-    const [inLog, byRules] = [logged, ruled].map((round) => round.steps[index]?.groups ?? []);
+    const step = index + 1;
+    const [inLog, byRules] = [logged, ruled].map((spin) => spin.steps[index]?.groups ?? []);
     const swap = logged.steps[index]?.swap;
-    if (swap && !ruled.steps[index]) throw new Problem('illegalSwap', { a: swap[0], b: swap[1] }).at(logged.nonce, { step: index + 1 });
+    if (swap && !ruled.steps[index]) throw fault('illegalSwap', { a: swap[0], b: swap[1] }, { step });
     if (sameGroups(inLog, byRules)) {
       if (sameSwap(swap, ruled.steps[index].swap)) continue;
-      throw new Problem('swapOutOfTurn').at(logged.nonce, { step: index + 1 });
+      throw fault('swapOutOfTurn', {}, { step });
     }
-    const [logCells, ruleCells] = [inLog, byRules].map((groups) => new Set(groups.flatMap(({ cells }) => cells)));
-    const disputed = [...logCells, ...ruleCells].filter((cell) => logCells.has(cell) !== ruleCells.has(cell));
-    if (disputed.length === 0) throw new Problem('wrongGrouping').at(logged.nonce, { step: index + 1 });
-    const cell = Math.min(...disputed);
-    throw new Problem(logCells.has(cell) ? 'cellCleared' : 'cellLeft').at(logged.nonce, { step: index + 1, cell });
+    const [logCells, ruleCells] = [inLog, byRules].map((groups) => groups.flatMap(({ cells }) => cells));
+    const cell = firstDisputed(logCells, ruleCells);
+    throw fault(cell === undefined ? 'wrongGrouping' : logCells.includes(cell) ? 'cellCleared' : 'cellLeft', {}, { step, cell });
   }
+}
+
+/** The multiplier gems and the scatters (9.5). @param {Spin} logged @param {Spin} ruled @param {Fault} fault */
+function compareLastBoard(logged, ruled, fault) {
+  const [inLog, byRules] = [logged.multiplier_gems ?? [], ruled.multiplier_gems ?? []];
+  if (inLog.length + byRules.length > 0) {
+    const cell = firstDisputed(inLog.map((gem) => gem.cell), byRules.map((gem) => gem.cell));
+    if (cell !== undefined) throw fault('wrongMultiplierGems', {}, { cell });
+    const index = inLog.findIndex(({ factor }, i) => factor !== byRules[i].factor);
+    if (index >= 0) throw fault('wrongFactor', { logged: inLog[index].factor, drawn: byRules[index].factor }, { cell: inLog[index].cell });
+  }
+  if (!logged.scatter && !ruled.scatter) return;
+  const cell = firstDisputed(logged.scatter?.cells ?? [], ruled.scatter?.cells ?? []);
+  if (cell !== undefined || !logged.scatter || !ruled.scatter) throw fault('wrongScatters', {}, { cell });
+}
+
+/**
+ * Plays the rules' next spin, and compares the log's with it.
+ * @param {Scorer} scorer @param {import('./dealing.js').Dealer} dealer @param {Spin} logged @param {Stops | null} stops @param {Fault} fault
+ */
+function checkSpin(scorer, dealer, logged, stops, fault) {
+  scorer.startSpin();
+  const swaps = swapsOf(logged);
+  const { spin: ruled, complete, open } = resolveSpin(scorer, dealer, (move) => swaps[move]);
+  if (stops && dealer.stops) compareStops(scorer.level, stops, dealer.stops, fault);
+  compareGems(scorer.level, logged.matrix, ruled.matrix, fault);
+  // Once the log's own rows run out, the rules say nothing of later steps.
+  compareSteps(logged, ruled, Math.max(ruled.steps.length, complete ? logged.steps.length : 0), fault);
+  if (!complete) throw fault('tooFewRows');
+  if (logged.matrix.length !== ruled.matrix.length) throw fault('wrongHeight', { logged: logged.matrix.length, drawn: ruled.matrix.length });
+  if (open) throw fault('roundNotOver');
+  compareLastBoard(logged, ruled, fault);
 }
 
 /**
@@ -68,24 +103,19 @@ function compareSteps(logged, ruled, count) {
  * @returns {import('../replay/replay.js').Replayed}
  * @throws {Problem} with its place
  */
-export function checkRound(rules, seeds, before, { nonce, stake, packed }) {
+export function checkRound(rules, seeds, before, { nonce, stake, packed, link }) {
   const unpacked = unpackRound(rules, nonce, packed);
-  const { round: logged, prize } = unpacked;
-  const level = rules.levels[logged.level - 1];
+  const { round: logged, stops, prize } = unpacked;
+  const paidLevel = rules.levels[logged.level - 1];
+  const spins = spinsOf(paidLevel, logged);
 
-  let rowsUsed = 0;
-  const nextRow = seeds ? seeds.rows(level, nonce) : () => logged.matrix[rowsUsed++];
-  const swaps = swapsOf(logged);
-  const { round: ruled, complete, open } = resolveRound(rules, level, nonce, nextRow, (move) => swaps[move]);
-  if (seeds) compareGems(level, logged, ruled.matrix);
-  else checkGemsPossible(level, logged);
-  // Once the log's own rows run out, the rules say nothing of later steps.
-  compareSteps(logged, ruled, Math.max(ruled.steps.length, complete ? logged.steps.length : 0));
-  if (!complete) throw new Problem('tooFewRows').at(nonce);
-  if (logged.matrix.length !== ruled.matrix.length) {
-    throw new Problem('wrongHeight', { logged: logged.matrix.length, drawn: ruled.matrix.length }).at(nonce);
-  }
-  if (open) throw new Problem('roundNotOver').at(nonce);
+  if (!seeds) spins.forEach(({ level, spin }, index) => checkDealPossible(level, spin, stops[index], nonce, index));
+  // The number of spins needs no check here: `unpackRound` has held it to the log's own spins, and each of those is compared.
+  const scorer = new Scorer(rules, paidLevel);
+  spins.forEach(({ spin }, index) => {
+    const dealer = seeds ? seeds.dealer(paidLevel, nonce, index) : dealerFromLog(spin, stops[index]);
+    checkSpin(scorer, dealer, spin, stops[index], (code, values, within) => new Problem(code, values).at(nonce, { spin: index, ...within }));
+  });
   if (seeds && prize && rules.bonus) {
     const drawn = seeds.prize(rules.bonus.table, nonce);
     if (drawn !== prize) throw new Problem('wrongPrize', { logged: prize, drawn }).at(nonce);
@@ -95,5 +125,6 @@ export function checkRound(rules, seeds, before, { nonce, stake, packed }) {
   if (due && due !== logged.level) throw new Problem('wrongLevel', { logged: logged.level, due }).at(nonce);
   const { played, after, finished } = settle(rules, before, stake, unpacked);
   if (Boolean(prize) !== Boolean(finished && rules.bonus)) throw new Problem(prize ? 'prizeNotDue' : 'prizeMissing').at(nonce);
+  if (link) played.link = link;
   return { played, before, after };
 }

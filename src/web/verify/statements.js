@@ -1,4 +1,4 @@
-// The texts that an operator signs, and the chain that links them (spec section 6).
+// The texts that an operator signs, and the chain of digests that ties them together (spec section 6).
 
 import { toHex } from '../replay/bytes.js';
 import { hashText, sha256 } from '../replay/sha256.js';
@@ -16,15 +16,16 @@ import { hashText, sha256 } from '../replay/sha256.js';
  * @property {string} previous
  */
 /** @typedef {ReceiptFields & { signature: string }} Receipt */
+/** @typedef {{ commitment: string, nonce: number, level: number, stake: number, swaps: import('../replay/score.js').Swap[], signature: string }} MovesReceipt */
 
 /** In the statement's order. */
 export const RECEIPT_FIELDS = /** @type {const} */ (
   ['commitment', 'nonce', 'level', 'stake', 'win', 'bonus_win', 'result', 'previous']
 );
 
-/** @param {import('../replay/log.js').Seal} seal @param {string} rulesHash @param {string} commitment */
-export function sealStatement({ practice, serial }, rulesHash, commitment) {
-  return `gemfall/1/seal:${practice ? 'practice' : 'real'}:${serial}:${rulesHash}:${commitment}`;
+/** @param {import('../replay/log.js').Seal} seal @param {string} rulesHash @param {string} commitment @param {boolean} [blind] */
+export function sealStatement({ practice, serial }, rulesHash, commitment, blind = false) {
+  return `gemfall/1/${blind ? 'seal-blind' : 'seal'}:${practice ? 'practice' : 'real'}:${serial}:${rulesHash}:${commitment}`;
 }
 
 /** @param {ReceiptFields} fields */
@@ -32,7 +33,15 @@ export function receiptStatement(fields) {
   return `gemfall/1/receipt:${RECEIPT_FIELDS.map((field) => fields[field]).join(':')}`;
 }
 
-/** A session's links, one round at a time. */
+/** @param {Omit<MovesReceipt, 'signature'>} moves */
+export function movesStatement({ commitment, nonce, level, stake, swaps }) {
+  return `gemfall/1/moves:${commitment}:${nonce}:${level}:${stake}:${swaps.map(([a, b]) => `${Math.min(a, b)}-${Math.max(a, b)}`).join(',')}`;
+}
+
+/** @param {string} commitment @param {string} nextCommitment */
+export const nextStatement = (commitment, nextCommitment) => `gemfall/1/next:${commitment}:${nextCommitment}`;
+
+/** A session's digests (6.3), one round at a time. */
 export class Chain {
   rounds = 0;
 
@@ -40,7 +49,7 @@ export class Chain {
   constructor({ commitment, carried, clientSeed }) {
     const state = carried ? `${carried.commitment},${carried.progress},${carried.stakeSum}` : 'none';
     this.commitment = commitment;
-    this.link = hashText(`gemfall/1/opening:${commitment}:${state}:${clientSeed}`);
+    this.digest = hashText(`gemfall/1/opening:${commitment}:${state}:${clientSeed}`);
   }
 
   /**
@@ -49,16 +58,16 @@ export class Chain {
    * @returns {ReceiptFields} what this round's receipt must say
    */
   add({ nonce, level, stake, win, bonus }, packed) {
-    const { commitment, link: previous } = this;
+    const { commitment, digest: previous } = this;
     const result = toHex(sha256(packed));
     const fields = { commitment, nonce, level, stake, win, bonus_win: bonus?.win ?? 0, result, previous };
-    this.link = hashText(receiptStatement(fields));
+    this.digest = hashText(receiptStatement(fields));
     this.rounds++;
     return fields;
   }
 
   /** @param {import('../replay/log.js').Close['closer']} closer */
   closeStatement(closer) {
-    return `gemfall/1/close:${this.commitment}:${this.rounds}:${this.link}:${closer}`;
+    return `gemfall/1/close:${this.commitment}:${this.rounds}:${this.digest}:${closer}`;
   }
 }
