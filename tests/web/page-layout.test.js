@@ -1,0 +1,90 @@
+// End to end: what a phone shows without scrolling, the size of touch targets, and accessibility.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import axe from 'axe-core';
+
+import { pageUrl, useBrowser, verdictOf } from './browser.js';
+import { playRounds, press, serve, settled } from './service.js';
+import { gemfall, jsonLines, sample } from './support.js';
+
+const open = useBrowser();
+const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true };
+const GAMES = jsonLines(gemfall(['games', '--json'])).map(({ name }) => name);
+
+/** Those of these elements that are not wholly between the top of the screen and the bar of shortcuts. */
+const offScreen = (page, ...ids) => page.evaluate((all) => all.filter((id) => {
+  const { top, bottom, height } = document.getElementById(id).getBoundingClientRect();
+  return height === 0 || top < -1 || bottom > document.getElementById('shortcuts').getBoundingClientRect().top + 1;
+}), ids);
+
+const smallTargets = (page) => page.locator('button, select, summary, a, input, textarea').evaluateAll((all) => all.flatMap((control) => {
+  const { width, height } = (control.type === 'checkbox' ? control.closest('label') : control).getBoundingClientRect();
+  return control.checkVisibility() && Math.min(width, height) < 43.9 ? [`${control.id || control.textContent} is ${width}×${height}`] : [];
+}));
+
+async function assertAccessible(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run());
+  assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ target }) => target)}`), []);
+}
+
+const { url } = await serve(...GAMES, '--practice', '--practice-rate', '1000');
+
+for (const locale of ['en-GB', 'zh-CN']) {
+  test(`every game has its board, points, stake and Play on a phone's first screen (${locale})`, async (t) => {
+    const page = await open(t, url, { ...PHONE, locale });
+    for (const label of GAMES) {
+      await settled(page);
+      await page.selectOption('#game', { label });
+      await press(page, 'begin');
+      await playRounds(page, 1);
+      await page.evaluate(() => scrollTo(0, 0));
+      const controls = (await page.isVisible('#moves')) ? ['move-remark', 'move-help'] : ['bet-stake', 'bet-play'];
+      assert.deepEqual(await offScreen(page, 'board', 'caption', 'points', 'play', ...controls), [], label);
+      assert.ok((await page.locator('#board').boundingBox()).height >= 300, label);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390, label);
+    }
+    await page.locator('details').evaluateAll((all) => all.forEach((details) => (details.open = true)));
+    assert.deepEqual(await smallTargets(page), []);
+  });
+}
+
+test('on a phone, an error, the way back, the rounds and the proof are all within a tap', async (t) => {
+  const page = await open(t, url, { ...PHONE, refusals: true });
+  await press(page, 'begin');
+  await page.route('**/rounds', (route) => route.abort(), { times: 1 });
+  await playRounds(page, 1);
+  assert.deepEqual(await offScreen(page, 'practice-problem', 'bet-play', 'points'), []);
+  await playRounds(page, 1);
+  for (const [link, target] of [['to-rounds', 'round-rows'], ['to-proof', 'reveal'], ['to-stage', 'bet-play']]) {
+    await page.tap(`#${link}`);
+    assert.deepEqual(await offScreen(page, target), []);
+  }
+  await page.tap('.gem[data-id]:not(.standby)');
+  assert.deepEqual(await offScreen(page, 'work-steps'), []);
+  await page.tap('#feed button');
+  await page.waitForSelector('#stage-note:not(:empty)');
+  assert.deepEqual(await offScreen(page, 'board', 'back-to-session'), []);
+});
+
+test('axe-core finds nothing wrong, from the welcome to a verdict', async (t) => {
+  const bare = await open(t, pageUrl());
+  await bare.click('#source summary');
+  await assertAccessible(bare);
+  await bare.setInputFiles('#log-file', sample('valid/duobao-journey.gfr'));
+  await verdictOf(bare);
+  await bare.click('.gem[data-id="0"]');
+  await assertAccessible(bare);
+
+  const page = await open(t, url, PHONE);
+  await settled(page);
+  await page.selectOption('#game', { label: 'swap' });
+  await press(page, 'begin');
+  await playRounds(page, 1);
+  await page.waitForSelector('#cells');
+  await assertAccessible(page);
+  await press(page, 'reveal');
+  await assertAccessible(page);
+});
