@@ -146,10 +146,7 @@ impl Tune {
         for ((text, tuned, results), path) in family.iter().zip(&paths) {
             OutputFile::create(path, &[])?.finish_with(text)?;
             if console.json {
-                let file = path.to_string_lossy();
-                console.json_line(
-                    &json!({"results": results, "rules_hash": tuned.hash(), "file": file}),
-                )?;
+                console.json_line(&json!({"results": results, "rules_hash": tuned.hash()}))?;
             } else {
                 writeln!(console, "Wrote {}, with rules hash {}", path.display(), tuned.hash())?;
             }

@@ -182,7 +182,7 @@ fn level_plots(rules: &Rules, report: &LevelReport<'_>) -> Markup {
         (figure("Convergence", "The plain mean so far, with its 95% interval.", plots::convergence(level, run)))
         @if let Some(point) = sensitivity.first().and_then(|(_, swept)| swept.first()) {
             @let place = if rules.main_section(level) == Section::of_level(level) { "" } else { " The weights are the feature's." };
-            @let caption = format!("{} a point, on the same seeds.{place}", counted(point.figures.rounds, "round"));
+            @let caption = format!("{} a point, on the same seeds. Bands show the sampling error.{place}", counted(point.figures.rounds, "round"));
             (figure("Sensitivity", &caption, plots::sensitivity(sensitivity)))
         }
     }

@@ -6,7 +6,8 @@ use super::chart::{Axis, Chart, Series, brief};
 use super::tune::level_label;
 use crate::game::rules::Level;
 use crate::math::bankroll::RuinStats;
-use crate::math::estimate::{STAKE, cost};
+use crate::math::declared::DeclaredRtp;
+use crate::math::estimate::{Estimate, STAKE, cost};
 use crate::math::lab_report::FACTORS;
 use crate::math::level::LevelFigures;
 use crate::math::study::LevelRun;
@@ -94,8 +95,10 @@ pub(crate) fn convergence(level: &Level, run: &LevelRun) -> String {
 
 pub(crate) fn sensitivity(curves: &[(String, Vec<Swept>)]) -> String {
     let series = curves.iter().map(|(name, swept)| {
+        // The allowance for unseen prizes is the same at every point, and would flatten the curves.
         let estimates = FACTORS.iter().zip(swept).map(|(&factor, result)| {
-            (factor, result.figures.declared.rtp, result.figures.declared.ci95)
+            let DeclaredRtp { rtp, standard_error, .. } = result.figures.declared;
+            (factor, rtp, Estimate { value: rtp, standard_error }.ci95())
         });
         banded(name, estimates)
     });

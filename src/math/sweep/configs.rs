@@ -62,10 +62,10 @@ impl<'a> Setting<'a> {
             (Ok(gem), ..) => {
                 require_weights(level)?;
                 let name = level.kind(gem).name();
-                return whole(Key::OfGem(section, name, "weight"), name);
+                return whole(Key::Gem(section, name, "weight"), name);
             }
-            (_, Some(key), _) => return whole(Key::OfGame(key), key),
-            (.., Some(key)) => return whole(Key::OfSection(section, key), key),
+            (_, Some(key), _) => return whole(Key::Game(key), key),
+            (.., Some(key)) => return whole(Key::Section(section, key), key),
             (Err(unknown), ..) => unknown,
         };
         let sized =
@@ -97,14 +97,14 @@ impl<'a> Setting<'a> {
         }
         let suffix = size.map(|size| format!(".{size}")).unwrap_or_default();
         Ok(Self {
-            key: Key::OfGem(section, kind.name(), key),
+            key: Key::Gem(section, kind.name(), key),
             sizes: size.map(|size| (first, size)),
             label: format!("{}.{key}{suffix}", kind.name()),
         })
     }
 
     fn key_name(&self) -> &'a str {
-        let (Key::OfGame(name) | Key::OfSection(_, name) | Key::OfGem(_, _, name)) = self.key;
+        let (Key::Game(name) | Key::Section(_, name) | Key::Gem(_, _, name)) = self.key;
         name
     }
 
@@ -214,7 +214,7 @@ impl<'a> Plan<'a> {
     /// A config for each row of a CSV file of weights.
     pub fn from_sheet(level: &'a Level, file: &'a RulesFile, bytes: &[u8]) -> Result<Self, String> {
         require_weights(level)?;
-        let weight = |gem| Key::OfGem(Section::of_level(level), level.kind(gem).name(), "weight");
+        let weight = |gem| Key::Gem(Section::of_level(level), level.kind(gem).name(), "weight");
         let typed_sum: f64 = level.gems().filter_map(|(gem, _)| file.number(weight(gem), 0)).sum();
         let row = |Row { label, weights, has_percent_signs }| {
             // The gems left out keep weights that only mean the same if the file is in percent too.
@@ -283,7 +283,7 @@ fn require_same_units(
     changes: &[(Setting<'_>, String)],
 ) -> Result<(), String> {
     let is_named =
-        |name| changes.iter().any(|(it, _)| matches!(it.key, Key::OfGem(_, gem, _) if gem == name));
+        |name| changes.iter().any(|(it, _)| matches!(it.key, Key::Gem(_, gem, _) if gem == name));
     let [before, after] = [old, new].map(|level| {
         let unnamed = level.gems().filter(|(_, kind)| !is_named(kind.name()));
         unnamed.map(|(gem, _)| opening_chance(level, gem)).sum::<f64>()

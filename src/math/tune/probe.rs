@@ -6,7 +6,7 @@ use super::scope::Scope;
 use super::target::{PerFigure, RTP, Target, longest, shown};
 use super::{Measured, TuneError, in_words};
 use crate::game::rules::{Level, Rules};
-use crate::math::declared::DeclaredRtp;
+use crate::math::declared::{DeclaredRtp, RtpMethod};
 use crate::math::estimate::{Estimate, Z95, cost, sd};
 use crate::math::journey::Journey;
 use crate::math::run::{RunControl, Seeds, run};
@@ -240,6 +240,9 @@ fn combine(
     ]);
     let error = independent(&|sample| sample.rtp.standard_error);
     let rounds = samples.iter().map(|(_, sample)| sample.tally.rounds).min().unwrap_or(1) as f64;
+    // A sample that has seen few wins understates its variance.
+    let is_exact = samples.iter().all(|(_, sample)| sample.rtp.method == RtpMethod::Exact);
+    let least_variance = if is_exact { 0.0 } else { 0.25 };
     Reading {
         figures: [
             rtp,
@@ -249,7 +252,7 @@ fn combine(
         ],
         rtp_ci95: [rtp - side(0), rtp + side(1)],
         bonus_rtp,
-        variance: longest(&[error * error * rounds, other_variances, 0.25]),
+        variance: longest(&[error * error * rounds, other_variances, least_variance]),
         error: error.max((other_variances / rounds).sqrt()),
         samples,
         client_seed,

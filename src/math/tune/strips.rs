@@ -39,6 +39,8 @@ struct Change {
     to: Gem,
 }
 
+type Filter<'a> = &'a dyn Fn(&Change) -> bool;
+
 impl Change {
     /// Changes of one kind tend to have like effects, wherever on the reels they are.
     fn kind(self) -> (Section, Gem, Gem) {
@@ -99,7 +101,8 @@ impl<'a> StripTuner<'a> {
         let did_well = |change: &Change| self.best.contains(change);
         let is_like = |change: &Change| self.best.iter().any(|best| best.kind() == change.kind());
         let mut chosen: Vec<(Change, Rules)> = Vec::new();
-        let picks: [(&dyn Fn(&Change) -> bool, usize); 4] =
+        // Each filter fills the list up to so many eighths.
+        let picks: [(Filter<'_>, usize); 4] =
             [(&undoes, 1), (&did_well, 2), (&is_like, 5), (&|_| true, 8)];
         for (is_wanted, eighths) in picks {
             for &(&change, _) in shuffled.iter().filter(|(change, _)| is_wanted(change)) {
@@ -131,6 +134,34 @@ impl<'a> StripTuner<'a> {
         };
         self.candidates().into_iter().map(effect).collect()
     }
+
+    /// Makes the changes that close the most of `short`.
+    fn take_best(&mut self, mut effects: Vec<(Change, PerFigure)>, mut short: PerFigure) {
+        let (gap, mut first_gain) = (length(short), None);
+        loop {
+            let left_by = |effect: PerFigure| length(less(short, effect));
+            effects.sort_by(|a, b| left_by(b.1).total_cmp(&left_by(a.1)));
+            if first_gain.is_none() {
+                self.best = effects.iter().rev().take(4).map(|&(change, _)| change).collect();
+            }
+            let Some((change, effect)) = effects.pop() else { return };
+            let (left, gain) = (less(short, effect), length(short) - left_by(effect));
+            let is_taken = match first_gain {
+                // The first pass only finds the kinds of change to look at, unless one is enough.
+                None => gain > 0.2 && (self.passes > 1 || longest(&left) < NEAR_ENOUGH),
+                // The next pass may find a stronger change. Effects add up only roughly, so it
+                // also has the last part of the gap.
+                Some(first) => gain > 0.7 * first && length(left) > gap / 3.0,
+            };
+            if !is_taken {
+                return;
+            }
+            first_gain.get_or_insert(gain);
+            if let Some(rules) = self.with(change) {
+                (self.rules, short) = (rules, left);
+            }
+        }
+    }
 }
 
 fn less(a: PerFigure, b: PerFigure) -> PerFigure {
@@ -148,35 +179,15 @@ impl Tuner for StripTuner<'_> {
 
     fn correct(&mut self, probe: &mut Probe<'_>, reading: &Reading) -> Result<(), TuneError> {
         let (target, unchanged) = (probe.target, self.rules.hash());
-        let mut short = target.shortfalls(reading.figures);
+        let short = target.shortfalls(reading.figures);
         // A stop that only chased the reading's own error would have to be undone.
         if longest(&short) < NEAR_ENOUGH.max(2.0 * reading.error / target.tolerance) {
             return Ok(());
         }
         let rounds = reading.rounds_for(target.tolerance * (longest(&short) / 6.0).max(1.0));
         for _ in 0..4 {
-            let mut effects = self.effects(probe, rounds)?;
-            let mut least_gain = None;
-            effects.sort_by(|a, b| length(less(short, b.1)).total_cmp(&length(less(short, a.1))));
-            self.best = effects.iter().rev().take(4).map(|&(change, _)| change).collect();
-            while let Some((change, effect)) = effects.pop() {
-                let left = less(short, effect);
-                let gain = length(short) - length(left);
-                // The first pass only finds the kinds of change to look at. Later, a weak change
-                // is left for a pass that may find a stronger one.
-                let is_strong = self.passes > 1 && gain >= *least_gain.get_or_insert(0.7 * gain);
-                if gain < 0.2 || !(is_strong || longest(&left) < NEAR_ENOUGH) {
-                    break;
-                }
-                if let Some(rules) = self.with(change) {
-                    (self.rules, short) = (rules, left);
-                }
-                if longest(&short) < NEAR_ENOUGH {
-                    break;
-                }
-                effects
-                    .sort_by(|a, b| length(less(short, b.1)).total_cmp(&length(less(short, a.1))));
-            }
+            let effects = self.effects(probe, rounds)?;
+            self.take_best(effects, short);
             if self.rules.hash() != unchanged {
                 break;
             }

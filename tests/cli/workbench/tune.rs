@@ -23,7 +23,10 @@ fn moment(level: &Value, power: i32) -> f64 {
 /// The RTP and the trigger rate of a level of `MODES`.
 fn closed_form(rules: &Value, index: usize) -> (f64, f64) {
     let (level, s) = (&rules["levels"][index], chances(&rules["levels"][index])[2]);
-    let by_chance = 1.0 - (1.0 - s).powi(4) - 4.0 * s * (1.0 - s).powi(3);
+    let on_a_board = 1.0 - (1.0 - s).powi(4) - 4.0 * s * (1.0 - s).powi(3);
+    // Scatters count on the last board, and a win brings a new one.
+    let hit_rate: f64 = prizes(level).iter().map(|(_, chance)| chance).sum();
+    let by_chance = on_a_board * (1.0 + hit_rate);
     let (trigger, spins) = if index == 2 { (1.0, 4.0) } else { (by_chance, 3.0) };
     let pay = moment(level, 1) + trigger * spins * moment(&rules["features"][0], 1);
     (pay / level["cost"].as_f64().map_or(1.0, |cost| cost / 100.0), trigger)

@@ -13,10 +13,10 @@ pub(crate) struct RulesFile(pub(super) DocumentMut);
 /// A key of a rules file, with the table that it is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Key<'a> {
-    OfGame(&'a str),
-    OfSection(Section, &'a str),
+    Game(&'a str),
+    Section(Section, &'a str),
     /// The gem's name comes before the key.
-    OfGem(Section, &'a str, &'a str),
+    Gem(Section, &'a str, &'a str),
 }
 
 impl RulesFile {
@@ -64,9 +64,9 @@ impl RulesFile {
     /// A key as it is written in its own table.
     pub(super) fn own(&self, key: Key<'_>) -> Option<&Item> {
         match key {
-            Key::OfGame(key) => self.0.get(key),
-            Key::OfSection(section, key) => self.section(section)?.get(key),
-            Key::OfGem(section, gem, key) => {
+            Key::Game(key) => self.0.get(key),
+            Key::Section(section, key) => self.section(section)?.get(key),
+            Key::Gem(section, gem, key) => {
                 self.section(section)?.get("gem")?.get(self.gem_index(section, gem)?)?.get(key)
             }
         }
@@ -75,9 +75,9 @@ impl RulesFile {
     /// A key as it is written in its own table, or in the one from which it is inherited.
     pub(super) fn typed(&self, key: Key<'_>) -> Option<&Item> {
         self.own(key).or_else(|| match key {
-            Key::OfGame(_) => None,
-            Key::OfSection(section, key) => self.typed(Key::OfSection(self.model(section)?, key)),
-            Key::OfGem(section, gem, key) => self.typed(Key::OfGem(self.model(section)?, gem, key)),
+            Key::Game(_) => None,
+            Key::Section(section, key) => self.typed(Key::Section(self.model(section)?, key)),
+            Key::Gem(section, gem, key) => self.typed(Key::Gem(self.model(section)?, gem, key)),
         })
     }
 
@@ -91,11 +91,11 @@ impl RulesFile {
     /// The key's table. A gem that is only inherited gets an entry of its own.
     fn table_mut<'k>(&mut self, key: Key<'k>) -> Option<(&mut dyn TableLike, &'k str)> {
         let (section, gem, key) = match key {
-            Key::OfGame(key) => return Some((self.0.as_table_mut(), key)),
-            Key::OfSection(section, key) => {
+            Key::Game(key) => return Some((self.0.as_table_mut(), key)),
+            Key::Section(section, key) => {
                 return Some((self.section_mut(section)?.as_table_like_mut()?, key));
             }
-            Key::OfGem(section, gem, key) => (section, gem, key),
+            Key::Gem(section, gem, key) => (section, gem, key),
         };
         if self.gem_index(section, gem).is_none() {
             let table = self.section_mut(section)?.as_table_like_mut()?;
@@ -210,7 +210,7 @@ mod tests {
             "[[level.gem]]\nname = 'a'\nweight   = 3_0   # common\npays = [1]\n",
         ] {
             let (text, weight) =
-                (format!("{top}{gems}"), Key::OfGem(Section::Level(0), "a", "weight"));
+                (format!("{top}{gems}"), Key::Gem(Section::Level(0), "a", "weight"));
             let mut file = file(&text);
             assert_eq!(file.number(weight, 0), Some(30.0));
             file.set(weight, "[2.50, 1]").unwrap();
@@ -223,7 +223,7 @@ mod tests {
         let base = "name = 'x'\n[[level]]\nname = 'base'\nsize = 3\nmin_group = 4\n\
                     gem = [{ name = 'a', weight = 1, pays = [1, 2] }]\n[[level]]\nlike = 'base'\n";
         let mut file = file(base);
-        file.set_for_size(Key::OfGem(Section::Level(1), "a", "pays"), 4, 7, "9").unwrap();
+        file.set_for_size(Key::Gem(Section::Level(1), "a", "pays"), 4, 7, "9").unwrap();
         let own = "gem = [\n  { name = \"a\", pays = [1, 2, 2, 9] },\n]\n";
         assert_eq!(file.text(), format!("{base}{own}"));
     }

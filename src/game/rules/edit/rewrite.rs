@@ -20,7 +20,7 @@ impl RulesFile {
             let model = typed.model(section).map(|model| new.section(model));
             if models().any(|at| old.section(at).source != new.section(at).source) {
                 let has_own_weights = level.gems().any(|(_, kind)| {
-                    let has = |key| typed.own(Key::OfGem(section, kind.name(), key)).is_some();
+                    let has = |key| typed.own(Key::Gem(section, kind.name(), key)).is_some();
                     has("weight") || has("refill_weight")
                 });
                 let is_inherited = model.is_some_and(|model| model.source == level.source);
@@ -29,19 +29,17 @@ impl RulesFile {
                     GemSource::Weights(weights) => {
                         self.write_weights(&typed, section, level, weights)?
                     }
-                    GemSource::Reels(_)
-                        if typed.own(Key::OfSection(section, "reels")).is_some() =>
-                    {
+                    GemSource::Reels(_) if typed.own(Key::Section(section, "reels")).is_some() => {
                         self.write_own_strips(section, level)?;
                     }
                     GemSource::Reels(_) if is_inherited => {}
                     GemSource::Reels(reels) => {
-                        self.set(Key::OfSection(section, "reels"), &reel_sets(level, reels))?;
+                        self.set(Key::Section(section, "reels"), &reel_sets(level, reels))?;
                     }
                 }
             }
             for (gem, kind) in level.gems() {
-                let key = Key::OfGem(section, kind.name(), "pays");
+                let key = Key::Gem(section, kind.name(), "pays");
                 // A level's gems begin with those of its model, in the same order.
                 let pays = |level: &Level| {
                     level.kinds.get(gem.index()).map(|kind| (kind.pays.clone(), level.min_group))
@@ -85,7 +83,7 @@ impl RulesFile {
         weights: &ColumnWeights,
     ) -> Option<()> {
         let typed_sum = |column| -> f64 {
-            let weight = |name| typed.number(Key::OfGem(section, name, "weight"), column);
+            let weight = |name| typed.number(Key::Gem(section, name, "weight"), column);
             level.gems().filter_map(|(_, kind)| weight(kind.name())).sum()
         };
         let as_toml = |columns: &[Weights], gem: Gem| {
@@ -99,9 +97,9 @@ impl RulesFile {
         };
         for (gem, kind) in level.gems() {
             let (opening, refill) = (as_toml(&weights.opening, gem), as_toml(&weights.refill, gem));
-            self.set(Key::OfGem(section, kind.name(), "weight"), &opening)?;
-            let key = Key::OfGem(section, kind.name(), "refill_weight");
-            let model = self.model(section).map(|at| Key::OfGem(at, kind.name(), "refill_weight"));
+            self.set(Key::Gem(section, kind.name(), "weight"), &opening)?;
+            let key = Key::Gem(section, kind.name(), "refill_weight");
+            let model = self.model(section).map(|at| Key::Gem(at, kind.name(), "refill_weight"));
             if refill != opening || model.is_some_and(|key| self.typed(key).is_some()) {
                 self.set(key, &refill)?;
             } else {
@@ -118,7 +116,7 @@ impl RulesFile {
             GemSource::Weights(_) => return None,
             GemSource::Reels(reels) => &reels.sets,
         };
-        self.own(Key::OfSection(section, "reels"))?;
+        self.own(Key::Section(section, "reels"))?;
         for (index, set) in sets.iter().enumerate() {
             let table =
                 self.section_mut(section)?.get_mut("reels")?.get_mut(index)?.as_table_like_mut()?;
@@ -145,7 +143,7 @@ impl RulesFile {
 
     /// A gem's pays in the file's units, as a list or as a table by size, whichever it has.
     fn pays_as_typed(&self, key: Key<'_>, level: &Level, gem: Gem) -> String {
-        let (kind, per) = (level.kind(gem), self.number(Key::OfGame("pays_per"), 0).unwrap_or(1.0));
+        let (kind, per) = (level.kind(gem), self.number(Key::Game("pays_per"), 0).unwrap_or(1.0));
         let shown = |pay: Pay| Decimal::new(u128::from(pay.0) * per as u128, 2).to_string();
         if let Some(typed) = self.typed(key).and_then(Item::as_array) {
             let pays = (0..typed.len().max(kind.pays.len()))
