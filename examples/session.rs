@@ -27,7 +27,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
         // A server stores this with the round before it replies, and so survives a restart.
         let stored = serde_json::to_string(&session.snapshot())?;
-        session = Session::restore(rules.clone(), server_seed.clone(), serde_json::from_str(&stored)?)?;
+        session =
+            Session::restore(rules.clone(), server_seed.clone(), serde_json::from_str(&stored)?)?;
     }
     session.reveal();
 

@@ -2,6 +2,7 @@
 
 use super::{DeclaredRtp, Estimator, Parts, RtpMethod};
 use crate::game::rules::{Level, Rules};
+use crate::input::limits::MAX_TALLY_ROUNDS;
 use crate::math::estimate::{STAKE, Z95, cost};
 use crate::math::rare::PaySampler;
 use crate::math::run::{RunControl, Seeds, run};
@@ -69,7 +70,7 @@ impl Estimator<'_> {
     }
 
     /// Aims for `margin` without plain rounds, within the work of `max_rounds` of them. `None` if
-    /// they would be quicker. `plain` is what some of them gave.
+    /// they would be quicker, or if no method could finish. `plain` is what some of them gave.
     pub fn refine(
         &self,
         plain: &DeclaredRtp,
@@ -87,6 +88,9 @@ impl Estimator<'_> {
             return is_quicker
                 .then(|| enumeration.run(control)?.whole_rtp)?
                 .map(DeclaredRtp::exact);
+        }
+        if affordable > MAX_TALLY_ROUNDS as f64 {
+            return None;
         }
 
         let mut sampler =

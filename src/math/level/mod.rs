@@ -160,7 +160,8 @@ impl LevelFigures {
 
 /// A normal interval needs rounds in proportion to the square of the pays' skewness. A run that has
 /// missed the big wins looks less skewed than it is, so the exact first drop counts too, or else a
-/// win three times the biggest seen. `docs/statistics.md` has the coverage behind the factor.
+/// win three times the biggest seen. `cargo bench --bench coverage` shows how the normal interval
+/// fails in shorter runs.
 fn is_short(tally: &Tally, exact: Option<FirstDropMoments>) -> bool {
     const LEAST_HITS: u64 = 1000;
     const ROUNDS_A_SQUARED_SKEWNESS: f64 = 40.0;

@@ -42,7 +42,7 @@ fn long_cascades(source: &str) -> Rules {
 #[test]
 fn prizes_and_the_cap_agree_with_a_plain_run() {
     let rules = edited("reels", "200000", "20000");
-    let (tally, odds) = (plain(&rules, "plain", 4_000_000), odds(&rules, 10_000_000));
+    let (tally, odds) = (plain(&rules, "gemfall", 4_000_000), odds(&rules, 10_000_000));
     let agrees = |odds: Odds, count: u64| {
         let (mean, error) = (count as f64 / 4e6, (count as f64).sqrt() / 4e6);
         assert_agree(odds.frequency, odds.frequency_ci95, mean, error);

@@ -93,10 +93,6 @@ impl Game {
         let declared: Vec<_> = levels.iter().map(|level| level.declared).collect();
         Journey::with_rtps(&self.rules, &tallies, &declared)
     }
-
-    pub fn journey(&self) -> Option<Journey> {
-        self.rules.total_bricks().and_then(|_| self.journey_of(&self.level_figures()))
-    }
 }
 
 impl LevelRun {
