@@ -52,6 +52,7 @@ mod tests {
             (warned("", "min_group = 5\nmatch = 'lines'", gem), "no line of 5 fits"),
             (warned("", level, "weight = 1, pays = [0, 0, 0, 1, 2]"), "starts at size 1"),
             (warned("", "min_group = 3\nmatch = 'lines'\nmoves = 1", gem), "no legal move"),
+            (warned("", level, "weight = 1, pays = { 17 = 1 }"), "nothing at any size up to 16"),
             (warned("", level, "weight = 1, role = 'scatter'"), "wins nothing"),
             (
                 warned(

@@ -48,7 +48,12 @@ fn gem_warnings(rules: &Rules, level: &Level, gem: Gem, kind: &GemKind) -> Vec<S
         ));
     }
     let zeros = pays.iter().take_while(|&&pay| pay == Pay::ZERO).count();
-    if zeros > 1 && (zeros + 1 == least || zeros == least) {
+    if zeros > 0 && zeros == pays.len() && kind.role().is_none() {
+        found.push(format!(
+            "\"{name}\" pays nothing at any size up to {}; check its `pays`, which `like` may have brought from another board",
+            level.largest_group()
+        ));
+    } else if zeros > 1 && (zeros + 1 == least || zeros == least) {
         found.push(format!(
             "\"{name}\" pays nothing below size {}, as if its list starts at size {}; a list starts at \
              `min_group`, so remove the zeros",
