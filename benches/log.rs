@@ -1,11 +1,13 @@
-//! A million rounds of a signed `duobao` session: the log's size, writing, reading and verifying it.
+//! A million rounds of a signed `duobao` session: the log's size, writing, reading and verifying it,
+//! and the same for a blind session.
 
 mod support;
 
 use std::fs::{self, File};
+use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
-use gemfall::{LogReader, LogWriter};
+use gemfall::{Link, LinkChain, LogReader, LogWriter, Nonce};
 use support::{BINARY, Targets, run, seconds};
 
 const ROUNDS: u64 = 1_000_000;
@@ -52,6 +54,8 @@ fn main() -> ExitCode {
     targets.show("verify, on all cores", best.wall_seconds, "s");
     targets.at_most("verify, memory", best.peak_megabytes, "MB", 64.0);
 
+    blind(&mut targets, folder.path(), best.cpu_seconds);
+
     let reader = || LogReader::new(File::open(&log).unwrap()).unwrap();
     let (took, won) = seconds(|| reader().map(|played| played.unwrap().total_win()).sum::<u64>());
     assert_eq!(best.json["log"]["total_win"], won);
@@ -68,4 +72,36 @@ fn main() -> ExitCode {
     assert!(LogReader::new(&bytes[..]).unwrap().map(Result::unwrap).eq(rounds.iter().cloned()));
     targets.show("encode", took * 1e6 / rounds.len() as f64, "µs a round");
     targets.exit_code()
+}
+
+fn blind(targets: &mut Targets, folder: &Path, ordinary_cpu_seconds: f64) {
+    const REQUEST_ROUNDS: u64 = 4000;
+    let [ledger, log] = ["blind.db", "blind.gfr"].map(|name| folder.join(name));
+    let committed = run(&format!("commit --blind --ledger {ledger:?}")).json;
+    let session = committed["session"].as_str().unwrap();
+    let chain = LinkChain::new(Link::generate().unwrap(), ROUNDS as u32);
+    let client_seed = chain.client_seed();
+    for last in (REQUEST_ROUNDS - 1..ROUNDS).step_by(REQUEST_ROUNDS as usize) {
+        let link = chain.link_for(Nonce::new(last).unwrap()).unwrap();
+        let flags =
+            format!("--client-seed {client_seed} --link {link} --rounds {REQUEST_ROUNDS} --ledger");
+        let mut play = Command::new(BINARY);
+        play.args(["play", session]).args(flags.split(' ')).arg(&ledger).stdout(Stdio::null());
+        assert!(play.status().unwrap().success());
+    }
+    run(&format!("reveal {session} --out {log:?} --ledger {ledger:?}"));
+    let bytes = fs::metadata(&log).unwrap().len() as f64 / ROUNDS as f64;
+    targets.at_most("blind log size a round", bytes, "bytes", 32.0);
+
+    let commitment = &committed["commitment"];
+    let line = format!(
+        "verify {log:?} --blind --rules duobao --client-seed {client_seed} --commitment {commitment}"
+    );
+    let runs = [(); 3].map(|()| run(&line));
+    assert!(
+        runs.iter().all(|ran| ran.json["verdict"] == "verified" && ran.json["rounds"] == ROUNDS)
+    );
+    let best = runs.iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap();
+    targets.at_most("verify blind", best.cpu_seconds / ordinary_cpu_seconds, "× ordinary", 1.5);
+    targets.at_most("verify blind, memory", best.peak_megabytes, "MB", 64.0);
 }

@@ -1,11 +1,16 @@
 //! What `.ci/fuzz` feeds each parser. Checksums are added here, so that mutations get past them.
 
-use std::io::Cursor;
+use std::io::{Cursor, ErrorKind};
 use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
 
+use crate::game::rules::edit::{RulesFile, Section};
+use crate::game::rules::import::Import;
+use crate::input::reading::{CodePage, Reading};
+use crate::input::sheet::SheetFile;
 use crate::math::study::Study;
+use crate::math::sweep::weight_sheet::read_rows;
 use crate::{Anchors, LogReader, LogWriter, Nonce, Resolver, Round, Rules, ServerSeed};
 
 /// The check with this name.
@@ -28,9 +33,12 @@ fn game(name: &str) -> Rules {
 /// A log without its checksum. One that reads must encode to the same bytes.
 fn log(body: &[u8]) {
     let bytes = [body, &Sha256::digest(body)].concat();
-    crate::verify(Cursor::new(&bytes), &Anchors::default()).expect("memory can be read");
+    if let Err(error) = crate::verify(Cursor::new(&bytes), &Anchors::default()) {
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+    }
     let Ok(mut reader) = LogReader::new(&bytes[..]) else { return };
     let Ok(rounds) = reader.by_ref().collect::<Result<Vec<_>, _>>() else { return };
+    rounds.iter().for_each(|played| drop(played.round.frames(&reader.header().rules)));
     let mut writer = LogWriter::new(Vec::new(), reader.header()).expect("memory can be written");
     rounds.iter().for_each(|round| writer.write(round).expect("a round that was read"));
     let end = reader.finish().expect("the last round was read");
@@ -47,9 +55,10 @@ fn rules(bytes: &[u8]) {
         Err(error) => return assert!(!error.to_string().is_empty()),
     };
     assert_eq!(Rules::parse(rules.canonical()).ok().as_ref(), Some(&rules));
-    if let Ok(file) = crate::game::rules::edit::RulesFile::new(bytes, &rules) {
+    if let Ok(file) = RulesFile::new(bytes, &rules) {
         assert_eq!(Rules::parse(file.text()).ok().as_ref(), Some(&rules));
     }
+    assert_eq!(Rules::parse(rules.to_toml()).ok().as_ref(), Some(&rules));
     let client_seed = "fuzz".parse().expect("a valid seed");
     let resolver = Resolver::new(&rules, 1, &ServerSeed::from_bytes(&[0; 32]), &client_seed);
     assert!(resolver.expect("level 1").round(Nonce::FIRST).pay <= rules.max_pay());
@@ -67,14 +76,21 @@ fn matrix(bytes: &[u8]) {
     }
 }
 
-/// A CSV file of weights.
+/// A sheet, as configs for a sweep and as each thing that can be imported.
 fn sheet(bytes: &[u8]) {
     static GAME: LazyLock<Rules> = LazyLock::new(|| game("duobao"));
-    for row in
-        crate::math::sweep::weight_sheet::read_rows(bytes, &GAME.levels()[2]).unwrap_or_default()
-    {
+    let (sheet, reading) = (SheetFile::of(bytes), Reading::new(CodePage::Detect));
+    for row in read_rows(&sheet, &GAME.levels()[2], &reading).unwrap_or_default() {
         assert!(row.weights.iter().all(|(_, weight)| weight.parse::<f64>().is_ok()));
     }
+    let file = RulesFile::new(GAME.canonical().as_bytes(), &GAME).expect("a built-in game");
+    let mut import = Import::update(file, &GAME, Section::Level(2), Vec::new());
+    drop([
+        import.pays(&sheet, &reading),
+        import.weights(&sheet, &reading),
+        import.strips(&sheet, 0, &reading),
+    ]);
+    assert!(import.text().parse::<toml_edit::DocumentMut>().is_ok());
 }
 
 /// A tally file's first line. One that reads must give its figures, and save.
@@ -89,10 +105,9 @@ fn tally(line: &[u8]) {
 
 /// A file of receipts, which is then held against a log.
 fn receipts(bytes: &[u8]) {
-    if let Ok(receipts) = crate::read_receipts(bytes) {
+    if let Ok(records) = crate::read_records(bytes) {
         let log = Cursor::new(include_bytes!("../replays/valid/carried-with-receipts.gfr"));
-        crate::verify(log, &Anchors { receipts, ..Anchors::default() })
-            .expect("memory can be read");
+        crate::verify(log, &Anchors::default().with_records(records)).expect("memory can be read");
     }
 }
 
@@ -113,5 +128,6 @@ mod tests {
             super::log(&log[..log.len().saturating_sub(32)]);
         }
         files("tests/rules", "toml").for_each(|rules| super::rules(&rules));
+        files("configs", "csv").for_each(|sheet| super::sheet(&sheet));
     }
 }

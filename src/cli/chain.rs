@@ -20,9 +20,10 @@ const FORMAT: u32 = 1;
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  gemfall chain my.chain             make the chain, and print its client seed
-  gemfall chain my.chain --nonce 0   print the link for the first round
+  gemfall chain my.chain
+  gemfall chain my.chain --nonce 0
 
+The first makes the chain and prints its client seed. The second prints the link for the first round.
 Use a chain for one session only, and hand over no link before its bet.")]
 pub(super) struct Chain {
     /// The file that keeps the chain. It is made if it does not exist

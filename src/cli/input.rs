@@ -1,16 +1,22 @@
 //! Opening the files that a command is given.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
+use std::sync::OnceLock;
+
+use encoding_rs::Encoding;
 
 use super::failure::{Exit, Failure, Outcome};
-use super::output::in_words;
+use super::output::{in_words, note};
 use crate::game::rules::edit::RulesFile;
 use crate::game::rules::{BUILT_INS, BuiltIn, Level, Rules, built_in};
 use crate::input::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
-use crate::input::sheet::Sheets;
-use crate::input::text::likeliest;
+use crate::input::reading::{CodePage, Reading};
+use crate::input::sheet::{SheetFile, Sheets};
+use crate::input::text::{excerpt, likeliest};
+use crate::input::workbook::is_workbook;
 use crate::math::study::Study;
 use crate::proof::log::LogError;
 
@@ -21,6 +27,53 @@ pub(super) fn cannot_read(path: &Path, error: &io::Error) -> Failure {
         return Failure::usage(format!("{}: {error}", path.display()));
     }
     Failure::usage(format!("cannot read {}: {}; check the path", path.display(), in_words(error)))
+}
+
+/// The global --encoding.
+static ENCODING: OnceLock<&'static Encoding> = OnceLock::new();
+
+/// Reads a name such as `gbk` or `windows-1252`, and has every file that is not Unicode read in it.
+pub(super) fn use_encoding(label: &str) -> Outcome<()> {
+    let label = label.trim().to_lowercase();
+    let number = label.strip_prefix("cp").unwrap_or(&label);
+    let by_number = [("936", "gbk"), ("950", "big5"), ("932", "shift_jis"), ("949", "euc-kr")];
+    let alias =
+        by_number.iter().find(|(known, _)| *known == number).map(|(_, name)| (*name).to_owned());
+    let labels = [label.clone(), alias.unwrap_or_else(|| format!("windows-{number}"))];
+    let encoding =
+        labels.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+    let encoding = encoding.ok_or_else(|| {
+        Failure::usage(format!(
+            "--encoding {} is unknown; give a name such as windows-1252, gbk, big5 or shift_jis",
+            excerpt(&label)
+        ))
+    })?;
+    ENCODING.get_or_init(|| encoding);
+    Ok(())
+}
+
+/// Reads a file that a person saved, and then tells them what had to be assumed, even if it failed.
+pub(super) fn with_notes<T>(path: &Path, read: impl FnOnce(&Reading) -> T) -> T {
+    let reading =
+        Reading::new(ENCODING.get().map_or(CodePage::Detect, |given| CodePage::Given(given)));
+    let result = read(&reading);
+    const MOST_SHOWN: usize = 12;
+    let mut notes = reading.into_notes();
+    if notes.len() > MOST_SHOWN + 1 {
+        let more = notes.split_off(MOST_SHOWN).len();
+        notes.push(format!("and {more} more notes"));
+    }
+    notes.iter().for_each(|words| note(format!("note: {}: {words}", path.display())));
+    result
+}
+
+pub(super) fn in_file(path: &Path, cause: impl Display) -> Failure {
+    Failure::usage(format!("{}: {cause}", path.display()))
+}
+
+/// A CSV file, or a workbook whose path may end in `#SHEET`.
+pub(super) fn open_sheet(path: &Path) -> Outcome<SheetFile> {
+    SheetFile::open(path).map_err(|error| cannot_read(path, &error))
 }
 
 pub(super) fn read_text_file(path: &Path) -> Outcome<Vec<u8>> {
@@ -42,9 +95,18 @@ pub(super) fn load_rules_and_text(source: &Path) -> Outcome<(Rules, Vec<u8>)> {
         let game = built_in_game(&source.to_string_lossy())?;
         return Ok((game.rules()?, game.text.into()));
     }
-    let text = read_text_file(source)?;
-    let rules = Rules::parse_with(&text, source.parent().map(Sheets::Folder));
-    Ok((rules.map_err(|error| error.in_file(source.display()))?, text))
+    let bytes = read_text_file(source)?;
+    if is_workbook(&bytes) {
+        return Err(in_file(
+            source,
+            "this is a workbook, not a rules file; `gemfall import` makes rules from one",
+        ));
+    }
+    with_notes(source, |reading| {
+        let rules = Rules::parse_with(&bytes, source.parent().map(Sheets::Folder), reading);
+        let rules = rules.map_err(|error| error.in_file(source.display()))?;
+        Ok((rules, reading.text(&bytes, &[]).unwrap_or_default().into()))
+    })
 }
 
 fn built_in_game(name: &str) -> Outcome<&'static BuiltIn> {

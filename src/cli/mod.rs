@@ -12,6 +12,7 @@ mod exact;
 mod export;
 mod failure;
 mod games;
+mod import;
 mod input;
 mod keys;
 mod log;
@@ -63,6 +64,9 @@ struct Cli {
     /// Print JSON for programs, in place of text for people
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
+    /// The encoding of files that are not Unicode, such as gbk or windows-1252 [default: detected]
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
+    encoding: Option<String>,
     /// The ledger that holds sessions: a SQLite file, or postgres://USER:PASSWORD@HOST/DATABASE
     #[arg(
         long,
@@ -83,6 +87,7 @@ enum Command {
         after_help = "Example:\n  gemfall schema > gemfall.schema.json\n  then start a rules file with: #:schema ./gemfall.schema.json"
     )]
     Schema,
+    Import(import::Import),
     Check(check::Check),
     Commit(commit::Commit),
     Chain(chain::Chain),
@@ -126,7 +131,8 @@ pub fn main() -> ExitCode {
         )
         .report();
     }
-    let cli = Cli::parse();
+    // On Windows the shell leaves wildcards such as *.gfr to the program.
+    let cli = Cli::parse_from(wild::args_os());
     let mut console = Console::new(cli.json);
     let outcome = run(cli, &mut console);
     let flushed = console.flush();
@@ -151,12 +157,14 @@ fn has_stray_address(arguments: &[OsString]) -> bool {
 }
 
 fn run(cli: Cli, console: &mut Console) -> Outcome {
+    cli.encoding.as_deref().map(input::use_encoding).transpose()?;
     let ledger = &cli.ledger;
     match cli.command {
         Command::Games(games) => games.run(console),
         Command::Schema => {
             Ok(console.write_all(crate::game::rules::SCHEMA.as_bytes()).map(|()| Exit::Success)?)
         }
+        Command::Import(command) => command.run(console),
         Command::Check(check) => check.run(console),
         Command::Commit(commit) => commit.run(console, ledger),
         Command::Chain(command) => command.run(console),

@@ -92,6 +92,10 @@ impl OutputFile {
                 draft: None,
             });
         }
+        // Windows cannot replace a file that Excel has open. This finds that out before the work.
+        if cfg!(windows) && path.is_file() {
+            File::options().append(true).open(path)?;
+        }
         let mut builder = tempfile::Builder::new();
         builder.prefix(".gemfall-").suffix(".part");
         let create = |draft: &Path| File::create_new(draft);
@@ -218,6 +222,12 @@ pub(super) fn in_words(error: &io::Error) -> String {
 }
 
 pub(super) fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
+    const SHARING_VIOLATION: i32 = 32;
+    if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) {
+        let message =
+            format!("cannot write {}: another program has it open; close it there", path.display());
+        return io::Error::new(error.kind(), message);
+    }
     let message = format!(
         "cannot write {}: {}; name a file in a folder that exists, can be written and has room",
         path.display(),

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::arguments::{LevelChoice, PolicyArgument, count, nonce};
-use super::failure::{Exit, Failure, Outcome};
-use super::input::{DEFAULT_RULES, load_rules, read_text_file};
+use super::failure::{Exit, Outcome};
+use super::input::{DEFAULT_RULES, in_file, load_rules, open_sheet, with_notes};
 use super::output::{Console, OutputFile};
 use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::game::round::{Resolver, Round};
 use crate::game::rules::{Level, Rules};
 use crate::game::session::PlayedRound;
+use crate::input::text::FileFault;
+use crate::input::workbook::is_workbook;
 use crate::proof::log::{Header, LogWriter};
 use crate::report::round::{round_line, write_cascade};
 
@@ -45,7 +47,7 @@ pub(super) struct Resolve {
     /// Also write the rounds to a trial log
     #[arg(long, value_name = "LOG")]
     out: Option<PathBuf>,
-    /// Force the paid spin from this file: gem numbers as on screen, with the opening board last
+    /// Force the paid spin from this file: gem numbers or names as on screen, with the opening board last
     #[arg(long, value_name = "FILE", conflicts_with_all = ["server_seed", "client_seed", "nonce", "rounds", "out", "policy"])]
     matrix: Option<PathBuf>,
 }
@@ -91,6 +93,17 @@ impl Resolve {
 }
 
 fn forced_round(rules: &Rules, level: &Level, path: &Path) -> Outcome<Round> {
-    Round::from_matrix_file(rules, level, &read_text_file(path)?)
-        .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
+    let (file, names) = (open_sheet(path)?, level.gem_names());
+    let text = with_notes(path, |reading| {
+        if !is_workbook(&file.bytes) {
+            return reading.text(&file.bytes, &names).map_err(FileFault::from);
+        }
+        // Each row keeps its number, for messages.
+        let rows = file.read(reading, &names)?.rows;
+        let mut lines = vec![String::new(); rows.last().map_or(0, |row| row.line)];
+        rows.into_iter().for_each(|row| lines[row.line - 1] = row.cells.join("\t"));
+        Ok(lines.join("\n"))
+    });
+    let text = text.map_err(|fault| in_file(path, fault))?;
+    Round::from_matrix_file(rules, level, text.as_bytes()).map_err(|error| in_file(path, error))
 }

@@ -8,12 +8,15 @@ use serde_json::json;
 
 use super::arguments::{LevelChoice, SeedArguments, Threads, count};
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{DEFAULT_RULES, load_editable_rules, read_text_file, sole_level};
+use super::input::{
+    DEFAULT_RULES, in_file, load_editable_rules, open_sheet, sole_level, with_notes,
+};
 use super::output::{Console, OutputFile, OutputFolder, cannot_write, note, require_distinct};
 use super::progress::{interruptible, with_bar};
 use crate::game::fair::ClientSeed;
 use crate::game::rules::{Level, Rules};
 use crate::input::limits::MAX_TALLY_ROUNDS;
+use crate::input::sheet::SheetFile;
 use crate::math::run::Seeds;
 use crate::math::sweep::configs::Plan;
 use crate::math::sweep::{BATCHES, Config, Swept, sweep};
@@ -82,22 +85,31 @@ impl Sweep {
         let (rules, file) = load_editable_rules(&self.rules)?;
         let level = sole_level(&rules, LevelChoice::number(self.level.as_ref(), &rules)?)?;
         let plan = match &self.configs {
-            Some(path) => Plan::from_sheet(level, &file, &read_text_file(path)?)
-                .map_err(|cause| Failure::usage(format!("{}: {cause}", path.display())))?,
+            Some(path) => {
+                let sheet = open_sheet(path)?;
+                with_notes(path, |reading| Plan::from_sheet(level, &file, &sheet, reading))
+                    .map_err(|cause| in_file(path, cause))?
+            }
             None => Plan::grid(&rules, level, &file, &self.vary)
                 .map_err(|cause| Failure::usage(format!("--vary: {cause}")))?,
         };
-        let configs = plan.configs().map(|config| config.map_err(Failure::usage));
+        let source = self.configs.as_deref().unwrap_or(&self.rules);
         if let Some(folder) = &self.write_rules {
-            return write_rules(console, folder, level, configs);
+            return with_notes(source, |reading| {
+                let configs = plan.configs(reading).map(|config| config.map_err(Failure::usage));
+                write_rules(console, folder, level, configs)
+            });
         }
-        let configs = configs.map(|config| Ok(config?.0)).collect::<Outcome<Vec<_>>>()?;
+        let configs: Result<Vec<_>, String> = with_notes(source, |reading| {
+            plan.configs(reading).map(|config| Ok(config?.0)).collect()
+        });
+        let configs = configs.map_err(Failure::usage)?;
         if !(2..=MAX_TALLY_ROUNDS).contains(&self.rounds) {
             return Err(Failure::usage("an interval needs 2 to 2^45 rounds; change --rounds"));
         }
         let outputs = [&self.csv, &self.plot, &self.html].map(Option::as_deref);
         require_distinct(&outputs)?;
-        let inputs = [&*self.rules, self.configs.as_deref().unwrap_or(&self.rules)];
+        let inputs = [&*self.rules, &SheetFile::locate(source).0];
         let [csv, plot, html] =
             outputs.map(|path| path.map(|path| OutputFile::create(path, &inputs)).transpose());
         let (csv, plot, html) = (csv?, plot?, html?);

@@ -1,4 +1,3 @@
-use std::fmt::Display;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,7 +7,7 @@ use serde::Serialize;
 
 use super::arguments::Threads;
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{cannot_read, load_rules, open_log, read_text_file};
+use super::input::{cannot_read, in_file, load_rules, open_log, read_text_file};
 use super::output::Console;
 use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
@@ -128,10 +127,6 @@ impl Verify {
         }
         Ok(anchors)
     }
-}
-
-fn in_file(path: &Path, cause: impl Display) -> Failure {
-    Failure::usage(format!("{}: {cause}", path.display()))
 }
 
 pub(super) fn load_records(path: &Path) -> Outcome<Records> {

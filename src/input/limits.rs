@@ -76,3 +76,7 @@ pub const MAX_FAULTS: usize = 100;
 pub const MAX_RUN_ROUNDS: usize = 4096;
 /// The most rounds of a chain that the command makes for a player.
 pub const MAX_CHAIN_ROUNDS: u32 = 10_000_000;
+/// The largest workbook.
+pub const MAX_WORKBOOK_BYTES: usize = 16 << 20;
+/// The most that a workbook may unpack to.
+pub const MAX_UNPACKED_WORKBOOK_BYTES: u64 = 64 << 20;

@@ -1,6 +1,7 @@
 //! Turns the bytes of a file that a person saved into text, or says why it cannot.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
@@ -14,9 +15,42 @@ pub(crate) struct NotText {
     pub remedy: &'static str,
 }
 
+impl NotText {
+    /// Only text that is not UTF-8 has a line to point at.
+    pub fn may_be_a_code_page(&self) -> bool {
+        self.line.is_some()
+    }
+}
+
+/// What is wrong with a file, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct FileFault {
+    pub line: Option<usize>,
+    pub cause: String,
+    pub remedy: String,
+}
+
+impl FileFault {
+    pub fn new(line: Option<usize>, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { line, cause: cause.into(), remedy: remedy.into() }
+    }
+}
+
+impl From<NotText> for FileFault {
+    fn from(NotText { line, cause, remedy }: NotText) -> Self {
+        Self::new(line, cause, remedy)
+    }
+}
+
+impl fmt::Display for FileFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        write!(f, "{line}{}; {}", self.cause, self.remedy)
+    }
+}
+
 /// Reads UTF-8 or UTF-16, with or without a byte order mark, and makes every line end in `\n`.
-///
-/// Legacy code pages are refused, since a wrong guess would change names and so the rules hash.
+/// `Reading::text` also takes code pages.
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, NotText> {
     if bytes.len() > MAX_TEXT_FILE_BYTES {
         return Err(NotText {

@@ -39,13 +39,58 @@ pub(crate) fn one_in(frequency: f64) -> String {
     }
 }
 
-/// Text as one word of a POSIX shell.
+/// Text as one word of this platform's shell: cmd.exe on Windows, and a POSIX shell elsewhere.
 pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
-    shlex::try_quote(text).unwrap_or(Cow::Borrowed("''"))
+    if cfg!(windows) {
+        cmd_word(text).into()
+    } else {
+        shlex::try_quote(text).unwrap_or(Cow::Borrowed("''"))
+    }
+}
+
+/// cmd.exe keeps single quotes, and expands `%NAME%` even between double ones.
+fn cmd_word(text: &str) -> String {
+    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:\\".contains(c))
+    {
+        return text.into();
+    }
+    let (mut word, mut backslashes) = (String::from('"'), 0);
+    for c in text.chars() {
+        // The program reads backslashes before a quote in pairs.
+        if c == '"' || c == '%' {
+            word.extend(std::iter::repeat_n('\\', backslashes));
+        }
+        backslashes = if c == '\\' { backslashes + 1 } else { 0 };
+        match c {
+            '"' => word.push_str("\"\""),
+            '%' => word.push_str("\"^%\""),
+            _ => word.push(c),
+        }
+    }
+    word.extend(std::iter::repeat_n('\\', backslashes));
+    word + "\""
 }
 
 /// A path as one shell word that no command takes for a flag.
 pub(crate) fn shell_path(path: &str) -> String {
     let dotted = if path.starts_with('-') { "./" } else { "" };
     shell_word(&format!("{dotted}{path}")).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_are_quoted_as_cmd_exe_needs() {
+        for (text, word) in [
+            (r"C:\logs\a-1.gfr", r"C:\logs\a-1.gfr"),
+            ("it's a & b", r#""it's a & b""#),
+            (r#"say "hi""#, r#""say ""hi""""#),
+            ("%PATH%", r#"""^%"PATH"^%"""#),
+            (r"a b\", r#""a b\\""#),
+        ] {
+            assert_eq!(cmd_word(text), word);
+        }
+    }
 }

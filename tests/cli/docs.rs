@@ -59,6 +59,7 @@ pages! {
     specification: "docs/spec.md",
     rules_files: "docs/rules.md",
     features: "docs/features.md",
+    sheets: "docs/sheets.md",
     sessions: "docs/sessions.md",
     service: "docs/service.md",
     audit: "docs/audit.md",

@@ -8,6 +8,7 @@ mod estimates;
 mod exact;
 mod features;
 mod hostile;
+mod import;
 mod operator;
 mod postgres;
 mod released;

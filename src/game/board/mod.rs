@@ -2,6 +2,7 @@
 
 mod cells;
 mod matrix;
+mod matrix_file;
 mod shape;
 mod swap;
 

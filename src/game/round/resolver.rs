@@ -106,7 +106,7 @@ impl Round {
         level: &Level,
         file: &[u8],
     ) -> Result<Self, MatrixError> {
-        let matrix = Matrix::parse(file, level.columns(), level.gems().len())?;
+        let matrix = Matrix::parse(file, level.columns(), &level.gem_names())?;
         if let Some(cell) = misplaced_in_opening(level, &matrix) {
             let cause = format!(
                 "cell {cell} of the opening board is a wild or a drill, or completes a run"

@@ -40,7 +40,7 @@ fn forced(rules: &Rules, rows: &str) -> Round {
 
 fn clearing(rules: &Rules, rows: &str) -> Vec<Group> {
     let level = &rules.levels()[0];
-    let board = Matrix::parse(&matrix_file(rows), level.columns(), 5).unwrap();
+    let board = Matrix::parse(&matrix_file(rows), level.columns(), &level.gem_names()).unwrap();
     let found = find_groups(level, board.gems());
     found.into_iter().map(|(gem, cells)| Multipliers::default().price(level, gem, cells)).collect()
 }

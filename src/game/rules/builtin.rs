@@ -1,6 +1,7 @@
 //! The games in `configs/`, built into the program.
 
 use super::{Rules, RulesError};
+use crate::input::reading::Reading;
 use crate::input::sheet::Sheets;
 
 pub(crate) struct BuiltIn {
@@ -36,7 +37,11 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
 
 impl BuiltIn {
     pub fn rules(&self) -> Result<Rules, RulesError> {
-        Rules::parse_with(self.text.as_bytes(), Some(Sheets::Embedded(self.sheets)))
+        Rules::parse_with(
+            self.text.as_bytes(),
+            Some(Sheets::Embedded(self.sheets)),
+            &Reading::default(),
+        )
     }
 }
 

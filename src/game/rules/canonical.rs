@@ -1,12 +1,15 @@
 //! The canonical form of valid rules: RFC 8785 JSON with defaults left out (spec, section 1).
 
-use serde::Deserialize;
+use serde_json::Value;
 
 use super::form::{
     FORMAT, GameForm, GemForm, LevelForm, MatchForm, PrizeForm, ReelSetForm, ShapeFactorsForm,
     ValueForm,
 };
-use super::{Bonus, Fault, GemKind, GemSource, Level, Matching, Pay, Reels, Rules, Strip, Weights};
+use super::{
+    Bonus, Fault, GemKind, GemSource, Kept, Level, Matching, Pay, Reels, Role, Rules, Strip,
+    Weights,
+};
 use crate::game::board::Gem;
 use crate::input::limits::{DEFAULT_MAX_SPINS, DEFAULT_MAX_STEPS, MAX_PAY_HUNDREDTHS};
 use crate::input::text::excerpt;
@@ -19,32 +22,84 @@ pub(super) enum Unreadable {
 }
 
 pub(super) fn read(json: &str) -> Result<GameForm, Unreadable> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u64,
-    }
-    if let Ok(Versioned { format }) = serde_json::from_str(json)
-        && format != FORMAT
-    {
-        let cause = format!("the rules have format {format}, and this gemfall reads {FORMAT}");
-        let fault = Fault::new(None, cause, "upgrade gemfall");
-        return Err(if format > FORMAT {
-            Unreadable::Later(fault)
-        } else {
-            Unreadable::Invalid(fault)
-        });
-    }
-    serde_json::from_str(json).map_err(|error| {
-        let (line, message) = (Some(error.line()), error.to_string());
-        let cause = format!("these are not canonical rules: {}", excerpt(&message));
-        // serde names these two faults only in its message.
-        if message.starts_with("unknown field") || message.starts_with("unknown variant") {
-            let remedy = "if a later gemfall wrote them, upgrade; otherwise correct the spelling";
-            return Unreadable::Later(Fault::new(line, cause, remedy));
+    let format = |game: &Value| game["format"].as_u64().filter(|&format| format != FORMAT);
+    let game: Value = serde_json::from_str(json).unwrap_or_default();
+    let is_later = format(&game) > Some(FORMAT) || has_later_key(&game, "game");
+    let fault = match (format(&game), serde_json::from_str(json)) {
+        (None, Ok(form)) => return Ok(form),
+        (Some(format), _) => {
+            let cause = format!("the rules have format {format}, and this gemfall reads {FORMAT}");
+            Fault::new(None, cause, "upgrade gemfall")
         }
-        let remedy = "copy all that `gemfall check --canonical` prints, or write the rules as TOML";
-        Unreadable::Invalid(Fault::new(line, cause, remedy))
-    })
+        (None, Err(error)) => Fault::new(
+            Some(error.line()),
+            format!("these are not canonical rules: {}", excerpt(&error.to_string())),
+            if is_later {
+                "if a later gemfall wrote them, upgrade; otherwise correct the spelling"
+            } else {
+                "copy all that `gemfall check --canonical` prints, or write the rules as TOML"
+            },
+        ),
+    };
+    Err(if is_later { Unreadable::Later(fault) } else { Unreadable::Invalid(fault) })
+}
+
+/// Whether the value of `key` has, at any depth, a key or a word that this version lacks (rule 5.5).
+fn has_later_key(value: &Value, key: &str) -> bool {
+    let known: Vec<&str> = match key {
+        "game" => vec![
+            "bonus",
+            "features",
+            "format",
+            "levels",
+            "max_pay",
+            "max_spins",
+            "max_steps",
+            "name",
+        ],
+        "levels" | "features" => vec![
+            "bricks",
+            "cell_multipliers",
+            "columns",
+            "cost",
+            "diagonals",
+            "feature",
+            "gems",
+            "keep",
+            "match",
+            "min_group",
+            "moves",
+            "multipliers",
+            "name",
+            "paylines",
+            "reels",
+            "rows",
+            "shape_factors",
+        ],
+        "gems" => {
+            vec!["clears", "name", "pays", "refill_weights", "role", "spins", "values", "weights"]
+        }
+        "reels" => vec!["refill_strips", "strips", "weight"],
+        "values" => vec!["factor", "weight"],
+        "bonus" => vec!["pay", "weight"],
+        "shape_factors" => ShapeFactorsForm::KEYS.into(),
+        "match" => MatchForm::NAMED.map(|(word, _)| word).into(),
+        "role" => Role::ALL.map(Role::name).into(),
+        "keep" => Kept::ALL.map(Kept::name).into(),
+        _ => return false,
+    };
+    let is_a_word = ["match", "role", "keep"].contains(&key);
+    let is_later = |value: &Value| match value {
+        Value::String(word) if is_a_word => !known.contains(&word.as_str()),
+        Value::Object(object) if !is_a_word => object
+            .iter()
+            .any(|(key, value)| !known.contains(&key.as_str()) || has_later_key(value, key)),
+        _ => false,
+    };
+    match (value, ["game", "shape_factors", "match", "role"].contains(&key)) {
+        (single, true) => is_later(single),
+        (list, false) => list.as_array().is_some_and(|list| list.iter().any(is_later)),
+    }
 }
 
 impl Rules {

@@ -161,6 +161,8 @@ fn a_key_or_word_from_a_later_version_is_told_from_a_fault() {
         ("\"rows\":2", "\"rows\":2,\"sticky\":true", NotCanonical::Later),
         ("\"paylines\",", "\"megaways\",", NotCanonical::Later),
         ("\"scatter\"", "\"bomb\"", NotCanonical::Later),
+        ("\"scatter\"", "{\"bomb\":1}", NotCanonical::Invalid),
+        ("\"rows\":2", "\"rows:2", NotCanonical::Invalid),
         ("\"format\":1", "\"format\":0", NotCanonical::Invalid),
         ("[0,50]", "[0,50,50]", NotCanonical::Invalid),
         ("[[1,2],", "[[1,3],", NotCanonical::Invalid),
@@ -176,6 +178,9 @@ proptest! {
     #[test]
     fn any_game_reads_back_from_json_and_toml(rules in prop_oneof![3 => feature_games(16), 1 => swap_games(8)]) {
         prop_assert_eq!(&Rules::from_canonical(rules.canonical().as_bytes()).unwrap(), &rules);
+        // No key of this version's is taken for a later one's.
+        let damaged = rules.canonical().replace("\"rows\":", "\"rows\":-");
+        prop_assert_eq!(Rules::from_canonical(damaged.as_bytes()), Err(NotCanonical::Invalid));
         prop_assert_eq!(Rules::parse(rules.to_toml()).unwrap(), rules);
     }
 }

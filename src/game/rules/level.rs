@@ -295,6 +295,10 @@ impl Level {
         self.kinds.iter().enumerate().map(|(index, kind)| (Gem::from_index(index), kind))
     }
 
+    pub(crate) fn gem_names(&self) -> Vec<&str> {
+        self.kinds.iter().map(GemKind::name).collect()
+    }
+
     pub(crate) fn paying_gems(&self) -> impl Iterator<Item = (Gem, &GemKind)> + Clone {
         self.gems().filter(|(_, kind)| kind.role.is_none())
     }
@@ -319,29 +323,6 @@ impl Level {
 
     pub(crate) fn source(&self) -> &GemSource {
         &self.source
-    }
-
-    #[deprecated = "match on `source()`"]
-    pub(crate) fn weights(&self, column: usize, row: usize) -> &Weights {
-        #[allow(deprecated)]
-        let tables = if row < self.rows() { self.opening_weights() } else { self.refill_weights() };
-        &tables[column]
-    }
-
-    #[deprecated = "match on `source()`"]
-    pub(crate) fn opening_weights(&self) -> &[Weights] {
-        match &self.source {
-            GemSource::Weights(weights) => &weights.opening,
-            GemSource::Reels(_) => &[],
-        }
-    }
-
-    #[deprecated = "match on `source()`"]
-    pub(crate) fn refill_weights(&self) -> &[Weights] {
-        match &self.source {
-            GemSource::Weights(weights) => &weights.refill,
-            GemSource::Reels(_) => &[],
-        }
     }
 
     /// Whether `gem` can ever be dealt, on the opening board or later.

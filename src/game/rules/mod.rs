@@ -1,13 +1,15 @@
 //! A game's rules: read from a file, validated, normalised and hashed.
 
+mod approximate;
 mod builtin;
 mod canonical;
-pub(crate) mod decimal;
 #[cfg(feature = "simulate")]
 pub(crate) mod edit;
 mod error;
 mod file;
 pub(crate) mod form;
+#[cfg(feature = "simulate")]
+pub(crate) mod import;
 mod level;
 mod pay;
 mod source;
@@ -33,8 +35,9 @@ use self::canonical::Unreadable;
 use self::form::GameForm;
 use crate::input::hex::hex_value;
 use crate::input::limits::MAX_TEXT_FILE_BYTES;
+use crate::input::reading::Reading;
 use crate::input::sheet::Sheets;
-use crate::input::text::{self, counted, excerpt, suggestion};
+use crate::input::text::{counted, excerpt, suggestion};
 
 hex_value! {
     /// The SHA-256 of the canonical form of some rules.
@@ -90,9 +93,10 @@ pub(crate) enum NotCanonical {
 impl Rules {
     /// Reads the text of a rules file: TOML, or the canonical JSON if it starts with `{`.
     ///
+    /// The text must be Unicode. Weights with more digits than the limit allows are rounded to it.
     /// It opens no file, so it refuses rules whose strips are in a sheet. Use [`Rules::read`] for those.
     pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, RulesError> {
-        Self::parse_with(bytes.as_ref(), None)
+        Self::parse_with(bytes.as_ref(), None, &Reading::default())
     }
 
     /// Reads a rules file, and any sheets of strips that it names.
@@ -101,18 +105,25 @@ impl Rules {
         let read = File::open(path)
             .and_then(|file| file.take(MAX_TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
         let rules = match read {
-            Ok(_) => Self::parse_with(&bytes, path.parent().map(Sheets::Folder)),
+            Ok(_) => {
+                Self::parse_with(&bytes, path.parent().map(Sheets::Folder), &Reading::default())
+            }
             Err(error) => Err(Fault::new(None, error.to_string(), "check the path").into()),
         };
         rules.map_err(|error| error.in_file(path.display()))
     }
 
     /// Reads the text of a rules file that may name these sheets.
-    pub(crate) fn parse_with(bytes: &[u8], sheets: Option<Sheets<'_>>) -> Result<Self, RulesError> {
-        let text = text::decode(bytes)
+    pub(crate) fn parse_with(
+        bytes: &[u8],
+        sheets: Option<Sheets<'_>>,
+        reading: &Reading,
+    ) -> Result<Self, RulesError> {
+        let text = reading
+            .text(bytes, &[])
             .map_err(|error| Fault::new(error.line, error.cause, error.remedy))?;
         if !text.trim_start().starts_with('{') {
-            return file::read(&text, sheets);
+            return file::read(&text, sheets, reading);
         }
         match canonical::read(&text) {
             Ok(form) => Self::from_form(&form),

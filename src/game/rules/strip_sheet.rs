@@ -1,8 +1,9 @@
 //! Reel strips in a sheet: a column for each reel, with its gems' names from top to bottom.
 
 use crate::input::limits::MAX_STRIP_STOPS;
-use crate::input::sheet::{Sheet, SheetFault, column_letter};
-use crate::input::text::{excerpt, loosely, suggestion, thousands};
+use crate::input::reading::Reading;
+use crate::input::sheet::{Row, Sheet, column_letter, counts_up};
+use crate::input::text::{FileFault, counted, excerpt, loosely, suggestion, thousands};
 
 /// The number, from 1, of the gem with this name. It fails with a cause and a remedy.
 pub(crate) fn gem_number(gems: &[&str], name: &str) -> Result<u8, (String, String)> {
@@ -29,15 +30,32 @@ fn gem_in_cell(gems: &[&str], cell: &str) -> Result<u8, (String, String)> {
 
 /// The strips, as gem numbers. They may differ in length, and may have headings above them and the
 /// stops' numbers beside them.
-pub(crate) fn read_strips(sheet: &Sheet, gems: &[&str]) -> Result<Vec<Vec<u8>>, SheetFault> {
-    let is_gem = |cell: &String| gem_in_cell(gems, cell).is_ok();
-    let first =
-        sheet.rows.iter().position(|row| row.cells.iter().any(is_gem)).ok_or_else(|| {
-            let remedy =
-                format!("put each reel's gems down a column, by name: {}", gems.join(", "));
-            SheetFault::new(None, "no cell names a gem of the level", remedy)
-        })?;
-    let rows = &sheet.rows[first..];
+pub(crate) fn read_strips(
+    sheet: &Sheet,
+    gems: &[&str],
+    reading: &Reading,
+) -> Result<Vec<Vec<u8>>, FileFault> {
+    // A title may be a gem's name, but a row of stops names several.
+    let is_of_stops =
+        |row: &Row| row.cells.iter().filter(|cell| gem_in_cell(gems, cell).is_ok()).count() > 1;
+    let first = sheet.rows.iter().position(is_of_stops).ok_or_else(|| {
+        let remedy = format!("put each reel's gems down a column, by name: {}", gems.join(", "));
+        FileFault::new(None, "no row names the level's gems", remedy)
+    })?;
+    let (headings, rows) = sheet.rows.split_at(first);
+    // A first row of stops with misspelt gems must not pass for a heading.
+    let misspelt = headings.last().filter(|row| {
+        row.cells.iter().any(|cell| gem_in_cell(gems, cell).is_ok()) && row.cells.len() > 1
+    });
+    let (headings, rows) =
+        if misspelt.is_some() { sheet.rows.split_at(first - 1) } else { (headings, rows) };
+    if headings.len() > 1 {
+        reading.note(format!(
+            "the {} above line {} were taken for headings",
+            counted(headings.len() as u64, "row"),
+            rows[0].line
+        ));
+    }
     let cells_of = |column: usize| rows.iter().map(move |row| (row.line, row.cell(column)));
     let mut strips = Vec::new();
     for column in 0..rows.iter().map(|row| row.cells.len()).max().unwrap_or(0) {
@@ -53,19 +71,13 @@ pub(crate) fn read_strips(sheet: &Sheet, gems: &[&str]) -> Result<Vec<Vec<u8>>, 
 
 /// Whether a column runs 0, 1, 2 or 1, 2, 3, and is not a strip of gems that have numbers for names.
 fn counts_the_stops(cells: &[(usize, &str)], gems: &[&str]) -> bool {
-    let counts_from = |first: usize| {
-        cells.iter().zip(first..).all(|((_, cell), number)| cell.parse() == Ok(number))
-    };
-    (counts_from(0) || counts_from(1)) && cells.iter().any(|(_, cell)| !gems.contains(cell))
+    counts_up(cells.iter().map(|&(_, cell)| cell))
+        && cells.iter().any(|(_, cell)| !gems.contains(cell))
 }
 
-fn read_strip(
-    cells: &[(usize, &str)],
-    gems: &[&str],
-    column: usize,
-) -> Result<Vec<u8>, SheetFault> {
+fn read_strip(cells: &[(usize, &str)], gems: &[&str], column: usize) -> Result<Vec<u8>, FileFault> {
     let fault = |line, cause: String, remedy: String| {
-        SheetFault::new(Some(line), format!("in column {}, {cause}", column_letter(column)), remedy)
+        FileFault::new(Some(line), format!("in column {}, {cause}", column_letter(column)), remedy)
     };
     if let Some(&(line, _)) = cells.get(MAX_STRIP_STOPS) {
         let most = thousands(MAX_STRIP_STOPS as u64);
@@ -88,10 +100,15 @@ fn read_strip(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::input::sheet::SheetFile;
 
     fn read(text: &str) -> Result<Vec<Vec<u8>>, (Option<usize>, String)> {
-        let strips =
-            read_strips(&Sheet::parse(text.as_bytes()).unwrap(), &["A", "10", "Wild Card"]);
+        let (reading, gems) = (Reading::default(), ["A", "10", "Wild Card"]);
+        let strips = read_strips(
+            &SheetFile::of(text.as_bytes()).read(&reading, &gems).unwrap(),
+            &gems,
+            &reading,
+        );
         strips.map_err(|fault| (fault.line, format!("{}; {}", fault.cause, fault.remedy)))
     }
 
@@ -115,7 +132,8 @@ mod tests {
                 "in column B, the level has no gem `Wild Crad`; did you",
             ),
             ("A,10\n,10\nA,10\n", Some(2), "in column A, the strip has an empty cell"),
-            ("x,y\n", None, "no cell names a gem"),
+            ("x,y\n", None, "no row names"),
+            ("A,Wild\nA,10\n", Some(1), "no gem `Wild`"),
         ] {
             let (found_line, message) = read(text).unwrap_err();
             assert!(found_line == line && message.contains(words), "{found_line:?} {message}");

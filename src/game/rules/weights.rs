@@ -1,6 +1,6 @@
 //! The odds of one draw.
 
-use super::decimal::Decimal;
+use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_WEIGHT_SUM;
 
 /// The smallest whole numbers in the ratio of some weights. Their sum is 1 to 1,000,000.

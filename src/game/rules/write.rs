@@ -3,9 +3,9 @@
 
 use std::fmt::{Display, Write};
 
-use super::decimal::Decimal;
 use super::form::{GemForm, LevelForm, MatchForm, ShapeFactorsForm};
 use super::{Role, Rules};
+use crate::input::decimal::Decimal;
 
 impl Rules {
     pub(crate) fn to_toml(&self) -> String {

@@ -2,10 +2,12 @@
 
 use super::Config;
 use super::weight_sheet::{Row, find_gem, read_rows};
-use crate::game::rules::decimal::Decimal;
 use crate::game::rules::edit::{Key, RulesFile, Section};
 use crate::game::rules::{GemSource, Level, Role, Rules};
+use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_SWEEP_CONFIGS;
+use crate::input::reading::Reading;
+use crate::input::sheet::SheetFile;
 use crate::math::chances::opening_chance;
 use crate::math::estimate::percent;
 
@@ -211,8 +213,13 @@ impl<'a> Plan<'a> {
         Ok(Self { level, file, rows, is_from_sheet: false, layout })
     }
 
-    /// A config for each row of a CSV file of weights.
-    pub fn from_sheet(level: &'a Level, file: &'a RulesFile, bytes: &[u8]) -> Result<Self, String> {
+    /// A config for each row of a sheet of weights.
+    pub fn from_sheet(
+        level: &'a Level,
+        file: &'a RulesFile,
+        sheet: &SheetFile,
+        reading: &Reading,
+    ) -> Result<Self, String> {
         require_weights(level)?;
         let weight = |gem| Key::Gem(Section::of_level(level), level.kind(gem).name(), "weight");
         let typed_sum: f64 = level.gems().filter_map(|(gem, _)| file.number(weight(gem), 0)).sum();
@@ -230,7 +237,7 @@ impl<'a> Plan<'a> {
             Ok((label, weights.into_iter().map(|(gem, value)| (setting(gem), value)).collect()))
         };
         let rows: Vec<_> =
-            read_rows(bytes, level)?.into_iter().map(row).collect::<Result<_, _>>()?;
+            read_rows(sheet, level, reading)?.into_iter().map(row).collect::<Result<_, _>>()?;
         let layout = Layout::counted(
             "config, in the order of the file",
             rows.iter().map(|(label, _)| label),
@@ -239,10 +246,17 @@ impl<'a> Plan<'a> {
     }
 
     /// The rules as they are and then each change to them, with the text of its rules file.
-    pub fn configs(&self) -> impl Iterator<Item = Result<(Config, String), String>> {
+    pub fn configs(
+        &self,
+        reading: &Reading,
+    ) -> impl Iterator<Item = Result<(Config, String), String>> {
         let changes = self.rows.iter().map(|(label, changes)| (&**label, &changes[..]));
         [("as it is", &[][..])].into_iter().chain(changes).map(|(label, changes)| {
-            self.config(label, changes).map_err(|cause| format!("config `{label}`: {cause}"))
+            reading
+                .within(&format!("config `{label}`"), |reading| {
+                    self.config(label, changes, reading)
+                })
+                .map_err(|cause| format!("config `{label}`: {cause}"))
         })
     }
 
@@ -250,13 +264,14 @@ impl<'a> Plan<'a> {
         &self,
         label: &str,
         changes: &[(Setting<'_>, String)],
+        reading: &Reading,
     ) -> Result<(Config, String), String> {
         let mut file = self.file.clone();
         for (setting, value) in changes {
             setting.write(&mut file, value).ok_or("a number is too long; round it")?;
         }
         let text = file.text();
-        let rules = Rules::parse(&text).map_err(|error| {
+        let rules = Rules::parse_with(text.as_bytes(), None, reading).map_err(|error| {
             format!("{}; {}", error.faults()[0].cause, error.faults()[0].remedy)
         })?;
         if self.is_from_sheet {

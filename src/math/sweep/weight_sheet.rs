@@ -1,17 +1,18 @@
-//! Reads rows of weights from a CSV file, however a spreadsheet saved it.
-
-use encoding_rs::{GBK, WINDOWS_1252};
+//! Reads rows of weights from a sheet, however a spreadsheet saved it.
 
 use crate::game::board::Gem;
 use crate::game::rules::Level;
-use crate::game::rules::decimal::Decimal;
-use crate::input::limits::{MAX_SWEEP_CONFIGS, MAX_TEXT_FILE_BYTES};
-use crate::input::sheet::Sheet;
-use crate::input::text::{self, excerpt, likeliest};
+use crate::input::decimal::Decimal;
+use crate::input::limits::MAX_SWEEP_CONFIGS;
+use crate::input::reading::Reading;
+use crate::input::sheet::{self, NumberFormat, Sheet, SheetFile, is_total};
+use crate::input::text::{excerpt, likeliest, loosely};
 
-const LABEL_HEADERS: [&str; 9] = ["", "name", "label", "config", "id", "#", "no", "名称", "配置"];
-/// A row or column with one of these titles adds the others up, and is no config or gem.
-const SUM_TITLES: [&str; 7] = ["total", "sum", "average", "mean", "合计", "总计", "平均"];
+/// The headings of a column of labels, best first.
+const LABEL_HEADINGS: [&str; 10] =
+    ["name", "label", "config", "名称", "配置", "", "id", "#", "no", "no."];
+/// Short headings that are no misspelt gem, however short the gems' names are.
+const FIGURE_HEADINGS: [&str; 3] = ["rtp", "sd", "hit"];
 
 /// One config. Each weight is a number in plain form.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,26 +22,21 @@ pub(crate) struct Row {
     pub has_percent_signs: bool,
 }
 
-type Record = (usize, Vec<String>);
-
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
     Gem(Gem),
     Label,
-    Note,
+    Skipped,
 }
 
 /// The gem that a header or an argument means: its name in any case, its number, or `gem 3`.
 pub(crate) fn find_gem(level: &Level, typed: &str) -> Result<Gem, String> {
-    let plain = |name: &str| {
-        name.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase()
-    };
-    let wanted = plain(typed);
+    let wanted = loosely(typed);
     let named = |same: &dyn Fn(&str) -> bool| {
         level.gems().filter(|(_, kind)| same(kind.name())).map(|(gem, _)| gem).collect::<Vec<_>>()
     };
     let number = wanted.strip_prefix("gem").unwrap_or(&wanted).trim().parse::<u8>().ok();
-    match (&named(&|name| name == typed.trim())[..], &named(&|name| plain(name) == wanted)[..]) {
+    match (&named(&|name| name == typed.trim())[..], &named(&|name| loosely(name) == wanted)[..]) {
         ([gem], _) | (_, [gem]) => Ok(*gem),
         _ => level.gems().map(|(gem, _)| gem).find(|gem| Some(gem.number()) == number).ok_or_else(
             || {
@@ -56,175 +52,221 @@ pub(crate) fn find_gem(level: &Level, typed: &str) -> Result<Gem, String> {
     }
 }
 
-pub(crate) fn read_rows(bytes: &[u8], level: &Level) -> Result<Vec<Row>, String> {
-    if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-        return Err("this is a workbook, not CSV; save the sheet as CSV".into());
+pub(crate) fn read_rows(
+    file: &SheetFile,
+    level: &Level,
+    reading: &Reading,
+) -> Result<Vec<Row>, String> {
+    let sheets = file.readings(reading, &level.gem_names()).map_err(|fault| fault.to_string())?;
+    if sheets.iter().any(|sheet| has_gems_down(sheet, level)) {
+        return Err(
+            "the gems are down the first column; transpose the sheet, so that each config is a row"
+                .into(),
+        );
     }
-    match text::decode(bytes) {
-        Ok(text) => read_text(&text, level),
-        Err(error) if error.line.is_none() || bytes.len() > MAX_TEXT_FILE_BYTES => {
-            Err(format!("{}; {}", error.cause, error.remedy))
-        }
-        // A wrong guess cannot pass, because the headers must spell the level's gems.
-        Err(_) => {
-            let read = |text| read_text(&text::with_unix_line_ends(text), level);
-            let chinese = GBK.decode_without_bom_handling_and_without_replacement(bytes).map(read);
-            let western = || read(WINDOWS_1252.decode_without_bom_handling(bytes).0);
-            chinese.map_or_else(western, |rows| rows.or_else(|error| western().or(Err(error))))
-        }
-    }
-}
-
-fn read_text(text: &str, level: &Level) -> Result<Vec<Row>, String> {
-    let is_name = |cell: &str| cell.parse::<u8>().is_err() && find_gem(level, cell).is_ok();
-    // A header has names or all numbers in order; a title may mention one gem, so the fullest row wins.
-    let gems_named = |cells: &[String]| {
-        let named = cells.iter().filter(|cell| is_name(cell)).count();
-        let numbers = cells.iter().filter_map(|cell| cell.parse::<u8>().ok());
-        if numbers.eq(level.gems().map(|(gem, _)| gem.number())) {
-            level.gems().len()
-        } else {
-            named
-        }
-    };
-    let mut best = (0, b',', Vec::new());
-    for delimiter in *b",;\t" {
-        let mut records = records(text, delimiter)?;
-        let names_down = records.iter().filter(|(_, cells)| is_name(&cells[0])).count();
-        if names_down > 1
-            && records.iter().all(|(_, cells)| !cells[1..].iter().any(|cell| is_name(cell)))
-        {
-            return Err("the gems are down the first column; transpose the sheet, so that each config is a row".into());
-        }
-        let counts = records.iter().take(20).map(|(_, cells)| gems_named(cells));
-        if let Some((index, count)) = counts
-            .enumerate()
-            .min_by_key(|&(_, count)| usize::MAX - count)
-            .filter(|&(_, count)| count > best.0)
-        {
-            best = (count, delimiter, records.split_off(index));
-        }
-    }
-    let (_, delimiter, mut records) = best;
-    let header_line = records.first().map(|(line, _)| *line);
-    records.retain(|(line, cells)| {
-        Some(*line) == header_line || !SUM_TITLES.contains(&&*cells[0].to_lowercase())
-    });
-    let Some(((header_line, header), body)) = records.split_first() else {
-        let names: Vec<_> = level.gems().map(|(_, kind)| kind.name()).collect();
+    let headed = sheets.iter().rev().filter_map(|sheet| Some((find_header(sheet, level)?, sheet)));
+    let Some(((_, index), sheet)) = headed.max_by_key(|&((gems, _), _)| gems) else {
         return Err(format!(
             "no row names a gem of level {}; start with a header such as: name,{}",
             level.number(),
-            names.join(",")
+            level.gem_names().join(",")
         ));
     };
+    let (header, body) = (&sheet.rows[index], &sheet.rows[index + 1..]);
+    for title in &sheet.rows[..index] {
+        reading.note(format!("line {} is above the header, and was skipped", title.line));
+    }
+    let columns = columns(header, body, level, reading)
+        .map_err(|cause| format!("line {}: {cause}", header.line))?;
+
+    let gem_columns: Vec<_> =
+        (0..columns.len()).filter(|&at| matches!(columns[at], Column::Gem(_))).collect();
+    let format =
+        sheet.number_format(body.iter().flat_map(|row| gem_columns.iter().map(|&at| row.cell(at))));
+    let body = without_totals(body, &gem_columns, format, reading);
     if !(1..=MAX_SWEEP_CONFIGS).contains(&body.len()) {
         return Err(format!(
             "it has {} rows below its header; give 1 to {MAX_SWEEP_CONFIGS} configs, one a row",
             body.len()
         ));
     }
-    let columns =
-        columns(header, body, level).map_err(|cause| format!("line {header_line}: {cause}"))?;
-    let is_gem = |(column, _): &(&Column, &String)| matches!(column, Column::Gem(_));
-    let numbers = body
-        .iter()
-        .flat_map(|(_, cells)| columns.iter().zip(cells).filter(is_gem))
-        .map(|(_, cell)| &**cell);
-    let mark = decimal_mark(numbers, delimiter);
-    let rows = body.iter().zip(1..).map(|((line, cells), number)| {
-        read_row(level, &columns, cells, mark, number)
-            .map_err(|cause| format!("line {line}: {cause}"))
+    let rows = body.into_iter().zip(1..).map(|(row, number)| {
+        read_row(level, &columns, row, format, number)
+            .map_err(|cause| format!("line {}: {cause}", row.line))
     });
     rows.collect()
 }
 
-/// The rows that are not blank, with their line numbers.
-fn records(text: &str, delimiter: u8) -> Result<Vec<Record>, String> {
-    let sheet =
-        Sheet::split(text, delimiter).map_err(|it| format!("{}; {}", it.cause, it.remedy))?;
-    Ok(sheet.rows.into_iter().map(|row| (row.line, row.cells)).collect())
+fn is_gem_name(level: &Level, cell: &str) -> bool {
+    cell.parse::<u8>().is_err() && find_gem(level, cell).is_ok()
 }
 
-fn columns(header: &[String], body: &[Record], level: &Level) -> Result<Vec<Column>, String> {
-    let mut columns = Vec::new();
-    for (index, title) in header.iter().enumerate() {
-        let cells = || {
-            body.iter().filter_map(|(_, cells)| cells.get(index)).filter(|cell| !cell.is_empty())
+fn has_gems_down(sheet: &Sheet, level: &Level) -> bool {
+    let names_across =
+        |row: &sheet::Row| row.cells[1..].iter().any(|cell| is_gem_name(level, cell));
+    sheet.rows.iter().filter(|row| is_gem_name(level, row.cell(0))).count() > 1
+        && !sheet.rows.iter().any(names_across)
+}
+
+/// How many gems the header has, and its index. A title may mention a gem, so the fullest row wins.
+fn find_header(sheet: &Sheet, level: &Level) -> Option<(usize, usize)> {
+    let rows = || sheet.rows.iter().enumerate().take(20);
+    let named = rows().map(|(index, row)| {
+        (row.cells.iter().filter(|cell| is_gem_name(level, cell)).count(), index)
+    });
+    named.rev().max_by_key(|&(gems, _)| gems).filter(|&(gems, _)| gems > 0).or_else(|| {
+        // Without names, the first row of numbers is the header if each is another gem's.
+        let numbers = |row: &'_ sheet::Row| -> Vec<String> {
+            row.cells.iter().filter(|cell| cell.parse::<Decimal>().is_ok()).cloned().collect()
         };
-        let (lower, has_words) =
-            (title.to_lowercase(), cells().any(|cell| cell.contains(char::is_alphabetic)));
+        let (index, row) =
+            rows().find(|(_, row)| row.cells.len() > 1 && !numbers(row).is_empty())?;
+        let mut gems: Vec<_> =
+            numbers(row).iter().map(|cell| find_gem(level, cell).ok()).collect::<Option<_>>()?;
+        gems.sort_unstable();
+        gems.is_sorted_by(|one, next| one < next).then_some((gems.len(), index))
+    })
+}
+
+fn columns(
+    header: &sheet::Row,
+    body: &[sheet::Row],
+    level: &Level,
+    reading: &Reading,
+) -> Result<Vec<Column>, String> {
+    let titles: Vec<_> = header.cells.iter().map(|title| loosely(title)).collect();
+    let cells =
+        |index: usize| body.iter().map(move |row| row.cell(index)).filter(|cell| !cell.is_empty());
+    let is_word = |cell: &str| cell.contains(char::is_alphabetic) && cell.parse::<f64>().is_err();
+    let may_label = |&index: &usize| {
+        find_gem(level, &header.cells[index]).is_err() && cells(index).next().is_some()
+    };
+    let titled = |heading: &&str| {
+        (0..titles.len()).filter(may_label).find(|&index| titles[index] == *heading)
+    };
+    let label = LABEL_HEADINGS
+        .iter()
+        .find_map(titled)
+        .or(Some(0).filter(|first| may_label(first) && cells(0).any(is_word)));
+
+    let (mut columns, mut skipped) = (Vec::new(), Vec::new());
+    for (index, title) in header.cells.iter().enumerate() {
+        // A column of numbers may be a misspelt gem, and one of words cannot.
+        let may_be_a_gem = || {
+            let is_known = is_total(title)
+                || LABEL_HEADINGS
+                    .iter()
+                    .chain(&FIGURE_HEADINGS)
+                    .any(|known| *known == titles[index]);
+            let is_alike = likeliest(title, level.gem_names()).is_some()
+                || title.parse::<u8>().is_ok()
+                || titles[index].starts_with("gem");
+            is_alike && !is_known && !cells(index).all(is_word)
+        };
         columns.push(match find_gem(level, title) {
             Ok(gem) if columns.contains(&Column::Gem(gem)) => {
                 return Err(format!("`{}` has two columns; keep one", excerpt(title)));
             }
             Ok(gem) => Column::Gem(gem),
-            Err(_)
-                if SUM_TITLES.contains(&&*lower)
-                    || (cells().next().is_none() && title.is_empty()) =>
-            {
-                Column::Note
+            Err(_) if label == Some(index) => Column::Label,
+            Err(unknown) if may_be_a_gem() => return Err(unknown),
+            Err(_) => {
+                skipped.extend(cells(index).next().map(|_| format!("`{}`", excerpt(title))));
+                Column::Skipped
             }
-            Err(_)
-                if !columns.contains(&Column::Label)
-                    && (LABEL_HEADERS.contains(&&*lower) || (index == 0 && has_words)) =>
-            {
-                Column::Label
-            }
-            // A column of numbers may be a misspelt gem, and one of words cannot.
-            Err(_)
-                if cells().all(|cell| {
-                    cell.contains(char::is_alphabetic) && cell.parse::<f64>().is_err()
-                }) =>
-            {
-                Column::Note
-            }
-            Err(unknown) => return Err(unknown),
         });
+    }
+    if !skipped.is_empty() {
+        reading
+            .note(format!("these columns name no gem, and were skipped: {}", skipped.join(", ")));
+    }
+    if !header.cells.iter().any(|title| is_gem_name(level, title)) {
+        let gems = header.cells.iter().filter_map(|title| find_gem(level, title).ok());
+        let names: Vec<_> = gems.map(|gem| level.kind(gem).name()).collect();
+        reading.note(format!(
+            "line {} was taken for the header, of gems {}",
+            header.line,
+            names.join(", ")
+        ));
     }
     Ok(columns)
 }
 
-/// The mark that the numbers show to be their decimal one, else the one usual with the delimiter.
-fn decimal_mark<'a>(mut numbers: impl Iterator<Item = &'a str>, delimiter: u8) -> char {
-    let shown = numbers.find_map(|number| {
-        let at = number.rfind(['.', ','])?;
-        let (whole, rest) = (&number[..at], &number[at + 1..]);
-        let may_be_thousands =
-            rest.len() == 3 && !rest.ends_with('%') && !whole.starts_with('0') && !whole.is_empty();
-        number[at..].chars().next().filter(|_| !may_be_thousands)
-    });
-    shown.unwrap_or(if delimiter == b';' { ',' } else { '.' })
+/// Leaves out each row that is called a total or an average, and whose numbers are one.
+fn without_totals<'a>(
+    body: &'a [sheet::Row],
+    gem_columns: &[usize],
+    format: NumberFormat,
+    reading: &Reading,
+) -> Vec<&'a sheet::Row> {
+    let title =
+        |row: &'a sheet::Row| row.cells.iter().take(gem_columns[0]).find(|cell| is_total(cell));
+    let number = |row: &sheet::Row, column: usize| {
+        let number =
+            format.read(without_percent_sign(row.cell(column)).unwrap_or(row.cell(column)))?;
+        Some((number.to_string().parse::<f64>().ok()?, number.places()))
+    };
+    let others: Vec<_> = body.iter().filter(|row| title(row).is_none()).collect();
+    let sums: Vec<f64> = (gem_columns.iter())
+        .map(|&column| {
+            others.iter().filter_map(|row| number(row, column)).map(|(number, _)| number).sum()
+        })
+        .collect();
+    // A total is shown rounded, and may leave cells empty.
+    let is_sum_over = |row: &sheet::Row, divisor: f64| {
+        gem_columns.iter().zip(&sums).all(|(&column, sum)| {
+            number(row, column).is_none_or(|(shown, places)| {
+                (shown - sum / divisor).abs() < 0.1_f64.powi(places as i32).max(shown * 1e-12)
+            })
+        })
+    };
+    let is_config = |row: &&'a sheet::Row| {
+        let Some(title) = title(row) else { return true };
+        let is_derived =
+            !others.is_empty() && (is_sum_over(row, 1.0) || is_sum_over(row, others.len() as f64));
+        let fate = if is_derived {
+            "sums up the other rows, and was skipped"
+        } else {
+            "is not the other rows' total or average, and was kept as a config"
+        };
+        reading.note(format!("line {}, `{title}`, {fate}", row.line));
+        !is_derived
+    };
+    body.iter().filter(is_config).collect()
+}
+
+fn without_percent_sign(cell: &str) -> Option<&str> {
+    cell.strip_suffix(['%', '％']).map(str::trim_end)
 }
 
 fn read_row(
     level: &Level,
     columns: &[Column],
-    cells: &[String],
-    mark: char,
+    row: &sheet::Row,
+    format: NumberFormat,
     number: usize,
 ) -> Result<Row, String> {
-    if cells.len() > columns.len() {
+    if row.cells.len() > columns.len() {
         return Err("the row has more cells than the header; if its decimals have commas, separate cells with semicolons".into());
     }
     let (mut label, mut weights, mut signs) = (format!("row {number}"), Vec::new(), Vec::new());
     for (index, column) in columns.iter().enumerate() {
-        let cell = cells.get(index).map_or("", String::as_str);
+        let cell = row.cell(index);
         match column {
             Column::Label if !cell.is_empty() => label = excerpt(cell),
             Column::Gem(gem) => {
-                let bare = cell.strip_suffix(['%', '％']).map(str::trim_end);
+                let bare = without_percent_sign(cell);
                 signs.push(bare.is_some());
-                let weight = plain_number(bare.unwrap_or(cell), mark).ok_or_else(|| {
-                    let name = level.kind(*gem).name();
+                let weight = format.read(bare.unwrap_or(cell)).ok_or_else(|| {
+                    let (name, mark) = (level.kind(*gem).name(), format.mark);
                     match cell {
                         "" => format!("the cell for {name} is empty; give it a weight, which may be 0"),
                         _ => format!("{name} has `{}`; write a weight such as 12{mark}5, with no mark between thousands", excerpt(cell)),
                     }
                 })?;
-                weights.push((*gem, weight));
+                weights.push((*gem, weight.to_string()));
             }
-            Column::Label | Column::Note => {}
+            Column::Label | Column::Skipped => {}
         }
     }
     if signs.contains(&true) && signs.contains(&false) {
@@ -233,22 +275,21 @@ fn read_row(
     Ok(Row { label, weights, has_percent_signs: signs.contains(&true) })
 }
 
-fn plain_number(cell: &str, mark: char) -> Option<String> {
-    let other_mark = if mark == ',' { '.' } else { ',' };
-    let number: Decimal =
-        Some(cell).filter(|cell| !cell.contains(other_mark))?.replace(mark, ".").parse().ok()?;
-    Some(number.to_string())
-}
-
 #[cfg(test)]
 mod tests {
+    use encoding_rs::{GBK, WINDOWS_1252};
+
     use super::*;
     use crate::game::rules::Rules;
+    use crate::input::reading::CodePage;
 
     fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, String> {
-        let gems = ["白玉", "Cat's Eye", "rubí"]
-            .map(|name| format!("{{ name = \"{name}\", weight = 1, pays = [1] }},"))
-            .concat();
+        read_for(["白玉", "Cat's Eye", "rubí"], bytes.as_ref(), &Reading::new(CodePage::Detect))
+    }
+
+    fn read_for(gems: [&str; 3], bytes: &[u8], reading: &Reading) -> Result<Vec<String>, String> {
+        let gems =
+            gems.map(|name| format!("{{ name = \"{name}\", weight = 1, pays = [1] }},")).concat();
         let rules =
             Rules::parse(format!("name = 't'\n[[level]]\nsize = 3\nmin_group = 3\ngem = [{gems}]"))
                 .unwrap();
@@ -257,7 +298,10 @@ mod tests {
                 .iter()
                 .fold(row.label.clone(), |text, (gem, weight)| format!("{text} {gem}={weight}"))
         };
-        Ok(read_rows(bytes.as_ref(), &rules.levels()[0])?.into_iter().map(brief).collect())
+        Ok(read_rows(&SheetFile::of(bytes), &rules.levels()[0], reading)?
+            .into_iter()
+            .map(brief)
+            .collect())
     }
 
     #[test]
@@ -278,6 +322,26 @@ mod tests {
         }
         assert_eq!(read(WINDOWS_1252.encode("rubí;cat's eye\n1;2").0).unwrap(), ["row 1 3=1 2=2"]);
         assert_eq!(read("1,2,3\n3,2,1").unwrap(), ["row 1 1=3 2=2 3=1"]);
+    }
+
+    #[test]
+    fn nothing_is_skipped_or_assumed_without_a_note() {
+        let gems = ["jade", "agate", "amber"];
+        #[rustfmt::skip]
+        let cases: [(_, &[u8], _, _); _] = [
+            (gems, b"name,jade,agate\na,5,3\naverage,4,4", "a 1=5 2=3|average 1=4 2=4", "kept as a config"),
+            (gems, b"name,jade,agate\na,5,3\nb,2,1\nmean,3.5,2", "a 1=5 2=3|b 1=2 2=1", "line 4, `mean`, sums up"),
+            (gems, b"name,jade,agate,amber\nH\xf6her,50,30,20", "Höher 1=50 2=30 3=20", "windows-1252"),
+            (gems, b"No.,name,jade,RTP,level\n1,a,5,0.96,3", "a 1=5", "`No.`, `RTP`, `level`"),
+            (gems, b"name,3,1\na,7,8", "a 3=7 1=8", "of gems amber, jade"),
+            (["9", "10", "11"], b"11,9\n7,8", "row 1 3=7 1=8", "of gems 11, 9"),
+        ];
+        for (gems, bytes, rows, note) in cases {
+            let reading = Reading::new(CodePage::Detect);
+            assert_eq!(read_for(gems, bytes, &reading).unwrap().join("|"), rows);
+            let notes = reading.into_notes().join("\n");
+            assert!(notes.contains(note), "{notes}");
+        }
     }
 
     #[test]

@@ -10,6 +10,7 @@ use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess,
     Unexpected, Visitor,
 };
+use serde_json::value::RawValue;
 use serde_json::{Map, Number, Value};
 
 use super::records::{Copies, KeptSeal, ShownBonus, ShownRound};
@@ -224,9 +225,16 @@ impl<'de> Visitor<'de> for Gather<'_> {
                     drop(object.fields.insert(key, map.next_value::<Option<Number>>()?.into()))
                 }
                 "commitment" | "result" | "previous" | "signature" | "rules_hash"
-                | "client_seed" | "server_seed" | "public_key" | "seal_signature"
-                | "checkpoint" => {
+                | "client_seed" | "server_seed" | "public_key" | "seal_signature" => {
                     object.fields.insert(key, map.next_value::<Option<String>>()?.into());
+                }
+                // This is a checkpoint's text, or a session's proof. The allowance bounds its size.
+                "checkpoint" => {
+                    let text = map.next_value::<Option<Box<RawValue>>>()?.map(|json| {
+                        serde_json::from_str::<String>(json.get())
+                            .unwrap_or_else(|_| json.to_string())
+                    });
+                    object.fields.insert(key, text.into());
                 }
                 "blind" => {
                     drop(object.fields.insert(key, map.next_value::<Option<bool>>()?.into()))

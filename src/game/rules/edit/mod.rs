@@ -1,6 +1,7 @@
 //! Changed copies of a game, for tuning, and rules files that take such changes.
 
 mod file;
+mod imported;
 mod rewrite;
 
 pub(crate) use self::file::{Key, RulesFile};

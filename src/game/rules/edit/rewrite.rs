@@ -5,9 +5,9 @@ use toml_edit::{Item, Value};
 use super::file::set_in;
 use super::{Key, RulesFile, Section};
 use crate::game::board::Gem;
-use crate::game::rules::decimal::Decimal;
 use crate::game::rules::write::quoted;
 use crate::game::rules::{ColumnWeights, GemSource, Level, Pay, Reels, Rules, Strip, Weights};
+use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_LEVELS;
 
 impl RulesFile {

@@ -5,17 +5,19 @@ mod by_size;
 mod like;
 mod node;
 mod reels;
+mod syntax;
 
 use self::like::Section;
 use self::node::{Node, Source, Table, each};
 use self::reels::ReelReader;
-use super::decimal::Decimal;
 use super::form::{
     FORMAT, GameForm, GemForm, LevelForm, MatchForm, PrizeForm, ShapeFactorsForm, ValueForm,
 };
 use super::validate::validate;
 use super::{Kept, Pay, Role, Rules, RulesError, Weights};
+use crate::input::decimal::Decimal;
 use crate::input::limits::{MAX_LEVELS, MAX_LIST_ENTRIES, MAX_PAYS_PER, MAX_SIDE_CELLS};
+use crate::input::reading::Reading;
 use crate::input::sheet::Sheets;
 use crate::input::text::thousands;
 
@@ -48,8 +50,12 @@ struct TypedGem {
     refill: Option<Vec<Decimal>>,
 }
 
-pub(super) fn read(text: &str, sheets: Option<Sheets<'_>>) -> Result<Rules, RulesError> {
-    let source = Source::new(text);
+pub(super) fn read(
+    text: &str,
+    sheets: Option<Sheets<'_>>,
+    reading: &Reading,
+) -> Result<Rules, RulesError> {
+    let source = Source::new(text, reading);
     let document = source.parse();
     let form = document.as_ref().and_then(|document| game(&source.root(document), sheets));
     let rules = form.filter(|_| !source.has_faults()).and_then(|form| {
@@ -209,8 +215,14 @@ fn board(level: &Table<'_>) -> Option<(u64, u64)> {
             other.fault("the level has `size` too", "keep either `size`, or `columns` and `rows`")
         }
         (_, None) => {
-            let size = level.required("size", "`size = 5`, or `columns` and `rows`")?.whole()?;
-            Some((size, size))
+            let size = level.required("size", "`size = 5`, or `columns` and `rows`")?;
+            if size.is_list()
+                || size.as_text().is_some_and(|text| text.trim().parse::<u8>().is_err())
+            {
+                return size
+                    .fault("`size` is one number, for a square board", syntax::BOARD_REMEDY);
+            }
+            size.whole().map(|size| (size, size))
         }
         (false, Some(_)) => {
             let side = |key, example| level.required(key, example)?.whole();
@@ -313,8 +325,13 @@ fn reduced_columns(list: &Node<'_>, gems: &[Vec<Decimal>], key: &str) -> Option<
 }
 
 fn reduced(list: &Node<'_>, weights: &[Decimal], what: &str) -> Option<Vec<u32>> {
-    match Weights::reduce(weights) {
-        Ok(weights) => Some(weights.each().to_vec()),
+    match Weights::from_typed(weights) {
+        Ok((weights, how)) => {
+            if let Some(how) = how {
+                list.remark(&format!("the weights {how}"));
+            }
+            Some(weights.each().to_vec())
+        }
         Err(fault) => {
             let (cause, remedy) = fault.explained(what);
             list.fault(cause, remedy)

@@ -6,9 +6,11 @@ use std::collections::HashMap;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::game::rules::decimal::{Decimal, DecimalFault};
+use super::syntax;
 use crate::game::rules::{Fault, RulesError};
+use crate::input::decimal::{Decimal, DecimalFault};
 use crate::input::limits::{MAX_FAULTS, MAX_NUMBER_DIGITS};
+use crate::input::reading::Reading;
 use crate::input::text::{excerpt, likeliest, thousands};
 
 type Value<'a> = &'a Spanned<DeValue<'a>>;
@@ -16,6 +18,7 @@ type Value<'a> = &'a Spanned<DeValue<'a>>;
 /// A file's text and the faults found in it so far.
 pub(super) struct Source<'a> {
     text: &'a str,
+    reading: &'a Reading,
     faults: RefCell<Vec<Fault>>,
     /// Where each key that was read stands in the text, for the faults that validation finds later.
     offsets: RefCell<HashMap<String, usize>>,
@@ -39,8 +42,8 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, faults: RefCell::default(), offsets: RefCell::default() }
+    pub fn new(text: &'a str, reading: &'a Reading) -> Self {
+        Self { text, reading, faults: RefCell::default(), offsets: RefCell::default() }
     }
 
     pub fn parse(&self) -> Option<Spanned<DeValue<'a>>> {
@@ -51,7 +54,7 @@ impl<'a> Source<'a> {
                 let cause = format!("this is not valid TOML: {}", excerpt(error.message()));
                 self.note(
                     Some(offset),
-                    Fault::new(None, cause, syntax_remedy(self.line_at(offset).1)),
+                    Fault::new(None, cause, syntax::remedy(self.line_at(offset).1)),
                 );
                 None
             }
@@ -113,26 +116,20 @@ impl<'a> Source<'a> {
     }
 }
 
-fn syntax_remedy(line: &str) -> &'static str {
-    if line.contains(['“', '”', '‘', '’']) {
-        "use straight quotes (\") rather than curly ones"
-    } else if line.contains(['，', '＝', '［', '］', '｛', '｝', '\u{3000}', '\u{a0}']) {
-        "replace the full-width punctuation or non-breaking spaces with plain ones"
-    } else if line.contains('%') {
-        "leave out the % sign: weights are plain numbers, and only their ratio counts"
-    } else if line.contains('\\') {
-        "write a path with forward slashes, or between 'single quotes'"
-    } else {
-        "write `key = value` with text in \"quotes\" and a point in decimals; \
-         `gemfall games duobao` prints a file to start from"
-    }
-}
-
 impl<'a> Node<'a> {
     pub fn fault<T>(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Option<T> {
         let fault = Fault { key: self.key.clone(), ..Fault::new(None, cause, remedy) };
         self.source.note(Some(self.value.span().start), fault);
         None
+    }
+
+    /// Tells the reader of the file something that was assumed about this value.
+    pub fn remark(&self, words: &str) {
+        self.source.reading.note(format!("{}: {words}", self.key));
+    }
+
+    pub fn reading(&self) -> &'a Reading {
+        self.source.reading
     }
 
     fn key_of(&self, child: &str) -> String {

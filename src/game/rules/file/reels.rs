@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use super::node::{Node, each};
 use super::{REEL_KEYS, reduced};
-use crate::game::rules::decimal::Decimal;
 use crate::game::rules::form::ReelSetForm;
 use crate::game::rules::strip_sheet::{gem_number, read_strips};
+use crate::input::decimal::Decimal;
 use crate::input::limits::{MAX_REEL_SETS, MAX_SIDE_CELLS, MAX_STRIP_STOPS, MAX_TEXT_FILE_BYTES};
 use crate::input::sheet::Sheets;
 use crate::input::text::excerpt;
@@ -67,7 +67,9 @@ impl<'a> ReelReader<'a> {
                 "give the path of the rules file, or use its canonical form, which has the strips in it",
             );
         };
-        let strips = sheets.open(path).and_then(|sheet| read_strips(&sheet, gems));
+        let strips = node.reading().within(&excerpt(path), |reading| {
+            read_strips(&sheets.open(path)?.read(reading, gems)?, gems, reading)
+        });
         strips.map_or_else(
             |fault| {
                 let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();

@@ -3,9 +3,9 @@
 use super::gems;
 use super::key::{Key, optional, without_repeats_or_zeros, without_trailing_repeats};
 use crate::game::board::{Grid, Shape};
-use crate::game::rules::decimal::{Decimal, DecimalFault};
 use crate::game::rules::form::{LevelForm, MatchForm, ShapeFactorsForm};
 use crate::game::rules::{GemSource, Kept, Level, Matching, Pay, Role, Weights};
+use crate::input::decimal::{Decimal, DecimalFault};
 use crate::input::limits::{
     MAX_CELL_MULTIPLIER, MAX_COST_HUNDREDTHS, MAX_LIST_ENTRIES, MAX_MOVES, MAX_MULTIPLIER,
     MAX_SIDE_CELLS, MAX_TOTAL_BRICKS, MIN_SIDE_CELLS,

@@ -42,6 +42,28 @@ impl Decimal {
         self.digits == 0
     }
 
+    /// The digits after the point, without zeros at their end.
+    pub fn places(self) -> u32 {
+        self.scale
+    }
+
+    pub fn significant_digits(self) -> u32 {
+        self.digits.checked_ilog10().map_or(0, |power| power + 1)
+    }
+
+    /// The number in units of `10^-places`, with any further digits cut off.
+    pub fn in_places(self, places: u32) -> Option<u128> {
+        match places.checked_sub(self.scale) {
+            Some(more) => self.digits.checked_mul(10_u128.pow(more)),
+            None => Some(self.digits / 10_u128.pow(self.scale - places)),
+        }
+    }
+
+    /// `factor` must be at most 10^8.
+    pub fn times(self, factor: u64) -> Self {
+        Self::new(self.digits * u128::from(factor), self.scale)
+    }
+
     pub fn whole(self) -> Option<u128> {
         (self.scale == 0).then_some(self.digits)
     }
