@@ -41,37 +41,41 @@ pub(super) fn expected_line_wins(level: &Level, chances: &[Vec<f64>]) -> Vec<Vec
     let Grid { columns, rows } = level.grid();
     let mut wins = vec![vec![0.0; columns + 1]; chances.len()];
     // Every line has the same odds, so a board whose rows are all alike stands for each of them.
-    // Gems after the one that ends the longest run change nothing, and repeat that one.
-    let mut unfinished = vec![(Vec::<Gem>::new(), 1.0)];
-    while let Some((mut line, chance)) = unfinished.pop() {
-        let mut not_wild = line.iter().filter(|&&gem| level.kind(gem).role() != Some(Role::Wild));
-        let has_ended = not_wild.next().is_some_and(|first| not_wild.any(|gem| gem != first));
-        if has_ended || line.len() == columns {
-            line.resize(columns, line[line.len() - 1]);
-            for (gem, cells) in find_groups(level, &line.repeat(rows)) {
-                if level.kind(gem).role().is_none() {
-                    wins[gem.index()][cells.len()] += chance;
+    // `start` has the gems up to the one that ends the longest run; later ones change nothing.
+    let mut count = |start: &[Gem], chance: f64| {
+        let line: Vec<_> = (0..columns).map(|column| start[column.min(start.len() - 1)]).collect();
+        for (gem, cells) in find_groups(level, &line.repeat(rows)) {
+            if level.kind(gem).role().is_none() {
+                wins[gem.index()][cells.len()] += chance;
+            }
+        }
+    };
+    let wild = level.gem_with(Role::Wild);
+    let wild_chance = |column: usize| wild.map_or(0.0, |wild| chances[wild.index()][column]);
+    let others = || level.gems().map(|(gem, _)| gem).filter(|&gem| Some(gem) != wild);
+    let (mut leading_wilds, mut all_wild) = (Vec::new(), 1.0);
+    for first_column in 0..columns {
+        for first in others().filter(|gem| chances[gem.index()][first_column] > 0.0) {
+            let mut line = [&leading_wilds[..], &[first]].concat();
+            let mut chance = all_wild * chances[first.index()][first_column];
+            for column in first_column + 1..columns {
+                // Any other gem ends the run in the same way, and a wild extends it as the gem does.
+                let enders =
+                    others().filter(|&gem| gem != first && chances[gem.index()][column] > 0.0);
+                let ends: f64 = enders.clone().map(|gem| chances[gem.index()][column]).sum();
+                if let Some(ender) = enders.min() {
+                    count(&[&line[..], &[ender]].concat(), chance * ends);
                 }
+                line.push(first);
+                chance *= chances[first.index()][column] + wild_chance(column);
             }
-            continue;
+            count(&line, chance);
         }
-        let column = line.len();
-        let first = line.iter().copied().find(|&gem| level.kind(gem).role() != Some(Role::Wild));
-        for (gem, kind) in level.gems() {
-            let mut next = chances[gem.index()][column];
-            // After the first gem, a wild and that gem do the same.
-            if first.is_some() && kind.role() == Some(Role::Wild) {
-                continue;
-            }
-            if first == Some(gem) {
-                next +=
-                    level.gem_with(Role::Wild).map_or(0.0, |wild| chances[wild.index()][column]);
-            }
-            if next > 0.0 {
-                unfinished.push(([&line[..], &[gem]].concat(), chance * next));
-            }
-        }
+        let Some(wild) = wild else { return wins };
+        leading_wilds.push(wild);
+        all_wild *= wild_chance(first_column);
     }
+    count(&leading_wilds, all_wild);
     wins
 }
 

@@ -41,10 +41,10 @@ fn linked<S: Simd, const PLANES: usize, const DIRECTIONS: usize, const STRAIGHT:
     };
     let (simd, decoder) = (boards.all.token(), Decoder::new(boards));
     let (wilds, mut gems) = (decoder.cells_of(wild), splat(simd, 0));
-    for &code in &plan.paying {
+    for &(code, bit) in &plan.paying {
         let links =
             Links::<S, DIRECTIONS, STRAIGHT>::of_one_gem(plan, decoder.cells_of(code), wilds);
-        gems |= only::<S>(links.seeds(plan).simd_ne(0), splat(simd, 1 << code.0));
+        gems |= only::<S>(links.seeds(plan).simd_ne(0), splat(simd, bit));
     }
     gems
 }
@@ -53,10 +53,12 @@ fn linked<S: Simd, const PLANES: usize, const DIRECTIONS: usize, const STRAIGHT:
 #[inline(always)]
 fn numerous<S: Simd, const PLANES: usize>(plan: &Plan, boards: &Boards<S, PLANES>) -> Lanes<S> {
     let (simd, decoder) = (boards.all.token(), Decoder::new(boards));
-    let (wilds, mut gems) = (boards.cells_of(plan.wild), splat(simd, 0));
-    for &code in &plan.paying {
-        let size = (decoder.cells_of(code) | wilds).count_ones();
-        gems |= only::<S>(at_least::<S>(size, plan.min_group), splat(simd, 1 << code.0));
+    let wilds = boards.cells_of(plan.wild).count_ones();
+    let too_few = (splat(simd, plan.min_group as u64 - 1) - wilds).cast_signed();
+    let mut gems = splat(simd, 0);
+    for &(code, bit) in &plan.paying {
+        let size = decoder.cells_of(code).count_ones().cast_signed();
+        gems |= only::<S>(size.simd_gt(too_few), splat(simd, bit));
     }
     gems
 }
@@ -70,9 +72,9 @@ fn in_first_columns<S: Simd, const PLANES: usize>(
     let (simd, decoder) = (boards.all.token(), Decoder::new(boards));
     let needed = columns_without::<S>(boards.cells_of(plan.wild)) & plan.first_columns;
     let mut gems = splat(simd, 0);
-    for &code in &plan.paying {
+    for &(code, bit) in &plan.paying {
         let lacking = columns_without::<S>(decoder.cells_of(code)) & needed;
-        gems |= only::<S>(lacking.simd_eq(0), splat(simd, 1 << code.0));
+        gems |= only::<S>(lacking.simd_eq(0), splat(simd, bit));
     }
     gems
 }

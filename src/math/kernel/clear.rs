@@ -23,7 +23,7 @@ pub(super) fn clear<S: Simd, const PLANES: usize>(
     active: &mut Queue,
     events: &mut Events,
 ) {
-    let all = splat(simd, plan.board);
+    let (all, mut active) = (splat(simd, plan.board), active.fields());
     for at in (0..active.len).step_by(Lanes::<S>::LEN) {
         let planes = active.load_planes::<S, PLANES>(simd, board_field(0), at);
         let boards = Boards::<S, PLANES> { planes, all };
@@ -159,17 +159,12 @@ impl<S: Simd, const PLANES: usize> Step<'_, S, PLANES> {
     }
 }
 
-/// Moves the spins that need another board to `ready`, or to `waiting` if that takes rows beyond
-/// block `dealt`.
+/// Moves the first queue's spins that need another board to the second, or to the third if that
+/// takes rows beyond block `dealt`.
 #[simd]
-pub(super) fn sort<S: Simd>(
-    simd: S,
-    plan: &Plan,
-    dealt: &Block,
-    from: &mut Queue,
-    ready: &mut Queue,
-    waiting: &mut Queue,
-) {
+pub(super) fn sort<S: Simd>(simd: S, plan: &Plan, dealt: &Block, mut queues: [&mut Queue; 3]) {
+    let [from, ready, waiting] = queues.each_mut();
+    let (from, mut ready, mut waiting) = (from.fields(), ready.fields(), waiting.fields());
     for at in (0..from.len).step_by(Lanes::<S>::LEN) {
         let mut going_on = from.live(simd, at);
         // A spin's end is noted when `advance` sees its last board, so then none may be dropped here.
@@ -188,5 +183,5 @@ pub(super) fn sort<S: Simd>(
             waiting.put(field, value);
         }
     }
-    from.len = 0;
+    [queues[0].len, queues[1].len, queues[2].len] = [0, ready.len, waiting.len];
 }

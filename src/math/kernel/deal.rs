@@ -9,10 +9,11 @@ use super::keystream::{
 };
 use super::plan::Plan;
 use super::planes::{Code, Lanes, MAX_PLANES, bits};
-use super::queue::{BATCH_SPINS, LABEL, Queue, label, tape_field};
+use super::queue::{BATCH_SPINS, Fields, LABEL, Queue, label, tape_field};
 use super::tape::{Half, Patch, TapePlan};
 use crate::game::board::Gem;
 use crate::game::fair::Stream;
+use crate::input::limits::MAX_GEM_KINDS;
 
 /// The keystreams of a batch's spins that are labelled `DISCARDED_A_WORD`.
 pub(super) struct ScalarStreams {
@@ -43,7 +44,7 @@ pub(super) fn deal<S: Simd, const PLANES: usize>(
     queue: &mut Queue,
 ) {
     let (tape, input, lanes) = (dealer.tape, dealer.key.block(block), Words::<S>::LEN);
-    let mut words = empty_blocks(simd);
+    let (mut words, queue) = (empty_blocks(simd), &mut queue.fields());
     for at in (0..queue.len).step_by(INTERLEAVED * lanes) {
         let labels = low_labels(simd, queue, at);
         make_blocks(simd, &input, &dealer.key.low_nonces::<S>(labels), &mut words);
@@ -73,11 +74,18 @@ fn write_patch<S: Simd, const PLANES: usize>(
     kinds: usize,
     patch: &Patch,
     words: &Blocks<S>,
-    queue: &mut Queue,
+    queue: &mut Fields<'_>,
     at: usize,
 ) {
-    let low = draw_half::<S, PLANES>(simd, kinds, &patch.halves[0], words);
-    let high = draw_half::<S, PLANES>(simd, kinds, &patch.halves[1], words);
+    // With a constant number of gems the comparisons unroll, which halves their time.
+    let [low, high] = match (PLANES, kinds) {
+        (3, ..=5) => draw_halves::<S, PLANES, 5>(simd, patch, words),
+        (3, 6) => draw_halves::<S, PLANES, 6>(simd, patch, words),
+        (3, _) => draw_halves::<S, PLANES, 8>(simd, patch, words),
+        (_, ..=11) => draw_halves::<S, PLANES, 11>(simd, patch, words),
+        (_, ..=13) => draw_halves::<S, PLANES, 13>(simd, patch, words),
+        (_, _) => draw_halves::<S, PLANES, MAX_GEM_KINDS>(simd, patch, words),
+    };
     for plane in 0..PLANES {
         let field = tape_field(PLANES, patch.tape_word, plane);
         for vector in 0..INTERLEAVED {
@@ -95,33 +103,45 @@ fn write_patch<S: Simd, const PLANES: usize>(
 }
 
 #[inline(always)]
-fn draw_half<S: Simd, const PLANES: usize>(
+fn draw_halves<S: Simd, const PLANES: usize, const KINDS: usize>(
     simd: S,
-    kinds: usize,
+    patch: &Patch,
+    words: &Blocks<S>,
+) -> [[[Words<S>; PLANES]; INTERLEAVED]; 2] {
+    [
+        draw_half::<S, PLANES, KINDS>(simd, &patch.halves[0], words),
+        draw_half::<S, PLANES, KINDS>(simd, &patch.halves[1], words),
+    ]
+}
+
+/// The planes of one half of a tape word, on a level with at most `KINDS` gems.
+#[inline(always)]
+fn draw_half<S: Simd, const PLANES: usize, const KINDS: usize>(
+    simd: S,
     half: &Half,
     words: &Blocks<S>,
 ) -> [[Words<S>; PLANES]; INTERLEAVED] {
     let zero = Words::<S>::splat(simd, 0);
-    let mut start = [zero; PLANES];
-    for (plane, &cells) in start.iter_mut().zip(&half.start) {
-        *plane = Words::<S>::splat(simd, cells);
-    }
-    let mut planes = [start; INTERLEAVED];
+    let mut planes = [[zero; PLANES]; INTERLEAVED];
     for draw in &half.draws {
         let bit = Words::<S>::splat(simd, draw.bit);
-        for gem in 1..1_usize << PLANES {
-            if gem >= kinds {
-                break;
+        for vector in 0..INTERLEAVED {
+            let word = words[vector][draw.word % BLOCK_WORDS];
+            for plane in 0..PLANES {
+                // Passing to gem `n` flips the plane of the lowest bit of `n`.
+                let (mut flipped, mut gem) = (S::mask32s::splat(simd, false), 1 << plane);
+                while gem < KINDS {
+                    flipped ^= word.simd_gt(draw.thresholds[gem - 1]);
+                    gem += 2 << plane;
+                }
+                // Adding the bit, unlike XOR, compiles to one masked instruction.
+                planes[vector][plane] += flipped.select(bit, zero);
             }
-            // Adding or subtracting the bit, unlike XOR, compiles to one masked instruction.
-            let flipped = gem.trailing_zeros() as usize;
-            let sets = Code::of(Gem::from_index(gem)).has(flipped);
-            for vector in 0..INTERLEAVED {
-                let passed =
-                    words[vector][draw.word % BLOCK_WORDS].simd_gt(draw.thresholds[gem - 1]);
-                let (plane, change) = (&mut planes[vector][flipped], passed.select(bit, zero));
-                *plane = if sets { *plane + change } else { *plane - change };
-            }
+        }
+    }
+    for vector in 0..INTERLEAVED {
+        for plane in 0..PLANES {
+            planes[vector][plane] ^= half.start[plane];
         }
     }
     planes
@@ -136,7 +156,13 @@ impl<'a> Dealer<'a> {
     /// Deals the block afresh from `rand_chacha` to one spin, and skips any discarded words.
     #[cold]
     #[inline(never)]
-    fn deal_again(&mut self, plane_count: usize, block: usize, queue: &mut Queue, index: usize) {
+    fn deal_again(
+        &mut self,
+        plane_count: usize,
+        block: usize,
+        queue: &mut Fields<'_>,
+        index: usize,
+    ) {
         let Some(label) = queue.field_mut(LABEL).get_mut(index) else { return };
         let (slot, ScalarStreams { streams, index_of }) = (label::slot(*label), &mut *self.scalar);
         if *label & label::DISCARDED_A_WORD == 0 {

@@ -7,7 +7,7 @@ use super::candidates::candidates;
 use super::events::{END_GEMS_SHIFT, EventList};
 use super::plan::Plan;
 use super::planes::{Boards, EACH_BYTE, LaneMask, Lanes, at_least, splat};
-use super::queue::{CANDIDATES, HOLES, LABEL, Queue, USED, board_field, label, tape_field};
+use super::queue::{CANDIDATES, Fields, HOLES, LABEL, Queue, USED, board_field, label, tape_field};
 
 /// Which boards a pass makes, and from where their new gems come.
 #[derive(Clone, Copy)]
@@ -20,18 +20,18 @@ pub(super) struct Fill {
     pub tape_words: usize,
 }
 
-/// Moves spins from `ready` to `active`, or ends them.
+/// Moves spins from the ready queue to the active one, or ends them.
 #[simd]
 pub(super) fn advance<S: Simd, const PLANES: usize>(
     simd: S,
     plan: &Plan,
     fill: Fill,
-    ready: &mut Queue,
-    active: &mut Queue,
+    from: &mut Queue,
+    to: &mut Queue,
     ends: &mut EventList,
 ) {
     let Fill { is_opening, tape_words } = fill;
-    let all = splat(simd, plan.board);
+    let (all, ready, mut active) = (splat(simd, plan.board), &from.fields(), to.fields());
     for at in (0..ready.len).step_by(Lanes::<S>::LEN) {
         let (live, label) = (ready.live(simd, at), ready.load(simd, LABEL, at));
         let (mut going_on, mut used) = (live, splat(simd, 0));
@@ -72,7 +72,7 @@ pub(super) fn advance<S: Simd, const PLANES: usize>(
             }
         }
     }
-    ready.len = 0;
+    (to.len, from.len) = (active.len, 0);
 }
 
 /// Notes the scatters and multiplier gems on the last boards of the spins that are `over`, where
@@ -131,7 +131,7 @@ fn compact<S: Simd, const PLANES: usize>(
 /// Eight rows of the tape, starting in each column at the row that its byte of `first_rows` gives.
 #[inline(always)]
 fn tape_from<S: Simd, const PLANES: usize>(
-    queue: &Queue,
+    queue: &Fields<'_>,
     at: usize,
     tape_words: usize,
     first_rows: Lanes<S>,

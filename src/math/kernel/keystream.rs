@@ -5,7 +5,7 @@ use std::hint::black_box;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::queue::{LABEL, Queue, label};
+use super::queue::{Fields, LABEL, label};
 use crate::game::fair::{Key, Nonce, Stream};
 
 pub(super) const BLOCK_WORDS: usize = 16;
@@ -82,7 +82,11 @@ impl BatchKey<'_> {
 
 /// The low halves of the labels from `at` on.
 #[inline(always)]
-pub(super) fn low_labels<S: Simd>(simd: S, queue: &Queue, at: usize) -> [Words<S>; INTERLEAVED] {
+pub(super) fn low_labels<S: Simd>(
+    simd: S,
+    queue: &Fields<'_>,
+    at: usize,
+) -> [Words<S>; INTERLEAVED] {
     let lanes = Words::<S>::LEN;
     let mut labels = [Words::<S>::splat(simd, 0); INTERLEAVED];
     for vector in 0..INTERLEAVED {

@@ -54,7 +54,7 @@ fn settle_wild_runs<S: Simd>(
 /// The highest listed pay wins, then the longer run, then the lower gem.
 fn best_gem(plan: &Plan, first: Code, its_run: u64, wild_run: u64) -> (Code, u64) {
     let runs =
-        plan.paying.iter().map(|&code| (code, if code == first { its_run } else { wild_run }));
+        plan.paying.iter().map(|&(code, _)| (code, if code == first { its_run } else { wild_run }));
     let rank = |&(code, run): &(Code, u64)| {
         let size = run.count_ones() as usize;
         (plan.listed_pays[code.0][size], size, Reverse(code.gem().index()))

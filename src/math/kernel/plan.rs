@@ -38,7 +38,8 @@ pub(super) struct Plan {
     /// Each line's cells.
     pub paylines: Vec<u64>,
 
-    pub paying: Vec<Code>,
+    /// Each with its bit in a set of candidates.
+    pub paying: Vec<(Code, u64)>,
     /// The gems that fall, and are in no group of a paying gem. These and the next five are left
     /// out where they can never be drawn.
     pub unmatched: Vec<Code>,
@@ -182,7 +183,7 @@ impl Plan {
         let drawn = level.can_draw(gem).then_some(code);
         match kind.role() {
             // On a payline, wilds alone may stand even for a gem that is never drawn.
-            None => self.paying.push(code),
+            None => self.paying.push((code, 1 << code.0)),
             Some(Role::Drill) => self.drill = drawn,
             Some(Role::Wild) => self.wild = drawn,
             Some(Role::Blocker) => self.unmatched.extend(drawn),

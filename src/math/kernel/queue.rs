@@ -47,23 +47,46 @@ pub(super) const fn tape_field(planes: usize, word: usize, plane: usize) -> usiz
     board_field(planes * (word + 1) + plane)
 }
 
+const FIELDS: usize = tape_field(MAX_PLANES, MAX_TAPE_WORDS, 0);
+const CACHE_LINE_WORDS: usize = 8;
+
 pub(super) struct Queue {
-    fields: Vec<[u64; PADDED_SPINS]>,
+    /// Plain zeroed words, so that the system maps only the fields that a game uses.
+    words: Vec<u64>,
+    /// Where the first field starts: at a cache line, so that no aligned vector straddles two.
+    start: usize,
     pub len: usize,
 }
 
 impl Default for Queue {
     fn default() -> Self {
-        Self { fields: vec![[0; PADDED_SPINS]; tape_field(MAX_PLANES, MAX_TAPE_WORDS, 0)], len: 0 }
+        let words = vec![0_u64; FIELDS * PADDED_SPINS + CACHE_LINE_WORDS];
+        let start = words.as_ptr().align_offset(8 * CACHE_LINE_WORDS) % CACHE_LINE_WORDS;
+        Self { words, start, len: 0 }
     }
 }
 
 impl Queue {
+    /// A view for one pass. Its fields have a constant size, which spares most checks of bounds.
     #[inline(always)]
-    pub fn field(&self, field: usize) -> &[u64] {
-        &self.fields[field][..self.len]
+    pub fn fields(&mut self) -> Fields<'_> {
+        let fields = self.words[self.start..].as_chunks_mut().0.first_chunk_mut();
+        Fields { fields: fields.expect("there are words for every field"), len: self.len }
     }
 
+    #[inline(always)]
+    pub fn field(&self, field: usize) -> &[u64] {
+        &self.words[self.start + field * PADDED_SPINS..][..self.len]
+    }
+}
+
+pub(super) struct Fields<'a> {
+    fields: &'a mut [[u64; PADDED_SPINS]; FIELDS],
+    /// A pass that changes this copies it back to the queue.
+    pub len: usize,
+}
+
+impl Fields<'_> {
     #[inline(always)]
     pub fn field_mut(&mut self, field: usize) -> &mut [u64] {
         &mut self.fields[field][..self.len]
@@ -105,12 +128,12 @@ impl Queue {
     pub fn append<S: Simd>(&mut self, chosen: LaneMask<S>) -> Appending<'_, S> {
         let at = self.len;
         self.len += chosen.to_bitmask().count_ones() as usize;
-        Appending { queue: self, at, chosen }
+        Appending { fields: self.fields, at, chosen }
     }
 }
 
 pub(super) struct Appending<'a, S: Simd> {
-    queue: &'a mut Queue,
+    fields: &'a mut [[u64; PADDED_SPINS]; FIELDS],
     at: usize,
     chosen: LaneMask<S>,
 }
@@ -118,6 +141,7 @@ pub(super) struct Appending<'a, S: Simd> {
 impl<S: Simd> Appending<'_, S> {
     #[inline(always)]
     pub fn put(&mut self, field: usize, value: Lanes<S>) {
-        self.queue.store::<S>(field, self.at, packed::<S>(self.chosen, value));
+        packed::<S>(self.chosen, value)
+            .store_slice(&mut self.fields[field][self.at..self.at + Lanes::<S>::LEN]);
     }
 }

@@ -166,10 +166,10 @@ pub(super) fn draw_stops<S: Simd>(
     simd: S,
     reels: &ReelPlan,
     key: &BatchKey<'_>,
-    queue: &Queue,
+    queue: &mut Queue,
     positions: &mut Positions,
 ) {
-    let (lanes, columns) = (Words::<S>::LEN, reels.columns);
+    let (lanes, columns, queue) = (Words::<S>::LEN, reels.columns, &mut queue.fields());
     let most_words = reels.sets.iter().map(|set| 1 + set.strips.len()).max().unwrap_or(0);
     let inputs = [key.block(0), key.block(1)];
     let mut blocks: [Blocks<S>; 2] = [empty_blocks(simd); 2];
@@ -206,7 +206,7 @@ pub(super) fn draw_stops<S: Simd>(
                 }
             }
             for lane in bits((discarded | unclaimed).to_bitmask()) {
-                if let Some(&label) = queue.field(LABEL).get(at + lane) {
+                if let Some(&label) = queue.field_mut(LABEL).get(at + lane) {
                     reels.draw_again(key, label, positions);
                 }
             }
@@ -227,7 +227,7 @@ pub(super) fn gather_planes<S: Simd>(
     positions: &Positions,
     queue: &mut Queue,
 ) {
-    let lanes = Words::<S>::LEN;
+    let (lanes, mut queue) = (Words::<S>::LEN, queue.fields());
     for at in (0..queue.len).step_by(lanes) {
         let mut halves = [[Words::<S>::splat(simd, 0); 4]; 2];
         for (half, columns) in halves.iter_mut().zip(positions.opening.chunks_exact(4)) {

@@ -30,7 +30,8 @@ impl Waves {
     /// Starts a batch with a spin for each of these nonces, which count from their window's first.
     pub fn start(&mut self, nonces: impl ExactSizeIterator<Item = u32>) {
         (self.ready.len, self.waiting.len) = (nonces.len(), 0);
-        for (slot, (label, nonce)) in self.ready.field_mut(LABEL).iter_mut().zip(nonces).enumerate()
+        for (slot, (label, nonce)) in
+            self.ready.fields().field_mut(LABEL).iter_mut().zip(nonces).enumerate()
         {
             *label = slot as u64 | u64::from(nonce) << label::NONCE_SHIFT;
         }
@@ -80,7 +81,7 @@ impl Waves {
                 return;
             }
             let dealt = &tape.blocks[block];
-            dispatch!(plan.vectors, simd => sort(simd, plan, dealt, active, ready, waiting));
+            dispatch!(plan.vectors, simd => sort(simd, plan, dealt, [active, ready, waiting]));
             fill = Fill { is_opening: false, tape_words: dealt.tape_words };
         }
     }

@@ -81,15 +81,20 @@ impl<const MIN_GROUP: usize, const DIRECTIONS: usize> Runs<MIN_GROUP, DIRECTIONS
         for (direction, gaps) in gaps.iter_mut().enumerate() {
             *gaps = self.gaps(cells, direction);
         }
-        [0, 1].map(|direction| {
+        let mut swaps = [0; 2];
+        for direction in 0..2 {
+            let (mut forward, mut backward) = (gaps[direction][0], gaps[direction][1]);
             // Along the swap, the run cannot use the cell that the gem leaves.
-            let across = (0..DIRECTIONS)
-                .filter(|&other| other != direction)
-                .fold(0, |all, other| all | gaps[other][2]);
-            let (forward, backward) = (gaps[direction][0] | across, gaps[direction][1] | across);
-            ((cells & (forward >> STRIDES[direction])) | (backward & (cells >> STRIDES[direction])))
-                & self.linkable[direction]
-        })
+            for other in 0..DIRECTIONS {
+                if other != direction {
+                    (forward, backward) = (forward | gaps[other][2], backward | gaps[other][2]);
+                }
+            }
+            let stride = STRIDES[direction];
+            swaps[direction] = ((cells & (forward >> stride)) | (backward & (cells >> stride)))
+                & self.linkable[direction];
+        }
+        swaps
     }
 
     #[inline(always)]
