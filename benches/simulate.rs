@@ -1,17 +1,23 @@
 //! Every engine against the keystream and against the reference resolver, in one run.
+//!
+//! Name parts to run only those: `cargo bench --bench simulate -- features exact`. With
+//! `GEMFALL_BASELINE` set to another build of the command, `baseline` holds this one to its speed.
 
 #[path = "support/keystream.rs"]
 mod keystream;
+#[path = "support/shapes.rs"]
+mod shapes;
 mod support;
 
-use std::fs;
+use std::env;
 use std::process::ExitCode;
 
 use serde_json::Value;
-use support::{Targets, run, try_run};
+use support::{Targets, run, try_run, try_run_with};
 
 /// What a round of the benchmark game consumes on average.
 const BLOCKS_A_ROUND: f64 = 3.233;
+const EVEN: &str = "tests/rules/even.toml --level 3";
 /// Laps interleave the cases, so that the best of each comes from the same quiet moments.
 const LAPS: usize = 7;
 
@@ -45,23 +51,41 @@ impl Case {
 }
 
 fn main() -> ExitCode {
+    let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let mut targets = Targets::default();
-    memory(&mut targets);
+    let parts = [
+        ("memory", memory as fn(&mut Targets)),
+        ("engines", engines),
+        ("features", features),
+        ("exact", exact),
+        ("baseline", baseline),
+        ("threads", two_threads),
+    ];
+    for name in &chosen {
+        assert!(parts.iter().any(|(part, _)| part == name), "there is no part `{name}`");
+    }
+    for (name, part) in parts {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            part(&mut targets);
+        }
+    }
+    targets.exit_code()
+}
 
-    let even = "tests/rules/even.toml --level 3";
-    let discarding = format!("'{}' --level 3", with_weights_summing_to_a_million());
+fn engines(targets: &mut Targets) {
+    let discarding = format!("{} --level 3", with_weights_summing_to_a_million());
     let case = |name: &str, game: &str, engine, rounds| Case::new(name, game, engine, rounds);
     let mut cases = vec![
-        (case("even level 3", even, "auto", 10_000_000), Some(1.8)),
+        (case("even level 3", EVEN, "auto", 10_000_000), Some(1.8)),
         (case("even level 3, weights summing to 10^6", &discarding, "auto", 10_000_000), None),
         (case("wilds", "wilds", "auto", 3_000_000), None),
         (case("wilds", "wilds", "reference", 100_000), None),
         (case("match3", "match3", "auto", 3_000_000), None),
         (case("match3", "match3", "reference", 50_000), None),
-        (case("even level 3", even, "avx2", 4_000_000), Some(5.0)),
-        (case("even level 3", even, "sse4", 2_000_000), Some(15.0)),
-        (case("even level 3", even, "sse2", 1_000_000), Some(15.0)),
-        (case("even level 3", even, "reference", 300_000), None),
+        (case("even level 3", EVEN, "avx2", 4_000_000), Some(5.0)),
+        (case("even level 3", EVEN, "sse4", 2_000_000), Some(15.0)),
+        (case("even level 3", EVEN, "sse2", 1_000_000), Some(15.0)),
+        (case("even level 3", EVEN, "reference", 300_000), None),
     ];
     for level in 1..=3 {
         let game = format!("tests/rules/duobao.toml --level {level}");
@@ -87,8 +111,85 @@ fn main() -> ExitCode {
     targets.at_most("discarded words cost", 100.0 * (ratio(1, 0) - 1.0), "%", 25.0);
     targets.at_least("wilds against the reference", ratio(3, 2), "times", 10.0);
     targets.at_least("match3 against the reference", ratio(5, 4), "times", 10.0);
-    targets.at_least("two threads against one", two_threads(even), "times", 1.9);
-    targets.exit_code()
+}
+
+/// Each feature game against the reference resolver, and against the benchmark game.
+fn features(targets: &mut Targets) {
+    let games = [
+        ("5×5 clusters on strips", shapes::small_clusters(), 4_000_000, Some(1.4)),
+        ("7×7 clusters on strips", shapes::large_clusters(), 4_000_000, None),
+        ("30 paylines on strips", shapes::paylines(), 4_000_000, None),
+        ("ways", "ways".into(), 4_000_000, None),
+        ("hotspots", "hotspots".into(), 2_000_000, None),
+        ("orbs", "orbs --level base".into(), 3_000_000, None),
+        ("orbs, ante", "orbs --level ante".into(), 3_000_000, None),
+        ("orbs, buy", "orbs --level buy".into(), 200_000, None),
+    ];
+    let case =
+        |name: &str, game: &str, engine, rounds| Case::new(name, game, engine, rounds).unwrap();
+    let mut even = case("even level 3", EVEN, "auto", 4_000_000);
+    let mut cases = games.map(|(name, game, rounds, most)| {
+        (case(name, &game, "auto", rounds), case(name, &game, "reference", rounds / 20), most)
+    });
+    for _ in 0..LAPS {
+        even.lap();
+        cases.iter_mut().flat_map(|(tuned, reference, _)| [tuned, reference]).for_each(Case::lap);
+    }
+    targets.show(&even.name, 1e-6 / even.best_seconds, "M rounds/s");
+    for (tuned, reference, most) in &cases {
+        let name = format!("{} ({:.2} M rounds/s)", tuned.name, 1e-6 / tuned.best_seconds);
+        targets.at_least(&name, reference.best_seconds / tuned.best_seconds, "× reference", 10.0);
+        let (name, ratio) =
+            ("  its time, against even level 3", tuned.best_seconds / even.best_seconds);
+        match most {
+            Some(most) => targets.at_most(name, ratio, "times", *most),
+            None => targets.show(name, ratio, "times"),
+        }
+    }
+}
+
+fn exact(targets: &mut Targets) {
+    let game = shapes::paylines();
+    let ran = run(&format!("exact {game} --threads 1"));
+    let sampled =
+        run(&format!("simulate {game} --rounds 4M")).json["results"][0]["rtp"].as_f64().unwrap();
+    let odds = &ran.json["results"][0];
+    let [rtp, sd] = ["whole_rtp", "whole_sd"].map(|figure| odds[figure].as_f64().unwrap());
+    assert!((rtp - sampled).abs() < 4.0 * sd / 2000.0, "{rtp} against {sampled}");
+    let name = format!("exact, {} stops with 30 paylines", odds["paid_spin"]["stops"]);
+    targets.at_most(&name, ran.cpu_seconds, "CPU-s", 20.0);
+}
+
+fn baseline(targets: &mut Targets) {
+    let Ok(baseline) = env::var("GEMFALL_BASELINE") else { return };
+    for (game, level, rounds) in [
+        ("even", 3, "5M"),
+        ("duobao", 1, "5M"),
+        ("duobao", 2, "5M"),
+        ("duobao", 3, "4M"),
+        ("wilds", 1, "3M"),
+        ("match3", 1, "2M"),
+        ("swap", 1, "200k"),
+    ] {
+        let line = format!(
+            "simulate tests/rules/{game}.toml --level {level} --rounds {rounds} --threads 1"
+        );
+        let (mut now, mut before) = (f64::MAX, f64::MAX);
+        for _ in 0..LAPS {
+            let (this, other) =
+                (run(&line), try_run_with(&baseline, &line).expect("the baseline runs"));
+            for count in ["total_pay", "hits", "steps", "max_pay_nonce"] {
+                assert_eq!(this.json["results"][0][count], other.json["results"][0][count]);
+            }
+            (now, before) = (now.min(this.cpu_seconds), before.min(other.cpu_seconds));
+        }
+        targets.at_most(
+            &format!("{game} level {level}, against the baseline"),
+            now / before,
+            "times",
+            1.05,
+        );
+    }
 }
 
 fn with_weights_summing_to_a_million() -> String {
@@ -96,26 +197,27 @@ fn with_weights_summing_to_a_million() -> String {
     let uneven = even
         .replace("1, pays = [2,", "200_001, pays = [2,")
         .replace("1, pays = [4,", "199_999, pays = [4,");
-    let path = format!("{}/discarding.toml", env!("CARGO_TARGET_TMPDIR"));
-    fs::write(&path, uneven.replace("weight = 1,", "weight = 200_000,")).unwrap();
-    path
+    shapes::saved("discarding", &uneven.replace("weight = 1,", "weight = 200_000,"))
 }
 
-fn two_threads(game: &str) -> f64 {
+fn two_threads(targets: &mut Targets) {
     let (mut one, mut two) = (f64::MAX, f64::MAX);
     for _ in 0..LAPS {
         let [alone, shared] =
-            [1, 2].map(|threads| run(&format!("simulate {game} --rounds 30M --threads {threads}")));
+            [1, 2].map(|threads| run(&format!("simulate {EVEN} --rounds 30M --threads {threads}")));
         assert!(alone.json["results"] == shared.json["results"]);
         (one, two) = (one.min(alone.wall_seconds), two.min(shared.wall_seconds));
     }
-    one / two
+    targets.at_least("two threads against one", one / two, "times", 1.9);
 }
 
 fn memory(targets: &mut Targets) {
-    for power in [6, 9] {
-        let ran = run(&format!("simulate even --level 3 --threads 2 --rounds 1e{power}"));
-        assert_eq!(ran.json["results"][0]["rounds"], 10_u64.pow(power));
-        targets.at_most(&format!("memory for 10^{power} rounds"), ran.peak_megabytes, "MB", 64.0);
+    for (game, powers) in [("even --level 3", [6, 9]), ("hotspots", [6, 8])] {
+        for power in powers {
+            let ran = run(&format!("simulate {game} --threads 2 --rounds 1e{power}"));
+            assert_eq!(ran.json["results"][0]["rounds"], 10_u64.pow(power));
+            let name = format!("memory for 10^{power} rounds of {game}");
+            targets.at_most(&name, ran.peak_megabytes, "MB", 64.0);
+        }
     }
 }
