@@ -38,7 +38,7 @@ impl Exact {
 
         let (control, mut results) = (RunControl::default(), Vec::new());
         for (level, method) in levels.iter().zip(methods) {
-            let label = format!("level {}", level.number());
+            let label = format!("every stop of level {}", level.number());
             let odds = match method.stops() {
                 Some(stops) => with_bar(&label, Some(stops), &control, || method.run(&control)),
                 None => method.run(&control),

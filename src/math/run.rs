@@ -149,14 +149,13 @@ mod tests {
 
     #[test]
     fn the_thread_count_changes_nothing() {
-        let rules = frozen("duobao");
-        let jobs: Vec<_> = rules
-            .levels()
-            .iter()
-            .map(|level| Seeds::default().job(&rules, level, 200_001))
-            .collect();
+        let games = ["duobao", "features"].map(frozen);
+        let levels =
+            games.iter().flat_map(|rules| rules.levels().iter().map(move |level| (rules, level)));
+        let jobs: Vec<_> =
+            levels.map(|(rules, level)| Seeds::default().job(rules, level, 50_001)).collect();
         let alone = on_threads(1, &jobs, &RunControl::default());
-        assert!(alone.iter().all(|tally| tally.rounds == 200_001));
+        assert!(alone.iter().all(|tally| tally.rounds == 50_001));
         assert!(alone == on_threads(5, &jobs, &RunControl::default()));
     }
 

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::links::Links;
 use super::plan::Plan;
-use super::planes::{Boards, Decoder, LaneMask, Lanes, at_least, columns_without, only, splat};
+use super::planes::{Boards, Decoder, LaneMask, Lanes, columns_without, only, splat};
 use crate::game::rules::Matching;
 
 /// Where to search each board, and whether anything on it may clear.

@@ -101,8 +101,6 @@ impl<'a> Method<'a> {
     /// `None` if the kernel cannot play the level or its feature.
     fn tuned(resolver: &Resolver<'a>, vectors: Vectors) -> Option<Self> {
         let (rules, level) = (resolver.rules, resolver.level);
-        let plan = |level| Plan::new(rules, level, vectors).map(Box::new);
-        let paid = plan(level)?;
         if level.moves().is_some() {
             return match level.source() {
                 GemSource::Weights(weights) => {
@@ -111,11 +109,12 @@ impl<'a> Method<'a> {
                 GemSource::Reels(_) => None,
             };
         }
+        let plan = |level| Plan::new(rules, level, vectors).map(Box::new);
         let free = match rules.feature_of(level) {
             Some(feature) => Some(plan(feature)?),
             None => None,
         };
-        Some(Self::Spins { paid, free })
+        Some(Self::Spins { paid: plan(level)?, free })
     }
 }
 

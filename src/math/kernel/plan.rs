@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::factors::FactorPlan;
 use super::lookup::DrawTable;
-use super::planes::{Code, LaneMask, Lanes, MAX_PLANES, MAX_SIDE, at_least, splat};
+use super::planes::{Code, LaneMask, Lanes, MAX_PLANES, MAX_SIDE, at_least, fits_a_word, splat};
 use super::reels::ReelPlan;
 use super::tape::TapePlan;
 use crate::game::board::{Gem, Shape};
@@ -93,7 +93,7 @@ impl Plan {
     /// `None` if the board does not fit a word.
     pub fn new(rules: &Rules, level: &Level, vectors: Vectors) -> Option<Self> {
         let grid = level.grid();
-        if grid.columns > MAX_SIDE || grid.rows > MAX_SIDE {
+        if !fits_a_word(grid) {
             return None;
         }
         let cells_with_next = |direction| {

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::game::board::Gem;
+use crate::game::board::{Gem, Grid};
 
 pub(super) const MAX_SIDE: usize = 8;
 pub(super) const MAX_PLANES: usize = 4;
@@ -13,6 +13,10 @@ pub(super) const EACH_BYTE: u64 = u64::MAX / 0xff;
 pub(super) type Lanes<S> = <S as Simd>::u64s;
 /// A yes or no for each of those spins.
 pub(super) type LaneMask<S> = <S as Simd>::mask64s;
+
+pub(super) fn fits_a_word(grid: Grid) -> bool {
+    grid.columns <= MAX_SIDE && grid.rows <= MAX_SIDE
+}
 
 /// A gem's Gray code. Neighbouring gems differ in one plane, so each threshold of a draw flips one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

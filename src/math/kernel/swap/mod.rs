@@ -11,7 +11,7 @@ use fearless_simd_macros::simd;
 use self::runs::Runs;
 use self::supply::{GROUP_ROUNDS, ReadyWords, WordSupply};
 use super::lookup::DrawTable;
-use super::planes::bits;
+use super::planes::{bits, fits_a_word};
 use crate::game::board::{Gem, Shape};
 use crate::game::fair::{Nonce, Stream};
 use crate::game::outcome::Ending;
@@ -25,13 +25,14 @@ type Board<const KINDS: usize> = [u64; KINDS];
 /// Rightward and upward swaps, each as a bit on its lower cell.
 type Swaps = [u64; 2];
 
-/// Whether this file knows all of a level's rules. Its board must fit a word too.
+/// Whether a level's board is small enough, and this file knows all of its rules.
 pub(super) fn can_play(level: &Level) -> bool {
     let knows_role = |role| match role {
         Role::Drill | Role::Wild | Role::Blocker => true,
         Role::Scatter | Role::Multiplier => false,
     };
-    level.matching().has_runs()
+    fits_a_word(level.grid())
+        && level.matching().has_runs()
         && level.cell_multipliers().is_empty()
         && level.gems().filter_map(|(_, kind)| kind.role()).all(knows_role)
 }

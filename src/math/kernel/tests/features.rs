@@ -38,6 +38,17 @@ proptest! {
     }
 }
 
+#[test]
+fn every_engine_gives_the_reference_tally_on_the_feature_presets() {
+    for rules in ["hotspots", "orbs", "ways"].map(|name| Rules::built_in(name).unwrap()) {
+        for level in rules.levels() {
+            let rounds = if level.name() == Some("buy") { 200 } else { 4500 };
+            let tally = agreed_tally(&rules, level.number(), 0..rounds);
+            assert!(tally.feature.unwrap().triggers > 0);
+        }
+    }
+}
+
 /// Every spin has one step, in which the first two columns pay 1, and then two gems of factor 3.
 #[test]
 fn a_round_that_chance_cannot_change_has_the_counts_worked_out_by_hand() {
