@@ -66,8 +66,6 @@ pub(crate) struct RunControl {
     pub stop: AtomicBool,
 }
 
-pub(crate) type Watch = RunControl;
-
 impl RunControl {
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
