@@ -60,6 +60,7 @@ pages! {
     rules_files: "docs/rules.md",
     features: "docs/features.md",
     sheets: "docs/sheets.md",
+    exact_odds: "docs/exact.md",
     sessions: "docs/sessions.md",
     service: "docs/service.md",
     audit: "docs/audit.md",
