@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::chances::opening_chance;
 use super::declared::RtpMethod;
 use super::estimate::{STAKE, cost, paired_margin};
-use super::journey::Journey;
+use super::journey::{Journey, Leg};
 use super::level::LevelFigures;
 use crate::game::rules::{Level, Rules};
 use crate::math::run::{Job, RunControl, Seeds, run};
@@ -30,7 +30,11 @@ pub(crate) struct Swept {
     /// Each gem's chance on the opening board.
     pub chances: Vec<f64>,
     /// In a game with a bonus, the level's RTP with the bonus that its drills earn on a journey.
+    #[serde(rename = "declared_rtp_with_bonus")]
     pub rtp_with_bonus: Option<f64>,
+    /// The same from the level's plain mean.
+    #[serde(rename = "rtp_with_bonus")]
+    plain_rtp_with_bonus: Option<f64>,
     /// This config's declared RTP less the first's, on the same rounds.
     pub rtp_difference: f64,
     pub rtp_difference_ci95: [f64; 2],
@@ -93,18 +97,19 @@ impl<'a> Comparison<'a> {
         let first = self.swept.first().map_or(&figures, |first| &first.figures);
         let difference = figures.declared.rtp - first.declared.rtp;
         let margin = paired_margin(sampled.zip(&self.baseline).map(|(rtp, base)| rtp - base));
-        let rtp_with_bonus = self.rtp_with_bonus(&config.rules, level, whole);
+        let leg = self.leg_of_journey(&config.rules, level, whole);
         self.swept.push(Swept {
             label: config.label.clone(),
             chances: level.gems().map(|(gem, _)| opening_chance(level, gem)).collect(),
-            rtp_with_bonus,
+            rtp_with_bonus: leg.as_ref().map(|leg| leg.rtp_with_bonus),
+            plain_rtp_with_bonus: leg.map(|leg| leg.plain_rtp_with_bonus),
             rtp_difference: difference,
             rtp_difference_ci95: [difference - margin, difference + margin],
             figures,
         });
     }
 
-    fn rtp_with_bonus(&mut self, rules: &Rules, swept: &Level, tally: &Tally) -> Option<f64> {
+    fn leg_of_journey(&mut self, rules: &Rules, swept: &Level, tally: &Tally) -> Option<Leg> {
         rules.bonus()?;
         let rounds = tally.rounds.min(MOST_ROUNDS_OF_OTHER_LEVELS);
         self.other_levels.retain(|(level, max_steps, _)| {
@@ -126,7 +131,7 @@ impl<'a> Comparison<'a> {
             other.map_or(tally, |(.., tally)| tally)
         });
         let journey = Journey::new(rules, &tallies.collect::<Vec<_>>())?;
-        Some(journey.levels[usize::from(swept.number()) - 1].rtp_with_bonus)
+        Some(journey.levels[usize::from(swept.number()) - 1].clone())
     }
 }
 
