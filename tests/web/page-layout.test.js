@@ -1,7 +1,7 @@
 // End to end: what a phone shows without scrolling, the size of touch targets, and accessibility.
 
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { before, test } from 'node:test';
 
 import axe from 'axe-core';
 
@@ -30,7 +30,8 @@ async function assertAccessible(page) {
   assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ target }) => target)}`), []);
 }
 
-const { url } = await serve(...GAMES, '--practice', '--practice-rate', '1000');
+let url;
+before(async () => ({ url } = await serve(...GAMES, '--practice', '--practice-rate', '1000')));
 
 for (const locale of ['en-GB', 'zh-CN']) {
   test(`every game has its board, points, stake and Play on a phone's first screen (${locale})`, async (t) => {

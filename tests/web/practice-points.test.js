@@ -1,7 +1,7 @@
 // The balance, over random sequences of bets, faults, tabs and new sessions, against the real service.
 
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { before, test } from 'node:test';
 
 import { Api } from '../../src/web/practice/api.js';
 import { PracticeClient } from '../../src/web/practice/client.js';
@@ -50,7 +50,8 @@ function breakNetwork(t, random) {
   return () => mock.restore();
 }
 
-const { url } = await serve(shortJourney(), testRules('even'), testRules('swap-five'), '--practice', '--practice-rate', '100000');
+let url;
+before(async () => ({ url } = await serve(shortJourney(), testRules('even'), testRules('swap-five'), '--practice', '--practice-rate', '100000')));
 
 for (let run = 0; run < 3; run++) {
   test(`one balance follows from all rounds, whatever happens on the way (${run})`, async (t) => {
@@ -110,13 +111,13 @@ test('a bet is paid for while it has no answer, and is settled by a new session'
   const { fetch } = globalThis;
   for (const reachesServer of [false, true]) {
     await tab.start(game, { blind: false });
-    const [session, before] = [tab.current, tab.points.balance];
+    const [session, earlier] = [tab.current, tab.points.balance];
     t.mock.method(globalThis, 'fetch', async (...request) => Promise.reject(reachesServer && await fetch(...request)), { times: 1 });
     await assert.rejects(tab.play(session, 1000, 1), { code: 'noAnswer' });
-    assert.equal(tab.points.balance, before - 1000);
+    assert.equal(tab.points.balance, earlier - 1000);
     await tab.start(game, { blind: false });
     assert.deepEqual([session.receipts.length, Boolean(session.forgoneRound)], [Number(reachesServer), !reachesServer]);
-    assert.equal(tab.points.balance, before + await netByLogs(tab.api, [session.stored]));
+    assert.equal(tab.points.balance, earlier + await netByLogs(tab.api, [session.stored]));
   }
 });
 
