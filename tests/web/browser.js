@@ -1,4 +1,4 @@
-// Drives a browser for the end-to-end tests.
+// Drives Chromium for the end-to-end tests.
 
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
@@ -6,12 +6,12 @@ import { delimiter, join } from 'node:path';
 import { after, before } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { chromium, firefox } from 'playwright-core';
+import { chromium } from 'playwright-core';
 
 import { gemfall, sample, scratch } from './support.js';
 
 /** The program that an environment variable names, or else the first of these on PATH. */
-function findProgram(variable, ...names) {
+export function findProgram(variable, ...names) {
   const found = process.env[variable] ?? names.flatMap((name) => process.env.PATH.split(delimiter).map((directory) => join(directory, name))).find(existsSync);
   if (!found) throw new Error(`${names[0]} is not on PATH; install it, or set ${variable} to its path`);
   return found;
@@ -19,9 +19,6 @@ function findProgram(variable, ...names) {
 
 /** Playwright itself passes --no-sandbox, and turns off the browser's background traffic. */
 export const launch = () => chromium.launch({ executablePath: findProgram('CHROMIUM', 'chromium'), args: ['--disable-gpu', '--disable-quic'] });
-
-/** This channel drives an ordinary Firefox, by WebDriver BiDi. */
-export const launchFirefox = () => firefox.launch({ channel: 'moz-firefox', executablePath: findProgram('FIREFOX', 'firefox-esr', 'firefox') });
 
 /** The address of the page as the binary writes it: bare, or around a log. */
 export function pageUrl(log, ...flags) {
@@ -34,12 +31,12 @@ export function pageUrl(log, ...flags) {
  * Returns a function that opens an address. Its test fails on any error, dialog or request beyond that address.
  * With `refusals`, the browser may log failed requests. `prepare` gets the page before it loads.
  */
-export function useBrowser(start = launch) {
+export function useBrowser() {
   let browser;
-  before(async () => (browser = await start()));
+  before(async () => (browser = await launch()));
   after(() => browser.close());
   return async (t, url, { refusals, prepare, ...options } = {}) => {
-    const context = await browser.newContext({ locale: 'en-GB', ...(start === launch && { reducedMotion: 'reduce' }), ...options });
+    const context = await browser.newContext({ locale: 'en-GB', reducedMotion: 'reduce', ...options });
     const page = await context.newPage();
     page.setDefaultTimeout(120_000);
     const surprises = [];
@@ -49,7 +46,7 @@ export function useBrowser(start = launch) {
       if (message.type() === 'error' && !expected) surprises.push(message.text());
     });
     page.on('dialog', (dialog) => surprises.push(dialog.message()));
-    page.on('request', (request) => !request.url().startsWith(url) && !request.url().startsWith('data:') && surprises.push(request.url()));
+    page.on('request', (request) => !request.url().startsWith(url) && surprises.push(request.url()));
     t.after(async () => {
       await context.close();
       assert.deepEqual(surprises, []);

@@ -6,12 +6,13 @@ import { before, test } from 'node:test';
 import axe from 'axe-core';
 
 import { pageUrl, useBrowser, verdictOf } from './browser.js';
-import { playRounds, press, serve, settled } from './service.js';
-import { gemfall, jsonLines, sample } from './support.js';
+import { playRounds, press, serve, settled, testRules } from './service.js';
+import { sample } from './support.js';
 
 const open = useBrowser();
 const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true };
-const GAMES = jsonLines(gemfall(['games', '--json'])).map(({ name }) => name);
+/** Between them: bricks, moves on a large board, and bet modes. */
+const GAMES = ['duobao', 'swap-five', 'features'];
 
 /** Those of these elements that are not wholly between the top of the screen and the bar of shortcuts. */
 const offScreen = (page, ...ids) => page.evaluate((all) => all.filter((id) => {
@@ -31,14 +32,14 @@ async function assertAccessible(page) {
 }
 
 let url;
-before(async () => ({ url } = await serve(...GAMES, '--practice', '--practice-rate', '1000')));
+before(async () => ({ url } = await serve(...GAMES.map(testRules), '--practice', '--practice-rate', '1000')));
 
 for (const locale of ['en-GB', 'zh-CN']) {
-  test(`every game has its board, points, stake and Play on a phone's first screen (${locale})`, async (t) => {
+  test(`each kind of game has its board, points, stake and Play on a phone's first screen (${locale})`, async (t) => {
     const page = await open(t, url, { ...PHONE, locale });
-    for (const label of GAMES) {
+    for (const [index, label] of GAMES.entries()) {
       await settled(page);
-      await page.selectOption('#game', { label });
+      await page.selectOption('#game', { index });
       await press(page, 'begin');
       await playRounds(page, 1);
       await page.evaluate(() => scrollTo(0, 0));
@@ -81,7 +82,7 @@ test('axe-core finds nothing wrong, from the welcome to a verdict', async (t) =>
 
   const page = await open(t, url, PHONE);
   await settled(page);
-  await page.selectOption('#game', { label: 'swap' });
+  await page.selectOption('#game', { index: 1 });
   await press(page, 'begin');
   await playRounds(page, 1);
   await page.waitForSelector('#cells');
