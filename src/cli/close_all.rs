@@ -19,7 +19,7 @@ pub(super) struct CloseAll {
 
 impl CloseAll {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        let closed = Ledger::open(location)?.write(|ledger| ledger.close_all())?;
+        let closed = Ledger::open(location)?.close_all()?;
         if console.json {
             console.json_line(&json!({"closed": closed}))?;
         } else {

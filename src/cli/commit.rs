@@ -45,12 +45,8 @@ impl Commit {
                 "session {after} is not blind, and the one that follows it keeps its mode; leave out --blind or --after"
             )));
         }
-        let new = NewSession {
-            rules: &rules,
-            after: self.after.as_ref(),
-            practice: false,
-            blind: self.blind,
-        };
+        let new =
+            NewSession { after: self.after.as_ref(), blind: self.blind, ..NewSession::of(&rules) };
         let stored = ledger.write(|ledger| ledger.commit(&new))?;
         if console.json {
             console.json_line(&stored.view())?;

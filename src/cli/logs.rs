@@ -1,5 +1,6 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -21,12 +22,8 @@ Examples:
   gemfall logs --from 2026-11-01 --to 2026-11-30 --out november
   gemfall logs --from-serial 501 --out since-the-last-audit")]
 pub(super) struct Logs {
-    /// The first day, in UTC
-    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
-    from: Option<Date>,
-    /// The last day, in UTC
-    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
-    to: Option<Date>,
+    #[command(flatten)]
+    days: Days,
     /// The first serial
     #[arg(long, value_name = "N", value_parser = count)]
     from_serial: Option<u64>,
@@ -41,12 +38,18 @@ pub(super) struct Logs {
     out: PathBuf,
 }
 
-pub(super) fn day(text: &str) -> Result<Date, &'static str> {
-    text.trim().parse().or(Err("write a day of the calendar, year first, such as 2026-11-30"))
+#[derive(Args)]
+pub(super) struct Days {
+    /// The first day, in UTC
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
+    from: Option<Date>,
+    /// The last day, in UTC
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
+    to: Option<Date>,
 }
 
-impl Logs {
-    pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
+impl Days {
+    pub fn unix_seconds(&self) -> Outcome<Range<u64>> {
         let start_of = |day: Date| {
             Ok::<_, jiff::Error>(Offset::UTC.to_timestamp(day.into())?.as_second().max(0) as u64)
         };
@@ -58,13 +61,24 @@ impl Logs {
         if self.from.zip(self.to).is_some_and(|(from, to)| from > to) {
             return Err(Failure::usage("--from is after --to; swap them"));
         }
+        Ok(from..until)
+    }
+}
+
+pub(super) fn day(text: &str) -> Result<Date, &'static str> {
+    text.trim().parse().or(Err("write a day of the calendar, year first, such as 2026-11-30"))
+}
+
+impl Logs {
+    pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
+        let times = self.days.unix_seconds()?;
         if self.from_serial.zip(self.to_serial).is_some_and(|(from, to)| from > to) {
             return Err(Failure::usage("--from-serial is after --to-serial; swap them"));
         }
         let mut ledger = Ledger::open(location)?;
         let folder = OutputFolder::create(&self.out, |_| false)?;
         let (mut sessions, mut open) = (0_u64, 0_u64);
-        let dated = ledger.serials_between(self.practice, from..until)?;
+        let dated = ledger.serials_between(self.practice, times)?;
         let last = self.to_serial.unwrap_or(u64::MAX);
         let serials =
             dated.start.max(self.from_serial.unwrap_or(0))..dated.end.min(last.saturating_add(1));

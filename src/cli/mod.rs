@@ -2,12 +2,14 @@
 
 mod arguments;
 mod audit;
+mod backup;
 mod bankroll;
 mod chain;
 mod check;
 mod checkpoint;
 mod close_all;
 mod commit;
+mod daily_report;
 mod exact;
 mod export;
 mod failure;
@@ -112,6 +114,8 @@ enum Command {
     Keys(keys::Keys),
     Checkpoint(checkpoint::Checkpoint),
     Logs(logs::Logs),
+    Report(daily_report::DailyReport),
+    Backup(backup::Backup),
     CloseAll(close_all::CloseAll),
     MoveLedger(move_ledger::MoveLedger),
     Audit(audit::Audit),
@@ -189,6 +193,8 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
         Command::Keys(keys) => keys.run(console, ledger),
         Command::Checkpoint(checkpoint) => checkpoint.run(console, ledger),
         Command::Logs(logs) => logs.run(console, ledger),
+        Command::Report(report) => report.run(console, ledger),
+        Command::Backup(backup) => backup.run(console, ledger),
         Command::CloseAll(close_all) => close_all.run(console, ledger),
         Command::MoveLedger(move_ledger) => move_ledger.run(console, ledger),
         Command::Audit(audit) => audit.run(console),

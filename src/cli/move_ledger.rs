@@ -28,8 +28,7 @@ impl MoveLedger {
                 "--into is not a PostgreSQL address; start it with postgres://",
             ));
         };
-        let bar = ProgressBar::no_length()
-            .with_style(ProgressStyle::with_template("copied {human_pos} rows in {elapsed}")?);
+        let bar = rows_bar()?;
         let moved = move_ledger(from, to, |rows| bar.inc(rows));
         bar.finish_and_clear();
         let moved = moved?;
@@ -49,4 +48,9 @@ impl MoveLedger {
         }
         Ok(Exit::Success)
     }
+}
+
+pub(super) fn rows_bar() -> Outcome<ProgressBar> {
+    let style = ProgressStyle::with_template("copied {human_pos} rows in {elapsed}")?;
+    Ok(ProgressBar::no_length().with_style(style))
 }

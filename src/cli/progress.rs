@@ -1,8 +1,11 @@
 //! A progress bar on a terminal, and Ctrl-C as a request to stop.
 
+use std::future::poll_fn;
+use std::io;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
+use std::task::Poll;
 use std::thread;
 use std::time::Duration;
 
@@ -17,13 +20,49 @@ pub(super) fn interruptible() -> &'static RunControl {
         let control = Arc::<RunControl>::default();
         let signalled = Arc::clone(&control);
         // Without a handler the signal just ends the process, as it would have anyway.
-        let _ = ctrlc::set_handler(move || {
+        let _ = on_stop_signal(move || {
             if signalled.stop.swap(true, Ordering::Relaxed) {
                 std::process::exit(130);
             }
         });
         control
     })
+}
+
+/// Calls `handle` on a thread of its own for each signal that asks the process to stop.
+fn on_stop_signal(handle: impl Fn() + Send + 'static) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let mut signals = runtime.block_on(async { stop_signals() })?;
+    thread::spawn(move || {
+        loop {
+            runtime.block_on(poll_fn(|task| {
+                let has_come = signals.iter_mut().any(|signal| signal.poll_recv(task).is_ready());
+                if has_come { Poll::Ready(()) } else { Poll::Pending }
+            }));
+            handle();
+        }
+    });
+    Ok(())
+}
+
+/// A hang-up counts only where Linux shows that it is not ignored, since a handler would undo `nohup`.
+#[cfg(unix)]
+fn stop_signals() -> io::Result<Vec<tokio::signal::unix::Signal>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    let hangup = ignored.filter(|mask| mask & 1 == 0).map(|_| SignalKind::hangup());
+    [SignalKind::interrupt(), SignalKind::terminate()]
+        .into_iter()
+        .chain(hangup)
+        .map(signal)
+        .collect()
+}
+
+#[cfg(windows)]
+fn stop_signals() -> io::Result<Vec<tokio::signal::windows::CtrlC>> {
+    Ok(vec![tokio::signal::windows::ctrl_c()?])
 }
 
 /// Does `work` while a bar shows the rounds that it adds to `control`, out of `rounds` if that is known.

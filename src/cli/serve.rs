@@ -1,19 +1,17 @@
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::TcpListener;
-use std::num::NonZeroU32;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
 
 use super::arguments::count;
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{DEFAULT_RULES, load_rules};
+use super::input::{DEFAULT_RULES, load_rules, read_text_file};
 use super::output::Console;
-use crate::math::house_edge::HouseEdge;
-use crate::service::ledger::{Ledger, Location};
-use crate::service::server::{self, Offer, Settings};
+use crate::service::ledger::Location;
+use crate::service::server::{self, GameSettings, Logging, Offer, Settings};
 
 /// Serve the HTTP API and the browser page, until Ctrl-C
 #[derive(Args)]
@@ -21,31 +19,37 @@ use crate::service::server::{self, Offer, Settings};
 Examples:
   gemfall serve --practice
   gemfall serve duobao mine.toml --listen 127.0.0.1:9000 --behind-proxy
+  gemfall serve --config serve.toml --no-create
 
 The first start prints the API key, once. /openapi.json describes the routes.")]
 pub(super) struct Serve {
-    /// The games on offer: rules files, or names of built-in games
-    #[arg(default_value = DEFAULT_RULES)]
+    /// The games on offer: rules files, or names of built-in games [default: duobao]
     rules: Vec<PathBuf>,
-    /// The address to listen on. It speaks plain HTTP, so put a TLS proxy in front
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    listen: String,
+    /// A TOML file of settings, such as stake limits. A flag outranks it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The address to listen on. It speaks plain HTTP, so put a TLS proxy in front [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Refuse to start without a ledger, rather than make a new one with new keys
+    #[arg(long)]
+    no_create: bool,
     /// Let anonymous visitors play for points
     #[arg(long)]
     practice: bool,
-    /// The rounds a second that one visitor may play for points
-    #[arg(long, value_name = "N", default_value = "20", requires = "practice")]
-    practice_rate: NonZeroU32,
+    /// The rounds a second that one visitor may play for points [default: 20]
+    #[arg(long, value_name = "N")]
+    practice_rate: Option<NonZeroU32>,
     /// Take each visitor's address from the last entry of X-Forwarded-For
     #[arg(long)]
     behind_proxy: bool,
-    /// Reveal a session when it has played this many rounds
-    #[arg(long, value_name = "N", default_value = "1M", value_parser = count)]
-    max_session_rounds: u64,
-    /// The seconds that a client may take to send a request, or leave a connection idle
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=3600))]
-    client_timeout: u64,
-    /// Offer games that return 100% of stakes or more
+    /// Reveal a session when it has played this many rounds [default: 1M]
+    #[arg(long, value_name = "N", value_parser = count)]
+    max_session_rounds: Option<u64>,
+    /// The seconds that a client may take to send a request, or leave a connection idle [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..=3600))]
+    client_timeout: Option<u32>,
+    /// Offer games without showing that they return less than 100% of stakes
     #[arg(long)]
     allow_rtp_over_100: bool,
     /// Offer games with moves outside practice too, though a good enough player may beat them
@@ -58,77 +62,95 @@ pub(super) struct Serve {
 
 impl Serve {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        let games = self.games()?;
-        let socket = TcpListener::bind(&self.listen).map_err(|error| {
+        let settings = self.settings()?;
+        let _logging = Logging::start(settings.verbose);
+        let offers = offers(&settings)?;
+        let socket = TcpListener::bind(&settings.listen).map_err(|error| {
             Failure::usage(format!(
                 "cannot listen on {}: {error}; give --listen a free address such as 127.0.0.1:9000",
-                self.listen
+                settings.listen
             ))
         })?;
-        let address = socket.local_addr()?;
-        let mut ledger = Ledger::open_or_create(location)?;
+        let url = format!("http://{}", socket.local_addr()?);
+        let mut ledger = server::open_ledger(location, &settings)?;
         let api_key =
             ledger.write(|ledger| ledger.current_key().and_then(|_| ledger.first_api_key()))?;
         let public_key = ledger.public_keys()?.pop().map(|key| key.public_key);
 
-        let level = if self.verbose { tracing::Level::DEBUG } else { tracing::Level::INFO };
-        let logs = tracing_subscriber::fmt()
-            .json()
-            .flatten_event(true)
-            .with_target(false)
-            .log_internal_errors(false);
-        logs.with_max_level(level).with_writer(io::stderr).init();
-        for Offer { rules, best_rtp, .. } in &games {
-            tracing::info!(name = rules.name(), rules_hash = %rules.hash(), best_rtp, "on offer");
-        }
-        let settings = Settings {
-            ledger: location.clone(),
-            games,
-            practice_rate: self.practice.then_some(self.practice_rate),
-            behind_proxy: self.behind_proxy,
-            max_session_rounds: self.max_session_rounds,
-            client_timeout: Duration::from_secs(self.client_timeout),
-        };
-        server::serve(socket, ledger, settings, || {
+        server::serve(socket, (ledger, location), settings, offers, || {
             if console.json {
-                console.json_line(&json!({"url": format!("http://{address}"), "api_key": api_key, "public_key": public_key}))?;
+                console.json_line(
+                    &json!({"url": url, "api_key": api_key, "public_key": public_key}),
+                )?;
             } else {
                 if let Some(key) = &api_key {
                     writeln!(console, "API key, shown only this once: {key}")?;
                 }
-                public_key
-                    .iter()
-                    .try_for_each(|key| writeln!(console, "Public key, to publish: {key}"))?;
-                writeln!(console, "Listening on http://{address}")?;
+                if let Some(key) = public_key {
+                    writeln!(console, "Public key, to publish: {key}")?;
+                }
+                writeln!(console, "Listening on {url}")?;
             }
             console.flush()
         })?;
         Ok(Exit::Success)
     }
 
-    fn games(&self) -> Outcome<Vec<Offer>> {
-        let mut games: Vec<Offer> = Vec::new();
-        for source in &self.rules {
-            let rules = load_rules(source)?;
-            if games.iter().any(|offer| offer.rules.name() == rules.name()) {
-                return Err(Failure::usage(format!(
-                    "two games are named {}; give each its own `name`",
-                    rules.name()
-                )));
+    /// The defaults, then the file, then the flags.
+    fn settings(self) -> Outcome<Settings> {
+        let file = match &self.config {
+            None => Settings::default(),
+            Some(path) => {
+                Settings::parse(&read_text_file(path)?, path.parent().unwrap_or(Path::new("")))
+                    .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))?
             }
-            let practice_only = rules.has_moves() && !self.allow_skill;
-            if practice_only && !self.practice {
-                let name = rules.name();
-                return Err(Failure::usage(format!(
-                    "{name} has moves, so its RTP has no proved upper bound; pass --practice, or --allow-skill"
-                )));
-            }
-            let edge = HouseEdge::measure(&rules);
-            if !self.allow_rtp_over_100 {
-                edge.require()?;
-            }
-            games.push(Offer { rules: rules.into(), best_rtp: edge.best_rtp, practice_only });
+        };
+        if self.practice_rate.is_some() && !(self.practice || file.practice) {
+            return Err(Failure::usage(
+                "--practice-rate limits practice play; pass --practice too",
+            ));
         }
-        Ok(games)
+        let unlimited = |rules| GameSettings { rules, ..GameSettings::default() };
+        let games = match (self.rules.is_empty(), file.games.is_empty()) {
+            (true, true) => vec![unlimited(DEFAULT_RULES.into())],
+            (true, false) => file.games,
+            (false, true) => self.rules.into_iter().map(unlimited).collect(),
+            (false, false) => {
+                let cause =
+                    "games are named both here and in --config, whose stake limits would be lost";
+                return Err(Failure::usage(format!("{cause}; name them in one place")));
+            }
+        };
+        Ok(Settings {
+            games,
+            listen: self.listen.unwrap_or(file.listen),
+            no_create: self.no_create || file.no_create,
+            practice: self.practice || file.practice,
+            practice_rate: self.practice_rate.unwrap_or(file.practice_rate),
+            behind_proxy: self.behind_proxy || file.behind_proxy,
+            max_session_rounds: (self.max_session_rounds.and_then(NonZeroU64::new))
+                .unwrap_or(file.max_session_rounds),
+            client_timeout_seconds: (self.client_timeout.and_then(NonZeroU32::new))
+                .unwrap_or(file.client_timeout_seconds),
+            allow_rtp_over_100: self.allow_rtp_over_100 || file.allow_rtp_over_100,
+            allow_skill: self.allow_skill || file.allow_skill,
+            verbose: self.verbose || file.verbose,
+            ..file
+        })
     }
+}
+
+fn offers(settings: &Settings) -> Outcome<Vec<Offer>> {
+    let mut offers: Vec<Offer> = Vec::new();
+    for game in &settings.games {
+        let rules = load_rules(&game.rules)?;
+        if offers.iter().any(|offer| offer.rules.name() == rules.name()) {
+            let name = rules.name();
+            return Err(Failure::usage(format!(
+                "two games are named {name}; give each its own `name`"
+            )));
+        }
+        offers.push(Offer::new(rules, game, settings).map_err(Failure::usage)?);
+    }
+    Ok(offers)
 }

@@ -1,4 +1,5 @@
 //! The operator's side: the ledger that stores sessions, and the HTTP server that plays them.
 
 pub(crate) mod ledger;
+pub(crate) mod returns;
 pub(crate) mod server;

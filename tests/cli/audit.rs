@@ -53,6 +53,9 @@ fn an_export_is_checked_for_gaps_damage_and_open_sessions(sandbox: Sandbox) {
     fs::copy(file(1), sandbox.path("all/copy.gfr")).unwrap();
     sandbox.write("all/<script>.GFR", "junk");
     sandbox.write("all/late.zip", "PK");
+    #[cfg(not(unix))]
+    sandbox.write("all/dangling.gfr.lnk", "");
+    #[cfg(unix)]
     std::os::unix::fs::symlink("nowhere", sandbox.path("all/dangling.gfr")).unwrap();
     let (code, found) = audit(&sandbox, "all --html audit.html");
     assert_eq!(
@@ -108,7 +111,7 @@ fn a_restored_ledger_shows_in_the_audit_and_close_all_retires_its_seeds() {
     sandbox.ok("logs --out logs/after");
     assert_eq!(
         kinds(&audit(&sandbox, "logs").1),
-        ["two_histories", "rewritten", "repeated_serial", "bad_carried_state", "unrevealed"]
+        ["two_histories", "repeated_serial", "bad_carried_state", "unrevealed"]
     );
 }
 

@@ -2,15 +2,14 @@
 
 use std::fs;
 use std::net::TcpListener;
-use std::os::unix::fs::{MetadataExt, chown};
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
 
 pub const PASSWORD: &str = "hunter2";
 /// PostgreSQL will not run as root.
+#[cfg(unix)]
 const NOBODY: u32 = 65534;
 
 pub struct Cluster {
@@ -28,13 +27,26 @@ fn program(name: &str) -> PathBuf {
     found.max().unwrap_or_default().join(name)
 }
 
+/// If the tests run as root, gives the folder to nobody, and says so.
+#[cfg(unix)]
+fn hand_over_if_root(folder: &Path) -> bool {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let is_root = folder.metadata().unwrap().uid() == 0;
+    if is_root {
+        chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
+    }
+    is_root
+}
+
+#[cfg(not(unix))]
+fn hand_over_if_root(_: &Path) -> bool {
+    false
+}
+
 impl Cluster {
     pub fn start() -> Self {
         let folder = TempDir::new().unwrap();
-        let is_root = folder.path().metadata().unwrap().uid() == 0;
-        if is_root {
-            chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
-        }
+        let is_root = hand_over_if_root(folder.path());
         let mut cluster = Self { folder, is_root, port: 0 };
         fs::write(cluster.path("password"), PASSWORD).unwrap();
         cluster.run(
@@ -103,7 +115,9 @@ impl Cluster {
         let mut command = Command::new(program);
         command.args(shlex::split(arguments).unwrap()).current_dir(self.folder.path());
         command.env("HOME", self.folder.path());
+        #[cfg(unix)]
         if self.is_root {
+            use std::os::unix::process::CommandExt;
             command.uid(NOBODY).gid(NOBODY);
         }
         command

@@ -63,6 +63,7 @@ pages! {
     exact_odds: "docs/exact.md",
     sessions: "docs/sessions.md",
     service: "docs/service.md",
+    operations: "docs/operations.md",
     audit: "docs/audit.md",
     workbench: "docs/workbench.md",
     long_runs: "docs/long-runs.md",

@@ -1,6 +1,8 @@
 //! Tests of the real binary.
 
 mod audit;
+#[cfg(unix)]
+mod backup;
 mod blind;
 mod cluster;
 mod docs;

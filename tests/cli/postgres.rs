@@ -46,7 +46,7 @@ fn connections_are_checked_and_no_message_has_the_password() {
     refused(&sandbox, &format!("{plain}x"), "createdb");
     refused(&sandbox, &format!("{named}&sslmode=require"), "TLS");
     refused(&sandbox, &format!("{named}&{}", trusting("stranger.pem")), "UnknownIssuer");
-    refused(&sandbox, &format!("{plain}?{}", trusting("authority.pem")), "not valid for name");
+    refused(&sandbox, &format!("{plain}?{}", trusting("authority.pem")), "for another host name");
     refused(&sandbox, &format!("{named}&{}", trusting("none.pem")), "cannot read a certificate");
 
     cluster.sql("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0");
@@ -136,4 +136,59 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     cluster.sql("CREATE DATABASE other");
     sandbox.refused(&command.replace("/postgres", "/other"), "has moved already");
     sandbox.refused(&format!("{command} --ledger copy.db"), "holds a ledger already");
+}
+
+/// The recipes of PostgreSQL's manual, under "Creating Certificates", and some that must not pass.
+const CERTIFICATES: &str = r#"
+    new() { openssl req -new -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout $1.key -subj "/CN=$2" "${@:3}"; }
+    sign() { openssl x509 -req -in $1.csr -CA $2.crt -CAkey $2.key -CAcreateserial -out $1.crt -days "${@:3}"; }
+    echo 'basicConstraints = critical, CA:TRUE' > authority.ext
+    openssl req -new -x509 -days 365 -nodes -out self.crt -keyout self.key -subj /CN=localhost
+    for name in root twin; do
+      new $name root.test -out $name.csr
+      openssl x509 -req -in $name.csr -days 3650 -extfile authority.ext -signkey $name.key -out $name.crt
+    done
+    new middle middle.test -out middle.csr; sign middle root 1825 -extfile authority.ext
+    for name in direct chained named expired; do new $name localhost -out $name.csr; done
+    sign direct root 365
+    sign chained middle 365; cat middle.crt >> chained.crt
+    echo 'subjectAltName = DNS:other.test' > named.ext; sign named root 365 -extfile named.ext
+    sign expired root -1
+"#;
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn certificates_from_the_manual_are_accepted_where_that_is_safe() {
+    let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
+    let made = finish(&mut sandbox.shell(CERTIFICATES));
+    assert_eq!(made.code, 0, "{}", made.stderr);
+    let address = |host: &str, root: &str| {
+        cluster.address().replace("127.0.0.1", host)
+            + &format!("?hostaddr=127.0.0.1&sslrootcert={root}.crt")
+    };
+    let serve = |name: &str, options: &str| {
+        for end in ["crt", "key"] {
+            let contents = sandbox.read(&format!("{name}.{end}"));
+            fs::write(cluster.path(&format!("data/server.{end}")), contents).unwrap();
+        }
+        cluster.restart(options);
+    };
+    let refused =
+        |host, root, words| refused_without_the_password(&sandbox, &address(host, root), words);
+    for (name, root, options) in [
+        ("self", "self", ""),
+        ("self", "self", "-c ssl_max_protocol_version=TLSv1.2"),
+        ("direct", "root", "-c ssl_max_protocol_version=TLSv1.2"),
+        ("chained", "middle", ""),
+        ("direct", "root", ""),
+    ] {
+        serve(name, options);
+        sandbox.ok(&format!("commit --ledger '{}'", address("localhost", root)));
+        refused("other.test", root, "for another host name");
+        refused("localhost", "twin", "sslrootcert");
+    }
+    serve("named", "");
+    refused("localhost", "root", "for another host name");
+    serve("expired", "");
+    refused("localhost", "root", "out of date");
 }

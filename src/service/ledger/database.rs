@@ -1,6 +1,5 @@
 //! The little that the ledger asks of a database. Statements number their parameters `$1`, `$2`.
 
-use std::fmt::Display;
 use std::str::FromStr;
 
 use super::{LedgerError, Result};
@@ -8,6 +7,8 @@ use super::{LedgerError, Result};
 pub(super) trait Database: Send {
     /// Starts a transaction that will write.
     fn begin(&mut self) -> Result<()>;
+    /// Starts a transaction that only reads, and sees nothing that others commit meanwhile.
+    fn begin_snapshot(&mut self) -> Result<()>;
     /// Returns only once the transaction is durable.
     fn commit(&mut self) -> Result<()>;
     fn roll_back(&mut self);
@@ -16,8 +17,10 @@ pub(super) trait Database: Send {
 
     /// Holds a lock until the transaction ends.
     fn lock(&mut self, lock: Lock) -> Result<()>;
-    /// Tells other processes of this when the transaction commits, if the database can.
-    fn announce(&mut self, announcement: &dyn Display);
+    /// Adds whole rows to a table.
+    fn insert_rows(&mut self, table: &str, rows: &[Vec<Value>]) -> Result<()>;
+    /// Rewrites the tables of secrets, so that no free page holds what was overwritten.
+    fn erase_old_rows(&mut self) -> Result<()>;
     /// It is 0 for an empty database.
     fn schema_version(&mut self) -> Result<usize>;
     fn upgrade_schema(&mut self, script: &str, version: usize) -> Result<()>;
@@ -49,6 +52,8 @@ pub(super) enum Lock {
     /// For handing out the numbers of sessions, keys and leaves.
     Numbering,
     AllSessions,
+    /// For the order of rounds. It is the last lock that a transaction takes.
+    Journal,
 }
 
 /// Ends a `SELECT` that locks its rows.

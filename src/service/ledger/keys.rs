@@ -1,10 +1,10 @@
-//! The operator's signing keys, and the service's API key.
+//! The operator's signing keys.
 
 use std::sync::Arc;
 
 use super::database::{Lock, values};
 use super::{Ledger, Result, Transaction, now_unix_seconds};
-use crate::proof::receipt::{Digest, OperatorKey, PublicKey};
+use crate::proof::receipt::{OperatorKey, PublicKey};
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 pub(crate) struct PublishedKey {
@@ -27,21 +27,17 @@ impl Ledger {
     pub(super) fn signing_keys(&mut self) -> Result<Vec<(Arc<OperatorKey>, u64)>> {
         let sql = "SELECT secret, created_at FROM signing_keys ORDER BY number";
         let rows = self.database.run(sql, &[])?;
-        rows.into_iter().map(|mut row| Ok((self.key(row.bytes()?), row.number()?))).collect()
-    }
-
-    pub fn api_key_hash(&mut self) -> Result<Option<Digest>> {
-        self.database
-            .first("SELECT hash FROM api_key", &[])?
-            .map(|mut row| row.bytes().map(Digest))
-            .transpose()
+        rows.into_iter().map(|mut row| Ok((self.key(row.bytes()?)?, row.number()?))).collect()
     }
 
     /// Deriving the public half costs as much as a signature, so keys are kept.
-    pub(super) fn key(&mut self, secret: [u8; 32]) -> Arc<OperatorKey> {
-        Arc::clone(
-            self.keys.entry(secret).or_insert_with(|| Arc::new(OperatorKey::from_secret(&secret))),
-        )
+    pub(super) fn key(&mut self, stored: Vec<u8>) -> Result<Arc<OperatorKey>> {
+        if let Some(key) = self.keys.get(&stored) {
+            return Ok(Arc::clone(key));
+        }
+        let key = Arc::new(OperatorKey::from_secret(&self.secrets.decrypt(stored.clone())?));
+        self.keys.insert(stored, Arc::clone(&key));
+        Ok(key)
     }
 }
 
@@ -65,30 +61,12 @@ impl Transaction<'_> {
     /// Makes the key for new sessions from now on, and gives its number.
     pub fn add_key(&mut self) -> Result<u64> {
         let number = self.last_key()? + 1;
+        let secret = self.ledger.secrets.encrypt(OperatorKey::generate()?.secret())?;
         self.ledger.database.run(
             "INSERT INTO signing_keys (number, secret, created_at) VALUES ($1, $2, $3)",
-            values![number, *OperatorKey::generate()?.secret(), now_unix_seconds()],
+            values![number, &secret[..], now_unix_seconds()],
         )?;
         Ok(number)
-    }
-
-    /// Makes an API key if the ledger has none yet.
-    pub fn first_api_key(&mut self) -> Result<Option<String>> {
-        self.ledger.database.lock(Lock::Numbering)?;
-        self.ledger.api_key_hash()?.is_none().then(|| self.new_api_key()).transpose()
-    }
-
-    /// The key has 256 random bits, so a plain hash of it is safe to store.
-    pub fn new_api_key(&mut self) -> Result<String> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(std::io::Error::other)?;
-        let key = format!("gemfall_{}", hex::encode(secret));
-        self.ledger.database.lock(Lock::Numbering)?;
-        self.ledger.database.run("DELETE FROM api_key", &[])?;
-        self.ledger
-            .database
-            .run("INSERT INTO api_key (hash) VALUES ($1)", values![Digest::of(&key).0])?;
-        Ok(key)
     }
 
     fn last_key(&mut self) -> Result<u64> {

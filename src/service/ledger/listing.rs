@@ -1,16 +1,26 @@
-//! Questions and changes that span sessions.
+//! Questions that span sessions.
 
 use std::ops::Range;
 
-use super::database::{Lock, values};
+use super::database::values;
 use super::{Issued, Ledger, Result, SessionId, Stored, Transaction};
-use crate::game::fair::ServerSeed;
-use crate::proof::receipt::Closer;
 
 const TOP_WINS: u64 = 20;
 const PAGE_SESSIONS: u64 = 1000;
 
 impl Ledger {
+    /// The serials of the real sessions that were open at some time in this span of Unix seconds.
+    pub fn serials_open_during(&mut self, times: Range<u64>) -> Result<Range<u64>> {
+        let mut end = |which: &str| {
+            let sql = format!(
+                "SELECT {which} FROM sessions
+                 WHERE practice = 0 AND coalesce(closed_at, $1) >= $1 AND created_at < $2"
+            );
+            self.database.greatest(&sql, values![times.start, times.end])
+        };
+        Ok(end("min(serial)")?..end("max(serial) + 1")?)
+    }
+
     /// The serials from the first to the last session committed in this span of Unix seconds.
     /// Any between those two count too, so that a clock that was set back leaves no gap.
     pub fn serials_between(&mut self, practice: bool, times: Range<u64>) -> Result<Range<u64>> {
@@ -24,7 +34,7 @@ impl Ledger {
         Ok(end("min(serial)")?..end("max(serial) + 1")?)
     }
 
-    /// Shows `visit` each session of one series that has one of these serials.
+    /// Shows `visit` each session of one series that has one of these serials, unless it was pruned.
     pub fn for_each_session(
         &mut self,
         practice: bool,
@@ -35,7 +45,8 @@ impl Ledger {
         loop {
             let rows = self.database.run(
                 "SELECT serial, id FROM sessions
-                 WHERE practice = $1 AND serial > $2 AND serial < $3 ORDER BY serial LIMIT $4",
+                 WHERE practice = $1 AND serial > $2 AND serial < $3 AND pruned = 0
+                 ORDER BY serial LIMIT $4",
                 values![practice, after, serials.end, PAGE_SESSIONS],
             )?;
             if rows.is_empty() {
@@ -47,6 +58,27 @@ impl Ledger {
                 visit(self, stored)?;
             }
         }
+    }
+
+    /// Up to `most` real sessions after this serial, of one player or of all.
+    pub fn sessions_after(
+        &mut self,
+        player: Option<&str>,
+        after: u64,
+        most: u64,
+    ) -> Result<Vec<Stored>> {
+        let select = |chosen| {
+            format!(
+                "SELECT id FROM sessions WHERE {chosen} AND serial > $2 ORDER BY serial LIMIT $3"
+            )
+        };
+        let rows = match player {
+            Some(player) => self.database.run(&select("player = $1"), values![player, after, most]),
+            None => self.database.run(&select("practice = $1"), values![false, after, most]),
+        };
+        let ids =
+            rows?.into_iter().map(|mut row| row.text()).collect::<Result<Vec<SessionId>>>()?;
+        Ok(self.sessions(&ids, "")?.into_iter().flatten().collect())
     }
 
     /// The rounds of one kind with the greatest pays, greatest first.
@@ -85,32 +117,5 @@ impl Transaction<'_> {
             )?;
         }
         Ok(())
-    }
-
-    /// Closes every open session, and gives their number. It also replaces the seeds that wait for
-    /// sessions to come, since after a restore those may have been played and revealed.
-    pub fn close_all(&mut self) -> Result<u64> {
-        self.ledger.database.lock(Lock::AllSessions)?;
-        let (mut after, mut closed) = (0_u64, 0);
-        loop {
-            let sql = "SELECT number, id FROM sessions WHERE number > $1 ORDER BY number LIMIT $2";
-            let rows = self.ledger.database.run(sql, values![after, PAGE_SESSIONS])?;
-            if rows.is_empty() {
-                return Ok(closed);
-            }
-            for mut row in rows {
-                after = row.number()?;
-                let id: SessionId = row.text()?;
-                let mut stored = self.session(&id)?;
-                closed += u64::from(stored.closed_by.is_none());
-                self.reveal(&mut stored, Closer::Operator)?;
-                if self.ledger.successor(stored.commitment())?.is_none() {
-                    let sql = "UPDATE sessions SET next_server_seed = $2 WHERE number = $1";
-                    self.ledger
-                        .database
-                        .queue(sql, values![after, ServerSeed::generate()?.expose()])?;
-                }
-            }
-        }
     }
 }

@@ -3,9 +3,12 @@
 //! Nothing about a session is kept between transactions, so any number of processes may share a
 //! ledger, and a write that reported failure but persisted is simply found by the next request.
 
+mod api_keys;
+mod copy;
 mod database;
-mod follower;
+mod encryption;
 mod handover;
+mod journal;
 mod keys;
 mod listing;
 mod location;
@@ -15,20 +18,29 @@ mod rounds;
 mod schema;
 mod sessions;
 mod sqlite;
+mod sqlite_files;
+mod upkeep;
+mod view;
+mod write_block;
 
 use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-pub(crate) use follower::Follower;
+pub(crate) use api_keys::{ApiKey, DEFAULT_KEY_NAME, Scope};
 pub(crate) use handover::move_ledger;
+pub(crate) use journal::JournalEntry;
 pub(crate) use keys::PublishedKey;
 pub(crate) use location::Location;
 pub(crate) use rounds::{Issued, Receipted};
-pub(crate) use sessions::{NewSession, SessionId, SessionView, SignedOpenRound, Stored};
+pub(crate) use sessions::{NewSession, SessionId, Stored};
+pub(crate) use upkeep::Due;
+pub(crate) use view::{SessionView, SignedOpenRound};
 
 use self::database::Database;
+use self::encryption::Secrets;
+use self::write_block::Block;
 use crate::game::rules::{Rules, RulesHash};
 use crate::game::session::Refusal;
 use crate::proof::receipt::OperatorKey;
@@ -47,6 +59,11 @@ pub(crate) enum LedgerError {
         "the public log has no {asked} leaves here, only {size}; check the size, and that this is the right log"
     )]
     BeyondLog { asked: u64, size: u64 },
+    #[error("the rounds of practice session {0} were pruned; only its seal and close are kept")]
+    Pruned(SessionId),
+    /// A database server that may yet come up.
+    #[error("{0}; check the host and the port, and that the server is up")]
+    Unreachable(String),
     #[error("{cause}; {remedy}")]
     Storage { cause: String, remedy: &'static str },
     #[error(transparent)]
@@ -57,9 +74,10 @@ pub(crate) type Result<T> = std::result::Result<T, LedgerError>;
 
 pub(crate) struct Ledger {
     database: Box<dyn Database>,
-    /// Rules and keys never change once stored.
+    secrets: Secrets,
+    /// Rules and keys never change once stored. Keys are found by their stored bytes.
     rules: HashMap<RulesHash, Arc<Rules>>,
-    keys: HashMap<[u8; 32], Arc<OperatorKey>>,
+    keys: HashMap<Vec<u8>, Arc<OperatorKey>>,
 }
 
 /// A ledger inside a write transaction.
@@ -67,26 +85,36 @@ pub(crate) struct Transaction<'a> {
     ledger: &'a mut Ledger,
     /// For real and practice rounds, a pay that is known not to reach the top wins.
     least_top_wins: [u64; 2],
+    /// The real and the practice rounds that it has stored.
+    played: [Vec<journal::Run>; 2],
     /// Sessions that were read when they were locked, and have not been asked for since.
     locked: HashMap<SessionId, Stored>,
 }
 
 impl LedgerError {
+    fn storage(cause: impl Into<String>, remedy: &'static str) -> Self {
+        Self::Storage { cause: cause.into(), remedy }
+    }
+
     fn corrupt(what: &str) -> Self {
-        Self::Storage {
-            cause: format!("the ledger holds an unreadable {what}"),
-            remedy: "restore it from a backup",
-        }
+        Self::storage(format!("the ledger holds an unreadable {what}"), "restore it from a backup")
     }
 }
 
 impl Ledger {
-    /// Opens a ledger, and makes it first if there is none.
+    /// Opens a ledger for new sessions, and makes it first if there is none.
     pub fn open_or_create(location: &Location) -> Result<Self> {
-        if let Location::File(path) = location {
+        Self::open_to_play(location, true)
+    }
+
+    /// Opens a ledger for new sessions. A plain one is encrypted first, if a key is given.
+    pub fn open_to_play(location: &Location, may_create: bool) -> Result<Self> {
+        if let (Location::File(path), true) = (location, may_create) {
             sqlite::create_private_file(path)?;
         }
-        Self::connect(location, true)
+        let mut ledger = Self::connect(location, may_create)?;
+        ledger.encrypt_if_asked()?;
+        Ok(ledger)
     }
 
     pub fn open(location: &Location) -> Result<Self> {
@@ -105,27 +133,38 @@ impl Ledger {
             });
         }
         schema::migrate(&mut *database, schema::STEPS, location)?;
-        Ok(Self { database, rules: HashMap::new(), keys: HashMap::new() })
+        let secrets = Secrets::of(&mut *database)?;
+        Ok(Self { database, secrets, rules: HashMap::new(), keys: HashMap::new() })
     }
 
     /// Does `work` whole and durably, or not at all. Show nothing of it before this returns.
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        let done = self
-            .database
-            .begin()
-            .and_then(|()| handover::require_unmarked(&mut *self.database))
-            .and_then(|()| {
-                work(&mut Transaction {
-                    ledger: self,
-                    least_top_wins: [0; 2],
-                    locked: HashMap::new(),
-                })
-            });
-        let committed = done.and_then(|value| self.database.commit().map(|()| value));
-        committed.inspect_err(|_| self.database.roll_back())
+        self.write_despite(None, work)
+    }
+
+    fn write_despite<T>(
+        &mut self,
+        allowed: Option<Block>,
+        work: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let attempt = || {
+            self.database.begin()?;
+            match Block::of(&mut *self.database)? {
+                Some((block, _)) if Some(block) != allowed => return Err(block.refusal()),
+                _ => {}
+            }
+            let (least_top_wins, played, locked) = Default::default();
+            let mut transaction = Transaction { ledger: self, least_top_wins, played, locked };
+            let value = work(&mut transaction)?;
+            for (practice, runs) in [false, true].into_iter().zip(transaction.played) {
+                journal::append(&mut *self.database, practice, &runs)?;
+            }
+            self.database.commit().map(|()| value)
+        };
+        attempt().inspect_err(|_| self.database.roll_back())
     }
 }
 
-fn now_unix_seconds() -> u64 {
+pub(crate) fn now_unix_seconds() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::database::{Row, values};
-use super::follower::Announcement;
+use super::journal::Run;
 use super::sessions::read_progress;
 use super::{Ledger, LedgerError, Result, Stored, Transaction, now_unix_seconds};
 use crate::game::fair::{ClientSeed, Link, Nonce};
@@ -16,14 +17,16 @@ use crate::proof::log::{Header, LogWriter, pack, unpack};
 use crate::proof::receipt::{Chain, Closer, Digest, OperatorKey, Receipt, Statement};
 
 const SELECT_ROUNDS: &str =
-    "SELECT nonce, stake, packed, player_link, drills, stake_sum, previous_link FROM rounds
-                             WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
+    "SELECT nonce, stake, packed, player_link, drills, stake_sum, previous_link, played_at
+     FROM rounds WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
 
 /// A round that the ledger holds.
 pub(crate) struct Issued {
     pub played: PlayedRound,
     pub packed: Vec<u8>,
     statement: Statement,
+    /// In Unix seconds.
+    pub played_at: u64,
     /// Whether this request played it, rather than found it.
     pub is_new: bool,
 }
@@ -71,7 +74,13 @@ impl Change {
         }
         let packed = pack(&after.session.rules, &played)?;
         self.rounds.push((
-            Issued { statement: after.chain.add(&played, &packed), played, packed, is_new: true },
+            Issued {
+                statement: after.chain.add(&played, &packed),
+                played,
+                packed,
+                played_at: now_unix_seconds(),
+                is_new: true,
+            },
             before,
         ));
         Ok(true)
@@ -148,7 +157,7 @@ impl Transaction<'_> {
                     before.drills,
                     before.stake_sum,
                     previous.0,
-                    now,
+                    new.played_at,
                     new.played.link.map(|link| link.0),
                 ],
             )?;
@@ -164,7 +173,7 @@ impl Transaction<'_> {
         self.ledger.database.queue(
             "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6,
                                  open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11,
-                                 player_link = $12
+                                 player_link = $12, active_at = $13
              WHERE number = $1",
             values![
                 after.number,
@@ -179,12 +188,12 @@ impl Transaction<'_> {
                 after.closed_by.map(|closer| closer.to_string()),
                 after.closed_by.map(|_| now),
                 session.link.map(|link| link.0),
+                now,
             ],
         )?;
         if !rounds.is_empty() {
-            self.ledger.database.announce(&Announcement {
+            self.played[usize::from(after.practice)].push(Run {
                 session: after.id.clone(),
-                practice: after.practice,
                 nonces: stored.session.rounds..after.session.rounds,
             });
         }
@@ -202,13 +211,13 @@ impl Ledger {
     /// The same for many sessions, in one round trip.
     pub(super) fn rounds_of_each(
         &mut self,
-        spans: &[(Stored, Range<u64>)],
+        spans: &[(&Arc<Stored>, Range<u64>)],
     ) -> Result<Vec<Vec<Issued>>> {
         let parameters = spans
             .iter()
             .map(|(stored, nonces)| values![stored.number, nonces.start, nonces.end].to_vec());
         let found = self.database.run_each(SELECT_ROUNDS, parameters.collect())?;
-        let read = |((stored, _), rows): (&(Stored, _), Vec<Row>)| {
+        let read = |((stored, _), rows): (&(&Arc<Stored>, _), Vec<Row>)| {
             rows.into_iter().map(|row| read_round(stored, row)).collect()
         };
         spans.iter().zip(found).map(read).collect()
@@ -218,6 +227,9 @@ impl Ledger {
         let end = nonces.end.min(stored.session.rounds);
         if nonces.start >= end {
             return Ok(Vec::new());
+        }
+        if stored.pruned {
+            return Err(LedgerError::Pruned(stored.id.clone()));
         }
         let rows = self.database.run(SELECT_ROUNDS, values![stored.number, nonces.start, end])?;
         if rows.len() as u64 == end - nonces.start {
@@ -254,5 +266,5 @@ fn read_round(stored: &Stored, mut row: Row) -> Result<Issued> {
     let played = read_progress(&mut row)?.settle(rules, round, stake, |_| prize.unwrap_or(0));
     let played = PlayedRound { link, ..played };
     let statement = Chain { last: Digest(row.bytes()?), ..stored.chain }.add(&played, &packed);
-    Ok(Issued { played, packed, statement, is_new: false })
+    Ok(Issued { played, packed, statement, played_at: row.number()?, is_new: false })
 }

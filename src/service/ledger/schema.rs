@@ -1,7 +1,7 @@
 //! Brings a ledger's tables up to date, in one transaction, when it is opened.
 
 use super::database::{Database, Lock};
-use super::{LedgerError, Location, Result, public_log};
+use super::{LedgerError, Location, Result, journal, public_log};
 
 /// What makes one version of the ledger from the one before. A released step never changes.
 #[derive(Clone, Copy)]
@@ -13,7 +13,13 @@ pub(super) struct Step {
 
 pub(super) const STEPS: &[Step] = &[
     Step { script: include_str!("schema-1.sql"), fill: |_| Ok(()) },
-    Step { script: include_str!("schema-2.sql"), fill: public_log::add_released_sessions },
+    Step {
+        script: include_str!("schema-2.sql"),
+        fill: |database| {
+            public_log::add_released_sessions(database)?;
+            journal::add_released_rounds(database)
+        },
+    },
 ];
 
 pub(super) fn migrate(
@@ -56,18 +62,19 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let location = Location::File(folder.path().join("ledger"));
         let mut ledger = Ledger::open_or_create(&location).unwrap();
-        let key = ledger.write(|ledger| ledger.new_api_key()).and(ledger.api_key_hash()).unwrap();
+        let key =
+            ledger.write(|ledger| ledger.first_api_key()).and(ledger.api_keys()).unwrap()[0].hash;
         let mut upgrade = |scripts: &[&'static str]| {
             let more = scripts.iter().map(|&script| Step { script, fill: |_| Ok(()) });
             let steps: Vec<_> = STEPS.iter().copied().chain(more).collect();
             let migrated = migrate(&mut *ledger.database, &steps, &location);
             (migrated.is_ok(), ledger.database.schema_version().unwrap() - STEPS.len())
         };
-        let step = "ALTER TABLE api_key ADD COLUMN note TEXT";
+        let step = "ALTER TABLE api_keys ADD COLUMN note TEXT";
         assert_eq!(upgrade(&[step, "nonsense"]), (false, 0));
         assert_eq!(upgrade(&[step]), (true, 1));
         assert_eq!(upgrade(&[step]), (true, 1));
         assert_eq!(upgrade(&[]), (false, 1));
-        assert_eq!(ledger.api_key_hash().unwrap(), key);
+        assert_eq!(ledger.api_keys().unwrap()[0].hash, key);
     }
 }

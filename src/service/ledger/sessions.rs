@@ -11,14 +11,11 @@ use sha2::Sha256;
 
 use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, values};
 use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
-use crate::game::fair::{ClientSeed, Commitment, Link, ServerSeed};
+use crate::game::fair::{Commitment, Link, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
-use crate::game::session::{Carried, OpenRound, PendingRound, Progress, Session, Stake};
+use crate::game::session::{Carried, PendingRound, Progress, Session, Stake};
 use crate::input::hex::parse_hex;
-use crate::proof::receipt::{
-    Chain, Close, Closer, Digest, MovesReceipt, OperatorKey, Seal, SealTerms, Signature,
-    next_statement,
-};
+use crate::proof::receipt::{Chain, Close, Closer, Digest, OperatorKey, Seal, SealTerms};
 
 /// A session's short name: the first 16 digits of its commitment.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -28,9 +25,25 @@ pub(crate) struct NewSession<'a> {
     pub rules: &'a Rules,
     /// The revealed session whose progress this one takes over.
     pub after: Option<&'a SessionId>,
-    /// A session that takes over from another keeps that one's series and mode instead.
+    /// A session that takes over from another keeps that one's series, mode and player instead.
     pub practice: bool,
     pub blind: bool,
+    pub player: Option<&'a str>,
+    pub idempotency_key: Option<&'a str>,
+}
+
+impl<'a> NewSession<'a> {
+    /// A real session that follows no other.
+    pub fn of(rules: &'a Rules) -> Self {
+        Self {
+            rules,
+            after: None,
+            practice: false,
+            blind: false,
+            player: None,
+            idempotency_key: None,
+        }
+    }
 }
 
 /// A session as the ledger has it.
@@ -44,48 +57,11 @@ pub(crate) struct Stored {
     pub key: Arc<OperatorKey>,
     pub closed_by: Option<Closer>,
     pub(super) chain: Chain,
-    next_server_seed: ServerSeed,
-}
-
-/// What anyone who may play a session may know of it.
-#[derive(Serialize, utoipa::ToSchema)]
-#[schema(as = Session)]
-pub(crate) struct SessionView {
-    session: SessionId,
-    name: String,
-    /// Whether each round also needs a link of the player's hash chain.
-    blind: bool,
-    commitment: Commitment,
-    rules_hash: RulesHash,
-    /// The commitment of the session that may take over from this one.
-    next_commitment: Commitment,
-    /// Signs `commitment` and `next_commitment`.
-    next_signature: Signature,
-    seal: Seal,
-    #[schema(required)]
-    carried: Option<Carried>,
-    #[schema(required)]
-    client_seed: Option<ClientSeed>,
-    /// The rounds played, which is also the next nonce.
-    rounds: u64,
-    #[serde(flatten)]
-    progress: Progress,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    open: Option<SignedOpenRound>,
-    revealed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    server_seed: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    close: Option<Close>,
-}
-
-/// A round that awaits a move, with the operator's signature on its bet and its moves so far.
-#[derive(Serialize, utoipa::ToSchema)]
-#[schema(as = OpenRound)]
-pub(crate) struct SignedOpenRound {
-    #[serde(flatten)]
-    pub round: OpenRound,
-    receipt: MovesReceipt,
+    pub(super) next_server_seed: ServerSeed,
+    pub player: Option<String>,
+    pub(super) created_at: u64,
+    /// Whether its rounds were deleted.
+    pub(super) pruned: bool,
 }
 
 impl From<Commitment> for SessionId {
@@ -114,36 +90,6 @@ impl fmt::Display for SessionId {
 impl Stored {
     pub fn commitment(&self) -> Commitment {
         self.chain.commitment
-    }
-
-    pub fn view(&self) -> SessionView {
-        let session = &self.session;
-        let next_commitment =
-            Commitment::of_mode(session.blind, session.rules.hash(), &self.next_server_seed);
-        SessionView {
-            session: self.id.clone(),
-            name: session.rules.name().into(),
-            blind: session.blind,
-            commitment: self.commitment(),
-            rules_hash: session.rules.hash(),
-            next_commitment,
-            next_signature: self.key.sign(&next_statement(self.commitment(), next_commitment)),
-            seal: self.seal(),
-            carried: session.carried,
-            client_seed: session.client_seed.clone(),
-            rounds: session.rounds,
-            progress: session.progress,
-            open: self.open_round(),
-            revealed: session.revealed,
-            server_seed: session.revealed_seed().map(|seed| seed.expose().into()),
-            close: self.close(),
-        }
-    }
-
-    pub fn open_round(&self) -> Option<SignedOpenRound> {
-        let round = self.session.open_round()?;
-        let receipt = MovesReceipt::new(&self.key, self.commitment(), &round);
-        Some(SignedOpenRound { round, receipt })
     }
 
     /// Ed25519 is deterministic, so signatures are made when asked for, and never stored.
@@ -193,8 +139,8 @@ impl Ledger {
     ) -> Result<Vec<Option<Stored>>> {
         let sql = "SELECT number, practice, serial, rules_hash,
                           (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
-                          server_seed, next_server_seed, carried_from, carried_drills,
-                          carried_stake_sum, blind, player_link,
+                          server_seed, next_server_seed, player, created_at, pruned, carried_from,
+                          carried_drills, carried_stake_sum, blind, player_link,
                           client_seed, rounds, drills, stake_sum, last_link, closed_by,
                           open_stake, open_level, open_swaps
                    FROM sessions WHERE id = $1";
@@ -208,8 +154,10 @@ impl Ledger {
 
     fn read_session(&mut self, id: &SessionId, mut row: Row) -> Result<Stored> {
         let (number, practice, serial) = (row.number()?, row.flag()?, row.number()?);
-        let (rules, key) = (self.stored_rules(row.text()?)?, self.key(row.bytes()?));
-        let (server_seed, next_server_seed) = (row.text()?, row.text()?);
+        let (rules, key) = (self.stored_rules(row.text()?)?, self.key(row.bytes()?)?);
+        let server_seed = self.secrets.decrypt_seed(row.text()?)?;
+        let next_server_seed = self.secrets.decrypt_seed(row.text()?)?;
+        let (player, created_at, pruned) = (row.nullable(Row::text)?, row.number()?, row.flag()?);
         let (carried_from, progress) = (row.nullable(Row::text)?, read_progress(&mut row)?);
         let carried = carried_from.map(|commitment| Carried { commitment, progress });
         let mut session = Session::with_seed(rules, server_seed, carried);
@@ -242,6 +190,9 @@ impl Ledger {
             closed_by,
             chain,
             next_server_seed,
+            player,
+            created_at,
+            pruned,
         })
     }
 
@@ -296,16 +247,37 @@ impl Transaction<'_> {
         self.ledger.successor(stored.commitment())?.map(|id| self.ledger.session(&id)).transpose()
     }
 
+    /// The session that a request with this key made. No other can make one until this transaction ends.
+    pub fn session_by_idempotency_key(&mut self, key: &str) -> Result<Option<Stored>> {
+        self.ledger.database.lock(Lock::Numbering)?;
+        let sql = "SELECT id FROM sessions WHERE idempotency_key = $1";
+        let row = self.ledger.database.first(sql, values![key])?;
+        row.map(|mut row| self.ledger.session(&row.text()?)).transpose()
+    }
+
+    /// Whether a session that `lock_sessions` has locked is played for points.
+    pub fn is_practice(&self, id: &SessionId) -> bool {
+        self.locked.get(id).is_some_and(|stored| stored.practice)
+    }
+
     pub fn commit(&mut self, new: &NewSession<'_>) -> Result<Stored> {
-        let (server_seed, carried, practice, blind) = match new.after {
-            None => (ServerSeed::generate()?, None, new.practice, new.blind),
+        let (server_seed, carried, practice, blind, player) = match new.after {
+            None => {
+                (ServerSeed::generate()?, None, new.practice, new.blind, new.player.map(Into::into))
+            }
             Some(after) => {
                 let before = self.session(after)?;
                 let carried = before.session.carry_over(new.rules)?;
                 if let Some(successor) = self.ledger.successor(carried.commitment)? {
                     return Err(LedgerError::AlreadyCarried(successor));
                 }
-                (before.next_server_seed, Some(carried), before.practice, before.session.blind)
+                (
+                    before.next_server_seed,
+                    Some(carried),
+                    before.practice,
+                    before.session.blind,
+                    before.player,
+                )
             }
         };
         let (hash, signing_key) = (new.rules.hash(), self.current_key()?);
@@ -326,8 +298,9 @@ impl Transaction<'_> {
         ledger.database.queue(
             "INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
                                    next_server_seed, created_at, carried_from, carried_drills,
-                                   carried_stake_sum, rounds, drills, stake_sum, last_link, blind)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13, $14)",
+                                   carried_stake_sum, rounds, drills, stake_sum, last_link, blind,
+                                   player, idempotency_key)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13, $14, $15, $16)",
             values![
                 number,
                 &*id.0,
@@ -335,14 +308,16 @@ impl Transaction<'_> {
                 serial,
                 hash.to_string(),
                 signing_key,
-                server_seed.expose(),
-                ServerSeed::generate()?.expose(),
+                ledger.secrets.encrypt_seed(&server_seed)?,
+                ledger.secrets.encrypt_seed(&ServerSeed::generate()?)?,
                 now_unix_seconds(),
                 carried.map(|carried| carried.commitment.to_string()),
                 progress.drills,
                 progress.stake_sum,
                 Chain::open(commitment, carried, None).last.0,
                 blind,
+                player,
+                new.idempotency_key,
             ],
         )?;
         let stored = ledger.session(&id)?;

@@ -6,17 +6,27 @@ use std::path::{self, Path};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::copy::placeholders;
 use super::database::{Database, FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value};
+use super::schema::STEPS;
+use super::sqlite_files::{OpenFiles, companion};
 use super::{LedgerError, Result};
 
 /// "GFL1", which tells a ledger from other SQLite files.
 const APPLICATION_ID: i32 = 0x4746_4c31;
 const LOCK_WAIT: Duration = Duration::from_secs(30);
 
-pub(super) struct Sqlite(Connection);
+pub(super) struct Sqlite {
+    connection: Connection,
+    /// Absent where the ledger can only be read.
+    files: Option<OpenFiles>,
+    /// Holds the migrated copy of an old ledger that can only be read.
+    scratch: Option<tempfile::TempDir>,
+}
 
 /// SQLite gives its journal files the mode of the database file.
 pub(super) fn create_private_file(path: &Path) -> Result<()> {
@@ -32,6 +42,10 @@ pub(super) fn create_private_file(path: &Path) -> Result<()> {
     }
 }
 
+fn cannot_write(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+}
+
 impl Sqlite {
     pub fn open(path: &Path) -> Result<Self> {
         let fault = |cause: &str, remedy| LedgerError::Storage {
@@ -45,12 +59,18 @@ impl Sqlite {
             ));
         }
         // An absolute path is never taken for `:memory:` or a `file:` address.
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(path::absolute(path)?, flags)?;
-        connection.busy_timeout(LOCK_WAIT)?;
-        connection.set_prepared_statement_cache_capacity(64);
-        let sqlite = Self(connection);
-        match sqlite.identity() {
+        let absolute = path::absolute(path)?;
+        let mut sqlite = Self::connect(&absolute, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let (mut identity, mut is_read_only) =
+            (sqlite.identity(), sqlite.connection.is_readonly("main")?);
+        // Reading needs a log beside the file. Where none is and none can be made, nobody is writing.
+        if identity.as_ref().is_err_and(cannot_write) && !companion(path, "-wal").exists() {
+            let encoded = percent_encode(absolute.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+            let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+            sqlite = Self::connect(Path::new(&format!("file:{encoded}?immutable=1")), flags)?;
+            (identity, is_read_only) = (sqlite.identity(), true);
+        }
+        match identity {
             Ok((APPLICATION_ID, ..)) => {}
             Ok((0, 0, 0)) => {
                 // The empty file may be someone else's making.
@@ -65,31 +85,79 @@ impl Sqlite {
             }
             _ => return Err(fault("is not a gemfall ledger", "name another file with --ledger")),
         }
-        // A copy made by `VACUUM INTO` has lost the mode.
-        sqlite.start_write_ahead_log()?;
+        if is_read_only {
+            return sqlite.only_to_read();
+        }
+        // A backup has no write-ahead log until it is first opened.
+        match sqlite.start_write_ahead_log() {
+            Err(error) if cannot_write(&error) => return sqlite.only_to_read(),
+            started => started?,
+        }
         // `EXTRA` is `FULL`, and stays durable on a file system that refuses that mode. `fullfsync`
         // makes macOS flush the drive's cache, as other systems do anyway.
-        sqlite.0.execute_batch(
+        sqlite.connection.execute_batch(
             "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
         )?;
-        Ok(sqlite)
+        // A read opens the log, so that it is among the files.
+        sqlite.identity()?;
+        Ok(Self { files: Some(OpenFiles::of(&absolute)), ..sqlite })
+    }
+
+    fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
+        let connection =
+            Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        connection.busy_timeout(LOCK_WAIT)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        Ok(Self { connection, files: None, scratch: None })
+    }
+
+    /// An old ledger that cannot be migrated in place is read through a private, migrated copy.
+    fn only_to_read(mut self) -> Result<Self> {
+        if self.schema_version()? >= STEPS.len() {
+            return Ok(self);
+        }
+        let scratch = tempfile::tempdir()?;
+        let path = scratch.path().join("ledger");
+        create_private_file(&path)?;
+        self.connection.execute("VACUUM INTO ?1", [path.to_string_lossy()])?;
+        let mut copy = Self::open(&path)?;
+        super::schema::migrate(&mut copy, STEPS, &super::Location::File(path))?;
+        copy.connection.execute_batch("PRAGMA query_only = ON")?;
+        (copy.files, copy.scratch) = (None, Some(scratch));
+        Ok(copy)
+    }
+
+    fn require_files_in_place(&self) -> Result<()> {
+        let Some((files, lost)) =
+            self.files.as_ref().and_then(|files| Some((files, files.lost()?)))
+        else {
+            return Ok(());
+        };
+        if files.is_only_the_log_gone() {
+            // The deleted log is still open, so the rounds in it can be saved into the database.
+            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(FULL)");
+        }
+        Err(LedgerError::storage(
+            format!("{} was deleted or replaced while it was in use", lost.display()),
+            "stop every server; if the ledger itself is gone, restore it as docs/operations.md says",
+        ))
     }
 
     /// The application id, the schema version and the number of tables and indexes.
     fn identity(&self) -> rusqlite::Result<(i32, i32, i32)> {
         let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                    FROM pragma_application_id, pragma_user_version";
-        self.0.query_row(sql, [], |row| row.try_into())
+        self.connection.query_row(sql, [], |row| row.try_into())
     }
 
-    fn start_write_ahead_log(&self) -> Result<()> {
+    fn start_write_ahead_log(&self) -> rusqlite::Result<()> {
         // A change of journal mode does not wait for a process that is creating the ledger too.
         let start = Instant::now();
-        while let Err(error) = self.0.execute_batch("PRAGMA journal_mode = WAL") {
+        while let Err(error) = self.connection.execute_batch("PRAGMA journal_mode = WAL") {
             if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
                 || start.elapsed() > LOCK_WAIT
             {
-                return Err(error.into());
+                return Err(error);
             }
             thread::sleep(Duration::from_millis(5));
         }
@@ -99,16 +167,22 @@ impl Sqlite {
 
 impl Database for Sqlite {
     fn begin(&mut self) -> Result<()> {
+        self.require_files_in_place()?;
         self.run("BEGIN IMMEDIATE", &[]).map(drop)
     }
 
+    fn begin_snapshot(&mut self) -> Result<()> {
+        self.run("BEGIN DEFERRED", &[]).map(drop)
+    }
+
     fn commit(&mut self) -> Result<()> {
-        self.run("COMMIT", &[]).map(drop)
+        self.run("COMMIT", &[])?;
+        self.require_files_in_place()
     }
 
     fn roll_back(&mut self) {
         // After some errors SQLite has rolled back already, and then this fails harmlessly.
-        let _ = self.0.execute_batch("ROLLBACK");
+        let _ = self.connection.execute_batch("ROLLBACK");
     }
 
     /// `BEGIN IMMEDIATE` has locked everything.
@@ -116,14 +190,22 @@ impl Database for Sqlite {
         Ok(())
     }
 
-    fn announce(&mut self, _: &dyn std::fmt::Display) {}
+    fn insert_rows(&mut self, table: &str, rows: &[Vec<Value>]) -> Result<()> {
+        let columns = rows.first().map_or(0, Vec::len);
+        let sql = format!("INSERT INTO {table} VALUES ({})", placeholders(columns));
+        rows.iter().try_for_each(|row| self.queue(&sql, row))
+    }
+
+    fn erase_old_rows(&mut self) -> Result<()> {
+        Ok(self.connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
 
     fn schema_version(&mut self) -> Result<usize> {
         usize::try_from(self.identity()?.1).map_err(|_| LedgerError::corrupt("schema version"))
     }
 
     fn upgrade_schema(&mut self, script: &str, version: usize) -> Result<()> {
-        Ok(self.0.execute_batch(&format!(
+        Ok(self.connection.execute_batch(&format!(
             "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version}; {script}"
         ))?)
     }
@@ -131,7 +213,7 @@ impl Database for Sqlite {
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
         // SQLite would number `$2` by where it first appears, and `?2` by its digit.
         let sql = sql.trim_end_matches(FOR_UPDATE).trim_end_matches(UNLESS_LOCKED);
-        let mut statement = self.0.prepare_cached(&sql.replace('$', "?"))?;
+        let mut statement = self.connection.prepare_cached(&sql.replace('$', "?"))?;
         let parameters = parameters.iter().map(|value| match value {
             Value::Null => ValueRef::Null,
             Value::Number(number) => ValueRef::Integer(*number),
@@ -162,6 +244,9 @@ impl From<rusqlite::Error> for LedgerError {
                 "free some disk space or mend the disk, then repeat the request with the same nonce"
             }
             Some(ErrorCode::DatabaseCorrupt) => "restore it from a backup",
+            Some(ErrorCode::ReadOnly) => {
+                "this command writes, so give it a ledger and a folder that can be written"
+            }
             _ => "check that this user may read and write the ledger and its folder",
         };
         Self::Storage { cause: format!("the ledger failed: {error}"), remedy }

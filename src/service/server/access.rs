@@ -1,4 +1,4 @@
-//! Who may do what: the operator's API key, sessions' tokens, and the rate of anonymous visitors.
+//! Who may do what: the operator's API keys, sessions' tokens, and the rate of anonymous visitors.
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
@@ -13,7 +13,7 @@ use subtle::ConstantTimeEq;
 use super::problem::{Problem, Reply};
 use super::{App, Settings};
 use crate::proof::receipt::Digest;
-use crate::service::ledger::{LedgerError, Stored};
+use crate::service::ledger::{ApiKey, LedgerError, Scope, Stored};
 
 /// What a request costs a visitor, in rounds.
 pub(super) const COST_OF_A_READ: u32 = 1;
@@ -22,30 +22,32 @@ pub(super) const COST_OF_A_STREAM: u32 = 10;
 const LEAST_BURST: NonZeroU32 = NonZeroU32::new(300).unwrap();
 
 pub(super) struct Access {
-    api_key_hash: RwLock<Option<Digest>>,
+    api_keys: RwLock<Vec<ApiKey>>,
     visitors: Option<DefaultKeyedRateLimiter<IpAddr>>,
 }
 
 /// Whoever sent a request.
 pub(super) struct Caller {
     pub app: Arc<App>,
-    pub is_operator: bool,
     bearer: Option<String>,
+    /// Comparing hashes shows an attacker's clock nothing of an API key.
+    bearer_hash: Option<Digest>,
     address: IpAddr,
 }
 
 impl Access {
-    pub fn new(api_key_hash: Option<Digest>, settings: &Settings) -> Self {
+    pub fn new(api_keys: Vec<ApiKey>, settings: &Settings) -> Self {
         let quota = |rate: NonZeroU32| Quota::per_second(rate).allow_burst(rate.max(LEAST_BURST));
         Self {
-            api_key_hash: RwLock::new(api_key_hash),
-            visitors: settings.practice_rate.map(quota).map(RateLimiter::keyed),
+            api_keys: RwLock::new(api_keys),
+            visitors: settings.practice.then(|| RateLimiter::keyed(quota(settings.practice_rate))),
         }
     }
 
-    pub fn refresh(&self, api_key_hash: Option<Digest>) {
-        if let Ok(mut hash) = self.api_key_hash.write() {
-            *hash = api_key_hash;
+    /// Takes the keys as the ledger now has them, and forgets idle visitors.
+    pub fn refresh(&self, api_keys: Vec<ApiKey>) {
+        if let Ok(mut known) = self.api_keys.write() {
+            *known = api_keys;
         }
         self.visitors.iter().for_each(|visitors| visitors.retain_recent());
     }
@@ -62,10 +64,6 @@ impl FromRequestParts<Arc<App>> for Caller {
         let bearer = authorization
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, secret)| secret.trim());
-        // Comparing hashes shows an attacker's clock nothing of the key.
-        let is_operator = bearer.is_some_and(|secret| {
-            app.access.api_key_hash.read().is_ok_and(|hash| *hash == Some(Digest::of(secret)))
-        });
 
         // Only the last entry is the proxy's own; a client can write any before it.
         let forwarded = parts
@@ -74,8 +72,8 @@ impl FromRequestParts<Arc<App>> for Caller {
             .iter()
             .next_back()
             .filter(|_| app.settings.behind_proxy);
-        let forwarded = forwarded
-            .and_then(|value| value.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        let forwarded =
+            forwarded.and_then(|value| address_in(value.to_str().ok()?.rsplit(',').next()?.trim()));
         let peer = parts
             .extensions
             .get::<SocketAddr>()
@@ -85,13 +83,43 @@ impl FromRequestParts<Arc<App>> for Caller {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
         };
-        Ok(Self { app: Arc::clone(app), is_operator, bearer: bearer.map(Into::into), address })
+        Ok(Self {
+            app: Arc::clone(app),
+            bearer: bearer.map(Into::into),
+            bearer_hash: bearer.map(Digest::of),
+            address,
+        })
     }
 }
 
+/// Some proxies add the visitor's port, or put an IPv6 address in brackets.
+fn address_in(text: &str) -> Option<IpAddr> {
+    let bare = || text.trim_start_matches('[').trim_end_matches(']').parse().ok();
+    text.parse().map(|socket: SocketAddr| socket.ip()).ok().or_else(bare)
+}
+
 impl Caller {
-    pub fn require_operator(&self) -> Reply<()> {
-        if self.is_operator { Ok(()) } else { Err(unauthorized("the operator's API key")) }
+    /// Whether the caller's API key has this scope, as of now. `None` if it sent no API key.
+    fn scope_check(&self, scope: Scope) -> Option<bool> {
+        let keys = self.app.access.api_keys.read().ok()?;
+        let key = keys.iter().find(|key| Some(key.hash) == self.bearer_hash)?;
+        Some(key.scopes.contains(&scope))
+    }
+
+    pub fn has(&self, scope: Scope) -> bool {
+        self.scope_check(scope) == Some(true)
+    }
+
+    pub fn require(&self, scope: Scope) -> Reply<()> {
+        match self.scope_check(scope) {
+            Some(true) => Ok(()),
+            Some(false) => {
+                let detail =
+                    format!("this needs the scope `{scope}`; make such a key with `gemfall keys`");
+                Err(Problem::new(StatusCode::FORBIDDEN, "missing_scope", detail))
+            }
+            None => Err(unauthorized("the operator's API key")),
+        }
     }
 
     /// Refuses at once a request that could open no session.
@@ -102,7 +130,7 @@ impl Caller {
             .ok_or_else(|| unauthorized("the session's token or the operator's API key"))
     }
 
-    /// Admits the operator, or the holder of this session's token. Nobody else learns whether it exists.
+    /// Admits a key that may play, or the holder of this session's token. Nobody else learns whether it exists.
     pub fn require_session(&self, found: Result<Stored, LedgerError>, cost: u32) -> Reply<Stored> {
         let holds_token = |stored: &Stored| {
             self.bearer
@@ -110,7 +138,10 @@ impl Caller {
                 .is_some_and(|bearer| bearer.as_bytes().ct_eq(stored.token().as_bytes()).into())
         };
         match found {
-            found if self.is_operator => Ok(found?),
+            found if self.scope_check(Scope::Play).is_some() => {
+                self.require(Scope::Play)?;
+                Ok(found?)
+            }
             Ok(stored) if holds_token(&stored) && stored.practice => {
                 self.require_practice(cost).map(|()| stored)
             }
@@ -130,7 +161,10 @@ impl Caller {
             )
         })?;
         let cost = NonZeroU32::new(cost).unwrap_or(NonZeroU32::MIN);
-        if self.is_operator || matches!(visitors.check_key_n(&self.address, cost), Ok(Ok(()))) {
+        if self.has(Scope::Play)
+            || self.has(Scope::Read)
+            || matches!(visitors.check_key_n(&self.address, cost), Ok(Ok(())))
+        {
             Ok(())
         } else {
             Err(Problem::new(

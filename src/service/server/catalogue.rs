@@ -32,6 +32,9 @@ struct Game {
     modes: Vec<Mode>,
     /// Stakes are multiples of this.
     stake_step: u64,
+    /// The least and the greatest stake of a new round.
+    min_stake: u64,
+    max_stake: u64,
     practice_only: bool,
 }
 
@@ -41,6 +44,8 @@ struct Mode {
     name: Option<String>,
     /// A round's price in hundredths of the stake.
     cost: Pay,
+    /// The most rounds that one request may play. It is under 100 where rounds are large.
+    max_rounds: u64,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -49,11 +54,12 @@ pub(super) struct Keys {
 }
 
 impl Game {
-    fn new(Offer { rules, practice_only, .. }: &Offer) -> Self {
+    fn new(Offer { rules, practice_only, stakes, sizes }: &Offer) -> Self {
         let mode = |level: &Level| Mode {
             level: level.number(),
             name: level.name().map(Into::into),
             cost: level.cost(),
+            max_rounds: sizes.most_rounds(rules.total_bricks().is_none().then(|| level.number())),
         };
         Self {
             name: rules.name().into(),
@@ -61,6 +67,8 @@ impl Game {
             levels: rules.levels().len(),
             modes: rules.levels().iter().map(mode).collect(),
             stake_step: rules.stake_step(),
+            min_stake: *stakes.start(),
+            max_stake: *stakes.end(),
             practice_only: *practice_only,
         }
     }
@@ -69,8 +77,8 @@ impl Game {
 /// The games on offer
 #[utoipa::path(get, path = "/v1/games", responses((status = OK, body = Games)))]
 pub(super) async fn games(State(app): AppState) -> Json<Games> {
-    let games = app.settings.games.iter().map(Game::new).collect();
-    Json(Games { games, practice: app.settings.practice_rate.is_some() })
+    let games = app.offers.iter().map(Game::new).collect();
+    Json(Games { games, practice: app.settings.practice })
 }
 
 /// Canonical rules: exactly the bytes that give this hash

@@ -1,51 +1,70 @@
-//! The live feed and the top wins. Neither shows a client seed, a token or a session's secrets.
+//! Rounds across sessions: the live feed, the same in pages, and the top wins. None of them shows a
+//! client seed, a token or a session's secrets.
 
+use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::ops::Range;
 use std::sync::Arc;
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
-use futures_util::StreamExt;
-use serde::Serialize;
+use futures_util::{StreamExt, stream};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::sync::broadcast;
-use tokio_stream::wrappers::BroadcastStream;
-use tokio_stream::wrappers::errors::BroadcastStreamRecvError;
-use tokio_util::sync::CancellationToken;
-use utoipa::ToSchema;
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use utoipa::{IntoParams, ToSchema};
 
+use super::App;
 use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
 use super::problem::{Problem, Reply};
+use super::request::Query;
 use crate::game::fair::Nonce;
 use crate::game::rules::{Pay, RulesHash};
-use crate::service::ledger::{Follower, Issued, LedgerError, Location, SessionId, Stored};
+use crate::service::ledger::{Issued, JournalEntry, Scope, SessionId, Stored};
 
-/// How far a listener may fall behind before it misses rounds.
-const BACKLOG_ROUNDS: usize = 4096;
-const MOST_LISTENERS: usize = 500;
+/// How much of the feed is kept in memory, so that listeners share one read of the ledger.
+const RECENT_ROUNDS: usize = 4096;
+const RECENT_BYTES: usize = 8 << 20;
+const MOST_VISITORS: usize = 500;
+const POLL: Duration = Duration::from_millis(50);
 
-const EVENTS: &str = "`round` events hold a FeedEntry. A `missed` event has `rounds`: how many a \
-    slow listener lost, or null after the server lost its database for a while.";
-
-const FOLLOWER_PAUSE: Duration = Duration::from_millis(250);
+const EVENTS: &str = "`round` events hold a FeedEntry, and their id is its cursor. The real feed \
+    leaves nothing out. A slow listener to the practice feed gets a `missed` event with `rounds`.";
 
 pub(super) struct Feed {
     /// Real rounds, then practice rounds.
-    channels: [broadcast::Sender<News>; 2],
-    /// Whether rounds come from the ledger, which has those of other processes too.
-    follows_ledger: bool,
+    recent: [Mutex<Recent>; 2],
+    visitors: Arc<Semaphore>,
 }
 
-#[derive(Clone)]
-enum News {
-    Round(Arc<str>),
-    /// How many rounds, if that is known.
-    Missed(Option<u64>),
+/// A round's cursor and its JSON.
+type Line = (u64, Arc<str>);
+
+/// The rounds after one cursor, up to another.
+#[derive(Default)]
+struct Recent {
+    after: u64,
+    last: u64,
+    lines: VecDeque<Line>,
+    bytes: usize,
+    /// When the ledger last had nothing newer.
+    caught_up_at: Option<Instant>,
+}
+
+struct Listener {
+    caller: Caller,
+    practice: bool,
+    cursor: u64,
+    _place: Option<OwnedSemaphorePermit>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Resume {
+    /// The cursor of the last round that you have, or 0 for all.
+    after: Option<u64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -54,10 +73,25 @@ struct TopWins<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
+struct RoundsAfter<'a> {
+    /// It is empty when there is nothing newer.
+    rounds: Vec<Entry<'a>>,
+    /// The `after` of the next request.
+    cursor: u64,
+}
+
+#[derive(Serialize, ToSchema)]
 #[schema(as = FeedEntry)]
 struct Entry<'a> {
+    /// The round's place among all rounds of its series, from 1. Top wins have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cursor: Option<u64>,
     session: &'a SessionId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    player: Option<&'a str>,
     nonce: Nonce,
+    /// In Unix seconds.
+    played_at: u64,
     name: &'a str,
     rules_hash: RulesHash,
     level: u8,
@@ -72,11 +106,14 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn new(stored: &'a Stored, Issued { played, packed, .. }: &Issued) -> Self {
+    fn new(stored: &'a Stored, Issued { played, packed, played_at, .. }: &Issued) -> Self {
         let rules = stored.session.rules();
         Self {
+            cursor: None,
             session: &stored.id,
+            player: stored.player.as_deref(),
             nonce: played.round.nonce,
+            played_at: *played_at,
             name: rules.name(),
             rules_hash: rules.hash(),
             level: played.round.level,
@@ -88,110 +125,134 @@ impl<'a> Entry<'a> {
             packed: hex::encode(packed),
         }
     }
+
+    fn of(entry: &'a JournalEntry) -> Self {
+        Self { cursor: Some(entry.cursor), ..Self::new(&entry.stored, &entry.issued) }
+    }
 }
 
 impl Feed {
-    pub fn start(
-        location: &Location,
-        stopping: CancellationToken,
-    ) -> Result<Arc<Self>, LedgerError> {
-        let follower = Follower::open(location)?;
-        let channels = [(); 2].map(|()| broadcast::Sender::new(BACKLOG_ROUNDS));
-        let feed = Arc::new(Self { channels, follows_ledger: follower.is_some() });
-        if follower.is_some() {
-            let (feed, location) = (Arc::clone(&feed), location.clone());
-            thread::spawn(move || feed.follow(follower, &location, &stopping));
-        }
-        Ok(feed)
+    pub fn new() -> Self {
+        Self { recent: Default::default(), visitors: Semaphore::new(MOST_VISITORS).into() }
     }
+}
 
-    /// Takes a round that this server played.
-    pub fn publish_own(&self, stored: &Stored, issued: &Issued) {
-        if !self.follows_ledger {
-            self.publish(stored, issued);
-        }
-    }
-
-    fn publish(&self, stored: &Stored, issued: &Issued) {
-        if self.has_listeners(stored.practice)
-            && let Ok(entry) = serde_json::to_string(&Entry::new(stored, issued))
+impl Recent {
+    fn extend(&mut self, last: u64, lines: Vec<Line>) {
+        self.caught_up_at = (last == self.last).then(Instant::now);
+        self.bytes += lines.iter().map(|(_, line)| line.len()).sum::<usize>();
+        self.lines.extend(lines);
+        self.last = last;
+        while (self.lines.len() > RECENT_ROUNDS || self.bytes > RECENT_BYTES)
+            && let Some((cursor, line)) = self.lines.pop_front()
         {
-            self.send(stored.practice, News::Round(entry.into()));
+            (self.after, self.bytes) = (cursor, self.bytes - line.len());
         }
     }
+}
 
-    fn has_listeners(&self, practice: bool) -> bool {
-        self.channels[usize::from(practice)].receiver_count() > 0
-    }
+/// Reads a page from the ledger, and gives the cursor of its end too. While the ledger is down, the
+/// page is empty: the listener loses nothing by waiting, and the writer reports the failure.
+async fn read_lines(app: &App, practice: bool, after: u64) -> (u64, Vec<Line>) {
+    let most = app.rounds_a_page();
+    let line = |entry: &JournalEntry| {
+        (entry.cursor, serde_json::to_string(&Entry::of(entry)).unwrap_or_default().into())
+    };
+    let reading = app.store.read(move |ledger| {
+        let page = ledger.last_cursor(practice).and_then(|last| {
+            let most = most.min(last.saturating_sub(after));
+            let entries = ledger.rounds_after(practice, after, most)?;
+            Ok((after + most, entries.iter().map(line).collect()))
+        });
+        Ok::<_, Problem>(page.ok())
+    });
+    reading.await.ok().flatten().unwrap_or((after, Vec::new()))
+}
 
-    fn send(&self, practice: bool, news: News) {
-        // It fails only if there is no listener.
-        let _ = self.channels[usize::from(practice)].send(news);
-    }
-
-    fn follow(
-        &self,
-        mut follower: Option<Follower>,
-        location: &Location,
-        stopping: &CancellationToken,
-    ) {
-        while !stopping.is_cancelled() {
-            if let Some(connected) = &mut follower {
-                if let Err(error) = self.pass_on(connected) {
-                    tracing::warn!(%error, "the feed lost the ledger");
-                    follower = None;
-                }
-                continue;
+impl Listener {
+    /// Waits for more events. `None` ends the feed, once the listener's API key is no longer good.
+    async fn next_events(&mut self) -> Option<Vec<Event>> {
+        while self.practice || self.caller.has(Scope::Read) {
+            let events = self.poll().await;
+            if !events.is_empty() {
+                return Some(events);
             }
-            thread::sleep(FOLLOWER_PAUSE);
-            follower = Follower::open(location).ok().flatten();
-            if follower.is_some() {
-                [false, true]
-                    .into_iter()
-                    .for_each(|practice| self.send(practice, News::Missed(None)));
-            }
+            tokio::time::sleep(POLL).await;
         }
+        None
     }
 
-    fn pass_on(&self, follower: &mut Follower) -> Result<(), LedgerError> {
-        let mut heard = follower.hear(FOLLOWER_PAUSE)?;
-        heard.retain(|announced| self.has_listeners(announced.practice));
-        // Like any listener, this one skips to the newest rounds when it falls behind.
-        let (mut room, mut missed) = (BACKLOG_ROUNDS as u64, [0_u64; 2]);
-        for announced in heard.iter_mut().rev() {
-            let Range { start, end } = announced.nonces;
-            let (rounds, missed) =
-                (end.saturating_sub(start), &mut missed[usize::from(announced.practice)]);
-            let kept = rounds.min(room);
-            (room, *missed) = (room - kept, missed.saturating_add(rounds - kept));
-            announced.nonces.start = end - kept;
+    async fn poll(&mut self) -> Vec<Event> {
+        let (app, mut events) = (&*self.caller.app, Vec::new());
+        let mut recent = app.feed.recent[usize::from(self.practice)].lock().await;
+        if self.cursor > recent.last {
+            *recent = Recent { after: self.cursor, last: self.cursor, ..Recent::default() };
         }
-        heard.retain(|announced| !announced.nonces.is_empty());
-        for (practice, missed) in
-            [false, true].into_iter().zip(missed).filter(|&(_, missed)| missed > 0)
-        {
-            self.send(practice, News::Missed(Some(missed)));
+        if self.cursor == recent.last && recent.caught_up_at.is_none_or(|at| at.elapsed() >= POLL) {
+            let (last, lines) = read_lines(app, self.practice, self.cursor).await;
+            recent.extend(last, lines);
         }
-        for (stored, rounds) in follower.rounds(&heard)? {
-            rounds.iter().for_each(|issued| self.publish(&stored, issued));
+        // Visitors may not make the server read old rounds, so one who is far behind skips them.
+        if self.practice && self.cursor + (RECENT_ROUNDS as u64) < recent.last {
+            let missed = json!({"rounds": recent.last - self.cursor}).to_string();
+            events.push(Event::default().event("missed").data(missed));
+            self.cursor = recent.last;
         }
-        Ok(())
+        let (last, lines) = if self.cursor < recent.after {
+            drop(recent);
+            read_lines(app, self.practice, self.cursor).await
+        } else {
+            let first = recent.lines.partition_point(|(cursor, _)| *cursor <= self.cursor);
+            let page = recent.lines.range(first..).take(app.rounds_a_page() as usize);
+            let lines: Vec<_> = page.cloned().collect();
+            (lines.last().map_or(recent.last, |(cursor, _)| *cursor), lines)
+        };
+        self.cursor = last;
+        let event = |(cursor, line): Line| {
+            Event::default().event("round").id(cursor.to_string()).data(line)
+        };
+        events.extend(lines.into_iter().map(event));
+        events
     }
 }
 
 fn admit(caller: &Caller, practice: bool, cost: u32) -> Reply<()> {
-    if practice { caller.require_practice(cost) } else { caller.require_operator() }
+    if practice { caller.require_practice(cost) } else { caller.require(Scope::Read) }
 }
 
-/// Real rounds as they are played
+/// The cursor to start from, by default that of the latest round.
+async fn starting_cursor(app: &App, practice: bool, wanted: Option<u64>) -> Reply<u64> {
+    let last = app.store.read(move |ledger| ledger.last_cursor(practice)).await?;
+    match wanted {
+        Some(cursor) if cursor > last => {
+            let detail = format!(
+                "the latest round has cursor {last}; if yours came from here, the ledger was restored and has lost rounds"
+            );
+            Err(Problem::new(StatusCode::CONFLICT, "beyond_last_round", detail))
+        }
+        _ => Ok(wanted.unwrap_or(last)),
+    }
+}
+
+/// Real rounds as they are played, from now or from a cursor. `Last-Event-ID` outranks `after`
 #[utoipa::path(
-    get, path = "/v1/feed", operation_id = "feed", security(("apiKey" = [])),
+    get, path = "/v1/feed", operation_id = "feed", params(Resume), security(("apiKey" = [])),
     responses((
         status = OK, body = String, content_type = "text/event-stream", description = EVENTS
     ))
 )]
-pub(super) async fn real_feed(caller: Caller) -> Reply {
-    listen(caller, false)
+pub(super) async fn real_feed(
+    caller: Caller,
+    headers: HeaderMap,
+    Query(resume): Query<Resume>,
+) -> Reply {
+    let last_event = headers.get("last-event-id").map(|id| {
+        let cursor = id.to_str().ok().and_then(|id| id.parse().ok());
+        cursor.ok_or_else(|| {
+            Problem::invalid("Last-Event-ID is no cursor; send the id of a `round` event")
+        })
+    });
+    listen(caller, false, last_event.transpose()?.or(resume.after)).await
 }
 
 /// Practice rounds as they are played
@@ -202,7 +263,41 @@ pub(super) async fn real_feed(caller: Caller) -> Reply {
     ))
 )]
 pub(super) async fn practice_feed(caller: Caller) -> Reply {
-    listen(caller, true)
+    listen(caller, true, None).await
+}
+
+async fn listen(caller: Caller, practice: bool, after: Option<u64>) -> Reply {
+    admit(&caller, practice, COST_OF_A_STREAM)?;
+    let app = Arc::clone(&caller.app);
+    let place =
+        (!caller.has(Scope::Read)).then(|| Arc::clone(&app.feed.visitors).try_acquire_owned());
+    let _place = place
+        .transpose()
+        .map_err(|_| Problem::busy("the feed has too many listeners; try later"))?;
+    let cursor = starting_cursor(&app, practice, after).await?;
+    let rounds =
+        stream::unfold(Listener { caller, practice, cursor, _place }, |mut listener| async {
+            Some((stream::iter(listener.next_events().await?), listener))
+        });
+    let events = stream::iter([Event::default().comment("listening")]).chain(rounds.flatten());
+    let events = events.map(Ok::<_, Infallible>).take_until(app.stopping.clone().cancelled_owned());
+    let events = Sse::new(events).keep_alive(KeepAlive::default());
+    Ok(([("x-accel-buffering", "no")], events).into_response())
+}
+
+/// A page of the real rounds that follow a cursor, with no gap, for a wallet to reconcile
+#[utoipa::path(
+    get, path = "/v1/rounds", operation_id = "roundsAfter", params(Resume),
+    security(("apiKey" = [])), responses((status = OK, body = RoundsAfter))
+)]
+pub(super) async fn rounds_after(caller: Caller, Query(resume): Query<Resume>) -> Reply {
+    caller.require(Scope::Read)?;
+    let (app, most) = (&caller.app, caller.app.rounds_a_page());
+    let after = starting_cursor(app, false, resume.after.or(Some(0))).await?;
+    let entries = app.store.read(move |ledger| ledger.rounds_after(false, after, most)).await?;
+    let cursor = entries.last().map_or(after, |entry| entry.cursor);
+    Ok(Json(RoundsAfter { rounds: entries.iter().map(Entry::of).collect(), cursor })
+        .into_response())
 }
 
 /// The 20 real rounds with the greatest pays
@@ -223,36 +318,9 @@ pub(super) async fn practice_top(caller: Caller) -> Reply {
     top(caller, true).await
 }
 
-fn listen(caller: Caller, practice: bool) -> Reply {
-    admit(&caller, practice, COST_OF_A_STREAM)?;
-    let channel = &caller.app.feed.channels[usize::from(practice)];
-    if channel.receiver_count() >= MOST_LISTENERS && !caller.is_operator {
-        return Err(Problem::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "busy",
-            "the feed has too many listeners; try later",
-        ));
-    }
-    let rounds = BroadcastStream::new(channel.subscribe()).map(|received| {
-        match received
-            .unwrap_or_else(|BroadcastStreamRecvError::Lagged(rounds)| News::Missed(Some(rounds)))
-        {
-            News::Round(entry) => Event::default().event("round").data(entry),
-            News::Missed(rounds) => {
-                Event::default().event("missed").data(json!({"rounds": rounds}).to_string())
-            }
-        }
-    });
-    let events = futures_util::stream::iter([Event::default().comment("listening")]).chain(rounds);
-    let events =
-        events.map(Ok::<_, Infallible>).take_until(caller.app.stopping.clone().cancelled_owned());
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default()))
-        .into_response())
-}
-
 async fn top(caller: Caller, practice: bool) -> Reply {
     admit(&caller, practice, COST_OF_A_READ)?;
     let wins = caller.app.store.read(move |ledger| ledger.top_wins(practice)).await?;
-    let entries: Vec<_> = wins.iter().map(|(stored, issued)| Entry::new(stored, issued)).collect();
-    Ok(Json(TopWins { wins: entries }).into_response())
+    let wins = wins.iter().map(|(stored, issued)| Entry::new(stored, issued)).collect();
+    Ok(Json(TopWins { wins }).into_response())
 }

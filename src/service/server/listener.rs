@@ -1,4 +1,4 @@
-//! Accepts connections, drops clients that dawdle, and stops gracefully.
+//! Accepts connections, drops slow clients, and stops gracefully.
 
 use std::io;
 use std::pin::pin;
@@ -42,7 +42,7 @@ pub(super) async fn accept_until(
     let (mut stop, connections) = (pin!(stop), GracefulShutdown::new());
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(app.settings.client_timeout)
+        .header_read_timeout(app.settings.client_timeout())
         .max_buf_size(MOST_HEAD_BYTES);
     loop {
         let (stream, peer) = match tokio::select! { accepted = socket.accept() => accepted, () = &mut stop => break }
@@ -58,7 +58,7 @@ pub(super) async fn accept_until(
         // If this fails the peer has gone, which serving it will find.
         let _ = stream.set_nodelay(true);
         let mut stream = TimeoutStream::new(stream);
-        stream.set_write_timeout(Some(app.settings.client_timeout));
+        stream.set_write_timeout(Some(app.settings.client_timeout()));
         let router = router.clone();
         let service = service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
             request.extensions_mut().insert(peer);

@@ -1,13 +1,16 @@
 //! Prometheus metrics. Games are labelled by rules hash, since names are anyone's text.
 
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use prometheus_client::encoding::EncodeLabelSet;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
+use super::rtp_watch::RtpWatch;
 use crate::game::session::PlayedRound;
 use crate::service::ledger::Stored;
 
@@ -23,6 +26,8 @@ struct RequestLabels {
     status: u16,
 }
 
+type GaugeByGame = Family<GameLabels, Gauge<f64, AtomicU64>>;
+
 pub(super) struct Metrics {
     registry: Registry,
     sessions: Family<GameLabels, Counter>,
@@ -33,6 +38,11 @@ pub(super) struct Metrics {
     request_seconds: Histogram,
     writes_a_commit: Histogram,
     ledger_failures: Counter,
+    rtp_watch: RtpWatch,
+    rtp: GaugeByGame,
+    declared_rtp: GaugeByGame,
+    rtp_tolerance: GaugeByGame,
+    rtp_alarm: GaugeByGame,
 }
 
 fn game_of(stored: &Stored) -> GameLabels {
@@ -50,6 +60,13 @@ fn registered<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str
 impl Metrics {
     pub fn new() -> Self {
         let mut registry = Registry::with_prefix("gemfall");
+        let [rtp, declared_rtp, rtp_tolerance, rtp_alarm] = [
+            ("rtp", "Wins over costs since the start, without bonuses"),
+            ("declared_rtp", "What the levels that were played are declared to return"),
+            ("rtp_tolerance", "1.96 standard deviations of the RTP"),
+            ("rtp_alarm", "1 if the RTP is over twice its tolerance from the declared one"),
+        ]
+        .map(|(name, help)| registered(&mut registry, name, help, GaugeByGame::default()));
         let mut by_game = |name, help| registered(&mut registry, name, help, Family::default());
         let doubling = |from, count| Histogram::new(exponential_buckets(from, 2.0, count));
         Self {
@@ -79,6 +96,11 @@ impl Metrics {
                 "Transactions that failed",
                 Counter::default(),
             ),
+            rtp_watch: RtpWatch::default(),
+            rtp,
+            declared_rtp,
+            rtp_tolerance,
+            rtp_alarm,
             registry,
         }
     }
@@ -92,6 +114,9 @@ impl Metrics {
         self.rounds.get_or_create(&game).inc();
         self.staked.get_or_create(&game).inc_by(played.cost);
         self.won.get_or_create(&game).inc_by(played.total_win());
+        if !stored.practice {
+            self.rtp_watch.add(&stored.session.rules, played);
+        }
     }
 
     pub fn count_request(&self, route: &str, status: u16, took: Duration) {
@@ -110,6 +135,17 @@ impl Metrics {
     }
 
     pub fn to_text(&self) -> String {
+        for (hash, rtp, comparison) in self.rtp_watch.readings() {
+            let game = GameLabels { kind: "real", rules_hash: hash.to_string() };
+            self.rtp.get_or_create(&game).set(rtp);
+            self.rtp_alarm
+                .get_or_create(&game)
+                .set(comparison.is_some_and(|found| found.alarm).into());
+            if let Some(comparison) = comparison {
+                self.declared_rtp.get_or_create(&game).set(comparison.declared_rtp);
+                self.rtp_tolerance.get_or_create(&game).set(comparison.tolerance);
+            }
+        }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)
             .expect("writing to a string cannot fail");

@@ -4,6 +4,7 @@ mod access;
 mod catalogue;
 mod feed;
 mod listener;
+mod logging;
 mod metrics;
 mod offer;
 mod openapi;
@@ -12,44 +13,48 @@ mod public_log;
 mod request;
 mod rounds;
 mod routes;
+mod rtp_watch;
 mod sessions;
+mod settings;
 mod store;
+mod upkeep;
 mod writer;
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
+use axum::body::Bytes;
+pub(crate) use logging::Logging;
 pub(crate) use offer::Offer;
+pub(crate) use settings::{GameSettings, Settings};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::access::Access;
 use self::feed::Feed;
 use self::metrics::Metrics;
+use self::offer::RoundSizes;
 use self::store::Store;
-use crate::game::rules::RulesHash;
+use crate::game::rules::{Rules, RulesHash};
 use crate::service::ledger::{Ledger, LedgerError, Location};
 
-pub(crate) struct Settings {
-    pub ledger: Location,
-    pub games: Vec<Offer>,
-    /// The rounds a second that one visitor may play for points, if any may.
-    pub practice_rate: Option<std::num::NonZeroU32>,
-    /// Whether a proxy in front adds each visitor's address to `X-Forwarded-For`.
-    pub behind_proxy: bool,
-    pub max_session_rounds: u64,
-    /// How long a client may take to send a request, or to accept any of a reply.
-    pub client_timeout: Duration,
-}
+/// How long a stop waits for a reader or the writer, which a frozen database can hold for much longer.
+const LEDGER_GRACE: Duration = Duration::from_secs(2);
 
 struct App {
     settings: Settings,
+    offers: Vec<Offer>,
+    /// Those of games that have open sessions and are not on offer.
+    other_sizes: Mutex<HashMap<RulesHash, RoundSizes>>,
     store: Store,
     access: Access,
-    feed: Arc<Feed>,
+    feed: Feed,
     metrics: Arc<Metrics>,
-    page: axum::body::Bytes,
-    openapi: axum::body::Bytes,
+    page: Bytes,
+    openapi: Bytes,
     stopping: CancellationToken,
 }
 
@@ -57,47 +62,95 @@ type AppState = axum::extract::State<Arc<App>>;
 
 impl App {
     fn offer(&self, hash: RulesHash) -> Option<&Offer> {
-        self.settings.games.iter().find(|offer| offer.rules.hash() == hash)
+        self.offers.iter().find(|offer| offer.rules.hash() == hash)
+    }
+
+    fn round_sizes(&self, rules: &Rules) -> RoundSizes {
+        if let Some(offer) = self.offer(rules.hash()) {
+            return offer.sizes.clone();
+        }
+        let mut known = self.other_sizes.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(rules.hash()).or_insert_with(|| RoundSizes::measure(rules)).clone()
+    }
+
+    /// Rules that were replaced take the limits of the game of their name, or else the lowest maximum.
+    fn stakes(&self, rules: &Rules) -> RangeInclusive<u64> {
+        match self.offers.iter().find(|offer| offer.rules.name() == rules.name()) {
+            Some(offer) => offer.stakes.clone(),
+            None => {
+                1..=self.offers.iter().map(|offer| *offer.stakes.end()).min().unwrap_or(u64::MAX)
+            }
+        }
+    }
+
+    /// How many rounds of any games on offer are read from the ledger at once.
+    fn rounds_a_page(&self) -> u64 {
+        5 * self.offers.iter().map(|offer| offer.sizes.most_rounds(None)).min().unwrap_or(1)
+    }
+}
+
+/// Opens the ledger, and waits for a database server that is not up yet.
+pub(crate) fn open_ledger(location: &Location, settings: &Settings) -> Result<Ledger, LedgerError> {
+    let (start, seconds) = (Instant::now(), settings.wait_for_ledger_seconds);
+    tracing::info!(ledger = %location, "opening the ledger; one from an older release is upgraded first");
+    loop {
+        match Ledger::open_to_play(location, !settings.no_create) {
+            Err(LedgerError::Unreachable(cause)) if start.elapsed().as_secs() < seconds.into() => {
+                tracing::warn!(cause, seconds, "waiting for the database");
+                thread::sleep(Duration::from_secs(1));
+            }
+            opened => return opened,
+        }
     }
 }
 
 /// Serves until Ctrl-C or SIGTERM, then finishes the requests in hand. `ready` is called once it listens.
 pub(crate) fn serve(
     socket: std::net::TcpListener,
-    mut ledger: Ledger,
+    (mut ledger, location): (Ledger, &Location),
     settings: Settings,
+    offers: Vec<Offer>,
     ready: impl FnOnce() -> std::io::Result<()>,
 ) -> Result<(), LedgerError> {
-    let metrics = Arc::new(Metrics::new());
-    let access = Access::new(ledger.api_key_hash()?, &settings);
-    let (store, writer) = Store::start(ledger, settings.ledger.clone(), Arc::clone(&metrics));
-    let (page, stopping) = (crate::web::page(None).into(), CancellationToken::new());
-    let feed = Feed::start(&settings.ledger, stopping.clone())?;
-    let openapi = openapi::document().into();
-    let app = Arc::new(App { settings, store, access, feed, metrics, page, openapi, stopping });
+    let (metrics, access) = (Arc::new(Metrics::new()), Access::new(ledger.api_keys()?, &settings));
+    let (store, writer) =
+        Store::start(ledger, location.clone(), Arc::clone(&metrics), settings.ledger_timeout())?;
+    let app = Arc::new(App {
+        settings,
+        offers,
+        other_sizes: Mutex::default(),
+        store,
+        access,
+        feed: Feed::new(),
+        metrics,
+        page: crate::web::page(None).into(),
+        openapi: openapi::document().into(),
+        stopping: CancellationToken::new(),
+    });
 
     socket.set_nonblocking(true)?;
-    tokio::runtime::Runtime::new()?.block_on(async move {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let served = runtime.block_on(async move {
         let signal = listener::stop_signal()?;
         let socket = TcpListener::from_std(socket)?;
-        tokio::spawn(keep_fresh(Arc::clone(&app)));
+        upkeep::start(&app);
         ready()?;
         listener::accept_until(socket, &app, routes::router(&app), signal).await;
         Ok::<_, std::io::Error>(())
-    })?;
+    });
+    runtime.shutdown_timeout(LEDGER_GRACE);
     // With the runtime gone nothing can queue a write, and the writer ends after the last one.
-    writer.join().map_err(|_| std::io::Error::other("the ledger's writer stopped unexpectedly"))?;
-    tracing::info!("stopped");
-    Ok(())
-}
-
-/// Picks up an API key that the command line replaced, forgets idle visitors, and finds out if the ledger is gone.
-async fn keep_fresh(app: Arc<App>) {
-    loop {
-        tokio::time::sleep(Duration::from_millis(500)).await;
-        match app.store.read(Ledger::api_key_hash).await {
-            Ok(hash) => app.access.refresh(hash),
-            Err(_) => app.store.note_failure(),
-        }
+    let stopping = Instant::now();
+    while !writer.is_finished() && stopping.elapsed() < LEDGER_GRACE {
+        thread::sleep(Duration::from_millis(5));
     }
+    if !writer.is_finished() {
+        tracing::warn!(
+            "the ledger does not answer; no round that was acknowledged is waiting for it"
+        );
+    } else if writer.join().is_err() {
+        return Err(std::io::Error::other("the ledger's writer stopped unexpectedly").into());
+    }
+    tracing::info!("stopped");
+    Ok(served?)
 }

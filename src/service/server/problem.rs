@@ -49,6 +49,10 @@ impl Problem {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid", detail)
     }
 
+    pub fn busy(detail: impl Display) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail)
+    }
+
     /// The cause is in the server's log, and not for the client.
     pub fn ledger_failed() -> Self {
         let detail = "the ledger failed, and the request may or may not have been stored; repeat it unchanged";
@@ -120,7 +124,8 @@ impl From<LedgerError> for Problem {
                 Self::new(StatusCode::CONFLICT, "already_carried", error)
             }
             LedgerError::BeyondLog { .. } => Self::new(StatusCode::CONFLICT, "beyond_log", error),
-            LedgerError::Storage { .. } | LedgerError::Io(_) => {
+            LedgerError::Pruned(_) => Self::new(StatusCode::GONE, "pruned", error),
+            LedgerError::Storage { .. } | LedgerError::Unreachable(_) | LedgerError::Io(_) => {
                 tracing::error!(%error, "the ledger failed");
                 Self::ledger_failed()
             }

@@ -38,7 +38,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Body<T> {
             return Err(too_large());
         }
         let reading = tokio::time::timeout(
-            app.settings.client_timeout,
+            app.settings.client_timeout(),
             to_bytes(request.into_body(), MOST_BODY_BYTES),
         );
         let too_slow = |_| {

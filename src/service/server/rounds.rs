@@ -10,20 +10,22 @@ use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::access::{COST_OF_A_READ, Caller};
+use super::App;
+use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
+use super::offer::MOST_ROUNDS_A_REQUEST;
 use super::openapi::Binary;
 use super::problem::{Problem, Reply};
-use super::request::{Body, path_part};
+use super::request::{Body, Query, path_part};
 use super::routes::OCTETS;
 use super::sessions::{SessionPath, note_close, note_rounds, read, session_id};
+use super::writer::Target;
 use crate::game::fair::{ClientSeed, Link, Nonce};
 use crate::game::round::Swap;
 use crate::game::rules::{Level, Rules};
-use crate::game::session::{Bet, Request};
+use crate::game::session::{Bet, Request, Stake};
 use crate::proof::receipt::Closer;
 use crate::service::ledger::{Issued, Receipted, SessionId, SignedOpenRound, Stored, Transaction};
 
-const MOST_ROUNDS_A_REQUEST: u64 = 100;
 const MOST_PRACTICE_SESSION_ROUNDS: u64 = 10_000;
 
 #[derive(Deserialize, IntoParams)]
@@ -33,6 +35,14 @@ pub(super) struct RoundPath {
     session: String,
     #[param(value_type = u64)]
     nonce: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FirstNonce {
+    /// The first round's nonce. By default 0.
+    from: Option<u64>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -78,6 +88,8 @@ pub(super) struct RoundReply<'a> {
     round: Receipted<'a>,
     /// What the wallet credits: `win` and any bonus.
     total_win: u64,
+    /// In Unix seconds.
+    played_at: u64,
     /// The packed round in hex (specification, 5.6).
     packed: String,
 }
@@ -89,6 +101,12 @@ struct Played<'a> {
     open: Option<SignedOpenRound>,
     /// True once the session is over, as at its limit of rounds.
     revealed: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Rounds<'a> {
+    /// Up to 100, in order. The list is empty after the last.
+    rounds: Vec<RoundReply<'a>>,
 }
 
 impl LevelChoice {
@@ -106,6 +124,7 @@ impl<'a> RoundReply<'a> {
         Self {
             round: issued.receipted(&stored.key),
             total_win: issued.played.total_win(),
+            played_at: issued.played_at,
             packed: hex::encode(&issued.packed),
         }
     }
@@ -129,7 +148,7 @@ pub(super) async fn play(
         return Err(Problem::invalid(detail));
     }
     let (first, end) = (nonce.get(), nonce.get() + rounds);
-    let playing = advance(caller, id, first..end, move |ledger, stored, limit| {
+    let playing = advance(caller, id, first..end, move |caller, ledger, stored, limit| {
         let next = stored.session.rounds();
         if stored.closed_by.is_none() && first <= next && end > limit.max(next) {
             let detail = format!(
@@ -139,10 +158,44 @@ pub(super) async fn play(
             return Err(Problem::new(StatusCode::CONFLICT, "round_limit", detail));
         }
         let level = level.map(|level| level.number(stored.session.rules())).transpose()?;
+        require_budget(caller, stored, level, rounds)?;
+        // A repeat gets its stored rounds, whatever has become of the limits.
+        let started = next + u64::from(stored.session.pending.is_some());
+        if stored.closed_by.is_none() && end > started {
+            require_stake(&caller.app, stored.session.rules(), stake)?;
+        }
         let bet = Bet { stake, client_seed, level, link };
         Ok(ledger.play(stored, &Request { bet, nonce: Some(nonce), rounds })?)
     });
     playing.await
+}
+
+fn require_budget(caller: &Caller, stored: &Stored, level: Option<u8>, rounds: u64) -> Reply<()> {
+    let rules = stored.session.rules();
+    // With bricks, the rounds of one request may be on any level.
+    let (sizes, level) =
+        (caller.app.round_sizes(rules), rules.total_bricks().is_none().then(|| level.unwrap_or(1)));
+    let most = sizes.most_rounds(level);
+    if rounds > most {
+        return Err(Problem::invalid(format!(
+            "these rounds are large, so a request plays at most {most} of them"
+        )));
+    }
+    // Each round has been counted once already.
+    match sizes.rate_cost(level, rounds) - rounds as u32 {
+        extra @ 1.. if stored.practice => caller.require_practice(extra),
+        _ => Ok(()),
+    }
+}
+
+fn require_stake(app: &App, rules: &Rules, stake: u64) -> Reply<()> {
+    let stakes = app.stakes(rules);
+    // The session words the refusal of a stake that no server would take.
+    if stakes.contains(&stake) || Stake::new(stake, rules).is_err() {
+        return Ok(());
+    }
+    let detail = format!("this game takes stakes from {} to {}", stakes.start(), stakes.end());
+    Err(Problem::new(StatusCode::CONFLICT, "stake_limit", detail))
 }
 
 /// Make a move in an open round
@@ -158,7 +211,7 @@ pub(super) async fn swap(
 ) -> Reply {
     let (id, MoveBody { r#move: number, swap }) = (session_id(&caller, &path.session)?, body?.0);
     let nonce = Nonce::new(path_part(&path.nonce, "round")?).map_err(Problem::not_found)?;
-    let moving = advance(caller, id, nonce.get()..nonce.get() + 1, move |ledger, stored, _| {
+    let moving = advance(caller, id, nonce.get()..nonce.get() + 1, move |_, ledger, stored, _| {
         Ok(Vec::from_iter(ledger.swap(stored, nonce, number, swap)?))
     });
     moving.await
@@ -169,19 +222,21 @@ async fn advance(
     caller: Caller,
     id: SessionId,
     nonces: Range<u64>,
-    act: impl FnOnce(&mut Transaction<'_>, &mut Stored, u64) -> Reply<Vec<Issued>> + Send + 'static,
+    act: impl FnOnce(&Caller, &mut Transaction<'_>, &mut Stored, u64) -> Reply<Vec<Issued>>
+    + Send
+    + 'static,
 ) -> Reply {
     let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
     let cost = (nonces.end - nonces.start) as u32;
     let advanced = app.store.write(
-        Some(id.clone()),
+        Target::Session(id.clone()),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), cost)?;
-            let mut limit = caller.app.settings.max_session_rounds;
+            let mut limit = caller.app.settings.max_session_rounds.get();
             if stored.practice {
                 limit = limit.min(MOST_PRACTICE_SESSION_ROUNDS);
             }
-            let mut issued = act(ledger, &mut stored, limit)?;
+            let mut issued = act(&caller, ledger, &mut stored, limit)?;
             let closes = stored.closed_by.is_none() && stored.session.rounds() >= limit;
             if closes {
                 issued.extend(ledger.reveal(&mut stored, Closer::Limit)?);
@@ -216,6 +271,27 @@ async fn stored_round(caller: Caller, path: &RoundPath) -> Reply<(Stored, Issued
                 stored.session.rounds()
             ))),
         }
+    });
+    reading.await
+}
+
+/// A page of a session's rounds
+#[utoipa::path(
+    get, path = "/v1/sessions/{session}/rounds", operation_id = "rounds",
+    params(SessionPath, FirstNonce),
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Rounds))
+)]
+pub(super) async fn list(
+    caller: Caller,
+    Path(path): Path<SessionPath>,
+    Query(first): Query<FirstNonce>,
+) -> Reply {
+    let (app, from) = (Arc::clone(&caller.app), first.from.unwrap_or(0));
+    let reading = read(caller, &path.session, 10 * COST_OF_A_STREAM, move |ledger, stored| {
+        let most = app.round_sizes(stored.session.rules()).most_rounds(None);
+        let issued = ledger.rounds(&stored, from..from.saturating_add(most))?;
+        let rounds = issued.iter().map(|issued| RoundReply::new(&stored, issued)).collect();
+        Ok(Json(Rounds { rounds }).into_response())
     });
     reading.await
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
@@ -15,10 +15,20 @@ use utoipa::ToSchema;
 use super::access::Caller;
 use super::problem::{PROBLEM_JSON, Problem, Reply};
 use super::{App, AppState, catalogue, feed, public_log, rounds, sessions};
+use crate::service::ledger::Scope;
 
 pub(super) const JSON: [(header::HeaderName, &str); 1] =
     [(header::CONTENT_TYPE, "application/json")];
 pub(super) const OCTETS: &str = "application/octet-stream";
+/// What a page from an allowed origin may send.
+const PREFLIGHT: [(header::HeaderName, &str); 3] = [
+    (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
+    (
+        header::ACCESS_CONTROL_ALLOW_HEADERS,
+        "Authorization, Content-Type, Idempotency-Key, Last-Event-ID",
+    ),
+    (header::ACCESS_CONTROL_MAX_AGE, "3600"),
+];
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Health {
@@ -31,13 +41,14 @@ pub(super) fn router(app: &Arc<App>) -> Router {
         .route("/", get(async |State(app): AppState| Html(app.page.clone())))
         .route("/openapi.json", get(async |State(app): AppState| (JSON, app.openapi.clone())))
         .route("/healthz", get(health))
+        .route("/livez", get(liveness))
         .route("/metrics", get(metrics))
         .route("/v1/games", get(catalogue::games))
         .route("/v1/rules/{rules_hash}", get(catalogue::rules))
         .route("/v1/keys", get(catalogue::keys))
-        .route("/v1/sessions", post(sessions::commit_real))
+        .route("/v1/sessions", post(sessions::commit_real).get(sessions::list))
         .route("/v1/sessions/{session}", get(sessions::show))
-        .route("/v1/sessions/{session}/rounds", post(rounds::play))
+        .route("/v1/sessions/{session}/rounds", post(rounds::play).get(rounds::list))
         .route("/v1/sessions/{session}/rounds/{nonce}", get(rounds::round))
         .route("/v1/sessions/{session}/rounds/{nonce}/packed", get(rounds::packed_round))
         .route("/v1/sessions/{session}/rounds/{nonce}/moves", post(rounds::swap))
@@ -45,6 +56,7 @@ pub(super) fn router(app: &Arc<App>) -> Router {
         .route("/v1/sessions/{session}/rotate", post(sessions::rotate))
         .route("/v1/sessions/{session}/log", get(sessions::log))
         .route("/v1/feed", get(feed::real_feed))
+        .route("/v1/rounds", get(feed::rounds_after))
         .route("/v1/top", get(feed::real_top))
         .route("/v1/practice/sessions", post(sessions::commit_practice))
         .route("/v1/practice/feed", get(feed::practice_feed))
@@ -59,7 +71,15 @@ pub(super) fn router(app: &Arc<App>) -> Router {
 
 async fn finish(State(app): AppState, request: Request, next: Next) -> Response {
     let (start, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
-    let mut response = next.run(request).await;
+    let origin = request.headers().get(header::ORIGIN).cloned().filter(|origin| {
+        let allowed = &app.settings.cors_origins;
+        allowed.iter().any(|allowed| origin.as_bytes().eq_ignore_ascii_case(allowed.as_bytes()))
+    });
+    let mut response = if origin.is_some() && request.method() == Method::OPTIONS {
+        (StatusCode::NO_CONTENT, PREFLIGHT).into_response()
+    } else {
+        next.run(request).await
+    };
     if response.status().is_client_error()
         && response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != PROBLEM_JSON)
     {
@@ -81,6 +101,12 @@ async fn finish(State(app): AppState, request: Request, next: Next) -> Response 
     ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
+    if let Some(origin) = origin {
+        let (headers, shown) = (response.headers_mut(), "Retry-After, Content-Disposition");
+        headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+        headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static(shown));
+        headers.insert(header::VARY, HeaderValue::from_static("Origin"));
+    }
     let (route, status) =
         (route.as_ref().map_or("other", MatchedPath::as_str), response.status().as_u16());
     app.metrics.count_request(route, status, start.elapsed());
@@ -88,14 +114,16 @@ async fn finish(State(app): AppState, request: Request, next: Next) -> Response 
     response
 }
 
-/// Whether the ledger works
+/// Readiness: whether a round could be stored now
 #[utoipa::path(get, path = "/healthz", responses((status = OK, body = Health)))]
 pub(super) async fn health(State(app): AppState) -> Reply<Json<Health>> {
-    if app.store.is_failing() {
-        Err(Problem::ledger_failed())
-    } else {
-        Ok(Json(Health { status: "ok" }))
-    }
+    if app.store.is_ready() { Ok(liveness().await) } else { Err(Problem::ledger_failed()) }
+}
+
+/// Liveness: whether the server answers, whatever the state of the ledger
+#[utoipa::path(get, path = "/livez", responses((status = OK, body = Health)))]
+pub(super) async fn liveness() -> Json<Health> {
+    Json(Health { status: "ok" })
 }
 
 /// Prometheus metrics
@@ -104,7 +132,7 @@ pub(super) async fn health(State(app): AppState) -> Reply<Json<Health>> {
     responses((status = OK, body = String, content_type = "application/openmetrics-text"))
 )]
 pub(super) async fn metrics(caller: Caller) -> Reply {
-    caller.require_operator()?;
+    caller.require(Scope::Metrics)?;
     let kind =
         [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
     Ok((kind, caller.app.metrics.to_text()).into_response())

@@ -1,11 +1,11 @@
-//! The routes of a session: commit, show, reveal, rotate and download.
+//! The routes of a session: commit, list, show, reveal, rotate and download.
 
 use std::io::{BufWriter, Seek};
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::Path;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use tokio_util::io::ReaderStream;
@@ -15,13 +15,27 @@ use super::App;
 use super::access::{COST_OF_A_READ, COST_OF_A_SESSION, COST_OF_A_STREAM, Caller};
 use super::openapi::Binary;
 use super::problem::{Problem, Reply};
-use super::request::{Body, path_part};
+use super::request::{Body, Query, path_part};
 use super::routes::OCTETS;
+use super::writer::Target;
 use crate::game::rules::Rules;
 use crate::proof::receipt::Closer;
 use crate::service::ledger::{
-    Issued, Ledger, LedgerError, NewSession, SessionId, SessionView, Stored,
+    Issued, Ledger, LedgerError, NewSession, Scope, SessionId, SessionView, Stored,
 };
+
+const PAGE_SESSIONS: u64 = 100;
+const MOST_REFERENCE_BYTES: usize = 128;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SessionsQuery {
+    /// Only the sessions of this player.
+    player: Option<String>,
+    /// The serial of the last session that you have. By default 0.
+    after: Option<u64>,
+}
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -38,6 +52,8 @@ pub(super) struct CommitBody {
     game: Option<String>,
     /// Whether each round also needs a link of the player's hash chain. By default false.
     blind: Option<bool>,
+    /// Your own reference for the player of a real session, of up to 128 bytes.
+    player: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -62,6 +78,33 @@ struct Rotated {
     next: OpenedSession,
 }
 
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+enum ShownSession {
+    WithToken(OpenedSession),
+    /// For an API key that may not play.
+    WithoutToken(SessionView),
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Sessions {
+    /// Up to 100, in order of serial. The list is empty after the last.
+    sessions: Vec<SessionView>,
+}
+
+/// Checks text of the operator's own choosing.
+fn require_reference(text: Option<&str>, what: &str) -> Reply<()> {
+    let is_bad = |text: &str| {
+        !(1..=MOST_REFERENCE_BYTES).contains(&text.len()) || text.contains(char::is_control)
+    };
+    if text.is_some_and(is_bad) {
+        return Err(Problem::invalid(format!(
+            "{what} must be 1 to {MOST_REFERENCE_BYTES} bytes of text on one line"
+        )));
+    }
+    Ok(())
+}
+
 fn opened(stored: &Stored) -> OpenedSession {
     OpenedSession { view: stored.view(), token: stored.token() }
 }
@@ -78,11 +121,23 @@ pub(super) fn note_close(stored: &Stored) {
 /// Commit to a new session
 #[utoipa::path(
     post, path = "/v1/sessions", operation_id = "commit", request_body = Option<CommitBody>,
+    params((
+        "Idempotency-Key" = Option<String>, Header,
+        description = "Up to 128 bytes. A request with a key that was used gets that key's session."
+    )),
     security(("apiKey" = [])), responses((status = CREATED, body = OpenedSession))
 )]
-pub(super) async fn commit_real(caller: Caller, body: Reply<Body<CommitBody>>) -> Reply {
-    caller.require_operator()?;
-    commit(caller.app, body?.0, false).await
+pub(super) async fn commit_real(
+    caller: Caller,
+    headers: HeaderMap,
+    body: Reply<Body<CommitBody>>,
+) -> Reply {
+    caller.require(Scope::Play)?;
+    // Bytes that are not UTF-8 count as no text, which is refused.
+    let key =
+        headers.get("idempotency-key").map(|key| str::from_utf8(key.as_bytes()).unwrap_or(""));
+    require_reference(key, "Idempotency-Key")?;
+    commit(caller.app, body?.0, false, key.map(Into::into)).await
 }
 
 /// Commit to a session for points
@@ -92,29 +147,49 @@ pub(super) async fn commit_real(caller: Caller, body: Reply<Body<CommitBody>>) -
 )]
 pub(super) async fn commit_practice(caller: Caller, body: Reply<Body<CommitBody>>) -> Reply {
     caller.require_practice(COST_OF_A_SESSION)?;
-    commit(caller.app, body?.0, true).await
+    let body = body?.0;
+    if body.player.is_some() {
+        return Err(Problem::invalid("practice sessions are anonymous; leave out `player`"));
+    }
+    commit(caller.app, body, true, None).await
 }
 
-async fn commit(app: Arc<App>, body: CommitBody, practice: bool) -> Reply {
-    let mut offered = app.settings.games.iter().map(|offer| &offer.rules);
-    let rules = offered.find(|rules| {
-        body.game
-            .as_ref()
-            .is_none_or(|game| game == rules.name() || game.parse() == Ok(rules.hash()))
-    });
-    let rules = Arc::clone(rules.ok_or_else(|| {
-        Problem::not_found("that game is not on offer; /v1/games lists those that are")
-    })?);
-    require_on_offer(&app, &rules, practice)?;
-    let (noting, blind) = (Arc::clone(&app), body.blind.unwrap_or(false));
-    let stored = app.store.write(
-        None,
+async fn commit(app: Arc<App>, body: CommitBody, practice: bool, key: Option<String>) -> Reply {
+    require_reference(body.player.as_deref(), "`player`")?;
+    let (working, noting) = (Arc::clone(&app), Arc::clone(&app));
+    let committing = app.store.write(
+        Target::NewSession { practice },
         move |ledger| {
-            Ok(ledger.commit(&NewSession { rules: &rules, after: None, practice, blind })?)
+            let (blind, player) = (body.blind.unwrap_or(false), body.player.as_deref());
+            let is_meant = |rules: &Rules| {
+                let game = body.game.as_ref();
+                game.is_none_or(|game| game == rules.name() || game.parse() == Ok(rules.hash()))
+            };
+            let earlier = key.as_deref().map(|key| ledger.session_by_idempotency_key(key));
+            if let Some(earlier) = earlier.transpose()?.flatten() {
+                let own = (earlier.session.is_blind(), earlier.player.as_deref());
+                if is_meant(earlier.session.rules()) && own == (blind, player) {
+                    return Ok((earlier, false));
+                }
+                let detail = "that Idempotency-Key made a session with another game, mode or player; use a new key";
+                return Err(Problem::new(StatusCode::CONFLICT, "key_reused", detail));
+            }
+            let mut offered = working.offers.iter().map(|offer| &*offer.rules);
+            let rules = offered.find(|rules| is_meant(rules)).ok_or_else(|| {
+                Problem::not_found("that game is not on offer; /v1/games lists those that are")
+            })?;
+            require_on_offer(&working, rules, practice)?;
+            let idempotency_key = key.as_deref();
+            let new = NewSession { practice, blind, player, idempotency_key, ..NewSession::of(rules) };
+            Ok((ledger.commit(&new)?, true))
         },
-        move |stored| note_commit(&noting, stored),
+        move |(stored, is_new)| {
+            if *is_new {
+                note_commit(&noting, stored);
+            }
+        },
     );
-    Ok((StatusCode::CREATED, Json(opened(&stored.await?))).into_response())
+    Ok((StatusCode::CREATED, Json(opened(&committing.await?.0))).into_response())
 }
 
 fn require_on_offer(app: &App, rules: &Rules, practice: bool) -> Reply<()> {
@@ -137,7 +212,6 @@ pub(super) fn note_rounds<'a>(
 ) {
     for round in rounds.into_iter().filter(|round| round.is_new) {
         app.metrics.count_round(stored, &round.played);
-        app.feed.publish_own(stored, round);
     }
 }
 
@@ -155,27 +229,54 @@ pub(super) async fn read<T: Send + 'static>(
 ) -> Reply<T> {
     let (id, app) = (session_id(&caller, id)?, Arc::clone(&caller.app));
     let reading = app.store.read(move |ledger| {
-        let stored = caller.require_session(ledger.session(&id), cost)?;
+        let found = ledger.session(&id);
+        let stored =
+            if caller.has(Scope::Read) { found? } else { caller.require_session(found, cost)? };
         work(ledger, stored)
     });
     reading.await
 }
 
+/// A page of the real sessions, of one player or of all
+#[utoipa::path(
+    get, path = "/v1/sessions", operation_id = "sessions", params(SessionsQuery),
+    security(("apiKey" = [])), responses((status = OK, body = Sessions))
+)]
+pub(super) async fn list(
+    caller: Caller,
+    Query(query): Query<SessionsQuery>,
+) -> Reply<Json<Sessions>> {
+    caller.require(Scope::Read)?;
+    require_reference(query.player.as_deref(), "`player`")?;
+    let reading = caller.app.store.read(move |ledger| {
+        let page =
+            ledger.sessions_after(query.player.as_deref(), query.after.unwrap_or(0), PAGE_SESSIONS);
+        page.map(|page| page.iter().map(Stored::view).collect())
+    });
+    Ok(Json(Sessions { sessions: reading.await? }))
+}
+
 /// A session as it stands
 #[utoipa::path(
     get, path = "/v1/sessions/{session}", operation_id = "session", params(SessionPath),
-    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = OpenedSession))
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = ShownSession))
 )]
 pub(super) async fn show(
     caller: Caller,
     Path(SessionPath { session: id }): Path<SessionPath>,
 ) -> Reply {
-    Ok(Json(read(caller, &id, COST_OF_A_READ, |_, stored| Ok(opened(&stored))).await?)
-        .into_response())
+    let only_reads = caller.has(Scope::Read) && !caller.has(Scope::Play);
+    let stored = read(caller, &id, COST_OF_A_READ, |_, stored| Ok(stored)).await?;
+    let shown = if only_reads {
+        ShownSession::WithoutToken(stored.view())
+    } else {
+        ShownSession::WithToken(opened(&stored))
+    };
+    Ok(Json(shown).into_response())
 }
 
 fn closer(caller: &Caller, body: &CloseBody) -> Closer {
-    if caller.is_operator && body.by_player != Some(true) {
+    if caller.has(Scope::Play) && body.by_player != Some(true) {
         Closer::Operator
     } else {
         Closer::Player
@@ -196,7 +297,7 @@ pub(super) async fn reveal(
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let revealed = app.store.write(
-        Some(id.clone()),
+        Target::Session(id.clone()),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_READ)?;
             let finished = ledger.reveal(&mut stored, closer)?;
@@ -224,11 +325,11 @@ pub(super) async fn rotate(
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let rotated = app.store.write(
-        Some(id.clone()),
+        Target::Session(id.clone()),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_SESSION)?;
             // Tokens derive from the signing key, so those of a replaced key may have leaked with it.
-            if !caller.is_operator && !stored.practice && !ledger.has_current_key(&stored)? {
+            if !caller.has(Scope::Play) && !stored.practice && !ledger.has_current_key(&stored)? {
                 return Err(Problem::new(
                     StatusCode::FORBIDDEN,
                     "key_changed",
@@ -238,7 +339,7 @@ pub(super) async fn rotate(
             // A retry gets the same next session. Once that is in use, the old token no longer leads to it.
             if let Some(next) = ledger.successor(&stored)? {
                 let is_unused = next.session.client_seed.is_none() && next.closed_by.is_none();
-                return if is_unused || caller.is_operator {
+                return if is_unused || caller.has(Scope::Play) {
                     Ok((stored, next, None, false))
                 } else {
                     Err(LedgerError::AlreadyCarried(next.id).into())
@@ -247,10 +348,8 @@ pub(super) async fn rotate(
             require_on_offer(&caller.app, stored.session.rules(), stored.practice)?;
             let finished = ledger.reveal(&mut stored, closer)?;
             let next = ledger.commit(&NewSession {
-                rules: stored.session.rules(),
                 after: Some(&id),
-                practice: stored.practice,
-                blind: stored.session.is_blind(),
+                ..NewSession::of(stored.session.rules())
             })?;
             Ok((stored, next, finished, true))
         },
@@ -276,14 +375,14 @@ pub(super) async fn log(
     caller: Caller,
     Path(SessionPath { session: id }): Path<SessionPath>,
 ) -> Reply {
+    let app = Arc::clone(&caller.app);
+    let stored = read(caller, &id, COST_OF_A_STREAM, |_, stored| Ok(stored)).await?;
     // Through a temporary file, so that a slow download holds neither memory nor one of the readers.
-    let written = read(caller, &id, COST_OF_A_STREAM, |ledger, stored| {
-        let mut file = tempfile::tempfile().map_err(LedgerError::Io)?;
+    let written = app.store.read_at_length(move |ledger| {
+        let mut file = tempfile::tempfile()?;
         ledger.write_log(&stored, BufWriter::new(&mut file))?;
-        let length = file
-            .stream_position()
-            .and_then(|length| file.rewind().map(|()| length))
-            .map_err(LedgerError::Io)?;
+        let length = file.stream_position()?;
+        file.rewind()?;
         Ok((stored.id, file, length))
     });
     let (id, file, length) = written.await?;

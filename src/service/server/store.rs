@@ -1,27 +1,29 @@
 //! The service's use of the ledger: one thread that commits writes in groups, and a few readers.
+//! No request waits for either beyond a deadline.
 
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use axum::http::StatusCode;
 use tokio::sync::{Semaphore, oneshot};
 
 use super::metrics::Metrics;
 use super::problem::{Problem, Reply};
-use super::writer::{Work, Write, Writer};
-use crate::service::ledger::{Ledger, LedgerError, Location, SessionId, Transaction};
+use super::writer::{LastCommit, Target, Work, Write, Writer};
+use crate::service::ledger::{Ledger, LedgerError, Location, Transaction};
 
 const MOST_WAITING_WRITES: usize = 4096;
 const READERS: usize = 4;
+/// A writer that has not committed for this long is stuck, since even an idle one commits each second.
+const MOST_TIME_BETWEEN_COMMITS: Duration = Duration::from_secs(5);
 
 pub(super) struct Store {
     writes: mpsc::SyncSender<Write>,
     location: Location,
-    idle_readers: Mutex<Vec<Ledger>>,
+    idle_readers: Arc<Mutex<Vec<Ledger>>>,
     reading: Arc<Semaphore>,
-    /// When the ledger last failed, unless a commit has succeeded since.
-    failed_at: Arc<Mutex<Option<Instant>>>,
+    last_commit: LastCommit,
+    timeout: Duration,
 }
 
 impl Store {
@@ -29,41 +31,30 @@ impl Store {
         ledger: Ledger,
         location: Location,
         metrics: Arc<Metrics>,
-    ) -> (Self, JoinHandle<()>) {
+        timeout: Duration,
+    ) -> Result<(Self, JoinHandle<()>), LedgerError> {
+        // A reader that was opened later could find another file at the ledger's path.
+        let readers = (0..READERS).map(|_| Ledger::open(&location)).collect::<Result<_, _>>()?;
         let (writes, queue) = mpsc::sync_channel(MOST_WAITING_WRITES);
-        let failed_at = Arc::new(Mutex::new(None));
-        let writer = Writer { ledger, metrics, failed_at: Arc::clone(&failed_at) };
-        let writer = thread::spawn(move || writer.run(&queue));
-        (
-            Self {
-                writes,
-                location,
-                idle_readers: Mutex::default(),
-                reading: Arc::new(Semaphore::new(READERS)),
-                failed_at,
-            },
-            writer,
-        )
+        let last_commit = Arc::new(Mutex::new(Some(Instant::now())));
+        let writer = Writer { ledger, metrics, last_commit: Arc::clone(&last_commit), timeout };
+        let (idle_readers, reading) =
+            (Arc::new(Mutex::new(readers)), Semaphore::new(READERS).into());
+        let store = Self { writes, location, idle_readers, reading, last_commit, timeout };
+        Ok((store, thread::spawn(move || writer.run(&queue))))
     }
 
-    /// A failure is forgotten after a while, or a server that gets no more writes would never recover.
-    pub fn is_failing(&self) -> bool {
-        self.failed_at
-            .lock()
-            .map_or(true, |at| at.is_some_and(|at| at.elapsed() < Duration::from_secs(10)))
+    /// Whether a round could be stored now.
+    pub fn is_ready(&self) -> bool {
+        let last_commit = self.last_commit.lock().ok().and_then(|last| *last);
+        last_commit.is_some_and(|last| last.elapsed() < MOST_TIME_BETWEEN_COMMITS)
     }
 
-    pub fn note_failure(&self) {
-        if let Ok(mut failed_at) = self.failed_at.lock() {
-            *failed_at = Some(Instant::now());
-        }
-    }
-
-    /// Runs `work` on `session` in a shared transaction, so it must write nothing before it refuses.
+    /// Runs `work` in a shared transaction, so it must write nothing before it refuses.
     /// `durable` sees its result after the commit, even if the client has gone by then.
     pub async fn write<T: Send + 'static>(
         &self,
-        session: Option<SessionId>,
+        target: Target,
         work: impl FnOnce(&mut Transaction<'_>) -> Reply<T> + Send + 'static,
         durable: impl FnOnce(&T) + Send + 'static,
     ) -> Reply<T> {
@@ -73,17 +64,15 @@ impl Store {
                 .filter(|result| !result.as_ref().is_err_and(Problem::is_ledger_failure))?;
             Some(Box::new(move || drop(sender.send(result.inspect(durable)))))
         });
-        self.writes.try_send(Write { session, work, asked_at: Instant::now() }).map_err(
-            |error| match error {
-                mpsc::TrySendError::Full(_) => Problem::new(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "busy",
-                    "too many writes are waiting; try again",
-                ),
-                mpsc::TrySendError::Disconnected(_) => Problem::ledger_failed(),
-            },
-        )?;
-        receiver.await.unwrap_or_else(|_| Err(Problem::ledger_failed()))
+        match self.writes.try_send(Write { target, work, asked_at: Instant::now() }) {
+            Ok(()) => {
+                self.in_time(async { receiver.await.map_err(|_| Problem::ledger_failed())? }).await
+            }
+            Err(mpsc::TrySendError::Full(_)) => {
+                Err(Problem::busy("too many writes are waiting; try again"))
+            }
+            Err(mpsc::TrySendError::Disconnected(_)) => Err(Problem::ledger_failed()),
+        }
     }
 
     /// Readers see only what is committed.
@@ -94,19 +83,41 @@ impl Store {
     where
         Problem: From<E>,
     {
-        let turn = Arc::clone(&self.reading).acquire_owned().await;
-        let (idle, location) =
-            (self.idle_readers.lock().ok().and_then(|mut idle| idle.pop()), self.location.clone());
+        Ok(self.in_time(self.on_a_reader(work)).await??)
+    }
+
+    /// The same for work that may rightly take long. Each of its statements still has the database's own limit.
+    pub async fn read_at_length<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Ledger) -> Result<T, LedgerError> + Send + 'static,
+    ) -> Reply<T> {
+        Ok(self.on_a_reader(work).await??)
+    }
+
+    async fn on_a_reader<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Ledger) -> T + Send + 'static,
+    ) -> Reply<T> {
+        let turn =
+            self.in_time(async { Ok(Arc::clone(&self.reading).acquire_owned().await) }).await?;
+        let (readers, location) = (Arc::clone(&self.idle_readers), self.location.clone());
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
+            let idle = readers.lock().ok().and_then(|mut idle| idle.pop());
             let mut ledger = idle.map_or_else(|| Ledger::open(&location), Ok)?;
-            Ok((work(&mut ledger), ledger))
+            let result = work(&mut ledger);
+            if let Ok(mut idle) = readers.lock() {
+                idle.push(ledger);
+            }
+            Ok::<_, LedgerError>(result)
         });
-        let opened: Result<_, LedgerError> = task.await.map_err(|_| Problem::ledger_failed())?;
-        let (result, ledger) = opened.map_err(<Problem as From<LedgerError>>::from)?;
-        if let Ok(mut idle) = self.idle_readers.lock() {
-            idle.push(ledger);
-        }
-        Ok(result?)
+        Ok(task.await.map_err(|_| Problem::ledger_failed())??)
+    }
+
+    async fn in_time<T>(&self, work: impl Future<Output = Reply<T>>) -> Reply<T> {
+        tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| {
+            tracing::error!(seconds = self.timeout.as_secs(), "the ledger did not answer in time");
+            Err(Problem::ledger_failed())
+        })
     }
 }

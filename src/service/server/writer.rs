@@ -1,6 +1,6 @@
 //! The one thread that writes to the ledger. The writes that are waiting share a commit.
 
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,70 +11,130 @@ use crate::service::ledger::{Ledger, LedgerError, SessionId, Transaction};
 const MOST_WRITES_A_COMMIT: usize = 256;
 /// A write whose session another process holds is tried again, while other sessions play on.
 const PAUSE_FOR_A_LOCK: Duration = Duration::from_millis(1);
-const PATIENCE_FOR_A_LOCK: Duration = Duration::from_secs(5);
+/// How long a write is tried again, behind a lock or behind other practice writes.
+const MOST_RETRY_TIME: Duration = Duration::from_secs(5);
+/// A commit starts no more practice writes after this, so that real ones wait little for them.
+const PRACTICE_TIME_A_COMMIT: Duration = Duration::from_millis(2);
+/// An idle writer makes an empty commit this often, to show that it still can.
+const HEARTBEAT: Duration = Duration::from_secs(1);
 
 /// Hands a write's result to its request. It is called only once the commit is durable.
 type Delivery = Box<dyn FnOnce() + Send>;
 /// Gives `None` if the ledger failed, which spoils the whole group.
 pub(super) type Work = Box<dyn FnOnce(&mut Transaction<'_>) -> Option<Delivery> + Send>;
 
+/// What a write changes.
+pub(super) enum Target {
+    Session(SessionId),
+    NewSession { practice: bool },
+}
+
 /// Dropping one gives its request a 503.
 pub(super) struct Write {
-    pub session: Option<SessionId>,
+    pub target: Target,
     pub work: Work,
     pub asked_at: Instant,
 }
 
+/// When the writer last committed. It is `None` from a failure until a commit has really written.
+pub(super) type LastCommit = Arc<Mutex<Option<Instant>>>;
+
 pub(super) struct Writer {
     pub ledger: Ledger,
     pub metrics: Arc<Metrics>,
-    pub failed_at: Arc<Mutex<Option<Instant>>>,
+    pub last_commit: LastCommit,
+    /// After this, a request has had its 503, and its write is no longer started.
+    pub timeout: Duration,
+}
+
+impl Write {
+    fn session(&self) -> Option<&SessionId> {
+        match &self.target {
+            Target::Session(id) => Some(id),
+            Target::NewSession { .. } => None,
+        }
+    }
+
+    fn is_practice(&self, transaction: &Transaction<'_>) -> bool {
+        match &self.target {
+            Target::Session(id) => transaction.is_practice(id),
+            Target::NewSession { practice } => *practice,
+        }
+    }
 }
 
 impl Writer {
     pub fn run(mut self, queue: &Receiver<Write>) {
-        let mut waiting = Vec::new();
+        let (mut waiting, mut last_error) = (Vec::new(), None);
         loop {
             if waiting.is_empty() {
-                let Ok(first) = queue.recv() else { return };
-                waiting.push(first);
+                match queue.recv_timeout(HEARTBEAT) {
+                    Ok(first) => waiting.push(first),
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => return,
+                }
             } else {
                 thread::sleep(PAUSE_FOR_A_LOCK);
             }
-            let room =
-                MOST_WRITES_A_COMMIT.saturating_sub(waiting.len()).max(MOST_WRITES_A_COMMIT / 4);
-            waiting.extend(queue.try_iter().take(room));
-            let committed = self.commit(&mut waiting);
-            if let Ok(mut failed_at) = self.failed_at.lock() {
-                *failed_at = committed.is_err().then(Instant::now);
+            waiting.extend(queue.try_iter().take(MOST_WRITES_A_COMMIT));
+            let committed = self.commit(&mut waiting, last_error.is_some());
+            if let Ok(mut last_commit) = self.last_commit.lock() {
+                *last_commit = committed.is_ok().then(Instant::now);
             }
             match committed {
                 Ok(deliveries) => {
+                    if last_error.take().is_some() {
+                        tracing::info!("the ledger works again");
+                    }
                     self.metrics.count_commit(deliveries.len());
                     deliveries.into_iter().for_each(|deliver| deliver());
-                    waiting.retain(|write| write.asked_at.elapsed() < PATIENCE_FOR_A_LOCK);
+                    waiting.retain(|write| write.asked_at.elapsed() < MOST_RETRY_TIME);
+                    waiting.truncate(MOST_WRITES_A_COMMIT);
                 }
                 Err(error) => {
                     self.metrics.count_ledger_failure();
-                    tracing::error!(%error, "a commit failed");
+                    let error = error.to_string();
+                    if last_error.as_ref() != Some(&error) {
+                        tracing::error!(error, "a commit failed");
+                    }
+                    last_error = Some(error);
                     waiting.clear();
                 }
             }
         }
     }
 
-    /// Leaves in `waiting` the writes whose sessions are locked.
-    fn commit(&mut self, waiting: &mut Vec<Write>) -> Result<Vec<Delivery>, LedgerError> {
+    /// Leaves in `waiting` the writes whose sessions are locked, and practice writes that found no time.
+    fn commit(
+        &mut self,
+        waiting: &mut Vec<Write>,
+        has_failed: bool,
+    ) -> Result<Vec<Delivery>, LedgerError> {
         self.ledger.write(|transaction| {
-            let sessions = waiting.iter().filter_map(|write| write.session.clone());
+            let sessions = waiting.iter().filter_map(Write::session).cloned();
             let held = transaction.lock_sessions(sessions.collect())?;
-            let is_free =
-                |write: &mut Write| write.session.as_ref().is_none_or(|id| !held.contains(id));
-            let deliveries = waiting.extract_if(.., is_free).map(|write| (write.work)(transaction));
-            deliveries.collect::<Option<_>>().ok_or(LedgerError::Storage {
-                cause: "a group of writes was rolled back".into(),
-                remedy: "clients will retry",
-            })
+            // Refusals and repeats write nothing, so their commit would pass on a full disk too.
+            if has_failed {
+                transaction.probe()?;
+            }
+            waiting.retain(|write| write.asked_at.elapsed() < self.timeout);
+            let kinds: Vec<_> =
+                waiting.iter().map(|write| write.is_practice(transaction)).collect();
+            let (mut deliveries, mut practice_time) = (Vec::new(), Duration::ZERO);
+            for (write, is_practice) in std::mem::take(waiting).into_iter().zip(kinds) {
+                let is_held = write.session().is_some_and(|id| held.contains(id));
+                if is_held || (is_practice && practice_time > PRACTICE_TIME_A_COMMIT) {
+                    waiting.push(write);
+                    continue;
+                }
+                let start = is_practice.then(Instant::now);
+                deliveries.push((write.work)(transaction).ok_or_else(|| LedgerError::Storage {
+                    cause: "a group of writes was rolled back".into(),
+                    remedy: "clients will retry",
+                })?);
+                practice_time += start.map_or(Duration::ZERO, |start| start.elapsed());
+            }
+            Ok(deliveries)
         })
     }
 }

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::client::{Server, Session, assert_fits, openapi};
+use super::client::{QUICK, Server, Session, assert_fits, openapi};
 use crate::support::{Sandbox, json_lines, signal};
 
 crate::on_each_ledger!(
@@ -14,7 +14,7 @@ crate::on_each_ledger!(
 );
 
 fn a_session_plays_rotates_and_verifies_as_the_document_says(sandbox: Sandbox) {
-    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let server = Server::start(&sandbox, QUICK);
     let game = server.call("", "/v1/games", &Value::Null).json["games"][0].take();
     assert_fits(&game, "Game");
     let rules = server
@@ -57,7 +57,7 @@ fn a_session_plays_rotates_and_verifies_as_the_document_says(sandbox: Sandbox) {
 #[test]
 fn every_documented_route_exists() {
     let sandbox = Sandbox::new();
-    let server = Server::start(&sandbox, "rules/duobao.toml --practice");
+    let server = Server::start(&sandbox, &format!("{QUICK} --practice"));
     for (route, item) in openapi()["paths"]
         .as_object()
         .unwrap()
@@ -138,7 +138,7 @@ fn the_document_keeps_every_released_operation_schema_and_field() {
 }
 
 fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise(sandbox: Sandbox) {
-    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let server = Server::start(&sandbox, QUICK);
     let session = server.commit();
     let play = |body| server.call(&session.token, &format!("{}/rounds", session.path), &body);
     play(json!({"nonce": 0, "stake": 100})).assert_refused(409, "no_client_seed");
@@ -164,7 +164,7 @@ fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise(s
 }
 
 fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line(sandbox: Sandbox) {
-    let mut server = Server::start(&sandbox, "rules/duobao.toml");
+    let mut server = Server::start(&sandbox, QUICK);
     let (session, old_key) = (server.commit(), server.public_key.clone());
     let mut rounds = server.play(&session, 0, 30).rounds();
     rounds.extend(sandbox.lines(&format!("play {} --rounds 30", session.opened["session"])));
@@ -173,7 +173,7 @@ fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line(sandbox
     sandbox
         .write("rules/duobao.toml", sandbox.read("rules/duobao.toml").replace("[2, 4,", "[1, 1,"));
     assert_eq!(sandbox.json("keys --new-signing-key")["keys"].as_array().unwrap().len(), 2);
-    server = Server::start(&sandbox, "rules/duobao.toml");
+    server = Server::start(&sandbox, QUICK);
     rounds.extend(server.play(&session, 60, 30).rounds());
     let rotate = |secret| server.call(secret, &format!("{}/rotate", session.path), &json!({}));
     rotate(&session.token).assert_refused(403, "key_changed");
@@ -193,6 +193,7 @@ fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line(sandbox
 fn a_game_that_returns_over_100_percent_needs_the_flag() {
     let sandbox = Sandbox::new();
     sandbox.refused("serve even --listen 127.0.0.1:0", "--allow-rtp-over-100");
+    sandbox.refused("serve even --listen 127.0.0.1:0", "simulating, to check");
     sandbox.write(
         "rich.toml",
         sandbox.read("rules/duobao.toml").replace("pay = 20 }", "pay = 2000 }"),
@@ -261,7 +262,7 @@ fn a_feature_buy_counts_at_its_cost_everywhere() {
 }
 
 fn practice_stays_apart_and_nothing_shows_a_secret(sandbox: Sandbox) {
-    let server = Server::start(&sandbox, "rules/duobao.toml --practice --verbose");
+    let server = Server::start(&sandbox, &format!("{QUICK} --practice --verbose"));
     let mut feeds =
         [server.listen("/v1/feed", &server.api_key), server.listen("/v1/practice/feed", "")];
     let sessions = [server.commit(), server.practice()];

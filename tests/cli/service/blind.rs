@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::client::{Server, Session, assert_fits};
+use super::client::{QUICK, Server, Session, assert_fits};
 use crate::operator::chain;
 use crate::support::Sandbox;
 
@@ -39,7 +39,7 @@ fn assert_verifies(
 }
 
 fn a_blind_session_takes_only_the_next_link_and_verifies(sandbox: Sandbox) {
-    let (server, links) = (Server::start(&sandbox, "rules/duobao.toml"), chain("player", 20));
+    let (server, links) = (Server::start(&sandbox, QUICK), chain("player", 20));
     let session = commit_blind(&server);
     assert!(session.opened["blind"] == true && session.opened["seal"]["blind"] == true);
     let play = |session: &Session, nonce: u64, rounds: u64, link: Option<usize>| {

@@ -12,8 +12,11 @@ use crate::support::Sandbox;
 /// The document that a server gives.
 static OPENAPI: LazyLock<Value> = LazyLock::new(|| {
     let sandbox = Sandbox::new();
-    Server::start(&sandbox, "rules/duobao.toml").call("", "/openapi.json", &Value::Null).json
+    Server::start(&sandbox, QUICK).call("", "/openapi.json", &Value::Null).json
 });
+
+/// Arguments for a server that starts without simulating its game.
+pub const QUICK: &str = "rules/duobao.toml --allow-rtp-over-100";
 
 pub struct Server {
     pub process: Mutex<Child>,
@@ -50,7 +53,10 @@ impl Server {
     pub fn spawn(sandbox: &Sandbox, command: &mut Command) -> Self {
         let log =
             File::options().create(true).append(true).open(sandbox.path("serve.log")).unwrap();
-        let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        Self::once_started(sandbox, command.stdout(Stdio::piped()).stderr(log).spawn().unwrap())
+    }
+
+    pub fn once_started(sandbox: &Sandbox, mut process: Child) -> Self {
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let started: Value = serde_json::from_str(
             &line.unwrap_or_else(|| panic!("{}", sandbox.read("serve.log"))).unwrap(),
@@ -82,11 +88,24 @@ impl Server {
 
     /// `None` if the connection fails. A `body` of null makes a GET.
     pub fn try_call(&self, secret: &str, path: &str, body: &Value) -> Option<Answer> {
+        self.try_send(secret, path, body, &[])
+    }
+
+    pub fn try_send(
+        &self,
+        secret: &str,
+        path: &str,
+        body: &Value,
+        headers: &[(&str, &str)],
+    ) -> Option<Answer> {
         let method = if body.is_null() { "GET" } else { "POST" };
         let mut request =
             ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         if !secret.is_empty() {
             request = request.header("Authorization", format!("Bearer {secret}"));
+        }
+        for (name, value) in headers {
+            request = request.header(*name, *value);
         }
         let sent = if body.is_null() {
             self.agent.run(request.body(()).unwrap())
@@ -112,6 +131,10 @@ impl Server {
         let answer = self.call(&self.api_key, path, body);
         assert!(answer.status < 300, "{path}: {}", answer.json);
         answer.json
+    }
+
+    pub fn status(&self, path: &str) -> u16 {
+        self.call("", path, &Value::Null).status
     }
 
     pub fn commit(&self) -> Session {
@@ -215,6 +238,28 @@ impl Answer {
             self.json
         );
         assert_fits(&self.json, "Problem");
+    }
+}
+
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+impl Sandbox {
+    /// Edits the ledger behind the program's back.
+    pub fn sql(&self, sql: &str) {
+        match &self.cluster {
+            Some(cluster) => drop(cluster.sql(&format!("SET search_path = gemfall; {sql}"))),
+            None => rusqlite::Connection::open(self.path("gemfall.db"))
+                .unwrap()
+                .execute_batch(sql)
+                .unwrap(),
+        }
     }
 }
 

@@ -1,9 +1,11 @@
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::client::Server;
-use crate::support::{Sandbox, finish};
+use super::client::{QUICK, Server, eventually};
+use crate::support::{Sandbox, finish, signal};
 
 fn on_a_failing_disk(sandbox: &Sandbox) -> Server {
     sandbox.write("disk.c", include_str!("failing_disk.c"));
@@ -11,7 +13,7 @@ fn on_a_failing_disk(sandbox: &Sandbox) -> Server {
     assert_eq!(compiled.code, 0, "{}", compiled.stderr);
     Server::spawn(
         sandbox,
-        Server::command(sandbox, "rules/duobao.toml").env("LD_PRELOAD", sandbox.path("disk.so")),
+        Server::command(sandbox, QUICK).env("LD_PRELOAD", sandbox.path("disk.so")),
     )
 }
 
@@ -27,13 +29,16 @@ fn a_full_disk_gives_no_round_or_seed_and_play_goes_on_afterwards() {
     server
         .call(&session.token, &format!("{}/reveal", session.path), &json!({}))
         .assert_refused(503, "ledger_failed");
+    // Neither a refusal nor a repeat writes anything, so neither shows that the disk has room.
+    server.play(&session, 9, 1);
+    server.play(&session, 0, 1);
     server.call("", "/healthz", &Value::Null).assert_refused(503, "ledger_failed");
     assert_eq!(server.ok(&session.path, &Value::Null)["rounds"], 5);
     assert!(sandbox.read("serve.log").contains("disk is full"));
 
     fs::remove_file(sandbox.path("disk-full")).unwrap();
+    eventually(|| server.status("/healthz") == 200);
     rounds.extend(server.play(&session, 5, 5).rounds());
-    assert_eq!(server.call("", "/healthz", &Value::Null).status, 200);
     assert_eq!(server.prove(&sandbox, &session, &rounds), 10);
 }
 
@@ -48,7 +53,7 @@ fn a_write_that_reported_failure_but_persisted_is_found_by_the_retry() {
     server.play(&session, 5, 1).assert_refused(503, "ledger_failed");
     server.kill();
 
-    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let server = Server::start(&sandbox, QUICK);
     assert_eq!(
         server.ok(&session.path, &Value::Null)["rounds"],
         6,
@@ -60,4 +65,63 @@ fn a_write_that_reported_failure_but_persisted_is_found_by_the_retry() {
         .assert_refused(409, "played_otherwise");
     rounds.extend(server.play(&session, 5, 1).rounds());
     assert_eq!(server.prove(&sandbox, &session, &rounds), 6);
+}
+
+#[test]
+fn nothing_is_acknowledged_once_a_file_of_the_ledger_is_gone_or_replaced() {
+    for accident in
+        ["rm gemfall.db-wal", "rm gemfall.db-shm", "rm gemfall.db*", "mv copy.db gemfall.db"]
+    {
+        let sandbox = Sandbox::new();
+        let server = Server::start(&sandbox, QUICK);
+        let session = server.commit();
+        sandbox.ok("backup --out copy.db");
+        let rounds = server.play(&session, 0, 5).rounds();
+        assert_eq!(finish(&mut sandbox.shell(accident)).code, 0);
+        server.play(&session, 5, 1).assert_refused(503, "ledger_failed");
+        assert_eq!((server.status("/healthz"), server.status("/livez")), (503, 200));
+        eventually(|| sandbox.read("serve.log").contains("deleted or replaced"));
+        server.kill();
+        if accident.starts_with("rm gemfall.db-") {
+            assert_eq!(Server::start(&sandbox, QUICK).prove(&sandbox, &session, &rounds), 5);
+        } else if accident.starts_with("rm") {
+            sandbox.refused(
+                &format!("serve {QUICK} --listen 127.0.0.1:0 --no-create"),
+                "is not there",
+            );
+            assert!(!sandbox.path("gemfall.db").exists());
+        }
+    }
+}
+
+#[test]
+fn a_log_that_nobody_reads_holds_up_no_play() {
+    let sandbox = Sandbox::new();
+    let mut command = Server::command(&sandbox, &format!("{QUICK} --verbose"));
+    let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let log = BufReader::new(process.stderr.take().unwrap());
+    let server = Server::once_started(&sandbox, process);
+    (0..5500).for_each(|_| assert_eq!(server.status("/livez"), 200));
+    assert_eq!(server.play(&server.commit(), 0, 1).status, 200);
+    assert!(log.lines().any(|line| line.unwrap().contains("dropped from this log")));
+}
+
+#[test]
+fn nohup_protects_a_long_run() {
+    let sandbox = Sandbox::new();
+    let run =
+        "exec nohup gemfall simulate rules/duobao.toml --rounds 1T --threads 1 --tally t.tally";
+    let mut run = sandbox.shell(run).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let status = format!("/proc/{}/status", run.id());
+    let has = |mask: &str, signal: u32| {
+        let status = fs::read_to_string(&status).unwrap();
+        let mask = status.lines().find_map(|line| line.strip_prefix(mask)).unwrap();
+        u64::from_str_radix(mask.trim(), 16).unwrap() >> (signal - 1) & 1 == 1
+    };
+    const HANGUP: u32 = 1;
+    const TERMINATE: u32 = 15;
+    eventually(|| has("SigCgt:", TERMINATE));
+    let is_protected = has("SigIgn:", HANGUP);
+    signal(run.id(), "TERM");
+    assert!(run.wait().unwrap().code() == Some(130) && is_protected);
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod api;
+mod back_office;
 mod blind;
 pub mod client;
 #[cfg(target_os = "linux")]

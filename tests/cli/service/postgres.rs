@@ -1,23 +1,15 @@
 //! Several servers on one PostgreSQL, and what they do when it or one of them dies.
 
 use std::collections::BTreeMap;
+use std::process::Stdio;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::client::{Server, Session};
+use super::client::{QUICK, Server, Session, eventually};
 use crate::cluster::PASSWORD;
-use crate::support::Sandbox;
-
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
-        thread::sleep(Duration::from_millis(5));
-    }
-}
+use crate::support::{Sandbox, signal};
 
 /// Plays on alternate servers, repeating what gets no answer, up to `end` or the reveal.
 fn play_across(
@@ -41,7 +33,7 @@ fn play_across(
 #[ignore = "needs PostgreSQL's programs"]
 fn two_servers_share_sessions_and_feeds_and_one_may_be_killed() {
     let sandbox = Sandbox::on_postgres();
-    let servers = [(); 2].map(|()| Server::start(&sandbox, "rules/duobao.toml"));
+    let servers = [(); 2].map(|()| Server::start(&sandbox, QUICK));
     let mut feeds = servers.each_ref().map(|server| server.listen("/v1/feed", &server.api_key));
     let sessions: Vec<_> = (0..6).map(|index| servers[index % 2].commit()).collect();
     let race = |nonces: std::ops::Range<u64>, meanwhile: &dyn Fn(&AtomicU64)| {
@@ -113,22 +105,20 @@ fn a_server_outlives_lost_connections_and_a_crash_of_the_database() {
     // Left to itself, this database would acknowledge commits long before it wrote them.
     let lax = "-c synchronous_commit=off -c wal_writer_delay=10s -c default_transaction_isolation=serializable";
     cluster.restart(lax);
-    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let server = Server::start(&sandbox, QUICK);
     let (session, mut feed) = (server.commit(), server.listen("/v1/feed", &server.api_key));
     let mut rounds = server.play(&session, 0, 5).rounds();
     assert_eq!(feed.rounds().take(5).last().unwrap()["nonce"], 4);
 
     cluster.sql("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = 'gemfall'");
-    assert_eq!(feed.rounds().next(), Some(json!({"rounds": null})));
     rounds.extend(server.play(&session, 5, 5).rounds());
 
     cluster.crash();
     eventually(|| server.call("", "/healthz", &Value::Null).status == 503);
     server.play(&session, 10, 1).assert_refused(503, "ledger_failed");
     cluster.restart(lax);
-    assert!(feed.rounds().any(|data| data.get("rounds").is_some()));
     rounds.extend(server.play(&session, 10, 1).rounds());
-    assert_eq!(feed.rounds().next().unwrap()["nonce"], 10);
+    assert!(feed.rounds().take(6).map(|round| round["nonce"].as_u64().unwrap()).eq(5..=10));
     assert_eq!(server.prove(&sandbox, &session, &rounds), 11);
     assert!(!sandbox.read("serve.log").contains(PASSWORD));
 }
@@ -138,7 +128,7 @@ fn a_server_outlives_lost_connections_and_a_crash_of_the_database() {
 fn a_locked_session_holds_up_no_other_and_a_reload_cannot_undo_a_reveal() {
     let sandbox = Sandbox::on_postgres();
     let cluster = sandbox.cluster.as_ref().unwrap();
-    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let server = Server::start(&sandbox, QUICK);
     let [held, free] = [(); 2].map(|()| server.commit());
     let holders = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
     thread::scope(|scope| {
@@ -164,4 +154,80 @@ fn a_locked_session_holds_up_no_other_and_a_reload_cannot_undo_a_reveal() {
     server.ok(&format!("{}/reveal", free.path), &json!({}));
     cluster.restart("");
     server.play(&free, 20, 1).assert_refused(409, "revealed");
+}
+
+/// Stops every process of a cluster until it is dropped.
+struct Frozen(Vec<u32>);
+
+impl Frozen {
+    fn new(cluster: &crate::cluster::Cluster) -> Self {
+        let backends =
+            cluster.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'gemfall'");
+        let own = std::fs::read_to_string(cluster.path("data/postmaster.pid")).unwrap();
+        let frozen =
+            Self(own.lines().take(1).chain(backends.lines()).flat_map(str::parse).collect());
+        frozen.0.iter().for_each(|&process| signal(process, "STOP"));
+        frozen
+    }
+}
+
+impl Drop for Frozen {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|&process| signal(process, "CONT"));
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn a_frozen_database_holds_up_no_reply_and_no_stop() {
+    let sandbox = Sandbox::on_postgres();
+    sandbox.write("serve.toml", "ledger_timeout_seconds = 3");
+    let server = Server::start(&sandbox, &format!("{QUICK} --config serve.toml"));
+    let session = server.commit();
+    let _frozen = Frozen::new(sandbox.cluster.as_ref().unwrap());
+    server.play(&session, 0, 1).assert_refused(503, "ledger_failed");
+    server.call(&server.api_key, &session.path, &Value::Null).assert_refused(503, "ledger_failed");
+    assert_eq!((server.status("/healthz"), server.status("/livez")), (503, 200));
+    let mut process = server.process.lock().unwrap();
+    signal(process.id(), "TERM");
+    assert!(process.wait().unwrap().success());
+    let log = sandbox.read("serve.log");
+    assert!(log.contains("did not answer in time") && !log.contains("a commit failed"), "{log}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn a_start_waits_for_the_database() {
+    let sandbox = Sandbox::on_postgres();
+    let cluster = sandbox.cluster.as_ref().unwrap();
+    sandbox.refused(&format!("serve {QUICK} --listen 127.0.0.1:0 --no-create"), "holds no ledger");
+    cluster.crash();
+    sandbox.write("serve.toml", "wait_for_ledger_seconds = 0");
+    sandbox.refused(
+        &format!("serve {QUICK} --listen 127.0.0.1:0 --config serve.toml"),
+        "server is up",
+    );
+
+    let log = std::fs::File::create(sandbox.path("serve.log")).unwrap();
+    let process =
+        Server::command(&sandbox, QUICK).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+    eventually(|| sandbox.read("serve.log").contains("waiting for the database"));
+    cluster.restart("");
+    assert_eq!(Server::once_started(&sandbox, process).commit().opened["seal"]["serial"], 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn a_commit_waits_for_a_synchronous_standby_even_if_the_database_would_not() {
+    let sandbox = Sandbox::on_postgres();
+    let cluster = sandbox.cluster.as_ref().unwrap();
+    let session = sandbox.commit("rules/duobao.toml");
+    cluster.restart("-c synchronous_commit=local -c synchronous_standby_names=absent");
+    let mut play = sandbox.command(&format!("play {session} --client-seed a"));
+    let mut play = play.stdout(Stdio::null()).spawn().unwrap();
+    eventually(|| {
+        assert!(play.try_wait().unwrap().is_none(), "the round was shown before a standby had it");
+        cluster.sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'") == "1"
+    });
+    play.kill().and_then(|()| play.wait()).unwrap();
 }

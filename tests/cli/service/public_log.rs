@@ -5,7 +5,7 @@ use std::{fs, thread};
 use ed25519_dalek::{Signature, VerifyingKey};
 use serde_json::{Value, json};
 
-use super::client::{Server, assert_fits};
+use super::client::{QUICK, Server, assert_fits};
 use crate::support::{Sandbox, finish};
 
 crate::on_each_ledger!(
@@ -36,7 +36,7 @@ fn assert_logged(proof: &Value, session: &Value) {
 }
 
 fn each_seal_and_close_is_one_leaf_of_its_series(sandbox: Sandbox) {
-    let servers = [(); 2].map(|()| Server::start(&sandbox, "rules/duobao.toml --practice"));
+    let servers = [(); 2].map(|()| Server::start(&sandbox, &format!("{QUICK} --practice")));
     let server = &servers[0];
     let practice = server.practice();
     let first = server.commit();
@@ -93,6 +93,14 @@ fn a_released_ledger_migrates_into_the_log(sandbox: Sandbox) {
         assert_logged(&sandbox.json(&format!("checkpoint --session {id}")), &session);
     }
     assert_eq!(sandbox.json("logs --out logs")["leaves"], 6);
+
+    sandbox.write("api.key", sandbox.json("keys --new-api-key")["api_key"].as_str().unwrap());
+    let server = Server::start(&sandbox, QUICK);
+    let sessions = server.ok("/v1/sessions", &Value::Null)["sessions"].take();
+    let rounds =
+        sessions.as_array().unwrap().iter().map(|session| session["rounds"].as_u64().unwrap());
+    let journal = server.ok("/v1/rounds", &Value::Null)["rounds"].take();
+    assert_eq!(journal.as_array().unwrap().len() as u64, rounds.sum::<u64>());
 }
 
 #[test]
@@ -124,7 +132,7 @@ fn the_next_commitment_and_the_moves_of_an_open_round_are_signed() {
 #[ignore = "needs Go, and golang.org/x/mod in GOPATH or in /usr/share/gocode"]
 fn go_accepts_every_checkpoint_and_proof_of_a_small_log() {
     let sandbox = Sandbox::new();
-    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let server = Server::start(&sandbox, QUICK);
     let verifier_key = || sandbox.json("checkpoint")["verifier_key"].take();
     let first_key = verifier_key();
     sandbox.ok("keys --new-signing-key");

@@ -3,7 +3,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use super::client::{Server, Session};
+use super::client::{QUICK, Server, Session};
 use crate::support::Sandbox;
 
 crate::on_each_ledger!(
@@ -13,7 +13,7 @@ crate::on_each_ledger!(
 );
 
 fn racing_duplicates_get_one_round_even_from_two_servers(sandbox: Sandbox) {
-    let servers = [(); 2].map(|()| Server::start(&sandbox, "rules/duobao.toml"));
+    let servers = [(); 2].map(|()| Server::start(&sandbox, QUICK));
     let session = servers[0].commit();
     let play_all = |index: usize| {
         (0..40)
@@ -48,7 +48,7 @@ fn wait_for(played: &AtomicU64, rounds: u64, players: &[thread::ScopedJoinHandle
 }
 
 fn no_round_is_played_once_a_reveal_has_given_the_seed(sandbox: Sandbox) {
-    let server = Server::start(&sandbox, "rules/duobao.toml");
+    let server = Server::start(&sandbox, QUICK);
     for attempt in 1..=10 {
         let (session, played) = (server.commit(), AtomicU64::new(0));
         let (rounds, revealed) = thread::scope(|scope| {
@@ -63,7 +63,7 @@ fn no_round_is_played_once_a_reveal_has_given_the_seed(sandbox: Sandbox) {
 }
 
 fn after_kill_9_under_load_every_acknowledged_round_is_there_once(sandbox: Sandbox) {
-    let mut server = Server::start(&sandbox, "rules/duobao.toml");
+    let mut server = Server::start(&sandbox, QUICK);
     let mut sessions: Vec<_> = (0..12).map(|_| (server.commit(), Vec::new())).collect();
     for _ in 0..3 {
         let played = AtomicU64::new(0);
@@ -77,7 +77,7 @@ fn after_kill_9_under_load_every_acknowledged_round_is_there_once(sandbox: Sandb
             players.into_iter().map(|player| player.join().unwrap()).collect()
         });
         sessions.iter_mut().zip(more).for_each(|((_, kept), more)| kept.extend(more));
-        server = Server::start(&sandbox, "rules/duobao.toml");
+        server = Server::start(&sandbox, QUICK);
     }
     assert!(sessions.iter().map(|(_, kept)| kept.len()).sum::<usize>() >= 1200);
     for (session, kept) in &sessions {

@@ -7,16 +7,19 @@ use std::time::Duration;
 use std::{env, fmt};
 
 use percent_encoding::percent_decode_str;
+use rustls::client::WebPkiServerVerifier;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
+use x509_cert::der::Decode;
 
+use super::certificate::Verifier;
 use crate::service::ledger::{LedgerError, Result};
 
 /// How long a silent network is waited for.
-const PATIENCE: Duration = Duration::from_secs(10);
+const NETWORK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// It has no `Debug`, and no message quotes it, because it may hold a password.
 #[derive(Clone, PartialEq, Eq)]
@@ -31,7 +34,10 @@ pub(super) struct Settings {
 impl Address {
     /// Takes mistyped addresses too, which as paths would show their passwords in messages.
     pub fn recognise(text: &str) -> Option<Self> {
+        let has_drive =
+            matches!(text.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
         let has_login = !text.starts_with(['/', '.'])
+            && !has_drive
             && text
                 .split_once('@')
                 .is_some_and(|(login, _)| login.contains(':') && !login.contains('\\'));
@@ -53,9 +59,9 @@ impl Address {
             if config.get_application_name().is_none() {
                 config.application_name("gemfall");
             }
-            config.connect_timeout(*config.get_connect_timeout().unwrap_or(&PATIENCE));
-            config.tcp_user_timeout(*config.get_tcp_user_timeout().unwrap_or(&PATIENCE));
-            config.keepalives_idle(config.get_keepalives_idle().min(PATIENCE));
+            config.connect_timeout(*config.get_connect_timeout().unwrap_or(&NETWORK_TIMEOUT));
+            config.tcp_user_timeout(*config.get_tcp_user_timeout().unwrap_or(&NETWORK_TIMEOUT));
+            config.keepalives_idle(config.get_keepalives_idle().min(NETWORK_TIMEOUT));
             config.target_session_attrs(TargetSessionAttrs::ReadWrite);
         }
         Ok(settings)
@@ -137,10 +143,13 @@ impl Settings {
             cause,
             remedy: "give sslrootcert the PEM file of the authority that signed the server's certificate",
         };
-        let mut roots = rustls::RootCertStore::empty();
+        let (mut roots, mut own_roots) = (rustls::RootCertStore::empty(), Vec::new());
         if let Some(path) = &self.root_certificates {
-            let certificates = CertificateDer::pem_file_iter(path).into_iter().flatten().flatten();
-            if roots.add_parsable_certificates(certificates).0 == 0 {
+            for certificate in CertificateDer::pem_file_iter(path).into_iter().flatten().flatten() {
+                own_roots.extend(x509_cert::Certificate::from_der(&certificate));
+                roots.add_parsable_certificates([certificate]);
+            }
+            if own_roots.is_empty() && roots.is_empty() {
                 return Err(fault(format!("cannot read a certificate from {}", path.display())));
             }
         } else if self.hosts.iter().any(|config| config.get_ssl_mode() != SslMode::Disable) {
@@ -148,10 +157,18 @@ impl Settings {
         }
         #[allow(deprecated, reason = "the post-quantum provider adds minutes of C to every build")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let verifier = Verifier {
+            web: WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(&provider))
+                .build()
+                .ok(),
+            own_roots,
+            algorithms: provider.signature_verification_algorithms,
+        };
         let builder = rustls::ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(|error| fault(error.to_string()))?;
-        Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
+        let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+        Ok(MakeRustlsConnect::new(builder.with_no_client_auth()))
     }
 }
 
@@ -206,6 +223,13 @@ mod tests {
         }
         let address = Address::recognise("postgres://me:hunter2@a,[::1]:7/games").unwrap();
         assert_eq!(address.to_string(), "postgres://me@a:5432,[::1]:7/games");
+    }
+
+    #[test]
+    fn a_path_with_an_at_sign_is_a_file() {
+        for path in ["C:/Users/ann@corp/gemfall.db", r"C:\Users\ann@corp\gemfall.db", "./a:b@c"] {
+            assert!(Address::recognise(path).is_none(), "{path}");
+        }
     }
 
     #[test]

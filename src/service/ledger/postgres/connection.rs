@@ -2,32 +2,33 @@
 
 use std::collections::HashMap;
 use std::error::Error as _;
-use std::future::poll_fn;
 use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::future::{maybe_done, poll_immediate};
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::mpsc;
 use tokio_postgres::binary_copy::BinaryCopyInWriter;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{AsyncMessage, Client, Config, Statement};
+use tokio_postgres::{Client, Config, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::Address;
+use super::{Address, certificate};
 use crate::service::ledger::database::{Row, Value};
 use crate::service::ledger::{LedgerError, Result};
 
 /// The server ends a transaction that a frozen process left open before others give up on its
 /// locks, and they give up before `ANSWER_WAIT`. `synchronous_commit` is set even where it is right,
-/// so that a reload of the server's settings cannot turn it off.
+/// so that a reload of the server's settings cannot weaken it. With `local`, a commit would not wait for
+/// a synchronous standby, and a failover could lose it.
 const SESSION_SETTINGS: &str = "
     SET search_path = gemfall;
     SET idle_in_transaction_session_timeout = '30s';
     SET lock_timeout = '45s';
-    SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)";
+    SELECT set_config('synchronous_commit',
+      regexp_replace(current_setting('synchronous_commit'), '^(off|local)$', 'on'), false)";
 const ANSWER_WAIT: Duration = Duration::from_secs(60);
+const UNREACHABLE: &str = "check the host and the port, and that the server is up";
 const RETRY: &str = "check that the server is up, then repeat the request with the same nonce";
 
 pub(super) type Request = (String, Vec<Value>);
@@ -35,7 +36,6 @@ pub(super) type Request = (String, Vec<Value>);
 pub(super) struct Connection {
     client: Client,
     statements: HashMap<String, Statement>,
-    notifications: mpsc::UnboundedReceiver<String>,
     driver: Driver,
 }
 
@@ -80,9 +80,10 @@ impl Connection {
                 Err(refusal) => fault = refusal,
             }
         }
-        Err(LedgerError::Storage {
-            cause: format!("cannot connect to {address}: {}", fault.0),
-            remedy: fault.1,
+        let (cause, remedy) = (format!("cannot connect to {address}: {}", fault.0), fault.1);
+        Err(match remedy {
+            UNREACHABLE => LedgerError::Unreachable(cause),
+            _ => LedgerError::Storage { cause, remedy },
         })
     }
 
@@ -91,14 +92,12 @@ impl Connection {
         config: &Config,
         tls: MakeRustlsConnect,
     ) -> std::result::Result<Self, (String, &'static str)> {
-        const REMEDY: &str = "check the host and the port, and that the server is up";
-        let (sender, notifications) = mpsc::unbounded_channel();
         // The client's own timeout covers only the socket, and not a server that accepts and then hangs.
         let login =
             driver.wait(*config.get_connect_timeout().unwrap_or(&ANSWER_WAIT), config.connect(tls));
-        let (client, mut connection) = login
-            .ok_or_else(|| ("it did not answer".into(), REMEDY))?
-            .map_err(|error| explain(&error, REMEDY))?;
+        let (client, connection) = login
+            .ok_or_else(|| ("it did not answer".into(), UNREACHABLE))?
+            .map_err(|error| explain(&error, UNREACHABLE))?;
         if connection.parameter("server_encoding") != Some("UTF8") {
             return Err((
                 "it cannot store every client seed".into(),
@@ -106,15 +105,9 @@ impl Connection {
             ));
         }
         if let Some(runtime) = &driver.0 {
-            runtime.spawn(async move {
-                while let Some(Ok(message)) = poll_fn(|task| connection.poll_message(task)).await {
-                    if let AsyncMessage::Notification(notification) = message {
-                        let _ = sender.send(notification.payload().into());
-                    }
-                }
-            });
+            runtime.spawn(connection);
         }
-        Ok(Self { client, statements: HashMap::new(), notifications, driver })
+        Ok(Self { client, statements: HashMap::new(), driver })
     }
 
     pub fn script(&mut self, sql: &str) -> Result<()> {
@@ -167,17 +160,6 @@ impl Connection {
             writer.finish().await.map(drop)
         })
     }
-
-    /// The notifications that have come, after waiting this long for one.
-    pub fn notifications(&mut self, wait: Duration) -> Result<Vec<String>> {
-        let mut received = Vec::new();
-        match self.driver.wait(wait, self.notifications.recv_many(&mut received, usize::MAX)) {
-            Some(0) => {
-                Err(LedgerError::Storage { cause: "PostgreSQL hung up".into(), remedy: RETRY })
-            }
-            _ => Ok(received),
-        }
-    }
 }
 
 fn parameter<'a>((value, column): (&'a Value, &Type)) -> &'a (dyn ToSql + Sync) {
@@ -209,7 +191,7 @@ fn explain(error: &tokio_postgres::Error, otherwise: &'static str) -> (String, &
         let cause =
             error.source().map_or_else(|| error.to_string(), |source| format!("{error}: {source}"));
         let remedy = if cause.contains("TLS") {
-            "give sslrootcert the authority that signed the server's certificate, and use the host name in that certificate; sslmode=disable sends live seeds in the clear"
+            certificate::remedy(&cause)
         } else if cause.contains("password") {
             "give the password in the address or in PGPASSWORD"
         } else {

@@ -4,28 +4,26 @@
 //! several sessions passes over those that are locked, so servers neither deadlock nor stall each other.
 
 mod address;
+mod certificate;
 mod connection;
 
 use std::mem;
-use std::time::Duration;
 
 pub(crate) use address::Address;
 
 use self::connection::{Connection, Request};
-use super::database::{Database, Lock, Row, Value, values};
+use super::database::{Database, Lock, Row, Value};
 use super::{LedgerError, Result};
 
-/// The key of the advisory lock is "GFL1".
+/// The keys of the advisory locks are "GFL1" and "GFL2".
 const LOCK_NUMBERING: &str = "SELECT pg_advisory_xact_lock(1195789361)";
-/// A notification holds under 8,000 bytes, and an announcement under 60.
-const ANNOUNCEMENTS_A_NOTIFICATION: usize = 128;
+const LOCK_JOURNAL: &str = "SELECT pg_advisory_xact_lock(1195789362)";
 
 pub(super) struct Postgres {
     address: Address,
     /// Any failure drops it, which also rolls back.
     connection: Option<Connection>,
     queued: Vec<Request>,
-    announcements: Vec<String>,
     state: State,
 }
 
@@ -37,23 +35,14 @@ enum State {
     InTransaction,
 }
 
-/// Hears what every writer of the ledger announces, in the order of their commits.
-pub(super) struct Listener(Connection);
-
 impl Postgres {
     pub fn open(address: &Address) -> Result<Self> {
         Ok(Self {
             address: address.clone(),
             connection: Some(Connection::open(address)?),
             queued: Vec::new(),
-            announcements: Vec::new(),
             state: State::Idle,
         })
-    }
-
-    pub fn copy_in(&mut self, table: &str, rows: &[Vec<Value>]) -> Result<()> {
-        self.flush()?;
-        self.on_connection(|connection| connection.copy_in(table, rows))
     }
 
     fn on_connection<T>(&mut self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
@@ -101,10 +90,12 @@ impl Database for Postgres {
         }
     }
 
+    fn begin_snapshot(&mut self) -> Result<()> {
+        self.state = State::Beginning;
+        self.queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &[])
+    }
+
     fn commit(&mut self) -> Result<()> {
-        for batch in mem::take(&mut self.announcements).chunks(ANNOUNCEMENTS_A_NOTIFICATION) {
-            self.queue("SELECT pg_notify('gemfall_rounds', $1)", values![batch.join(",")])?;
-        }
         self.run("COMMIT", &[])?;
         self.state = State::Idle;
         Ok(())
@@ -112,7 +103,6 @@ impl Database for Postgres {
 
     fn roll_back(&mut self) {
         self.queued.clear();
-        self.announcements.clear();
         if self.state == State::InTransaction {
             // If this fails the connection is dropped, which does the same.
             let _ = self.run("ROLLBACK", &[]);
@@ -144,12 +134,18 @@ impl Database for Postgres {
                 self.queue("LOCK TABLE sessions IN ROW SHARE MODE", &[])?;
                 self.queue(LOCK_NUMBERING, &[])
             }
+            Lock::Journal => self.queue(LOCK_JOURNAL, &[]),
             Lock::AllSessions => self.queue("LOCK TABLE sessions IN EXCLUSIVE MODE", &[]),
         }
     }
 
-    fn announce(&mut self, announcement: &dyn std::fmt::Display) {
-        self.announcements.push(announcement.to_string());
+    fn insert_rows(&mut self, table: &str, rows: &[Vec<Value>]) -> Result<()> {
+        self.flush()?;
+        self.on_connection(|connection| connection.copy_in(table, rows))
+    }
+
+    fn erase_old_rows(&mut self) -> Result<()> {
+        self.on_connection(|connection| connection.script("VACUUM FULL sessions, signing_keys"))
     }
 
     fn schema_version(&mut self) -> Result<usize> {
@@ -176,20 +172,5 @@ impl Database for Postgres {
             script.replace(" BLOB", " BYTEA").replace(" WITHOUT ROWID", "")
         );
         self.on_connection(|connection| connection.script(&script))
-    }
-}
-
-impl Listener {
-    pub fn open(address: &Address) -> Result<Self> {
-        let mut connection = Connection::open(address)?;
-        connection.script("LISTEN gemfall_rounds")?;
-        Ok(Self(connection))
-    }
-
-    /// Anyone who may connect can notify, so what does not parse is passed over.
-    pub fn hear<T: std::str::FromStr>(&mut self, wait: Duration) -> Result<Vec<T>> {
-        let notifications = self.0.notifications(wait)?;
-        let announcements = notifications.iter().flat_map(|batch| batch.split(','));
-        Ok(announcements.filter_map(|text| text.parse().ok()).collect())
     }
 }

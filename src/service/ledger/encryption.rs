@@ -1,0 +1,152 @@
+//! Encrypts server seeds and signing keys under a key that is kept outside the ledger.
+//!
+//! Each secret is stored as a random nonce followed by its ChaCha20-Poly1305 ciphertext.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use zeroize::Zeroizing;
+
+use super::database::{Database, Lock, values};
+use super::{Ledger, LedgerError, Result};
+use crate::game::fair::ServerSeed;
+use crate::input::hex::parse_hex;
+use crate::input::text::decode;
+
+/// The variable that names the key's file.
+const KEY_FILE: &str = "GEMFALL_KEY_FILE";
+const PAGE_SESSIONS: u64 = 1000;
+
+/// How a ledger stores its secrets.
+pub(super) enum Secrets {
+    Plain,
+    Encrypted(Box<LessSafeKey>),
+    /// They are encrypted, and no key was given. Work that needs none, such as a backup, still goes.
+    Locked,
+}
+
+fn given_key() -> Result<Option<Secrets>> {
+    let Some(path) = std::env::var_os(KEY_FILE).filter(|path| !path.is_empty()) else {
+        return Ok(None);
+    };
+    let fault = |cause: String| {
+        LedgerError::storage(
+            format!("{KEY_FILE} names {}, which {cause}", Path::new(&path).display()),
+            "it must hold 64 hex digits, as from `openssl rand -hex 32`",
+        )
+    };
+    let mut bytes = Zeroizing::new(Vec::new());
+    let read = File::open(&path).and_then(|file| file.take(1024).read_to_end(&mut bytes));
+    read.map_err(|error| fault(format!("cannot be read: {error}")))?;
+    let key = decode(&bytes).ok().and_then(|text| parse_hex::<32>(&Zeroizing::new(text)).ok());
+    let key = key.and_then(|key| UnboundKey::new(&CHACHA20_POLY1305, &key).ok());
+    let key = key.ok_or_else(|| fault("holds no key".into()))?;
+    Ok(Some(Secrets::Encrypted(Box::new(LessSafeKey::new(key)))))
+}
+
+impl Secrets {
+    pub fn of(database: &mut dyn Database) -> Result<Self> {
+        let Some(mut row) = database.first("SELECT key_check FROM encryption", &[])? else {
+            return Ok(Self::Plain);
+        };
+        let Some(secrets) = given_key()? else { return Ok(Self::Locked) };
+        secrets.decrypt::<0>(row.bytes()?).map(|_| secrets).map_err(|_| {
+            let cause = format!("the key in {KEY_FILE} does not open this ledger");
+            LedgerError::storage(cause, "name the file that it was encrypted with")
+        })
+    }
+
+    /// `None` if secrets are stored as they are.
+    fn key(&self) -> Result<Option<&LessSafeKey>> {
+        match self {
+            Self::Plain => Ok(None),
+            Self::Encrypted(key) => Ok(Some(key)),
+            Self::Locked => Err(LedgerError::storage(
+                "the ledger's seeds and signing keys are encrypted",
+                "set GEMFALL_KEY_FILE to the file that holds their key",
+            )),
+        }
+    }
+
+    pub fn encrypt(&self, secret: &[u8]) -> Result<Vec<u8>> {
+        let (mut bytes, mut nonce) = (secret.to_vec(), [0; NONCE_LEN]);
+        let Some(key) = self.key()? else { return Ok(bytes) };
+        getrandom::fill(&mut nonce).map_err(io::Error::other)?;
+        key.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut bytes)
+            .map_err(|_| io::Error::other("a secret is too long to encrypt"))?;
+        Ok([&nonce[..], &bytes].concat())
+    }
+
+    pub fn decrypt<const BYTES: usize>(&self, stored: Vec<u8>) -> Result<[u8; BYTES]> {
+        let mut stored = Zeroizing::new(stored);
+        let plain = match self.key()? {
+            None => Some(&mut stored[..]),
+            Some(key) => stored.split_first_chunk_mut().and_then(|(&mut nonce, rest)| {
+                key.open_in_place(Nonce::assume_unique_for_key(nonce), Aad::empty(), rest).ok()
+            }),
+        };
+        let secret = plain.and_then(|plain| (&*plain).try_into().ok());
+        secret.ok_or_else(|| LedgerError::corrupt("seed or signing key"))
+    }
+
+    /// A seed as the text that its column holds.
+    pub fn encrypt_seed(&self, seed: &ServerSeed) -> Result<String> {
+        self.encrypt(&seed.to_bytes()).map(hex::encode)
+    }
+
+    pub fn decrypt_seed(&self, stored: String) -> Result<ServerSeed> {
+        let bytes = hex::decode(stored).map_err(|_| LedgerError::corrupt("server seed"))?;
+        Ok(ServerSeed::from_bytes(&self.decrypt(bytes)?))
+    }
+}
+
+impl Ledger {
+    /// Encrypts a plain ledger in one transaction, if a key is given.
+    pub(super) fn encrypt_if_asked(&mut self) -> Result<()> {
+        let (Secrets::Plain, Some(secrets)) = (&self.secrets, given_key()?) else { return Ok(()) };
+        self.write(|transaction| {
+            let database = &mut *transaction.ledger.database;
+            database.lock(Lock::AllSessions)?;
+            match Secrets::of(database)? {
+                Secrets::Plain => encrypt_all(database, &secrets),
+                // Another process has done it meanwhile.
+                Secrets::Encrypted(_) | Secrets::Locked => Ok(()),
+            }
+        })?;
+        self.secrets = secrets;
+        self.database.erase_old_rows()
+    }
+}
+
+fn encrypt_all(database: &mut dyn Database, secrets: &Secrets) -> Result<()> {
+    database.queue("INSERT INTO encryption VALUES ($1)", values![&secrets.encrypt(&[])?[..]])?;
+    for mut row in database.run("SELECT number, secret FROM signing_keys", &[])? {
+        let (number, secret): (u64, [u8; 32]) = (row.number()?, row.bytes()?);
+        let sql = "UPDATE signing_keys SET secret = $2 WHERE number = $1";
+        database.queue(sql, values![number, &secrets.encrypt(&secret)?[..]])?;
+    }
+    let mut after = 0_u64;
+    loop {
+        let rows = database.run(
+            "SELECT number, server_seed, next_server_seed FROM sessions
+             WHERE number > $1 ORDER BY number LIMIT $2",
+            values![after, PAGE_SESSIONS],
+        )?;
+        if rows.is_empty() {
+            return Ok(());
+        }
+        for mut row in rows {
+            after = row.number()?;
+            database.queue(
+                "UPDATE sessions SET server_seed = $2, next_server_seed = $3 WHERE number = $1",
+                values![
+                    after,
+                    secrets.encrypt_seed(&row.text()?)?,
+                    secrets.encrypt_seed(&row.text()?)?
+                ],
+            )?;
+        }
+    }
+}

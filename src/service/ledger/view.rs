@@ -1,0 +1,89 @@
+//! A session as its player and the operator's back end are shown it.
+
+use serde::Serialize;
+
+use super::{SessionId, Stored};
+use crate::game::fair::{ClientSeed, Commitment};
+use crate::game::rules::RulesHash;
+use crate::game::session::{Carried, OpenRound, Progress};
+use crate::proof::receipt::{Close, MovesReceipt, Seal, Signature, next_statement};
+
+/// What anyone who may play a session may know of it.
+#[derive(Serialize, utoipa::ToSchema)]
+#[schema(as = Session)]
+pub(crate) struct SessionView {
+    session: SessionId,
+    name: String,
+    /// The operator's own reference for the player.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    player: Option<String>,
+    /// In Unix seconds.
+    created_at: u64,
+    /// Whether each round also needs a link of the player's hash chain.
+    blind: bool,
+    commitment: Commitment,
+    rules_hash: RulesHash,
+    /// The commitment of the session that may take over from this one.
+    next_commitment: Commitment,
+    /// Signs `commitment` and `next_commitment`.
+    next_signature: Signature,
+    seal: Seal,
+    #[schema(required)]
+    carried: Option<Carried>,
+    #[schema(required)]
+    client_seed: Option<ClientSeed>,
+    /// The rounds played, which is also the next nonce.
+    rounds: u64,
+    #[serde(flatten)]
+    progress: Progress,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open: Option<SignedOpenRound>,
+    revealed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    server_seed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    close: Option<Close>,
+}
+
+/// A round that awaits a move, with the operator's signature on its bet and its moves so far.
+#[derive(Serialize, utoipa::ToSchema)]
+#[schema(as = OpenRound)]
+pub(crate) struct SignedOpenRound {
+    #[serde(flatten)]
+    pub round: OpenRound,
+    receipt: MovesReceipt,
+}
+
+impl Stored {
+    pub fn view(&self) -> SessionView {
+        let session = &self.session;
+        let next_commitment =
+            Commitment::of_mode(session.blind, session.rules.hash(), &self.next_server_seed);
+        SessionView {
+            session: self.id.clone(),
+            name: session.rules.name().into(),
+            player: self.player.clone(),
+            created_at: self.created_at,
+            blind: session.blind,
+            commitment: self.commitment(),
+            rules_hash: session.rules.hash(),
+            next_commitment,
+            next_signature: self.key.sign(&next_statement(self.commitment(), next_commitment)),
+            seal: self.seal(),
+            carried: session.carried,
+            client_seed: session.client_seed.clone(),
+            rounds: session.rounds,
+            progress: session.progress,
+            open: self.open_round(),
+            revealed: session.revealed,
+            server_seed: session.revealed_seed().map(|seed| seed.expose().into()),
+            close: self.close(),
+        }
+    }
+
+    pub fn open_round(&self) -> Option<SignedOpenRound> {
+        let round = self.session.open_round()?;
+        let receipt = MovesReceipt::new(&self.key, self.commitment(), &round);
+        Some(SignedOpenRound { round, receipt })
+    }
+}

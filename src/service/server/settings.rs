@@ -1,0 +1,108 @@
+//! The server's settings, with their defaults. A TOML file may give any of them.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::input::text::{decode, excerpt};
+
+/// docs/operations.md explains each.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub listen: String,
+    pub practice: bool,
+    pub practice_rate: NonZeroU32,
+    pub behind_proxy: bool,
+    pub max_session_rounds: NonZeroU64,
+    pub allow_rtp_over_100: bool,
+    pub allow_skill: bool,
+    pub no_create: bool,
+    pub verbose: bool,
+    pub cors_origins: Vec<String>,
+    pub client_timeout_seconds: NonZeroU32,
+    pub ledger_timeout_seconds: NonZeroU32,
+    pub wait_for_ledger_seconds: u32,
+    pub idle_session_seconds: Option<NonZeroU32>,
+    pub keep_practice_seconds: Option<NonZeroU32>,
+    #[serde(rename = "game")]
+    pub games: Vec<GameSettings>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GameSettings {
+    /// A rules file, or the name of a built-in game.
+    pub rules: PathBuf,
+    pub min_stake: Option<u64>,
+    pub max_stake: Option<u64>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        const TEN: NonZeroU32 = NonZeroU32::new(10).unwrap();
+        Self {
+            listen: "127.0.0.1:8080".into(),
+            practice: false,
+            practice_rate: const { NonZeroU32::new(20).unwrap() },
+            behind_proxy: false,
+            max_session_rounds: const { NonZeroU64::new(1_000_000).unwrap() },
+            allow_rtp_over_100: false,
+            allow_skill: false,
+            no_create: false,
+            verbose: false,
+            cors_origins: Vec::new(),
+            client_timeout_seconds: TEN,
+            ledger_timeout_seconds: TEN,
+            wait_for_ledger_seconds: 60,
+            idle_session_seconds: None,
+            keep_practice_seconds: None,
+            games: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads a file of settings that lies in `folder`, where its rules files are looked for.
+    pub fn parse(bytes: &[u8], folder: &Path) -> Result<Self, String> {
+        let text = decode(bytes).map_err(|error| format!("{}; {}", error.cause, error.remedy))?;
+        let mut settings: Self = toml::from_str(&text).map_err(|error| {
+            let start = error.span().map_or(0, |span| span.start);
+            let line = 1 + text.bytes().take(start).filter(|&byte| byte == b'\n').count();
+            let cause = error.message().replace(char::is_control, " ");
+            format!("line {line}: {cause}; docs/operations.md lists the settings")
+        })?;
+        if let Some(origin) = settings.cors_origins.iter().find(|origin| !is_origin(origin)) {
+            return Err(format!(
+                "`{}` in cors_origins is no origin; write it like https://games.example.com, with no path or `*`",
+                excerpt(origin)
+            ));
+        }
+        for game in &mut settings.games {
+            let beside = folder.join(&game.rules);
+            if beside.is_file() || game.rules.extension().is_some() {
+                game.rules = beside;
+            }
+        }
+        Ok(settings)
+    }
+
+    /// How long a client may take to send a request, or to accept any of a reply.
+    pub(super) fn client_timeout(&self) -> Duration {
+        Duration::from_secs(self.client_timeout_seconds.get().into())
+    }
+
+    /// How long a request waits for the ledger.
+    pub(super) fn ledger_timeout(&self) -> Duration {
+        Duration::from_secs(self.ledger_timeout_seconds.get().into())
+    }
+}
+
+fn is_origin(text: &str) -> bool {
+    let is_host = |host: &str| {
+        !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-:[]".contains(c))
+    };
+    ["https://", "http://"].iter().any(|scheme| text.strip_prefix(scheme).is_some_and(is_host))
+}
