@@ -12,3 +12,4 @@ mod moves;
 mod postgres;
 pub mod public_log;
 mod races;
+mod wallet;
