@@ -112,7 +112,7 @@ impl Operator {
             let last_pay = nonce.checked_sub(1).map(|before| pays[before]);
             let factor = match (self.conduct, player % 10, last_pay) {
                 (Conduct::Tips { players, least_pay }, ..) if player < players => {
-                    if pays[nonce] >= least_pay { 10 } else { 1 }
+                    1 + 9 * u64::from(pays[nonce] >= least_pay)
                 }
                 (_, 3, Some(0)) | (_, 7, Some(1..)) => 2,
                 _ => 1,
