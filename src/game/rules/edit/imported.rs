@@ -13,14 +13,14 @@ impl RulesFile {
 
     /// Adds a key to a section, and keeps its list of gems last.
     pub fn set_before_gems(&mut self, section: Section, key: &str, number: usize) -> Option<()> {
-        self.set(Key::OfSection(section, key), &number.to_string())?;
+        self.set(Key::Section(section, key), &number.to_string())?;
         let table = self.section_mut(section)?.as_table_mut()?;
         table.sort_values_by(|one, _, other, _| (one == "gem").cmp(&(other == "gem")));
         Some(())
     }
 
     pub fn remove_reels(&mut self, section: Section) {
-        self.remove(Key::OfSection(section, "reels"));
+        self.remove(Key::Section(section, "reels"));
     }
 
     /// Sets the strips of a reel set, which may be the next new one. The gems lose their weights.
@@ -33,7 +33,7 @@ impl RulesFile {
     ) -> Option<()> {
         let strips: Value = toml.parse().ok()?;
         let inherited = self
-            .typed(Key::OfSection(section, "reels"))
+            .typed(Key::Section(section, "reels"))
             .cloned()
             .and_then(|sets| sets.into_value().ok());
         let table = self.section_mut(section)?.as_table_like_mut()?;
@@ -49,7 +49,7 @@ impl RulesFile {
         }
         set_in(sets.get_mut(set)?.as_table_like_mut()?, "strips", strips);
         for (gem, key) in gems.iter().flat_map(|gem| [(gem, "weight"), (gem, "refill_weight")]) {
-            self.remove(Key::OfGem(section, gem, key));
+            self.remove(Key::Gem(section, gem, key));
         }
         Some(())
     }

@@ -107,7 +107,7 @@ impl Import {
     }
 
     fn set(&mut self, gem: &str, key: &str, toml: &str) {
-        self.file.set(Key::OfGem(self.section, gem, key), toml);
+        self.file.set(Key::Gem(self.section, gem, key), toml);
     }
 
     /// Refuses a gem that a sheet lists twice, or that has neither pays nor a role.
@@ -140,7 +140,7 @@ impl Import {
             read_pays(&file.read(reading, &self.names())?, reading)?;
         self.check_names(gems.iter().map(|(name, _)| name.as_str()), true)?;
         let pays_per =
-            self.file.number(Key::OfGame("pays_per"), 0).map_or(1, |credits| credits as u64);
+            self.file.number(Key::Game("pays_per"), 0).map_or(1, |credits| credits as u64);
         let scale = if are_multiples { pays_per } else { 1 };
         let (mut least, mut count) = (None, 0);
         for (typed, pays) in gems {
