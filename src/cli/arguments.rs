@@ -7,7 +7,6 @@ use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::game::round::Policy;
 use crate::game::rules::{Level, Rules};
 use crate::input::decimal::Decimal;
-use crate::input::limits::MAX_LEVELS;
 use crate::input::text::as_pasted;
 use crate::math::run::Seeds;
 
@@ -56,10 +55,6 @@ pub(super) fn count(text: &str) -> Result<u64, String> {
 
 pub(super) fn nonce(text: &str) -> Result<Nonce, String> {
     Nonce::new(whole_number(text)?).map_err(|error| error.to_string())
-}
-
-pub(super) fn level_number(text: &str) -> Result<u8, String> {
-    text.trim().parse().map_err(|_| format!("levels are numbered 1 to {MAX_LEVELS}"))
 }
 
 /// A level as typed: its number or its name.

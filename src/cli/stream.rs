@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::arguments::{SeedArguments, count, level_number, nonce};
+use super::arguments::{LevelChoice, SeedArguments, count, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, load_rules};
 use crate::game::fair::Nonce;
@@ -20,9 +20,9 @@ pub(super) struct Stream {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// The level
-    #[arg(long, value_name = "L", value_parser = level_number, default_value_t = 1)]
-    level: u8,
+    /// The level, by its number or its name
+    #[arg(long, value_name = "L", default_value = "1")]
+    level: LevelChoice,
     #[command(flatten)]
     seeds: SeedArguments,
     /// The first round's nonce
@@ -44,7 +44,7 @@ enum What {
 impl Stream {
     pub fn run(self) -> Outcome {
         let rules = load_rules(&self.rules)?;
-        let resolver = self.seeds.seeds().resolver(&rules, rules.level(self.level)?);
+        let resolver = self.seeds.seeds().resolver(&rules, self.level.of(&rules)?);
         if self.what == What::Words && io::stdout().is_terminal() {
             return Err(Failure::usage("the words are binary; send them to a pipe or a file"));
         }
@@ -58,7 +58,11 @@ impl Stream {
             if self.what == What::Words {
                 out.write_all(&bytes)?;
             } else {
-                let numbers: Vec<_> = round.matrix.gems().iter().map(ToString::to_string).collect();
+                let numbers: Vec<_> = round
+                    .spins()
+                    .flat_map(|spin| spin.matrix.gems())
+                    .map(ToString::to_string)
+                    .collect();
                 writeln!(out, "{}", numbers.join(" "))?;
             }
         }

@@ -58,6 +58,7 @@ pub(super) fn expected_line_wins(level: &Level, chances: &[Vec<f64>]) -> Vec<Vec
         for first in others().filter(|gem| chances[gem.index()][first_column] > 0.0) {
             let mut line = [&leading_wilds[..], &[first]].concat();
             let mut chance = all_wild * chances[first.index()][first_column];
+            #[expect(clippy::needless_range_loop, reason = "`chances` is indexed by gem first")]
             for column in first_column + 1..columns {
                 // Any other gem ends the run in the same way, and a wild extends it as the gem does.
                 let enders =

@@ -72,6 +72,10 @@ pub(super) struct Plan {
     pub keeps_multiplier_gems: bool,
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a run has one plan, and a box would cost the hot loops a load"
+)]
 pub(super) enum Source {
     Tape(TapePlan),
     Reels(ReelPlan),
