@@ -96,7 +96,7 @@ export function isLaterForm(game) {
   /** @param {unknown} object @param {string[]} keys */
   const hasNewKey = (object, keys) => isObject(object) && Object.keys(object).some((key) => !keys.includes(key));
   /** @param {unknown} word @param {readonly string[]} known */
-  const isNewWord = (word, known) => typeof word === 'string' && !/\p{Surrogate}/u.test(word) && !known.includes(word);
+  const isNewWord = (word, known) => typeof word === 'string' && !known.includes(word);
   /** @param {Record<string, any>} gem */
   const isLaterGem = (gem) => hasNewKey(gem, KEYS.gem) || isNewWord(gem.role, ROLES) || objectsIn(gem.values).some((value) => hasNewKey(value, KEYS.value));
   /** @param {Record<string, any>} level */

@@ -1,6 +1,6 @@
 // Reads a .gfr file's header, records and checksum (spec 5.1 to 5.5). Rounds stay packed.
 
-import { fromUtf8, isPlainText, toHex } from './bytes.js';
+import { fromUtf8, isPlainText, toHex, toUtf8 } from './bytes.js';
 import { isLaterForm } from './canonical.js';
 import { linksUpTo } from './links.js';
 import { Problem } from './problem.js';
@@ -101,7 +101,8 @@ const checksumHolds = (bytes) => bytes.length >= 40 && toHex(sha256(bytes.subarr
 /** @param {string} text */
 function hasLaterRules(text) {
   try {
-    return isLaterForm(JSON.parse(text));
+    // JavaScript alone reads an escaped lone surrogate. No version writes one, so `toUtf8` is there to refuse it.
+    return isLaterForm(JSON.parse(text, (key, value) => toUtf8(typeof value === 'string' ? `${key}:${value}` : key) && value));
   } catch {
     return false;
   }

@@ -1,4 +1,4 @@
-// Checks many receipts with the platform's own Ed25519, which is about ten times as fast as ours.
+// Checks many receipts with the platform's own Ed25519, which is several times as fast as ours.
 // It can only spare `verifying` work: whatever is not accepted here gets the usual strict check.
 
 import { fromHex, toUtf8 } from '../replay/bytes.js';
