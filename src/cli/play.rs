@@ -18,7 +18,7 @@ use crate::service::ledger::{Issued, Ledger, Location, SessionId, Stored};
 Examples:
   gemfall play SESSION --client-seed 'my lucky words'
   gemfall play SESSION --rounds 100 --stake 50 --json >> receipts.jsonl
-  gemfall play SESSION --link $(gemfall chain my.chain --nonce 1)")]
+  gemfall play SESSION --link HEX")]
 pub(super) struct Play {
     /// The session, as `commit` printed it
     session: SessionId,

@@ -28,7 +28,7 @@ Verdicts:
   consistent  the same, but a copy was not given, or the log is a trial (exit 0)
   unrevealed  sound so far, and not provable until the server seed is known (exit 3)
   failed      something is wrong inside the log, or against your copies (exit 1)
-A log from a later gemfall gets no verdict (exit 2).")]
+A log from a later version gets no verdict (exit 2).")]
 pub(super) struct Verify {
     /// The .gfr files to check
     #[arg(value_name = "LOG", required = true)]

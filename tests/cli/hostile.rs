@@ -82,7 +82,7 @@ fn arguments_past_each_limit_are_refused() {
         (&format!("{play} a --stake 1000000010"), "1,000,000,000"),
         ("simulate --nonce 9007199254740991 --rounds 2", "nonce"),
         ("simulate --rounds 1e14", "ask for less"),
-        ("simulate --level 300", "1 to 16"),
+        ("simulate --level 300", "from 1 to 3"),
         (&format!("simulate {}", "duobao ".repeat(86)), "256 levels"),
         ("sweep --level 3 --vary ruby=1..1e15", "2000 configs"),
         ("sweep --level 3 --configs many.csv", "2000 configs"),

@@ -233,7 +233,7 @@ fn a_feature_buy_counts_at_its_cost_everywhere() {
     sandbox.write("buy.toml", WITH_A_BUY);
     let server = Server::start(&sandbox, "buy.toml");
     let modes = server.ok("/v1/games", &Value::Null)["games"][0]["modes"].take();
-    assert_eq!(modes[1], json!({"level": 2, "name": "buy", "cost": 2000}));
+    assert_eq!(modes[1], json!({"level": 2, "name": "buy", "cost": 2000, "max_rounds": 100}));
 
     let (session, mut feed) = (server.commit(), server.listen("/v1/feed", &server.api_key));
     let play = |level: Value| {
