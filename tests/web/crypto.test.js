@@ -13,7 +13,9 @@ import { signatureCheck } from '../../src/web/verify/ed25519.js';
 import { COFACTORED_ONLY, findSignedReceipts } from '../../src/web/verify/native-ed25519.js';
 import { receiptStatement } from '../../src/web/verify/statements.js';
 import { resolveRound } from '../../src/web/verify/resolve.js';
-import { Seeds, commitmentOf, draw } from '../../src/web/verify/seeds.js';
+import { draw } from '../../src/web/verify/dealing.js';
+import { Seeds, commitmentOf } from '../../src/web/verify/seeds.js';
+import { traceGem } from '../../src/web/verify/trace.js';
 import { sha512 } from '../../src/web/verify/sha512.js';
 import { gemfall, inRepository, seeded } from './support.js';
 
@@ -44,12 +46,12 @@ test('a draw discards the words past the last whole ticket', () => {
   assert.deepEqual([drawFrom(1431655764), drawFrom(1431655765), drawFrom(2 ** 32 - 2), drawFrom(2 ** 32 - 1, 0)], [1, 3, 3, 1]);
 });
 
-test('the worked round of spec section 9', () => {
+test('the worked round of spec section 12', () => {
   const rules = parseRules(gemfall(['check', inRepository('tests/rules/duobao.toml'), '--canonical']));
   const seeds = new Seeds('0123456789abcdef'.repeat(4), 'lucky');
   const [level] = rules.levels;
   assert.equal(commitmentOf(rules.hash, seeds.serverSeed), 'aa7e150e37b33118013620f9082457faaaf8b43e567339cc032b022091fce956');
-  assert.deepEqual(seeds.trace(level, 1, 1).attempts, [{ index: 1, word: 1175740431, ticket: 28, gem: 1 }]);
+  assert.deepEqual(traceGem(level, seeds.spinWords(level, 1, 0), 1).attempts, [{ index: 1, word: 1175740431, ticket: 28, gem: 1 }]);
   const { round } = unpackRound(rules, 1, hex('b00001e207e000d02dc0000000308da66da164abc5b08302'));
   assert.deepEqual(resolveRound(rules, level, 1, seeds.dealers(level, 1)).round, round);
   assert.deepEqual([round.pay, round.drills], [150, 3]);
