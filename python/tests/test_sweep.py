@@ -63,7 +63,7 @@ def test_a_game_of_skill_keeps_its_policy_and_warning(command):
         ({"configs": {"ruby": [1]}}, "no rows"),
         ({"configs": [{"ruby": 1}, {"beryl": 2}]}, "config 1 has None for 'beryl'"),
         ({"configs": [{"ruby": 1, "berly": 2}]}, "did you mean `beryl`?"),
-        ({"configs": [{"ruby": 1}, {"name": "total", "ruby": 2}]}, "rename it"),
+        ({"configs": [{"ruby": 1}, {"name": "total", "ruby": 1}]}, "rename it"),
         ({"configs": pandas.DataFrame([[1, 2]], columns=["ruby", "ruby"])}, "two columns"),
         ({"configs": "missing.csv"}, "cannot read"),
     ],
