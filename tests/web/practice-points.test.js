@@ -37,9 +37,12 @@ async function netByLogs(api, sessions) {
   return net;
 }
 
-/** Loses some requests, and the replies to others. Returns a function that mends the network. */
-function breakNetwork(t, random) {
-  const { fetch } = globalThis;
+/**
+ * Loses some requests, and the replies to others. Returns a function that mends the network.
+ * The faults have their own generator, so the nth request meets the same fate whatever the server's seeds make the tabs do.
+ */
+function breakNetwork(t, run) {
+  const [{ fetch }, random] = [globalThis, seeded(`faults ${run}`)];
   const { mock } = t.mock.method(globalThis, 'fetch', async (...request) => {
     if (random.oneIn(10)) throw new TypeError('the request was lost');
     const response = await fetch(...request);
@@ -51,7 +54,7 @@ function breakNetwork(t, random) {
 }
 
 let url;
-before(async () => ({ url } = await serve(shortJourney(), testRules('even'), testRules('swap-five'), '--practice', '--practice-rate', '100000')));
+before(async () => ({ url } = await serve(shortJourney(), testRules('even'), testRules('swap-five'), '--practice')));
 
 for (let run = 0; run < 3; run++) {
   test(`one balance follows from all rounds, whatever happens on the way (${run})`, async (t) => {
@@ -79,13 +82,7 @@ for (let run = 0; run < 3; run++) {
     };
     const actions = [...Array(10).fill(play), start, start, (tab, session) => tab.end(session, 'reveal'), refill, remove];
 
-    const mendNetwork = breakNetwork(t, random);
-    for (let turn = 0; turn < 120; turn++) {
-      const which = random.between(0, 1);
-      if (random.oneIn(12)) tabs[which] = openTab(url, storage);
-      const [tab, action] = [tabs[which], random.pick(actions)];
-      // Now and then a tab acts on what it last saw, as when two write at once.
-      if (action !== play || !random.oneIn(4)) tab.store.sync();
+    const act = async (tab, action, when) => {
       try {
         await (tab.current ? action(tab, tab.current) : start(tab));
       } catch (error) {
@@ -93,7 +90,24 @@ for (let run = 0; run < 3; run++) {
       }
       tab.store.sync();
       for (const stored of tab.store.sessions) everStarted.set(stored.commitment, stored);
-      assert.equal(tab.points.balance, openTab(url, storage).points.balance, `a reload changes the balance at turn ${turn}`);
+      assert.equal(tab.points.balance, openTab(url, storage).points.balance, `a reload changes the balance ${when}`);
+    };
+
+    // Every run opens with a bet from a tab that has not seen the other tab's round. Chance alone may not bring that about.
+    await act(tabs[0], start, 'after the start');
+    tabs[1].store.sync();
+    await act(tabs[0], play, 'after the first bet');
+    await act(tabs[1], play, 'after the stale bet');
+    assert.deepEqual([...problems], ['otherTab']);
+
+    const mendNetwork = breakNetwork(t, run);
+    for (let turn = 0; turn < 120; turn++) {
+      const which = random.between(0, 1);
+      if (random.oneIn(12)) tabs[which] = openTab(url, storage);
+      const [tab, action] = [tabs[which], random.pick(actions)];
+      // Now and then a tab acts on what it last saw, as when two write at once.
+      if (action !== play || !random.oneIn(4)) tab.store.sync();
+      await act(tab, action, `at turn ${turn}`);
     }
     mendNetwork();
 

@@ -19,10 +19,13 @@ export const testRules = (name) => inRepository(`tests/rules/${name}.toml`);
 /** A game whose journey ends every few rounds. */
 export const shortJourney = () => scratch('short.toml', readFileSync(testRules('duobao'), 'utf8').replace(/^bricks = \d+/gm, 'bricks = 1'));
 
+/** Without these, a fast machine would meet the rate limit and a slow one the timeouts. A flag overrides them. */
+const PATIENT_SETTINGS = 'practice_rate = 100000\nclient_timeout_seconds = 600\nledger_timeout_seconds = 600\n';
+
 /** Serves on a free port with a ledger of its own. */
 export async function serve(...args) {
   const ledger = scratch(`served-${ledgers++}.db`);
-  const flags = ['--listen', '127.0.0.1:0', '--json', '--allow-rtp-over-100', '--ledger', ledger];
+  const flags = ['--listen', '127.0.0.1:0', '--json', '--allow-rtp-over-100', '--ledger', ledger, '--config', scratch(`settings-${ledgers}.toml`, PATIENT_SETTINGS)];
   const child = spawn(BINARY, ['serve', ...args, ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
   let log = '';
   child.stderr.on('data', (chunk) => (log += chunk));
@@ -34,6 +37,9 @@ export async function serve(...args) {
 }
 
 export const settled = (page) => page.waitForSelector('#practice[aria-busy="false"]');
+
+/** The feed hears only of rounds that are played after it has connected. */
+export const feedIsLive = (page) => page.waitForSelector('#feed-state[data-live="true"]');
 
 export async function press(page, id) {
   await settled(page);
