@@ -3,11 +3,12 @@
 
     GEMFALL_API_KEY=... python3 wallet.py http://127.0.0.1:8080 wallet.db alice 'her seed' 20
 
-It plays until the player has had that many rounds. Kill it, the server or the network at any moment
-and run it again: it goes on where it was. It needs only Python's standard library. Run one at a time
-for each player.
+The arguments are the server's URL, the wallet's own database, the player, the client seed and a number
+of rounds. It plays until the player has had that many rounds in all, or cannot pay for another. It needs
+only Python's standard library. Run only one copy at a time for each player.
 
-Three rules make that so:
+You can kill the wallet or the server, or cut the network, at any moment. When you run the wallet again,
+it continues where it stopped. Three rules make that safe:
 
 1. The debit is stored before the bet is sent, under the bet's session and nonce.
 2. A bet without a clear answer is sent again, unchanged. The server plays a nonce only once.
@@ -38,7 +39,7 @@ CREATE TABLE IF NOT EXISTS bets (
 
 
 class Refused(Exception):
-    """The server gave a final no, and stored nothing for this request."""
+    """The server refused the request for good, and stored nothing for this attempt."""
 
 
 class Wallet:
@@ -48,7 +49,7 @@ class Wallet:
         self.books.executescript(SCHEMA)
 
     def call(self, path, body=None, headers=()):
-        """Repeats a request until it gets a clear answer."""
+        """Repeats a request until the server either accepts it or refuses it for good."""
         headers = {"Authorization": f"Bearer {self.api_key}", **dict(headers)}
         request = urllib.request.Request(self.url + path, body and body.encode(), headers)
         while True:
@@ -71,21 +72,21 @@ class Wallet:
         return OPENING_BALANCE + self.value(sql, self.player)
 
     def open_session(self):
-        """The key is stored first, so a lost reply cannot leave a second session behind."""
+        """Stores the idempotency key before using it, so that a repeat gets the same session."""
         self.books.execute("INSERT OR IGNORE INTO players VALUES (?, ?)", (self.player, str(uuid.uuid4())))
         key = self.value("SELECT session_key FROM players WHERE name = ?", self.player)
         body = json.dumps({"player": self.player})
         return self.call("/v1/sessions", body, {"Idempotency-Key": key})
 
     def settle(self):
-        """Sends each bet that is debited and not credited yet."""
+        """Sends each bet that has been debited but not yet credited, and credits its win."""
         sql = "SELECT session, nonce, request FROM bets WHERE player = ? AND credit IS NULL"
         for session, nonce, request in self.books.execute(sql, (self.player,)).fetchall():
             try:
                 played = self.call(f"/v1/sessions/{session}/rounds", request)["rounds"][0]
             except Refused:
-                # An earlier try may have been played, so refund only if the session lacks the round.
-                # Revealing it first makes sure that no delayed try can still be played.
+                # An earlier attempt may have been played, so refund only if the session lacks the round.
+                # Reveal the session first, so that an attempt still on its way cannot be played later.
                 self.call(f"/v1/sessions/{session}/reveal", "{}")
                 found = self.call(f"/v1/sessions/{session}/rounds?from={nonce}")["rounds"]
                 if not found:
