@@ -46,6 +46,21 @@ export function setText(id, text) {
   if (byId(id).textContent !== text) fill(byId(id), text);
 }
 
+/**
+ * Shows a list of buttons. An unchanged list is left alone, because replacing a button that is being pressed would lose the click.
+ * @param {HTMLElement} list @param {HTMLElement[]} rows @param {(index: number) => void} onChoose
+ */
+export function fillRows(list, rows, onChoose) {
+  list.onclick = ({ target }) => {
+    const index = [...list.children].findIndex((row) => row.querySelector('button')?.contains(/** @type {Node} */ (target)));
+    if (index >= 0) onChoose(index);
+  };
+  if (rows.length === list.children.length && rows.every((row, i) => row.isEqualNode(list.children[i]))) return;
+  const focused = [...list.children].findIndex((row) => row.matches(':focus-within'));
+  fill(list, ...rows);
+  list.children[focused]?.querySelector('button')?.focus({ preventScroll: true });
+}
+
 /** An input, a text area or a select. @param {string} id */
 export const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 

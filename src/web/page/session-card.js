@@ -3,7 +3,7 @@
 import { isTemporary } from '../practice/api.js';
 import { STARTING_POINTS } from '../practice/points.js';
 import { nextCost } from './bet-form.js';
-import { byId, field, fill, html, moveInto, setText, setUsable } from './dom.js';
+import { byId, field, fillRows, html, moveInto, setText, setUsable } from './dom.js';
 import { fileName } from './downloads.js';
 import { language, say, withCommas } from './language.js';
 import { checksOf, publicLogFault } from './session-verdict.js';
@@ -135,17 +135,15 @@ export function drawCard(state) {
 
 /** @param {PracticeClient} client @param {Session | null} chosen @param {(session: Session) => void} onChoose */
 export function drawHistory({ sessions, store }, chosen, onChoose) {
-  const list = byId('history-list');
-  const focused = [...list.children].findIndex((row) => row.matches(':focus-within'));
-  fill(list, ...sessions.reverse().map((session) => {
+  const newestFirst = sessions.reverse();
+  const rows = newestFirst.map((session) => {
     const { stored, rules } = session;
     const checked = checksOf(store, stored).verdict ?? stored.verdict ?? 'unrevealed';
     const verdict = stored.dispute ? 'failed' : stored.serverSeed && checked === 'unrevealed' ? 'unchecked' : checked;
     const button = html('button', { type: 'button', 'aria-current': String(session === chosen) },
       html('bdi', {}, `${say('sessionN', { serial: stored.seal.serial })} · ${rules.name}`),
       html('span', {}, say('roundCount', { count: stored.rounds.length })), html('b', { class: verdict }, say(verdict)));
-    button.addEventListener('click', () => onChoose(session));
     return html('li', {}, button);
-  }));
-  list.children[focused]?.querySelector('button')?.focus({ preventScroll: true });
+  });
+  fillRows(byId('history-list'), rows, (index) => onChoose(newestFirst[index]));
 }

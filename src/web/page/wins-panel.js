@@ -2,7 +2,7 @@
 
 import { isEntry, replayEntry } from '../practice/wins.js';
 import { asProblem } from '../replay/problem.js';
-import { byId, fill, html } from './dom.js';
+import { byId, fill, fillRows, html } from './dom.js';
 import { withCommas, language, onLanguage, say, times } from './language.js';
 
 /** @typedef {import('../practice/wins.js').Entry} Entry */
@@ -12,20 +12,27 @@ const LIST_LENGTH = 20;
 const REDRAW_MS = 400;
 const RECONNECT_MS = 5000;
 const FEED_KEY = 'gemfall/1/feed';
+/** Older rounds would not pass for the latest. */
+const FEED_KEPT_MS = 3_600_000;
+/** The sessions need the rest of the storage, and one round of a large game can take many kilobytes. */
+const FEED_KEPT_CHARACTERS = 50_000;
 
-/** The service sends only new rounds, so the tab keeps those that it has heard. @returns {Entry[]} */
-function feedBeforeReload() {
+/** The service sends only new rounds, so the browser keeps those that it has heard, for a reload or a new tab. @returns {Entry[]} */
+function keptFeed() {
   try {
-    return JSON.parse(sessionStorage.getItem(FEED_KEY) ?? '[]').filter(isEntry);
+    const { heardAt, entries } = JSON.parse(localStorage.getItem(FEED_KEY) ?? '');
+    return Date.now() - heardAt < FEED_KEPT_MS ? entries.filter(isEntry) : [];
   } catch {
     return [];
   }
 }
 
-/** @param {Entry[]} entries */
-function keepFeed(entries) {
+/** @param {Entry[]} feed newest first */
+function keepFeed(feed) {
+  let characters = 0;
+  const entries = feed.filter((entry) => (characters += JSON.stringify(entry).length) <= FEED_KEPT_CHARACTERS);
   try {
-    sessionStorage.setItem(FEED_KEY, JSON.stringify(entries));
+    localStorage.setItem(FEED_KEY, JSON.stringify({ heardAt: Date.now(), entries }));
   } catch {
     // The feed then starts empty after a reload.
   }
@@ -33,11 +40,14 @@ function keepFeed(entries) {
 
 export class WinsPanel {
   /** @type {{ feed: Entry[], top: Entry[] }} */
-  #lists = { feed: feedBeforeReload(), top: [] };
+  #lists = { feed: keptFeed(), top: [] };
   /** @type {EventSource | null} */
   #stream = null;
-  /** @type {import('../replay/problem.js').Problem | null} */
-  #problem = null;
+  /** Why the top 20 could not be fetched. @type {import('../replay/problem.js').Problem | null} */
+  #topProblem = null;
+  /** Why the chosen round could not be shown. @type {import('../replay/problem.js').Problem | null} */
+  #entryProblem = null;
+  #feedIsKept = true;
   #topIsStale = true;
   #updating = false;
 
@@ -83,6 +93,7 @@ export class WinsPanel {
     }
     if (!isEntry(entry)) return;
     this.#lists.feed = [entry, ...this.#lists.feed].slice(0, LIST_LENGTH);
+    this.#feedIsKept = false;
     if (entry.pay > (this.#lists.top[LIST_LENGTH - 1]?.pay ?? 0)) this.#topIsStale = true;
     this.#updateSoon();
   }
@@ -93,7 +104,8 @@ export class WinsPanel {
     setTimeout(async () => {
       if (this.#topIsStale) await this.#fetchTop();
       this.#updating = false;
-      keepFeed(this.#lists.feed);
+      if (!this.#feedIsKept) keepFeed(this.#lists.feed);
+      this.#feedIsKept = true;
       this.#draw();
       if (this.#topIsStale) this.#updateSoon();
     }, REDRAW_MS);
@@ -103,9 +115,9 @@ export class WinsPanel {
     this.#topIsStale = false;
     try {
       this.#lists.top = (await this.api.topWins()).filter(isEntry).slice(0, LIST_LENGTH);
-      this.#problem = null;
+      this.#topProblem = null;
     } catch (error) {
-      this.#problem = asProblem(error);
+      this.#topProblem = asProblem(error);
     }
   }
 
@@ -120,9 +132,9 @@ export class WinsPanel {
       this.viewer.playback.playFrom(0);
       byId('stage').focus({ preventScroll: true });
       this.viewer.bringIntoView();
-      this.#problem = null;
+      this.#entryProblem = null;
     } catch (error) {
-      this.#problem = asProblem(error);
+      this.#entryProblem = asProblem(error);
     }
     this.#draw();
   }
@@ -132,7 +144,6 @@ export class WinsPanel {
     const amounts = { win: withCommas(entry.win), bonus: withCommas(entry.bonus_win) };
     const button = html('button', { type: 'button', class: entry.win + entry.bonus_win > 0 ? 'won' : '' },
       html('bdi', {}, entry.name), html('b', {}, times(entry.pay)), html('span', {}, say(entry.bonus_win > 0 ? 'entryWinWithBonus' : 'entryWin', amounts)));
-    button.addEventListener('click', () => void this.#open(entry));
     return html('li', {}, button);
   }
 
@@ -140,15 +151,14 @@ export class WinsPanel {
     const live = this.#stream?.readyState === EventSource.OPEN;
     byId('feed-state').dataset.live = String(live);
     fill(byId('feed-state'), say(live ? 'feedLive' : 'feedOff'));
-    fill(byId('wins-problem'), this.#problem?.explain(language()));
+    fill(byId('wins-problem'), (this.#entryProblem ?? this.#topProblem)?.explain(language()));
     for (const [id, entries] of Object.entries(this.#lists)) {
       const list = byId(id);
       // The feed holds still under a pointer or the focus, so that a row can be chosen.
       const held = list.matches(':focus-within') || (list.matches(':hover') && matchMedia('(hover: hover)').matches);
       if (id === 'feed' && held && list.querySelector('button')) continue;
-      const focused = [...list.children].findIndex((row) => row.matches(':focus-within'));
-      fill(list, ...entries.map((entry) => this.#row(entry)), entries.length === 0 && html('li', { class: 'hint' }, say('noRoundsYet')));
-      list.children[focused]?.querySelector('button')?.focus({ preventScroll: true });
+      const rows = entries.length > 0 ? entries.map((entry) => this.#row(entry)) : [html('li', { class: 'hint' }, say('noRoundsYet'))];
+      fillRows(list, rows, (index) => void this.#open(entries[index]));
     }
   }
 }
