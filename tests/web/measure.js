@@ -11,6 +11,14 @@ const browser = await launch();
 const page = await browser.newPage();
 await page.goto(pageUrl());
 
+const devTools = await browser.newBrowserCDPSession();
+
+/** Of all the browser's processes. Other work on the machine changes this much less than it changes the elapsed time. */
+async function cpuSeconds() {
+  const { processInfo } = await devTools.send('SystemInfo.getProcessInfo');
+  return processInfo.reduce((total, { cpuTime }) => total + cpuTime, 0);
+}
+
 async function time(label, action) {
   await page.evaluate(() => {
     window.longest = 0;
@@ -18,11 +26,12 @@ async function time(label, action) {
       for (const { duration } of list.getEntries()) window.longest = Math.max(window.longest, duration);
     }).observe({ type: 'longtask' });
   });
-  const start = performance.now();
+  const [cpuAtStart, start] = [await cpuSeconds(), performance.now()];
   await action();
   await page.waitForFunction(() => document.querySelector('[data-verdict="consistent"]') && document.querySelector('.board'), null, { timeout: 0 });
   const seconds = ((performance.now() - start) / 1000).toFixed(1);
-  console.log(`${label}: ${seconds} s; longest task ${(await page.evaluate(() => window.longest)) || 'under 50'} ms`);
+  const cpu = ((await cpuSeconds()) - cpuAtStart).toFixed(1);
+  console.log(`${label}: ${seconds} s; ${cpu} s of CPU; longest task ${(await page.evaluate(() => window.longest)) || 'under 50'} ms`);
 }
 
 await time('open, list and verify', () => page.setInputFiles('#log-file', scratch('session.gfr')));

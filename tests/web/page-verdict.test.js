@@ -126,6 +126,7 @@ test('a failure is explained in both languages, and shown on the board', async (
   assert.match(await page.textContent('#verdict-reason'), /第 6 行第 5 列，日志中是 1 号宝石，而种子算出的是 5 号/);
   await page.click('#language');
   assert.match(await page.textContent('#verdict-reason'), /row 6, column 5 .* has gem 1, and the seeds give gem 5/);
+  await page.locator('.board').waitFor();
   await page.click('#show-place');
   assert.equal(await page.getAttribute('.chosen', 'data-id'), '41');
   assert.equal(await page.textContent('.differs'), 'The log has gem 1 instead.');
@@ -189,6 +190,29 @@ test('the policy allows one script and no other host', async (t) => {
   const page = await open(t, pageUrl());
   const policy = await page.getAttribute('meta[http-equiv="Content-Security-Policy"]', 'content');
   assert.match(policy, /^default-src 'none'; script-src 'sha256-[\w+/=]+'; style-src 'sha256-[\w+/=]+'; img-src data:; connect-src 'self';/);
+});
+
+test('the page runs other tasks while the browser’s own Ed25519 checks many receipts', async (t) => {
+  const { session } = JSON.parse(gemfall(['commit', inRepository('tests/rules/even.toml'), '--json']));
+  const receipts = scratch('many.jsonl', gemfall(['play', session, '--client-seed', 'lucky', '--rounds', 1000, '--json']));
+  gemfall(['reveal', session, '--out', scratch('many.gfr')]);
+  const page = await open(t, pageUrl());
+  await page.evaluate(() => {
+    const verify = crypto.subtle.verify.bind(crypto.subtle);
+    const { port1, port2 } = new MessageChannel();
+    let sinceLastTask = 0;
+    window.mostInOneTask = 0;
+    port1.onmessage = () => (sinceLastTask = 0);
+    crypto.subtle.verify = (...args) => {
+      if (sinceLastTask++ === 0) port2.postMessage(null);
+      window.mostInOneTask = Math.max(window.mostInOneTask, sinceLastTask);
+      return verify(...args);
+    };
+  });
+  await page.setInputFiles('#log-file', [scratch('many.gfr'), receipts]);
+  assert.equal(await verdictOf(page), 'consistent');
+  const most = await page.evaluate(() => window.mostInOneTask);
+  assert.ok(most > 1 && most < 1000, `${most} signatures were checked without a pause`);
 });
 
 test('100,000 rounds verify in slices, and an edit stops the check', async (t) => {

@@ -2,7 +2,7 @@
 
 import { findSignedReceipts } from '../verify/native-ed25519.js';
 import { verifying } from '../verify/verify.js';
-import { inSlices } from './slices.js';
+import { inSlices, nextTask } from './slices.js';
 
 /** About how much of the time goes to signatures, when every round has a receipt. */
 const SIGNATURE_SHARE = 0.6;
@@ -14,7 +14,9 @@ const SIGNATURE_SHARE = 0.6;
  * @returns {Promise<import('../verify/verify.js').Report | null>} null if it was aborted
  */
 export async function checkLog(bytes, copies, sealKey, signal, onProgress) {
-  const signed = sealKey === undefined ? undefined : await findSignedReceipts(sealKey, copies.receipts ?? [], (share) => {
+  const signed = sealKey === undefined ? undefined : await findSignedReceipts(sealKey, copies.receipts ?? [], async (share) => {
+    // Chromium checks a signature on the page's own thread, so awaiting the result does not let the page draw or take input.
+    await nextTask();
     if (!signal.aborted) onProgress(share * SIGNATURE_SHARE);
     return !signal.aborted;
   });

@@ -3,7 +3,7 @@
 const SLICE_MS = 12;
 
 /** Unlike a timer, a message is not slowed in a background tab. */
-function nextTask() {
+export function nextTask() {
   return new Promise((resolve) => {
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => resolve(port1.close());

@@ -8,7 +8,8 @@ import { receiptStatement } from './statements.js';
 /** @typedef {import('./statements.js').Receipt} Receipt */
 /** @typedef {{ publicKey: string, receipts: Set<Receipt> }} SignedReceipts */
 
-const BATCH = 512;
+/** About as many as fit between two frames. */
+const BATCH = 128;
 
 /** A signature whose R has a part of small order. It is valid only if the equation is multiplied by the cofactor, which 6.1 forbids. */
 export const COFACTORED_ONLY = {
@@ -27,7 +28,7 @@ async function nativeCheck(publicKey) {
 /**
  * The receipts that this key is found to have signed. There are none where the platform lacks Ed25519, or checks another equation.
  * @param {string} publicKey @param {Receipt[]} receipts
- * @param {(share: number) => boolean} onProgress returns whether to go on
+ * @param {(share: number) => boolean | Promise<boolean>} onProgress is awaited before each batch, and says whether to go on
  * @returns {Promise<SignedReceipts>}
  */
 export async function findSignedReceipts(publicKey, receipts, onProgress) {
@@ -37,7 +38,7 @@ export async function findSignedReceipts(publicKey, receipts, onProgress) {
   try {
     if (await (await nativeCheck(COFACTORED_ONLY.publicKey))(COFACTORED_ONLY.message, COFACTORED_ONLY.signature)) return signed;
     const isSigned = await nativeCheck(publicKey);
-    for (let from = 0; from < receipts.length && onProgress(from / receipts.length); from += BATCH) {
+    for (let from = 0; from < receipts.length && (await onProgress(from / receipts.length)); from += BATCH) {
       await Promise.all(receipts.slice(from, from + BATCH).map(async (receipt) => {
         if (isStrictSignature(receipt.signature) && (await isSigned(receiptStatement(receipt), receipt.signature))) signed.receipts.add(receipt);
       }));
