@@ -45,9 +45,9 @@ export class Board {
     this.factors = new Map(multiplierGemIds(level, spin).map((id, i) => [id, spin.multiplier_gems?.[i].factor]));
     this.onChoose = onChoose;
     this.styles = gemStyles(level);
-    // On a phone the board needs the height: most of each queue is only counted, and hidden queues get no room.
-    const onPhone = matchMedia('(max-width: 600px)').matches;
-    this.standbyRows = onPhone ? Number(!unfinished) : Math.min(level.rows, level.rows > 8 ? 4 : 3);
+    // The board needs the height: hidden queues get no room, and on a phone most of each queue is only counted.
+    const rowsInView = matchMedia('(max-width: 600px)').matches ? 1 : Math.min(level.rows, level.rows > 8 ? 4 : 3);
+    this.standbyRows = unfinished ? 0 : rowsInView;
     this.trayTop = this.standbyRows > 0 ? -TRAY_GAP - this.standbyRows * STANDBY_PITCH : 0;
     /** Text keeps about the same size on screen, however many cells there are. */
     this.textSize = 12 + 3.4 * Math.max(level.columns, level.rows);
@@ -74,10 +74,10 @@ export class Board {
     return { x: (column + 0.5) * CELL, y: -TRAY_GAP + 6 - (place + 0.5) * STANDBY_PITCH, scale: STANDBY_SCALE };
   }
 
-  /** @param {string} name @param {number} cell */
-  tile(name, cell) {
-    const { x, y } = this.#cellPosition(cell);
-    return box(name, x - 48, y - 48, 96, 96, 12);
+  /** @param {string} name @param {number} cell @param {number} [gap] between one tile and the next */
+  tile(name, cell, gap = 4) {
+    const [{ x, y }, side] = [this.#cellPosition(cell), CELL - gap];
+    return box(name, x - side / 2, y - side / 2, side, side, 12);
   }
 
   /** @param {number} id */

@@ -46,8 +46,14 @@ export const withCommas = (number) => number.toLocaleString('en');
 /** A pay as a multiple of the stake. @param {number} pay */
 export const times = (pay) => `${withCommas(pay / 100)}×`;
 
+/** The names that the built-in games give to their bet modes and free spins. */
+const CHINESE_LEVEL_NAMES = new Map([['base', '基础'], ['ante', '加注'], ['buy', '购买'], ['free', '免费游戏']]);
+
+/** The name that the rules give a level, if they give one. @param {import('../replay/rules.js').Level} level */
+export const givenName = ({ name }) => (current === 'zh' && CHINESE_LEVEL_NAMES.get(name ?? '')) || name;
+
 /** @param {import('../replay/rules.js').Level} level */
-export const levelName = ({ name, number }) => name ?? say('levelN', { level: number });
+const levelName = (level) => givenName(level) ?? say('levelN', { level: level.number });
 
 /** Options for a select, with the price of any level that does not cost one stake. @param {import('../replay/rules.js').Level[]} levels */
 export const levelOptions = (levels) =>

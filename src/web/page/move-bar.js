@@ -61,7 +61,7 @@ export class MoveBar {
     if (board) this.#picker ??= new SwapPicker(board, this.#cursor, (swap) => this.#try(swap));
     if (!busy && document.activeElement === byId('board')) this.#picker?.focus();
     this.#picker?.label((cell) => say('cellOfBoard', { name: gemName(round.level, round.board[cell]), ...placeOf(round.level, cell) }));
-    setText('move-remark', this.#remark?.() ?? say('howToMove'));
+    setText('move-remark', this.#remark?.() ?? (board ? say('howToMove') : ''));
     setText('move-help', say(pending && !busy ? 'retry' : board ? 'hint' : 'toMyMove'));
     setUsable('move-help', !busy);
   }

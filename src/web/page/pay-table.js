@@ -5,7 +5,7 @@ import { entryOrLast } from '../replay/matching.js';
 import { bySource } from '../replay/rules.js';
 import { byId, field, fill, html, setText, svg } from './dom.js';
 import { gemIcon, gemName, gemStyles } from './gem-styles.js';
-import { levelOptions, onLanguage, say, times, withCommas } from './language.js';
+import { givenName, levelOptions, onLanguage, say, times, withCommas } from './language.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
 /** @typedef {import('../replay/rules.js').Level} Level */
@@ -74,7 +74,7 @@ function notes(rules, level) {
     multiplied && level.moves > 0 && say('multipliersPerMove'),
     level.cellMultipliers && say('cellMultipliersNote', { values: level.cellMultipliers.join(', ') }),
     ...level.keep.map((kept) => say(`keep_${kept}`)),
-    level.feature && say('featureNote', { name: level.feature.name ?? '', spins: rules.maxSpins }),
+    level.feature && say('featureNote', { name: givenName(level.feature) ?? '', spins: rules.maxSpins }),
     level.bricks > 0 && say('bricksNote', { count: level.bricks }),
     say(rules.features.length > 0 ? 'capsNoteWithSpins' : 'capsNote', { pay: times(rules.maxPay), steps: rules.maxSteps }),
   ].filter(Boolean).join(' ');

@@ -2,7 +2,7 @@
 
 import { byId, field, fill, html, setUsable } from './dom.js';
 import { readField, showFieldProblem, wholeNumber } from './fields.js';
-import { withCommas, language, onLanguage, say } from './language.js';
+import { givenName, language, onLanguage, say, withCommas } from './language.js';
 import { gemIcon } from './gem-styles.js';
 
 const PAGE_SIZE = 8;
@@ -85,7 +85,7 @@ export class RoundList {
       const { nonce, level, cost, win, bonus, freeSpins } = summaries[index];
       const row = html('tr', { 'data-index': index },
         html('td', {}, html('button', { type: 'button', 'aria-label': say('roundN', { nonce }) }, String(nonce))),
-        html('td', {}, html('bdi', {}, rules.levels[level - 1].name ?? String(level))),
+        html('td', {}, html('bdi', {}, givenName(rules.levels[level - 1]) ?? String(level))),
         html('td', {}, withCommas(cost)),
         html('td', { class: win > 0 ? 'won' : 'none' },
           bonus && html('span', { role: 'img', 'aria-label': say('hunt') }, gemIcon({ symbol: '#ball', colour: 'orange' })),

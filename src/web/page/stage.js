@@ -6,7 +6,7 @@ import { Board } from './board.js';
 import { drawBonus } from './bonus.js';
 import { captionOf, endingOf } from './captions.js';
 import { byId, fill, html } from './dom.js';
-import { say, times, withCommas } from './language.js';
+import { givenName, say, times, withCommas } from './language.js';
 import { drawWalls } from './walls.js';
 
 /** @typedef {import('./scenes.js').Scene} Scene */
@@ -70,7 +70,7 @@ export class Stage {
     const inFeature = scene.spin > 0 || scene.spinsLeft > 0;
     fill(byId('meters'),
       meter('round', String(played.nonce)),
-      !inFeature && rules.levels.length > 1 && meter('level', level.name ?? String(played.level)),
+      !inFeature && rules.levels.length > 1 && meter('level', givenName(level) ?? String(played.level)),
       inFeature && meter('spinsLeft', String(scene.spinsLeft)),
       meter('stake', withCommas(played.stake)),
       level.moves > 0 && meter('movesLeft', String(level.moves - scene.moves)),

@@ -62,7 +62,7 @@ export class SwapPicker {
 
   /** @param {number} cell */
   #target(cell) {
-    const target = this.board.tile('cell', cell);
+    const target = this.board.tile('cell', cell, 0);
     target.setAttribute('role', 'button');
     target.dataset.cell = String(cell);
     let dragged = false;

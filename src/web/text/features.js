@@ -3,7 +3,7 @@
 export const FEATURE_LABELS = {
   cost: ['Cost', '花费'],
   spinsLeft: ['Spins left', '剩余旋转'],
-  runningSum: ['Gems', '累计倍数'],
+  runningSum: ['Gem sum', '累计倍数'],
   spinN: ['free spin {spin}', '第 {spin} 次免费旋转'],
   freeSpinOf: ['Free spin {spin} of {spins}', '免费旋转 {spin}/{spins}'],
   freeSpins: ['{count|free spin|free spins}', '{count} 次免费旋转'],
