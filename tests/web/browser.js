@@ -10,6 +10,9 @@ import { chromium } from 'playwright-core';
 
 import { gemfall, sample, scratch } from './support.js';
 
+/** How long a test waits for anything. It is long enough that a loaded machine alone does not fail a test. */
+export const PATIENCE_MS = 300_000;
+
 /** The program that an environment variable names, or else the first of these on PATH. */
 export function findProgram(variable, ...names) {
   const found = process.env[variable] ?? names.flatMap((name) => process.env.PATH.split(delimiter).map((directory) => join(directory, name))).find(existsSync);
@@ -37,8 +40,8 @@ export function useBrowser() {
   after(() => browser.close());
   return async (t, url, { refusals, prepare, ...options } = {}) => {
     const context = await browser.newContext({ locale: 'en-GB', reducedMotion: 'reduce', ...options });
+    context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
-    page.setDefaultTimeout(120_000);
     const surprises = [];
     page.on('pageerror', (error) => surprises.push(error.stack));
     page.on('console', (message) => {
@@ -55,6 +58,12 @@ export function useBrowser() {
     await page.goto(url);
     return page;
   };
+}
+
+/** Holds back the timers that the page sets from now on, so that a scene stays on the stage however slowly the test runs. */
+export async function stopClock(page) {
+  await page.clock.install({ time: 0 });
+  await page.clock.pauseAt(PATIENCE_MS);
 }
 
 /** Waits for a verdict. A log from a later version has none. */

@@ -5,18 +5,23 @@ import { after, before, test } from 'node:test';
 
 import puppeteer from 'puppeteer-core';
 
-import { findProgram, pageUrl } from './browser.js';
+import { PATIENCE_MS, findProgram, pageUrl } from './browser.js';
 import { pointsOf, reload, serve, settled, stopStage, testRules } from './service.js';
 import { flagsOf, sample } from './support.js';
 
 let browser;
-before(async () => (browser = await puppeteer.launch({ browser: 'firefox', executablePath: findProgram('FIREFOX', 'firefox-esr', 'firefox'), timeout: 120_000 })));
+before(async () => {
+  const executablePath = findProgram('FIREFOX', 'firefox-esr', 'firefox');
+  // With reduced motion the page scrolls at once. A smooth scroll that starts late could move a button from under a click.
+  const extraPrefsFirefox = { 'ui.prefersReducedMotion': 1 };
+  browser = await puppeteer.launch({ browser: 'firefox', executablePath, extraPrefsFirefox, timeout: PATIENCE_MS, protocolTimeout: PATIENCE_MS });
+});
 after(() => browser.close());
 
 /** A phone's window. Its test fails on any error in the page. */
 async function open(t, url) {
   const [page, errors] = [await browser.newPage(), []];
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(PATIENCE_MS);
   page.on('pageerror', (error) => errors.push(error.message));
   t.after(async () => {
     await page.close();
@@ -24,13 +29,13 @@ async function open(t, url) {
   });
   await page.setViewport({ width: 390, height: 720 });
   await page.goto(url);
+  assert.ok(await page.evaluate(() => matchMedia('(prefers-reduced-motion: reduce)').matches));
   // The helpers that are shared with the Chromium tests call this.
   return Object.assign(page, { textContent: (selector) => page.$eval(selector, (element) => element.textContent) });
 }
 
 const verdictOf = async (page) => (await page.waitForSelector('[data-verdict]')).evaluate(({ dataset }) => dataset.verdict);
 
-/** A locator waits for a smooth scroll to end before it clicks. */
 async function press(page, selector) {
   await settled(page);
   await page.locator(selector).click();

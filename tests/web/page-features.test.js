@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { pageUrl, useBrowser, verdictOf } from './browser.js';
+import { pageUrl, stopClock, useBrowser, verdictOf } from './browser.js';
 import { playRounds, pointsOf, press, saved, serve, testRules } from './service.js';
 import { gemfall, jsonLines, sample, scratch } from './support.js';
 
@@ -71,6 +71,8 @@ test('scatters light up, and the pay table explains them and the multiplier gems
   await page.selectOption('#pay-level', { label: 'free' });
   assert.match(await page.textContent('#pay-notes'), /Its ways are.*along 0, 1, 2.*cells keep their values/);
   assert.equal((await scenesOf(page)).find(({ kind }) => kind === 'scatter').lit, round.scatter.cells.length);
+  await page.click('#language');
+  assert.deepEqual(await page.locator('#pay-level option').allTextContents(), ['基础', '购买 · 12.5×', 'lines', '免费游戏']);
 });
 
 test('each winning payline is drawn, and the working follows a gem to its stop', async (t) => {
@@ -92,6 +94,7 @@ test('a forged factor is shown in its free spin, beside the factor that the seed
   assert.equal(await verdictOf(page), 'failed');
   assert.equal(await page.textContent('#place'), 'At round 2 · free spin 2 · cell 1');
   const [, logged, drawn] = (await page.textContent('#verdict-reason')).match(/factor (\d+), and the seeds give (\d+)/);
+  await page.locator('.board').waitFor();
   await page.click('#show-place');
   assert.equal(await page.textContent('.chosen .factor'), `×${logged}`);
   assert.match(await page.textContent('#work-steps'), new RegExp(`block 2 × 2³² \\+ 2³¹ draws the factor ${drawn}\\.`));
@@ -106,6 +109,7 @@ test('a visitor buys the feature, and pays its cost', async (t) => {
   assert.match(await page.textContent('#bet-stake-problem'), /costs 12,500, and you have 10,000/);
   await page.fill('#bet-stake', '100');
   assert.equal(await page.textContent('#bet-play'), 'Play for 1,250');
+  await stopClock(page);
   await playRounds(page, 1);
   assert.equal(await page.textContent('#points'), '8,750', 'the win is not given away while the spins play');
   await page.selectOption('#bet-level', '3');
@@ -114,6 +118,6 @@ test('a visitor buys the feature, and pays its cost', async (t) => {
   assert.equal(await verdictOf(page), 'verified');
   assert.match(await page.textContent('.proved'), /was blind/);
   const [bought, plain] = roundsOf(await saved(page, 'save-log'));
-  assert.ok(bought.free_spins.length > 0 || bought.ended === 'max_win');
+  assert.ok(bought.free_spins?.length > 0 || bought.ended === 'max_win');
   assert.equal(await pointsOf(page), 10_000 - 1250 + bought.win - 100 + plain.win);
 });

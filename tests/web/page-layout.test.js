@@ -5,8 +5,8 @@ import { before, test } from 'node:test';
 
 import axe from 'axe-core';
 
-import { pageUrl, useBrowser, verdictOf } from './browser.js';
-import { playRounds, press, serve, settled, testRules } from './service.js';
+import { pageUrl, stopClock, useBrowser, verdictOf } from './browser.js';
+import { feedIsLive, playRounds, press, reload, serve, settled, stopStage, testRules } from './service.js';
 import { sample } from './support.js';
 
 const open = useBrowser();
@@ -20,7 +20,7 @@ const offScreen = (page, ...ids) => page.evaluate((all) => all.filter((id) => {
   return height === 0 || top < -1 || bottom > document.getElementById('shortcuts').getBoundingClientRect().top + 1;
 }), ids);
 
-const smallTargets = (page) => page.locator('button, select, summary, a, input, textarea').evaluateAll((all) => all.flatMap((control) => {
+const smallTargets = (page) => page.locator('button, select, summary, a, input, textarea, .cell').evaluateAll((all) => all.flatMap((control) => {
   const { width, height } = (control.type === 'checkbox' ? control.closest('label') : control).getBoundingClientRect();
   return control.checkVisibility() && Math.min(width, height) < 43.9 ? [`${control.id || control.textContent} is ${width}×${height}`] : [];
 }));
@@ -32,11 +32,13 @@ async function assertAccessible(page) {
 }
 
 let url;
-before(async () => ({ url } = await serve(...GAMES.map(testRules), '--practice', '--practice-rate', '1000')));
+before(async () => ({ url } = await serve(...GAMES.map(testRules), '--practice')));
 
 for (const locale of ['en-GB', 'zh-CN']) {
   test(`each kind of game has its board, points, stake and Play on a phone's first screen (${locale})`, async (t) => {
     const page = await open(t, url, { ...PHONE, locale });
+    await feedIsLive(page);
+    await stopClock(page);
     for (const [index, label] of GAMES.entries()) {
       await settled(page);
       await page.selectOption('#game', { index });
@@ -47,7 +49,10 @@ for (const locale of ['en-GB', 'zh-CN']) {
       assert.deepEqual(await offScreen(page, 'board', 'caption', 'points', 'play', ...controls), [], label);
       assert.ok((await page.locator('#board').boundingBox()).height >= 300, label);
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390, label);
+      assert.deepEqual(await smallTargets(page), [], label);
     }
+    await page.clock.resume();
+    await page.waitForSelector('#feed button');
     await page.locator('details').evaluateAll((all) => all.forEach((details) => (details.open = true)));
     assert.deepEqual(await smallTargets(page), []);
   });
@@ -55,11 +60,13 @@ for (const locale of ['en-GB', 'zh-CN']) {
 
 test('on a phone, an error, the way back, the rounds and the proof are all within a tap', async (t) => {
   const page = await open(t, url, { ...PHONE, refusals: true });
+  await feedIsLive(page);
   await press(page, 'begin');
   await page.route('**/rounds', (route) => route.abort(), { times: 1 });
   await playRounds(page, 1);
   assert.deepEqual(await offScreen(page, 'practice-problem', 'bet-play', 'points'), []);
   await playRounds(page, 1);
+  await stopStage(page);
   for (const [link, target] of [['to-rounds', 'round-rows'], ['to-proof', 'reveal'], ['to-stage', 'bet-play']]) {
     await page.tap(`#${link}`);
     assert.deepEqual(await offScreen(page, target), []);
@@ -69,6 +76,16 @@ test('on a phone, an error, the way back, the rounds and the proof are all withi
   await page.tap('#feed button');
   await page.waitForSelector('#stage-note:not(:empty)');
   assert.deepEqual(await offScreen(page, 'board', 'back-to-session'), []);
+});
+
+test('on a tablet or a small laptop, a log’s controls are on the first screen', async (t) => {
+  const page = await open(t, pageUrl(sample('valid/duobao-journey.gfr')));
+  await page.locator('.board').waitFor();
+  for (const width of [768, 1024]) {
+    await page.setViewportSize({ width, height: 768 });
+    const { y, height } = await page.locator('#play').boundingBox();
+    assert.ok(y + height <= (width < 1000 ? (await page.locator('#shortcuts').boundingBox()).y : 768), `at a width of ${width}`);
+  }
 });
 
 test('axe-core finds nothing wrong, from the welcome to a verdict', async (t) => {
@@ -81,12 +98,15 @@ test('axe-core finds nothing wrong, from the welcome to a verdict', async (t) =>
   await assertAccessible(bare);
 
   const page = await open(t, url, PHONE);
-  await settled(page);
+  await feedIsLive(page);
   await page.selectOption('#game', { index: 1 });
   await press(page, 'begin');
   await playRounds(page, 1);
   await page.waitForSelector('#cells');
   await assertAccessible(page);
   await press(page, 'reveal');
+  // After a reload the round rests on its last scene, so the page does not change while axe-core reads it.
+  await reload(page);
+  await feedIsLive(page);
   await assertAccessible(page);
 });

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { useBrowser, verdictOf } from './browser.js';
+import { stopClock, useBrowser, verdictOf } from './browser.js';
 import { playRounds, pointsOf, press, reload, saved, savedCopies, serve, settled, stopStage, testRules } from './service.js';
 import { gemfall, jsonLines } from './support.js';
 
@@ -247,9 +247,13 @@ test('merely opening a second tab on a finished session drops no click', async (
 
 test('a server that hangs is said to be slow, long before the request times out', async (t) => {
   const { page } = await begin(t);
-  const held = new Promise((resolve) => page.route('**/rounds', resolve, { times: 1 }));
+  let hold;
+  const held = new Promise((resolve) => (hold = resolve));
+  await page.route('**/rounds', hold, { times: 1 });
+  await stopClock(page);
   await page.click('#bet-play');
-  assert.match(await page.textContent('#stage #practice-waiting:not(:empty)', { timeout: 20_000 }), /Waiting for the server/);
+  await page.clock.runFor(2000);
+  assert.match(await page.textContent('#stage #practice-waiting'), /Waiting for the server/);
   await (await held).continue();
   await settled(page);
   assert.equal(await page.isVisible('#practice-waiting'), false);

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { pageUrl, useBrowser, verdictOf } from './browser.js';
-import { playRounds, pointsOf, press, reload, saved, savedCopies, serve, settled, shortJourney, stopStage, testRules } from './service.js';
+import { feedIsLive, playRounds, pointsOf, press, reload, saved, savedCopies, serve, settled, shortJourney, stopStage, testRules } from './service.js';
 import { gemfall, jsonLines, sample, scratch } from './support.js';
 
 const open = useBrowser();
@@ -111,7 +111,7 @@ test('a rotation keeps its promise, the bricks and the points, and earlier sessi
 });
 
 test('the gold button keeps the bricks, after a reveal and across a change of game', async (t) => {
-  const page = await open(t, (await serve(testRules('duobao'), testRules('even'), '--practice', '--practice-rate', '1000')).url);
+  const page = await open(t, (await serve(testRules('duobao'), testRules('even'), '--practice')).url);
   const startGame = async (index, button = 'begin') => {
     await page.selectOption('#game', { index });
     await press(page, button);
@@ -162,8 +162,9 @@ test('a double click or a held key places one bet, and Play skips a round that i
   assert.match(await page.textContent('#practice-status'), /^3 receipts/);
 });
 
-test('the language, the speed, the stake and the feed outlast a reload', async (t) => {
+test('the language, the speed, the stake and the feed outlast a reload, and a new tab has the feed too', async (t) => {
   const page = await begin(t, testRules('even'));
+  await feedIsLive(page);
   await playRounds(page, 1);
   await page.waitForSelector('#feed button');
   await page.fill('#bet-stake', '1,200');
@@ -172,6 +173,21 @@ test('the language, the speed, the stake and the feed outlast a reload', async (
   await reload(page);
   assert.deepEqual([await page.inputValue('#bet-stake'), await page.inputValue('#speed'), await page.getAttribute('html', 'lang')], ['1,200', '4', 'zh-Hans']);
   await page.waitForSelector('#feed button');
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await other.waitForSelector('#feed button');
+});
+
+test('a press on an earlier session counts, even if the page is redrawn before the button is let go', async (t) => {
+  const page = await begin(t, testRules('even'));
+  await press(page, 'begin');
+  await page.click('#history summary');
+  await page.hover('#history-list li:last-child button');
+  await page.mouse.down();
+  await page.evaluate(() => dispatchEvent(new StorageEvent('storage')));
+  await page.mouse.up();
+  await settled(page);
+  assert.equal(await page.textContent('#practice-title'), 'Session 1');
 });
 
 test('a bad stake or seed is explained, and nothing is sent', async (t) => {
@@ -208,7 +224,7 @@ test('another visitor’s rounds reach the feed and the top 20 as text, and repl
   await press(page, 'begin');
   await playRounds(page, 1);
   await press(page, 'check');
-  await page.waitForSelector('#feed-state[data-live="true"]');
+  await feedIsLive(page);
   const post = async (path, body, token) => (await fetch(url + path, { method: 'POST', body: JSON.stringify(body), headers: { authorization: `Bearer ${token}` } })).json();
   const { games: [, game] } = await (await fetch(`${url}v1/games`)).json();
   const { session, token } = await post('v1/practice/sessions', { game: game.rules_hash });
@@ -219,7 +235,9 @@ test('another visitor’s rounds reach the feed and the top 20 as text, and repl
   assert.equal(await page.textContent('#game option:last-child'), game.name);
 
   const { wins } = await (await fetch(`${url}v1/practice/top`)).json();
-  assert.deepEqual(await page.locator('#top button b').allTextContents(), wins.map(({ pay }) => `${(pay / 100).toLocaleString('en')}×`));
+  // The page may have fetched the list before the last of the rounds was in it, and then fetches it again.
+  for (const [i, { pay }] of wins.entries()) await page.waitForSelector(`#top li:nth-child(${i + 1}) b:text-is("${(pay / 100).toLocaleString('en')}×")`);
+  assert.equal(await page.locator('#top button').count(), wins.length);
   await page.click('#top button');
   assert.match(await page.textContent('#stage-note:not(:empty)'), /proves nothing/);
   assert.equal(await page.textContent('#game-name'), wins[0].name);
