@@ -72,6 +72,11 @@ impl Grid {
         self.columns * self.rows
     }
 
+    #[cfg(feature = "simulate")]
+    pub fn cells(self) -> impl Iterator<Item = Cell> {
+        (0..self.cell_count()).map(Cell::new)
+    }
+
     pub fn cell(self, column: usize, row: usize) -> Cell {
         Cell::new(row * self.columns + column)
     }

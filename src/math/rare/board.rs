@@ -23,9 +23,8 @@ pub(super) struct Layout<'a> {
     paying_gems: Vec<Gem>,
     wild: Option<Gem>,
     drill: Option<Gem>,
-    /// For bitboards: every cell, the left column, and the cells that have one to their right.
+    /// For bitboards: every cell, and the cells that have one to their right.
     all: u64,
-    left_column: u64,
     not_rightmost: u64,
 }
 
@@ -34,6 +33,22 @@ pub(super) struct Gathered {
     pub cells: usize,
     /// Pairs of those cells that share an edge. Only bitboards count them.
     pub links: usize,
+}
+
+/// How many gems a refill drew.
+#[derive(Default)]
+pub(super) struct Drawn {
+    pub total: usize,
+    pub by_gem: [u16; MAX_GEM_KINDS],
+}
+
+impl Drawn {
+    #[inline(always)]
+    fn add(&mut self, gem: Gem) -> Gem {
+        self.by_gem[gem.index() % MAX_GEM_KINDS] += 1;
+        self.total += 1;
+        gem
+    }
 }
 
 impl<'a> Layout<'a> {
@@ -49,7 +64,6 @@ impl<'a> Layout<'a> {
             wild: level.gem_with(Role::Wild),
             drill: level.gem_with(Role::Drill),
             all: cells(&|_| true),
-            left_column: cells(&|cell| cell % grid.columns == 0),
             not_rightmost: cells(&|cell| (cell + 1) % grid.columns != 0),
         }
     }
@@ -139,15 +153,16 @@ impl<'a> Layout<'a> {
         match board {
             Board::Listed(gems) => *gems = self.grid.after_fall(gems, cleared),
             Board::Bits { by_gem, holes } => {
-                let (by_gem, mut left) =
-                    (&mut by_gem[..self.level.gems().len()], cleared.words()[0]);
-                // From the top down, so that the cells still to be removed do not move.
-                while let Some(cell) = left.checked_ilog2() {
-                    left ^= 1 << cell;
-                    let from_here_up = self.left_column << cell;
-                    let above = from_here_up ^ (1 << cell);
+                let (by_gem, columns) = (&mut by_gem[..self.level.gems().len()], self.grid.columns);
+                let mut left = cleared.words()[0];
+                // Each pass removes the lowest of the cleared cells in every column.
+                while left != 0 {
+                    let smear =
+                        |cells: u64, rows| cells | cells.unbounded_shl(rows * columns as u32);
+                    let falling = [1, 2, 4, 8].into_iter().fold(left, smear);
+                    left = (left >> columns) & falling;
                     for bits in &mut *by_gem {
-                        *bits = (*bits & !from_here_up) | (*bits & above) >> self.grid.columns;
+                        *bits = (*bits & !falling) | ((*bits >> columns) & falling);
                     }
                 }
                 *holes = by_gem.iter().fold(self.all, |holes, bits| holes & !bits);
@@ -173,26 +188,28 @@ impl<'a> Layout<'a> {
 }
 
 impl Board {
-    /// Fills each hole with the gem that `draw` gives for its cell's number.
+    /// Fills the holes among these cells with gems from `draw`, lowest cell first.
     #[inline(always)]
-    pub fn fill(&mut self, mut draw: impl FnMut(usize) -> Gem) {
+    pub fn fill(&mut self, among: &Cells, mut draw: impl FnMut() -> Gem) -> Drawn {
+        let mut drawn = Drawn::default();
         match self {
             Self::Bits { by_gem, holes } => {
-                let mut left = std::mem::take(holes);
+                let mut left = *holes & among.words()[0];
+                *holes ^= left;
                 while left != 0 {
-                    let gem = draw(left.trailing_zeros() as usize);
-                    by_gem[gem.index() % MAX_GEM_KINDS] |= left & left.wrapping_neg();
+                    by_gem[drawn.add(draw()).index() % MAX_GEM_KINDS] |= left & left.wrapping_neg();
                     left &= left - 1;
                 }
             }
             Self::Listed(gems) => {
-                for (cell, gem) in gems.iter_mut().enumerate() {
-                    if *gem == Gem::UNSEEN {
-                        *gem = draw(cell);
+                for cell in among.iter() {
+                    if gems[cell.number()] == Gem::UNSEEN {
+                        gems[cell.number()] = drawn.add(draw());
                     }
                 }
             }
         }
+        drawn
     }
 
     pub fn holes(&self) -> usize {
@@ -224,7 +241,8 @@ mod tests {
             let gem_at = |cell: usize| Gem::from_index(picks[cell] % commonest % level.gems().len());
             let gems: Vec<_> = (0..level.grid().cell_count()).map(gem_at).collect();
             let (mut board, mut groups) = (layout.empty_board(), Vec::new());
-            board.fill(gem_at);
+            let mut in_order = gems.iter().copied();
+            board.fill(&level.grid().cells().collect(), || in_order.next().unwrap());
             layout.find_groups(&board, &mut groups);
             groups.sort_by_key(|&(gem, cells)| (cells.lowest(), gem));
             prop_assert_eq!(&groups, &find_groups(level, &gems));

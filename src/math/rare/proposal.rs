@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::Rng;
 
 use super::board::Board;
-use crate::game::board::{Gem, Grid};
+use crate::game::board::{Cells, Gem, Grid};
 use crate::game::rules::{ColumnWeights, Weights};
 use crate::input::limits::MAX_GEM_KINDS;
 
@@ -23,10 +23,16 @@ pub(super) struct Tilt {
 }
 
 pub(super) struct Proposal {
-    /// For the opening board and then for refills, each cell's index among the distinct weight tables.
-    table_of_cell: [Vec<usize>; 2],
-    /// By tilt, then by weight table.
-    tilted: Vec<Vec<TiltedTable>>,
+    opening: Vec<Region>,
+    refill: Vec<Region>,
+    tilts: usize,
+}
+
+/// The columns that share one table of weights.
+struct Region {
+    cells: Cells,
+    /// That table under each tilt.
+    tilted: Vec<TiltedTable>,
 }
 
 struct TiltedTable {
@@ -37,15 +43,6 @@ struct TiltedTable {
     /// The tilted chance over the true chance of `n` draws of the gem, and of `n` draws of others.
     ratio_of_hits: Vec<f64>,
     ratio_of_misses: Vec<f64>,
-}
-
-/// A thread's working memory for `Proposal::fill`.
-pub(super) struct Draws {
-    /// For each weight table, how many holes drew from it, and how many of those got each gem.
-    counts: Vec<(usize, [u16; MAX_GEM_KINDS])>,
-    /// Before a refill, each tilt's share of the mixture. After it, each tilt's term in the sum whose
-    /// inverse is the likelihood ratio.
-    pub shares: Vec<f64>,
 }
 
 pub(super) fn uniform(random: &mut ChaCha8Rng) -> f64 {
@@ -80,6 +77,12 @@ impl TiltedTable {
             ratio_of_misses: powers(1.0 - strength),
         }
     }
+
+    /// Draws from an entry of `lookup` that more than one gem shares.
+    #[cold]
+    fn gem_within(&self, entry: usize, random: &mut ChaCha8Rng) -> Gem {
+        gem_at(&self.running_sums, (entry as f64 + uniform(random)) / LOOKUP_ENTRIES as f64)
+    }
 }
 
 fn gem_at(running_sums: &[f64], point: f64) -> Gem {
@@ -88,78 +91,61 @@ fn gem_at(running_sums: &[f64], point: f64) -> Gem {
 
 impl Proposal {
     pub fn new(grid: Grid, weights: &ColumnWeights, tilts: &[Tilt]) -> Self {
-        let mut distinct: Vec<&Weights> = Vec::new();
-        let table_of_cell = [&weights.opening, &weights.refill].map(|columns| {
-            let index_of = |cell: usize| {
-                let table = &columns[cell % grid.columns];
-                distinct.iter().position(|&known| known == table).unwrap_or_else(|| {
-                    distinct.push(table);
-                    distinct.len() - 1
-                })
+        let [opening, refill] = [&weights.opening, &weights.refill].map(|columns| {
+            let is_first =
+                |&(column, table): &(usize, &Weights)| !columns[..column].contains(table);
+            let region = |(_, table): (usize, &Weights)| {
+                let tilted = |&tilt: &Tilt| TiltedTable::new(table, tilt, grid.cell_count());
+                let cells =
+                    grid.cells().filter(|cell| columns[cell.number() % grid.columns] == *table);
+                Region { cells: cells.collect(), tilted: tilts.iter().map(tilted).collect() }
             };
-            (0..grid.cell_count()).map(index_of).collect()
+            columns.iter().enumerate().filter(is_first).map(region).collect()
         });
-        let tables = |&tilt: &Tilt| {
-            distinct.iter().map(|table| TiltedTable::new(table, tilt, grid.cell_count())).collect()
-        };
-        Self { table_of_cell, tilted: tilts.iter().map(tables).collect() }
+        Self { opening, refill, tilts: tilts.len() }
     }
 
-    pub fn new_draws(&self) -> Draws {
-        Draws {
-            counts: vec![Default::default(); self.tilted[0].len()],
-            shares: vec![0.0; self.tilted.len()],
-        }
+    pub fn tilts(&self) -> usize {
+        self.tilts
     }
 
-    /// Fills the holes from a tilt picked by `draws.shares`, and gives the likelihood ratio.
+    /// Fills the holes from a tilt picked by `shares`, and gives the likelihood ratio. `shares` comes
+    /// back as each tilt's term in the sum whose inverse is that ratio.
     pub fn fill(
         &self,
         board: &mut Board,
         is_opening: bool,
-        draws: &mut Draws,
+        shares: &mut [f64],
         random: &mut ChaCha8Rng,
     ) -> f64 {
-        let Draws { counts, shares } = draws;
         let (point, mut running_sum) = (uniform(random), 0.0);
         let passed = shares.iter().filter(|&&share| {
             running_sum += share;
             running_sum <= point
         });
-        let tables = &self.tilted[passed.count().min(shares.len() - 1)];
-        let table_of_cell = &self.table_of_cell[usize::from(!is_opening)];
+        let picked = passed.count().min(shares.len() - 1);
 
-        counts.fill(Default::default());
-        let (mut bits, mut lookups_left) = (0, 0);
-        board.fill(|cell| {
-            if lookups_left == 0 {
-                (bits, lookups_left) = (random.next_u64(), u64::BITS / LOOKUP_BITS);
+        for Region { cells, tilted } in if is_opening { &self.opening } else { &self.refill } {
+            let (table, mut bits, mut lookups_left) = (&tilted[picked], 0, 0);
+            let drawn = board.fill(
+                cells,
+                #[inline(always)]
+                || {
+                    if lookups_left == 0 {
+                        (bits, lookups_left) = (random.next_u64(), u64::BITS / LOOKUP_BITS);
+                    }
+                    let entry = bits as usize % LOOKUP_ENTRIES;
+                    (bits, lookups_left) = (bits >> LOOKUP_BITS, lookups_left - 1);
+                    table.lookup[entry].unwrap_or_else(|| table.gem_within(entry, random))
+                },
+            );
+            for (share, table) in shares.iter_mut().zip(tilted) {
+                let hits = usize::from(drawn.by_gem[table.gem.index() % MAX_GEM_KINDS]);
+                let term = *share
+                    * (table.ratio_of_hits[hits] * table.ratio_of_misses[drawn.total - hits]);
+                *share = if term < 1e300 { term } else { 1e300 };
             }
-            let (entry, index) = (bits as usize % LOOKUP_ENTRIES, table_of_cell[cell]);
-            (bits, lookups_left) = (bits >> LOOKUP_BITS, lookups_left - 1);
-            let table = &tables[index];
-            let gem = table.lookup[entry].unwrap_or_else(|| {
-                gem_at(
-                    &table.running_sums,
-                    (entry as f64 + uniform(random)) / LOOKUP_ENTRIES as f64,
-                )
-            });
-            counts[index].1[gem.index() % MAX_GEM_KINDS] += 1;
-            gem
-        });
-        for (holes, by_gem) in &mut *counts {
-            *holes = by_gem.iter().sum::<u16>().into();
         }
-
-        let mut mixture_over_true = 0.0;
-        for (share, tables) in shares.iter_mut().zip(&self.tilted) {
-            for (table, (holes, by_gem)) in tables.iter().zip(&*counts) {
-                let hits = usize::from(by_gem[table.gem.index() % MAX_GEM_KINDS]);
-                let ratio = table.ratio_of_hits[hits] * table.ratio_of_misses[holes - hits];
-                *share = (*share * ratio).min(1e300);
-            }
-            mixture_over_true += *share;
-        }
-        1.0 / mixture_over_true
+        1.0 / shares.iter().sum::<f64>()
     }
 }

@@ -102,8 +102,8 @@ impl<'a> Trees<'a> {
         let (level, cap) = (self.level, self.rules.max_pay().0);
         let board = self.layout.empty_board();
         let opening = Position { board, multipliers: Multipliers::default(), steps: 0, pay: 0 };
-        let (mut draws, mut found, mut groups) =
-            (self.proposal.new_draws(), Vec::new(), Vec::new());
+        let (mut shares, mut found, mut groups) =
+            (vec![0.0; self.proposal.tilts()], Vec::new(), Vec::new());
         let (mut branches, mut steps) = (Vec::new(), 0);
         for _ in 0..count {
             let last_splitting_step = steps + MAX_SPLITTING_STEPS;
@@ -112,10 +112,10 @@ impl<'a> Trees<'a> {
             while let Some(branch) = branches.last_mut() {
                 (branch.copies, steps) = (branch.copies - 1, steps + 1);
                 let mut position = branch.position.clone();
-                guide.mix_tilts(&branch.state, &mut draws.shares);
+                guide.mix_tilts(&branch.state, &mut shares);
                 let is_opening = position.steps == 0;
                 let likelihood_ratio =
-                    self.proposal.fill(&mut position.board, is_opening, &mut draws, &mut random);
+                    self.proposal.fill(&mut position.board, is_opening, &mut shares, &mut random);
 
                 self.layout.find_groups(&position.board, &mut found);
                 let priced = |(gem, cells)| position.multipliers.price(level, gem, cells);
@@ -132,7 +132,7 @@ impl<'a> Trees<'a> {
                 let step = Step {
                     likelihood_ratio,
                     weight: branch.weight * likelihood_ratio,
-                    tilt_terms: &draws.shares,
+                    tilt_terms: &shares,
                     groups: &groups,
                     is_first_drop: branch.position.multipliers.paying_steps == 0,
                     pay: [branch.position.pay, position.pay],
