@@ -9,10 +9,11 @@ use super::reports::{ReportArguments, warn_of_skill};
 use super::study::StudyOutput;
 use super::sweep::print_sweep;
 use crate::game::rules::Level;
+use crate::math::paired::Batch;
 use crate::math::study::Study;
-use crate::math::sweep::{Batch, Comparison, Config, Swept};
+use crate::math::sweep::{Comparison, Config, Swept};
 
-/// Join tally files of adjoining nonces into exactly the result of one run
+/// Join the tally files of several shards into the result of one long run
 #[derive(Args)]
 #[command(after_help = "\
 Example:

@@ -15,13 +15,13 @@ use crate::game::fair::Nonce;
 use crate::input::limits::{MAX_STUDY_LEVELS, MAX_TALLY_ROUNDS};
 use crate::input::text::{counted, excerpt, thousands};
 use crate::math::kernel::Engine;
+use crate::math::paired::BATCHES;
 use crate::math::study::{Game, Study};
-use crate::math::sweep::BATCHES;
 use crate::report::format::warning;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Play the very rounds that sessions would, by the million, and report what they pay
+/// Play millions of rounds, exactly as sessions would, and report what they pay
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -40,7 +40,7 @@ pub(super) struct Simulate {
     /// How many rounds to play on each level
     #[arg(long, value_name = "N", default_value = "20M", value_parser = count)]
     rounds: u64,
-    /// Work until each declared RTP has a 95% interval within ± this, such as 0.05%, by the quickest method
+    /// Run until each level's RTP is known to within this margin at 95% confidence, such as 0.05%
     #[arg(long, value_name = "POINTS", value_parser = points, conflicts_with = "rounds")]
     precision: Option<f64>,
     #[command(flatten)]
@@ -53,10 +53,10 @@ pub(super) struct Simulate {
     /// auto, reference, or an instruction set: avx512, avx2, sse4, sse2, neon. All give the same result
     #[arg(long, default_value = "auto")]
     engine: Engine,
-    /// Save the counts to this file every few seconds, for `merge`. If it holds this run, go on from there
+    /// Save the counts to this file every few seconds, for `merge`. If the file already holds part of this run, the run resumes
     #[arg(long, value_name = "FILE")]
     tally: Option<PathBuf>,
-    /// Only save the tally file, and work out no figures: for one shard of many
+    /// Only save the tally file, and print no figures. Use it for one shard of many
     #[arg(long, requires = "tally", conflicts_with_all = ["html", "xlsx"])]
     quiet: bool,
     #[command(flatten)]
@@ -92,7 +92,7 @@ impl Simulate {
             }
             Ok(())
         };
-        let (batches, mut marks) = (self.batches(&study), Vec::new());
+        let (batches, mut totals) = (self.batches(&study), Vec::new());
         with_bar("simulating", Some(total - resumed), control, || -> Outcome<()> {
             for batch in (1..=batches).take_while(|_| !control.is_stopped()) {
                 let ends: Vec<_> = rounds.iter().map(|rounds| rounds * batch / batches).collect();
@@ -101,7 +101,7 @@ impl Simulate {
                 } else {
                     study.play_to(&ends, self.engine, control);
                 }
-                marks.push(study.marks());
+                totals.push(study.totals());
             }
             Ok(())
         })?;
@@ -124,8 +124,8 @@ impl Simulate {
             )?;
         }
         let mut figures = study.figures();
-        if !interrupted && marks.len() > 1 {
-            figures.differences = study.differences(&marks);
+        if !interrupted && totals.len() > 1 {
+            figures.differences = study.differences(&figures.results, &totals);
         }
         self.output.print(console, &study, &figures, Some(&engine), interrupted)?;
         if interrupted {

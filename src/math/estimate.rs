@@ -1,7 +1,5 @@
 //! A mean with its uncertainty.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
-
 use crate::game::rules::{Level, Pay};
 use crate::math::tally::Tally;
 
@@ -81,16 +79,6 @@ pub(crate) fn wilson_interval(share: f64, count: u64) -> [f64; 2] {
     let pull = Z95 * Z95 / count as f64;
     let spread = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt();
     [-spread, spread].map(|spread| ((share + pull / 2.0 + spread) / (1.0 + pull)).clamp(0.0, 1.0))
-}
-
-/// The half-width of Student's 95% interval for the mean of some batches' differences, or 0 for one batch.
-pub(crate) fn paired_margin(differences: impl Iterator<Item = f64>) -> f64 {
-    let differences: Vec<_> = differences.collect();
-    let count = differences.len() as f64;
-    let mean = differences.iter().sum::<f64>() / count;
-    let squares: f64 = differences.iter().map(|each| (each - mean).powi(2)).sum();
-    StudentsT::new(0.0, 1.0, count - 1.0)
-        .map_or(0.0, |t| t.inverse_cdf(0.975) * (squares / (count * (count - 1.0))).sqrt())
 }
 
 pub(crate) fn percent(fraction: f64) -> String {

@@ -14,6 +14,7 @@ pub(crate) mod lab_report;
 pub(crate) mod level;
 pub(crate) mod library;
 pub(crate) mod lint;
+pub(crate) mod paired;
 pub(crate) mod prizes;
 pub(crate) mod rare;
 pub(crate) mod run;

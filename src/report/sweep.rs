@@ -19,11 +19,8 @@ fn filled<'a, Cell>(columns: &[Column<'a, Cell>], swept: &[Swept]) -> Vec<Column
 }
 
 pub(crate) fn sweep_table(level: &Level, swept: &[Swept]) -> Table {
-    let difference = |result: &Swept| {
-        let margin = result.rtp_difference_ci95[1] - result.rtp_difference;
-        let text = format!("{:+.2} ±{:.2}", 100.0 * result.rtp_difference, 100.0 * margin);
-        (!std::ptr::eq(result, &swept[0])).then_some(text)
-    };
+    let difference =
+        |result: &Swept| (!std::ptr::eq(result, &swept[0])).then(|| result.difference.in_points());
     let has_costs = swept.iter().any(|result| result.figures.cost.0 as f64 != STAKE);
     let columns: [Column<'_, String>; _] = [
         ("cost", &|it| has_costs.then(|| it.figures.cost.to_string())),
@@ -67,9 +64,9 @@ pub(crate) fn write_sweep_csv(
         ("rtp", &|it| number(it.figures.rtp)),
         ("rtp_low", &|it| number(it.figures.rtp_ci95[0])),
         ("rtp_high", &|it| number(it.figures.rtp_ci95[1])),
-        ("rtp_difference", &|it| number(it.rtp_difference)),
-        ("rtp_difference_low", &|it| number(it.rtp_difference_ci95[0])),
-        ("rtp_difference_high", &|it| number(it.rtp_difference_ci95[1])),
+        ("rtp_difference", &|it| number(it.difference.plain)),
+        ("rtp_difference_low", &|it| number(it.difference.plain_ci95[0])),
+        ("rtp_difference_high", &|it| number(it.difference.plain_ci95[1])),
         ("hit_rate", &|it| number(it.figures.hit_rate)),
         ("sd", &|it| number(it.figures.sd)),
         ("rtp_with_bonus", &|it| number(it.rtp_with_bonus.unwrap_or(it.figures.declared.rtp))),
@@ -78,6 +75,9 @@ pub(crate) fn write_sweep_csv(
         ("declared_rtp", &|it| number(it.figures.declared.rtp)),
         ("declared_rtp_low", &|it| number(it.figures.declared.ci95[0])),
         ("declared_rtp_high", &|it| number(it.figures.declared.ci95[1])),
+        ("declared_rtp_difference", &|it| number(it.difference.declared)),
+        ("declared_rtp_difference_low", &|it| number(it.difference.declared_ci95[0])),
+        ("declared_rtp_difference_high", &|it| number(it.difference.declared_ci95[1])),
         ("cost", &|it| number(it.figures.cost.0 as f64 / STAKE)),
         ("paid_spin_rtp", &|it| number(it.figures.paid_spin_rtp)),
         ("scatter_rtp", &|it| number(it.figures.scatter_rtp)),

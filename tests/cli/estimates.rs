@@ -131,6 +131,8 @@ fn two_games_are_compared_on_the_same_rounds_under_their_own_headings() {
     assert!(
         width(&difference["rtp_difference_ci95"]) < width(&output["results"][1]["rtp_ci95"]) / 2.0
     );
+    let exact = (71.0_f64 / 101.0).powi(4) - 0.7_f64.powi(4);
+    assert!((difference["declared_rtp_difference"].as_f64().unwrap() - exact).abs() < 1e-12);
     assert_eq!(output["results"][1], sandbox.json("simulate b.toml --rounds 50001")["results"][0]);
     let shown = sandbox.ok("simulate a.toml a.toml --rounds 100");
     assert!(shown.contains("a.toml #2") && shown.contains("+0.00 ±0.00"), "{shown}");

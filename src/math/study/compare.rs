@@ -1,10 +1,12 @@
-//! Differences between games that played the same rounds. Similar games win on the same rounds, so
-//! their difference is known far better than either RTP.
+//! Pairs each level of a study's later games with the same level of its first game.
+
+use std::mem;
 
 use serde::Serialize;
 
-use super::{Mark, Study};
-use crate::math::estimate::{STAKE, cost, paired_margin};
+use super::Study;
+use crate::math::level::LevelFigures;
+use crate::math::paired::{Batch, PairedDifference};
 
 /// One of a study's results against that of the same level of its first game.
 #[derive(Debug, Clone, Serialize)]
@@ -12,8 +14,8 @@ pub(crate) struct Difference {
     /// Both are indexes into the results.
     pub result: usize,
     pub against: usize,
-    pub rtp_difference: f64,
-    pub rtp_difference_ci95: [f64; 2],
+    #[serde(flatten)]
+    pub rtp: PairedDifference,
 }
 
 impl Study {
@@ -26,27 +28,23 @@ impl Study {
         later.iter().zip(first_game.len()..).filter_map(pair).collect()
     }
 
-    /// Every level's sums so far.
-    pub fn marks(&self) -> Vec<Mark> {
-        self.levels().map(|(.., run)| run.mark()).collect()
+    /// What each level has paid so far.
+    pub fn totals(&self) -> Vec<Batch> {
+        self.levels().map(|(.., run)| Batch::of(&run.tally)).collect()
     }
 
-    /// `marks` are those after each of some equal batches of rounds, which make up the whole run.
-    pub fn differences(&self, marks: &[Vec<Mark>]) -> Vec<Difference> {
-        let levels: Vec<_> = self.levels().collect();
-        let rtp = |index: usize, from: Option<&Vec<Mark>>, to: &Vec<Mark>| {
-            let (rounds, pay) = from.map_or((0, 0), |from| (from[index].rounds, from[index].pay));
-            let mean = (to[index].pay - pay) as f64 / (to[index].rounds - rounds) as f64;
-            mean / STAKE / cost(levels[index].1)
+    /// `totals` are those after each of some equal batches of rounds, which make up the whole run.
+    pub fn differences(&self, results: &[LevelFigures], totals: &[Vec<Batch>]) -> Vec<Difference> {
+        let batches_of = |index: usize| -> Vec<Batch> {
+            let mut earlier = Batch::default();
+            let batch = |now: &Vec<Batch>| now[index].since(mem::replace(&mut earlier, now[index]));
+            totals.iter().map(batch).collect()
         };
-        let whole = self.marks();
         let difference = |[result, against]: [usize; 2]| {
-            let between = |from, to| rtp(result, from, to) - rtp(against, from, to);
-            let starts = [None].into_iter().chain(marks.iter().map(Some));
-            let margin = paired_margin(starts.zip(marks).map(|(from, to)| between(from, to)));
-            let rtp_difference = between(None, &whole);
-            let rtp_difference_ci95 = [rtp_difference - margin, rtp_difference + margin];
-            Difference { result, against, rtp_difference, rtp_difference_ci95 }
+            let (ours, theirs) = (batches_of(result), batches_of(against));
+            let rtp =
+                PairedDifference::new((&results[result], &ours), (&results[against], &theirs));
+            Difference { result, against, rtp }
         };
         self.comparable_levels().into_iter().map(difference).collect()
     }

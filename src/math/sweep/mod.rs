@@ -6,16 +6,13 @@ pub(crate) mod weight_sheet;
 use serde::Serialize;
 
 use super::chances::opening_chance;
-use super::declared::RtpMethod;
-use super::estimate::{STAKE, cost, paired_margin};
 use super::journey::{Journey, Leg};
 use super::level::LevelFigures;
+use super::paired::{BATCHES, Batch, PairedDifference};
 use crate::game::rules::{Level, Rules};
 use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
 
-/// The rounds are cut into this many batches, whose differences give the paired interval.
-pub(crate) const BATCHES: u64 = 50;
 /// A journey's other levels decide only with how many drills a player arrives on this one.
 const MOST_ROUNDS_OF_OTHER_LEVELS: u64 = 1_000_000;
 
@@ -35,47 +32,19 @@ pub(crate) struct Swept {
     /// The same from the level's plain mean.
     #[serde(rename = "rtp_with_bonus")]
     plain_rtp_with_bonus: Option<f64>,
-    /// This config's declared RTP less the first's, on the same rounds.
-    pub rtp_difference: f64,
-    pub rtp_difference_ci95: [f64; 2],
+    /// This config against the first.
+    #[serde(flatten)]
+    pub difference: PairedDifference,
     #[serde(flatten)]
     pub figures: LevelFigures,
-}
-
-/// What some rounds paid, in the parts that a declared RTP may compute rather than sample.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Batch {
-    pub rounds: u64,
-    whole: u128,
-    first_drops: u128,
-    free_spins: u128,
-}
-
-impl Batch {
-    pub fn of(tally: &Tally) -> Self {
-        let (whole, first_drops) = (tally.moments.pay, tally.moments.first);
-        Self { rounds: tally.rounds, whole, first_drops, free_spins: tally.feature_pay() }
-    }
-
-    /// The pay that this method takes from plain rounds.
-    pub fn sampled_pay(self, method: RtpMethod) -> u128 {
-        match method {
-            RtpMethod::Sampled => self.whole,
-            RtpMethod::ExactFirstDrop => self.whole - self.first_drops,
-            RtpMethod::ExactPaidSpin => self.free_spins,
-            RtpMethod::Exact
-            | RtpMethod::ImportanceSampling
-            | RtpMethod::ExactFirstDropAndImportanceSampling => 0,
-        }
-    }
 }
 
 /// Compares configs that played the same batches of rounds with the first of them.
 pub(crate) struct Comparison<'a> {
     pub swept: Vec<Swept>,
     seeds: &'a Seeds,
-    /// The sampled part of the first config's RTP in each batch.
-    baseline: Vec<f64>,
+    /// The first config's batches.
+    baseline: Vec<Batch>,
     /// The journey's other levels, each with the cap on steps under which it was played.
     other_levels: Vec<(Level, usize, Tally)>,
 }
@@ -87,24 +56,18 @@ impl<'a> Comparison<'a> {
 
     pub fn add(&mut self, config: &Config, level: &Level, whole: &Tally, batches: &[Batch]) {
         let figures = LevelFigures::new(&config.rules, level, whole);
-        let sampled = batches.iter().map(|batch| {
-            batch.sampled_pay(figures.declared.method) as f64
-                / (batch.rounds as f64 * STAKE * cost(level))
-        });
         if self.swept.is_empty() {
-            self.baseline = sampled.clone().collect();
+            self.baseline = batches.to_vec();
         }
         let first = self.swept.first().map_or(&figures, |first| &first.figures);
-        let difference = figures.declared.rtp - first.declared.rtp;
-        let margin = paired_margin(sampled.zip(&self.baseline).map(|(rtp, base)| rtp - base));
+        let difference = PairedDifference::new((&figures, batches), (first, &self.baseline));
         let leg = self.leg_of_journey(&config.rules, level, whole);
         self.swept.push(Swept {
             label: config.label.clone(),
             chances: level.gems().map(|(gem, _)| opening_chance(level, gem)).collect(),
             rtp_with_bonus: leg.as_ref().map(|leg| leg.rtp_with_bonus),
             plain_rtp_with_bonus: leg.map(|leg| leg.plain_rtp_with_bonus),
-            rtp_difference: difference,
-            rtp_difference_ci95: [difference - margin, difference + margin],
+            difference,
             figures,
         });
     }
@@ -184,7 +147,7 @@ mod tests {
         let covered = (0..100).filter(|seed| {
             let seeds = Seeds::named(&seed.to_string());
             let swept = sweep(&configs, 1, &seeds, 20_001, &RunControl::default());
-            let [low, high] = swept[1].rtp_difference_ci95;
+            let [low, high] = swept[1].difference.declared_ci95;
             assert!(swept[1].figures.rounds == 20_001 && high - low < swept[1].figures.margin());
             (low..high).contains(&truth)
         });

@@ -11,8 +11,8 @@ use crate::math::declared::RtpMethod;
 use crate::math::estimate::{STAKE, cost};
 use crate::math::lab_report::LevelReport;
 use crate::math::level::{Bucket, Part};
+use crate::math::paired::Batch;
 use crate::math::prizes::SpinPrizes;
-use crate::math::sweep::Batch;
 use crate::report::game::level_in_words;
 use crate::report::lab::{LIVE_ROUNDS, TOLERANCE_NOTE};
 use crate::report::odds::cap_in_words;
@@ -158,7 +158,7 @@ fn feature(page: &mut Page, run: &Run, report: &LevelReport<'_>) -> Written {
         ("One round in", formula(&run.rounds / &triggers, ONE_IN)),
         ("Its 95% interval, from", most),
         ("Its 95% interval, to", least),
-        ("Spins a feature", formula(&spins / &triggers, DECIMAL)),
+        ("Spins per feature", formula(&spins / &triggers, DECIMAL)),
         ("Mean win of a feature, in stakes", formula(&paid / &triggers, DECIMAL)),
         ("RTP of paid spins, under the cap", number(figures.paid_spin_rtp, PERCENT)),
         ("RTP of their scatters, under the cap", number(figures.scatter_rtp, PERCENT)),

@@ -189,8 +189,7 @@ fn result<'a>(columns: &'a [Column<'a>], figures: &Figures) -> Section<'a> {
     section.row_where("  against the first game", |column| {
         let is_this = |result: usize| std::ptr::eq(&figures.results[result], column.figures);
         let found = figures.differences.iter().find(|difference| is_this(difference.result))?;
-        let margin = found.rtp_difference_ci95[1] - found.rtp_difference;
-        Some(format!("{:+.2} ±{:.2}", 100.0 * found.rtp_difference, 100.0 * margin))
+        Some(found.rtp.in_points())
     });
     let has_costs = columns.iter().any(|column| column.figures.cost != Pay::STAKE);
     if has_costs {

@@ -102,10 +102,14 @@ fn a_sweep_of_a_bet_mode_counts_its_cost_and_its_feature() {
         sandbox.json("simulate modes.toml --level ante --rounds 20k")["results"][0].take();
     assert_eq!(swept[0]["feature"], simulated["feature"]);
     let halved = number(&swept[0]["declared_rtp"]) / 2.0;
-    let [low, high] = [0, 1].map(|end| number(&list(&swept[1]["rtp_difference_ci95"])[end]));
+    let [low, high] =
+        [0, 1].map(|end| number(&list(&swept[1]["declared_rtp_difference_ci95"])[end]));
     assert!(
-        (number(&swept[1]["rtp_difference"]) + halved).abs() < 1e-12 && high - low < 0.1 * halved
+        (number(&swept[1]["declared_rtp_difference"]) + halved).abs() < 1e-12
+            && high - low < 0.1 * halved
     );
+    let plain = number(&swept[1]["rtp"]) - number(&swept[0]["rtp"]);
+    assert!((number(&swept[1]["rtp_difference"]) - plain).abs() < 1e-12);
     assert!(sandbox.read("o.csv").contains(",feature_rtp,trigger_probability,spins_per_trigger\n"));
     assert!(sandbox.ok(command).contains("feature RTP"));
 }
