@@ -1,8 +1,9 @@
 //! Reaches an RTP by changing pays, on a grid and in their order.
 //!
 //! Pays do not change which boards come up, so below the cap the RTP is linear in them, and a tally
-//! gives every slope. The change to keep small is the sum of the pays' squared relative changes.
-//! That moves the common prizes, which carry the RTP, and leaves the top awards as they were.
+//! gives every slope. The change to keep small is the sum of the pays' squared relative changes,
+//! with a fixed cost for each pay that changes at all. That moves the common prizes, which carry the
+//! RTP, and spares the top awards.
 //! A target for the SD first makes the whole table steeper or flatter.
 
 use super::probe::{Probe, Reading};
@@ -15,6 +16,10 @@ use crate::game::rules::{Level, Pay, Rules};
 use crate::input::limits::MAX_PAY_HUNDREDTHS;
 use crate::math::estimate::{STAKE, cost};
 use crate::math::prizes::SpinPrizes;
+
+/// Changing a pay at all counts as much as this relative change. Without it, a top award of 500 would
+/// become 499.5 for almost no RTP.
+const LEAST_CHANGE: f64 = 0.03;
 
 /// An entry of a gem's list of pays, on a level or a feature.
 type Entry = (Section, Gem, usize);
@@ -116,7 +121,10 @@ impl<'a> PayTuner<'a> {
                 let (pay, moved) = self.step(&pays, prize, left > 0.0)?;
                 let sum = |of: &dyn Fn(usize) -> f64| moved.iter().map(|&at| of(at)).sum::<f64>();
                 let gain = sum(&|at| slopes[at] * (pay as f64 - pays[at] as f64));
-                let change = |at: usize, pay: u64| (pay as f64 / anchors[at]).ln().powi(2);
+                let change = |at: usize, pay: u64| {
+                    let fixed = if pay == self.prizes[at].old { 0.0 } else { LEAST_CHANGE };
+                    (pay as f64 / anchors[at]).ln().powi(2) + fixed.powi(2)
+                };
                 let cost = sum(&|at| change(at, pay) - change(at, pays[at]));
                 let closed = left.abs() - (left - gain).abs();
                 (closed > 1e-12).then(|| (cost / closed, gain, pay, moved))

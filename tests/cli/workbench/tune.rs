@@ -167,6 +167,20 @@ fn a_family_by_pays_stays_on_its_grid_and_in_order() {
 }
 
 #[test]
+fn a_small_change_of_rtp_leaves_the_top_awards_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "game.toml",
+        "name = 'g'\nmax_steps = 1\n[[level]]\nsize = 2\nmin_group = 4\ngem = [
+           { name = 'a', weight = 7, pays = [3.75] }, { name = 'b', weight = 2, pays = [30] },
+           { name = 'c', weight = 1, pays = [49] }]\n",
+    );
+    sandbox.ok("tune game.toml --pays --grid 0.05 --rtp 92.93% --out t.toml");
+    let text = sandbox.read("t.toml");
+    assert!(["[3.65]", "[30]", "[49]"].iter().all(|pay| text.contains(pay)), "{text}");
+}
+
+#[test]
 fn a_deviation_is_reached_by_pays_or_by_weights() {
     let sandbox = Sandbox::new();
     let third = "{ name = 'c', weight = 20, pays = [0] },\n]";
