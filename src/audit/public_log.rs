@@ -199,8 +199,9 @@ impl Comparison<'_> {
             let detail = format!("the public log gives its serial, {serial}, to {commitment}");
             findings.add(Kind::Rewritten, other.path, detail);
         } else if is_covered && serial >= self.expected.from_serial {
-            let detail =
-                format!("a checkpoint covers it as serial {serial}, and it has no sound log");
+            let detail = format!(
+                "a checkpoint covers it as serial {serial}, but its log is missing or damaged"
+            );
             findings.add(Kind::MissingSession, commitment.to_string(), detail);
         }
     }

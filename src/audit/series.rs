@@ -59,7 +59,10 @@ pub(super) fn review_reveals(
             None if is_due => {
                 (Kind::Overdue, format!("it has {rounds}, and is not revealed by the deadline"))
             }
-            None => (Kind::Unrevealed, format!("its {rounds} cannot be proved until the reveal")),
+            None => (
+                Kind::Unrevealed,
+                format!("it has {rounds}, and cannot be proved until the reveal"),
+            ),
             Some(_) if entry.report.rounds == 0 => {
                 let detail =
                     "the player left, or the operator saw the first bet and would not play";

@@ -20,16 +20,18 @@ use crate::proof::receipt::{PublicKey, Records};
 use crate::report::audit::{audit_page, write_audit};
 use crate::report::format::shell_path;
 
-/// Verify a folder of logs, and test the operator for rewritten history, withheld wins and tip-offs
+/// Verify an operator's folder of logs, and test the whole history for cheating
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   gemfall audit november --public-key HEX --html audit.html
   gemfall audit november --checkpoint kept.checkpoint --rules duobao --deadline 2026-12-15
 
-Exits 1 on any fault or failed test, else 3 if a session is not revealed yet.")]
+The tests look for rewritten history, wins withheld by closing a session, and players who were
+tipped off. The exit code is 1 after any fault or failed test, and otherwise 3 if a session is not
+revealed yet.")]
 pub(super) struct Audit {
-    /// One operator's .gfr files, in any subfolders
+    /// The folder that holds one operator's .gfr files. Subfolders are read too
     folder: PathBuf,
     /// A key that the operator publishes. Every log must be signed by one of those given
     #[arg(long, value_name = "HEX")]
@@ -37,7 +39,7 @@ pub(super) struct Audit {
     /// A checkpoint that someone kept. The folder must hold every session that it covers, unchanged
     #[arg(long, value_name = "FILE")]
     checkpoint: Vec<PathBuf>,
-    /// The first serial that the checkpoints require, if earlier sessions were audited before
+    /// The serial number of the first session to audit, if earlier ones were audited before
     #[arg(long, value_name = "N", value_parser = count, requires = "checkpoint")]
     from_serial: Option<u64>,
     /// An approved game: a file, a built-in name or a rules hash. Any other game is then a fault
@@ -46,13 +48,13 @@ pub(super) struct Audit {
     /// Receipts and seals that a player kept. Each one's session must be in the folder, and agree with it
     #[arg(long, value_name = "FILE")]
     receipts: Vec<PathBuf>,
-    /// After this day in UTC, an unrevealed session is a fault. With checkpoints, only one that they cover
+    /// After this day in UTC, an unrevealed session is a fault. If you give checkpoints, this applies only to the sessions that they cover
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = day)]
     deadline: Option<Date>,
     /// Audit the practice sessions instead of the real ones
     #[arg(long)]
     practice: bool,
-    /// Also write the audit as a page
+    /// Also write the audit as an HTML page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]

@@ -9,15 +9,16 @@ use super::output::{Console, cannot_write};
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location};
 
-/// Copy the ledger, from SQLite or PostgreSQL, into one file. Servers may go on playing meanwhile
+/// Copy the ledger into one file, even while servers are using it
 #[derive(Args)]
 #[command(after_help = "\
 Example:
   gemfall backup --out monday.db
 
-The copy is a SQLite ledger that can be read, and refuses play until `close-all` is run on it.")]
+The copy is a SQLite ledger, whether the original is in SQLite or PostgreSQL. It can be read at
+once, but it refuses play until `close-all` is run on it.")]
 pub(super) struct Backup {
-    /// A file that does not exist yet
+    /// The file to write, which must not exist yet
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 }

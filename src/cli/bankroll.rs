@@ -12,7 +12,7 @@ use crate::math::bankroll::{BankrollPlan, ruin_stats};
 use crate::math::run::RunControl;
 use crate::report::bankroll::{ruin_in_words, ruin_table};
 
-/// Play many sessions from one bankroll: the chance of going bust, how long they last, how they end
+/// Simulate players with a bankroll: how many go bust, when, and what the rest keep
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  gemfall bankroll duobao --bankroll 10000 --stake 100 --rounds 500"
@@ -21,13 +21,13 @@ pub(super) struct Bankroll {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// What each player brings, in minor units
+    /// The money that each player starts with, in minor units such as cents
     #[arg(long, default_value = "10000", value_parser = count)]
     bankroll: u64,
     /// Each round's stake, in minor units
     #[arg(long, default_value = "100", value_parser = count)]
     stake: u64,
-    /// The rounds after which a player leaves
+    /// How many rounds a player plays before leaving
     #[arg(long, value_name = "N", default_value = "500", value_parser = count)]
     rounds: u64,
     /// How many players to simulate, up to 200,000

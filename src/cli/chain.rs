@@ -24,14 +24,14 @@ Examples:
   gemfall chain my.chain --nonce 0
 
 The first makes the chain and prints its client seed. The second prints the link for the first round.
-Use a chain for one session only, and hand over no link before its bet.")]
+Use a chain for one session only. Give the operator each link together with its bet, never earlier.")]
 pub(super) struct Chain {
     /// The file that keeps the chain. It is made if it does not exist
     file: PathBuf,
     /// Print the link for the round with this nonce
     #[arg(long, value_name = "N", value_parser = nonce, conflicts_with = "rounds")]
     nonce: Option<Nonce>,
-    /// How many rounds a new chain is good for [default: 10000]
+    /// How many rounds a new chain can play [default: 10000]
     #[arg(long, value_name = "N", value_parser = count)]
     rounds: Option<u64>,
 }

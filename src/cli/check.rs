@@ -11,7 +11,7 @@ use crate::math::lint;
 use crate::report::format::warning;
 use crate::report::game::write_game;
 
-/// Validate rules, show the game as a player would see it, and warn of likely mistakes
+/// Validate a rules file, show the game, and warn of likely mistakes
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  gemfall check mine.toml\n  gemfall check duobao --canonical | sha256sum"
@@ -20,7 +20,7 @@ pub(super) struct Check {
     /// A rules file in TOML or canonical JSON, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
     rules: PathBuf,
-    /// Print exactly the bytes that are hashed
+    /// Print the canonical form: the exact bytes whose SHA-256 is the rules hash
     #[arg(long)]
     canonical: bool,
 }

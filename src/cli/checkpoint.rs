@@ -7,18 +7,19 @@ use serde_json::json;
 use super::arguments::whole_number;
 use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFile};
-use crate::input::text::{counted, thousands};
+use crate::input::text::thousands;
 use crate::proof::public_log::Series;
 use crate::service::ledger::{Ledger, Location, SessionId};
 
-/// Write a signed checkpoint of the public log of seals and closes, for others to keep
+/// Sign the public log of sessions as it stands, for others to keep
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   gemfall checkpoint --out november.checkpoint
   gemfall checkpoint --session SESSION --out proof.json
 
-Whoever keeps a checkpoint can hold the operator to it, with `audit` or `verify`.")]
+With a kept checkpoint, `audit` and `verify` can prove that the operator later removed or changed a
+session.")]
 pub(super) struct Checkpoint {
     /// The file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
@@ -26,10 +27,10 @@ pub(super) struct Checkpoint {
     /// Add the proof that this session is in the log, for `verify --checkpoint`
     #[arg(long, value_name = "SESSION")]
     session: Option<SessionId>,
-    /// Take the log of practice sessions instead of the real ones
+    /// Use the log of practice sessions instead of the real ones
     #[arg(long, conflicts_with = "session")]
     practice: bool,
-    /// Take the log as it was when it had this many leaves [default: as it is]
+    /// Sign the log as it was when it had this many entries [default: all of them]
     #[arg(long, value_name = "N", value_parser = whole_number)]
     size: Option<u64>,
 }
@@ -68,8 +69,8 @@ impl Checkpoint {
                 "close": proof.as_ref().map(|proof| &proof.close),
             }))?;
         } else if let Some(path) = &self.out {
-            let statements = counted(head.size, "statement");
-            writeln!(console, "Wrote {}, which fixes the first {statements}.", path.display())?;
+            let (path, size) = (path.display(), thousands(head.size));
+            writeln!(console, "Wrote {path}: a checkpoint of the public log at size {size}.")?;
             key.iter().try_for_each(|key| writeln!(console, "Key for witnesses: {key}"))?;
         } else {
             console.write_all(contents.as_bytes())?;

@@ -9,7 +9,7 @@ use super::output::Console;
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location, NewSession, SessionId};
 
-/// Start a session: take a secret server seed, and print the commitment to it
+/// Start a session: choose a secret server seed, and print the commitment to it
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  gemfall commit duobao\n  gemfall commit duobao --blind\n  gemfall commit --after SESSION"
@@ -17,10 +17,10 @@ use crate::service::ledger::{Ledger, Location, NewSession, SessionId};
 pub(super) struct Commit {
     /// A rules file, or the name of a built-in game [default: duobao, or the rules of --after]
     rules: Option<PathBuf>,
-    /// Make each round need a secret of the player's too, so that nobody can foresee it
+    /// Start a blind session: each round also needs a secret from the player, so nobody can foresee it
     #[arg(long)]
     blind: bool,
-    /// Take over the progress of this revealed session, and be blind if it was
+    /// Continue the bricks and level of this revealed session. If it was blind, the new one is too
     #[arg(long, value_name = "SESSION")]
     after: Option<SessionId>,
 }

@@ -8,12 +8,12 @@ use super::arguments::{LevelChoice, Threads};
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules};
 use super::output::Console;
-use super::progress::with_bar;
+use super::progress::with_bar_of;
 use crate::math::exact::ExactMethod;
 use crate::math::run::RunControl;
 use crate::report::exact::write_exact;
 
-/// Compute odds with no sampling: of whole rounds on reel strips, and otherwise of the first drop
+/// Compute exact odds: of whole rounds on reel strips, otherwise of the first drop
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall exact duobao --level 2")]
 pub(super) struct Exact {
@@ -40,7 +40,9 @@ impl Exact {
         for (level, method) in levels.iter().zip(methods) {
             let label = format!("every stop of level {}", level.number());
             let odds = match method.stops() {
-                Some(stops) => with_bar(&label, Some(stops), &control, || method.run(&control)),
+                Some(stops) => {
+                    with_bar_of("spins", &label, Some(stops), &control, || method.run(&control))
+                }
                 None => method.run(&control),
             };
             let odds = odds.expect("nothing asks this run to stop");

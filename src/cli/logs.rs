@@ -15,7 +15,7 @@ use crate::input::text::counted;
 use crate::proof::public_log::{LEAVES_FILE, Series};
 use crate::service::ledger::{Ledger, Location};
 
-/// Write the logs of the sessions between two dates or serials, and the public log, for an audit
+/// Write many sessions' logs and the public log into a folder, for an audit
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -24,16 +24,16 @@ Examples:
 pub(super) struct Logs {
     #[command(flatten)]
     days: Days,
-    /// The first serial
+    /// The first session's serial number
     #[arg(long, value_name = "N", value_parser = count)]
     from_serial: Option<u64>,
-    /// The last serial
+    /// The last session's serial number
     #[arg(long, value_name = "N", value_parser = count)]
     to_serial: Option<u64>,
     /// Write the practice sessions instead of the real ones
     #[arg(long)]
     practice: bool,
-    /// A new or empty folder
+    /// The folder to write, which must be new or empty
     #[arg(long, value_name = "FOLDER")]
     out: PathBuf,
 }

@@ -14,6 +14,7 @@ mod exact;
 mod export;
 mod failure;
 mod games;
+mod help;
 mod import;
 mod input;
 mod keys;
@@ -43,23 +44,14 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::failure::{Exit, Failure, Outcome};
 use self::output::Console;
 
-const EXAMPLES: &str = "\
-Examples:
-  gemfall simulate                       payout statistics of Duobao
-  gemfall commit                         start a session; prints SESSION
-  gemfall play SESSION --client-seed hi  play a round
-  gemfall reveal SESSION --out s.gfr     end it; prints the command that verifies it
-
-Exit codes: 0 success, 1 a bad log, 2 bad usage, rules or files, 3 an unrevealed log.";
-
 /// A deterministic, provably fair gem cascade: play rounds, verify them offline, simulate their payouts
 #[derive(Parser)]
-#[command(name = "gemfall", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(name = "gemfall", version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -84,7 +76,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Games(games::Games),
-    /// Print the JSON Schema of rules files, with which editors complete and check them
+    /// Print the JSON Schema of rules files, for completion and checks in an editor
     #[command(
         after_help = "Example:\n  gemfall schema > gemfall.schema.json\n  then start a rules file with: #:schema ./gemfall.schema.json"
     )]
@@ -136,7 +128,8 @@ pub fn main() -> ExitCode {
         .report();
     }
     // On Windows the shell leaves wildcards such as *.gfr to the program.
-    let cli = Cli::parse_from(wild::args_os());
+    let matches = help::with_grouped_commands(Cli::command()).get_matches_from(wild::args_os());
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut console = Console::new(cli.json);
     let outcome = run(cli, &mut console);
     let flushed = console.flush();
@@ -146,7 +139,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// Any other place would refuse it by quoting it, password and all.
+/// Whether a database's address is where none belongs. The usual error would quote it, with its password.
 fn has_stray_address(arguments: &[OsString]) -> bool {
     arguments.windows(2).any(|pair| {
         let words = pair.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>();

@@ -8,13 +8,14 @@ use super::output::Console;
 use crate::input::text::counted;
 use crate::service::ledger::{Location, move_ledger};
 
-/// Move a SQLite ledger to an empty PostgreSQL database, whole. The file then takes no more writes
+/// Move a SQLite ledger into an empty PostgreSQL database
 #[derive(Args)]
 #[command(after_help = "\
 Example:
   gemfall move-ledger --ledger gemfall.db --into postgres://gemfall@db.example.com/games
 
-If it is cut short, run it again. PGPASSWORD keeps the password off the command line.")]
+The SQLite file then refuses writes. If the move is interrupted, run it again. Set PGPASSWORD to
+keep the password off the command line.")]
 pub(super) struct MoveLedger {
     /// The database, as postgres://USER:PASSWORD@HOST:PORT/DATABASE
     #[arg(long, value_name = "ADDRESS")]

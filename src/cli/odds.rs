@@ -13,8 +13,9 @@ use crate::game::rules::{Level, Rules};
 use crate::math::rare::{Effort, LevelOdds, level_odds};
 use crate::report::format::{BOLD, styled};
 use crate::report::odds::{cap_in_words, frequency_table, odds_in_words, odds_table};
+use crate::report::tune::level_label;
 
-/// Estimate the odds of every prize and of the win cap, cascades included, however rare they are
+/// Estimate the odds of every prize and of the win cap, however rare they are
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall odds duobao --level 3 --precision 5%")]
 pub(super) struct Odds {
@@ -49,11 +50,7 @@ impl Odds {
         self.threads.start()?;
         let (seeds, control, mut results) = (self.seeds.seeds(), interruptible(), Vec::new());
         for level in levels {
-            let title = format!(
-                "{}, level {}",
-                rules.name(),
-                level.name().map_or(level.number().to_string(), String::from)
-            );
+            let title = format!("{}, {}", rules.name(), level_label(level));
             let odds = with_bar(&title, None, control, || {
                 let sampled = level_odds(&rules, level, &seeds, effort, control);
                 sampled.with_plain_run(&rules, level, &seeds, effort, control)
@@ -91,7 +88,7 @@ fn print_odds(
     if !frequencies.rows.is_empty() {
         writeln!(
             console,
-            "The mean number of groups in a round, for prizes that it often has twice:\n{frequencies}"
+            "These prizes often come more than once in a round. Their mean number per round:\n{frequencies}"
         )?;
     }
     if let Some(trigger) = odds.triggering_feature {

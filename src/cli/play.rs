@@ -22,13 +22,13 @@ Examples:
 pub(super) struct Play {
     /// The session, as `commit` printed it
     session: SessionId,
-    /// The player's own text. The first round needs it, and fixes it for the session
+    /// Any text of the player's choice. Give it with the first round; it then holds for the whole session
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     client_seed: Option<ClientSeed>,
-    /// In a blind session, the player's link for this round, or for the last of --rounds
+    /// In a blind session, the link of the player's chain for this round. With --rounds, give the last round's link
     #[arg(long, value_name = "HEX")]
     link: Option<Link>,
-    /// Each round's stake, in minor units
+    /// Each round's stake, in minor units such as cents
     #[arg(long, default_value = "100", value_parser = minor_units)]
     stake: u64,
     /// How many rounds to play
@@ -37,14 +37,14 @@ pub(super) struct Play {
     /// The level's number or name, such as an ante or a feature buy, in a game without bricks [default: 1]
     #[arg(long, value_name = "L")]
     level: Option<LevelChoice>,
-    /// The first round's nonce. One that was played gives its stored round, so a retry is safe
+    /// The first round's nonce. A nonce that was already played returns its stored round, so a retry is safe
     #[arg(long, value_name = "N", value_parser = nonce)]
     nonce: Option<Nonce>,
 }
 
 impl Play {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        /// Rounds that share one sync to disk.
+        /// How many rounds are stored in one transaction.
         const BATCH_ROUNDS: u64 = 256;
         let mut ledger = Ledger::open(location)?;
         let level = LevelChoice::number(

@@ -72,14 +72,25 @@ pub(super) fn with_bar<T>(
     control: &RunControl,
     work: impl FnOnce() -> T,
 ) -> T {
-    let template = match rounds {
-        Some(_) => "{msg} {wide_bar} {human_pos} of {human_len} rounds, {eta} left",
-        None => "{msg} {spinner} {human_pos} rounds in {elapsed}",
+    with_bar_of("rounds", label, rounds, control, work)
+}
+
+/// The same as `with_bar`, for work that `control` counts in another unit.
+pub(super) fn with_bar_of<T>(
+    unit: &'static str,
+    label: &str,
+    total: Option<u64>,
+    control: &RunControl,
+    work: impl FnOnce() -> T,
+) -> T {
+    let template = match total {
+        Some(_) => "{msg} {wide_bar} {human_pos} of {human_len} {prefix}, {eta} left",
+        None => "{msg} {spinner} {human_pos} {prefix} in {elapsed}",
     };
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar =
-        ProgressBar::new(rounds.unwrap_or(0)).with_style(style).with_message(label.to_owned());
+    let bar = ProgressBar::new(total.unwrap_or(0)).with_style(style);
+    let bar = bar.with_message(label.to_owned()).with_prefix(unit);
     let before = control.rounds_played.load(Ordering::Relaxed);
     let (working, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {

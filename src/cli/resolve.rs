@@ -17,7 +17,7 @@ use crate::input::workbook::is_workbook;
 use crate::proof::log::{Header, LogWriter};
 use crate::report::round::{round_line, write_cascade};
 
-/// Resolve rounds outside any session, from seeds of your choosing or from a matrix file
+/// Work out rounds outside any session, from given seeds or from a matrix file
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -44,10 +44,10 @@ pub(super) struct Resolve {
     rounds: u64,
     #[command(flatten)]
     player: PolicyArgument,
-    /// Also write the rounds to a trial log
+    /// Also write the rounds to a log, which is marked as a trial since no session played them
     #[arg(long, value_name = "LOG")]
     out: Option<PathBuf>,
-    /// Force the paid spin from this file: gem numbers or names as on screen, with the opening board last
+    /// Take the paid spin's gems from this file. It has gem numbers or names, laid out as on screen: the standby rows, then the opening board
     #[arg(long, value_name = "FILE", conflicts_with_all = ["server_seed", "client_seed", "nonce", "rounds", "out", "policy"])]
     matrix: Option<PathBuf>,
 }

@@ -25,7 +25,7 @@ The first start prints the API key, once. /openapi.json describes the routes.")]
 pub(super) struct Serve {
     /// The games on offer: rules files, or names of built-in games [default: duobao]
     rules: Vec<PathBuf>,
-    /// A TOML file of settings, such as stake limits. A flag outranks it
+    /// A TOML file of settings, such as stake limits. A flag overrides the same setting in the file
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// The address to listen on. It speaks plain HTTP, so put a TLS proxy in front [default: 127.0.0.1:8080]
@@ -37,7 +37,7 @@ pub(super) struct Serve {
     /// Let anonymous visitors play for points
     #[arg(long)]
     practice: bool,
-    /// The rounds a second that one visitor may play for points [default: 20]
+    /// How many rounds a second one visitor may play for points [default: 20]
     #[arg(long, value_name = "N")]
     practice_rate: Option<NonZeroU32>,
     /// Take each visitor's address from the last entry of X-Forwarded-For
@@ -46,13 +46,13 @@ pub(super) struct Serve {
     /// Reveal a session when it has played this many rounds [default: 1M]
     #[arg(long, value_name = "N", value_parser = count)]
     max_session_rounds: Option<u64>,
-    /// The seconds that a client may take to send a request, or leave a connection idle [default: 10]
+    /// How many seconds a client may take to send a request, or leave a connection idle [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..=3600))]
     client_timeout: Option<u32>,
-    /// Offer games without showing that they return less than 100% of stakes
+    /// Skip the check that each game returns less than 100% of its stakes
     #[arg(long)]
     allow_rtp_over_100: bool,
-    /// Offer games with moves outside practice too, though a good enough player may beat them
+    /// Offer swap games for real stakes too, though a skilled player may beat them
     #[arg(long)]
     allow_skill: bool,
     /// Log every request too

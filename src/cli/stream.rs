@@ -9,7 +9,7 @@ use super::input::{DEFAULT_RULES, load_rules};
 use crate::game::fair::Nonce;
 use crate::input::limits::MAX_NONCE;
 
-/// Write the words or gems that rounds consume, nonce after nonce, for a lab's own tests of randomness
+/// Write the random words or gems of rounds, for a lab's tests of randomness
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -13,7 +13,7 @@ use crate::game::session::{OpenRound, Refusal};
 use crate::report::round::{cell_name, played_line, write_cascade, write_open_round};
 use crate::service::ledger::{Issued, Ledger, LedgerError, Location, SessionId, Stored};
 
-/// Make a move in a session's open round. Without cells, show the round and read moves from the keyboard
+/// Make a move in the open round of a swap game
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -21,8 +21,8 @@ Examples:
   gemfall swap SESSION c3 c4
   gemfall swap SESSION 18 26 --nonce 0 --move 2 --json
 
-`play` opens the round. At the keyboard, `hint` lists the legal moves, and `quit` leaves the
-round open to come back to.")]
+`play` opens the round. If you give no cells, `swap` shows the board and reads moves from the
+keyboard. There, `hint` lists the legal moves, and `quit` leaves the round open for later.")]
 pub(super) struct Swap {
     /// The session, as `commit` printed it
     session: SessionId,

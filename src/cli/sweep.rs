@@ -27,7 +27,7 @@ use crate::report::simulation::seed_flags;
 use crate::report::sweep::{sweep_table, write_sweep_csv};
 use crate::report::table::Table;
 
-/// Simulate many sets of weights, pays, caps or multipliers on the same seeds, and compare each with the rules as they are
+/// Compare variants of a game's weights, pays, caps or multipliers on the same seeds
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -36,8 +36,8 @@ Examples:
   gemfall sweep wilds --vary ruby.pays.5=30..50:10 --vary multipliers=1/2/3,1/2/4/8
 
 --vary takes a gem, for its weight; GEM.pays, GEM.pays.SIZE or GEM.spins.COUNT; or one of max_win,
-max_steps, max_spins, multipliers, cell_multipliers, cost and min_group. Put the feature's name and a
-point first to vary its gems or keys, as in free.orb=2,3.
+max_steps, max_spins, multipliers, cell_multipliers, cost and min_group. To vary a feature's gems or
+keys, start with the feature's name and a dot, as in free.orb=2,3.
 
 Values are in the units of the rules file, and act as if typed there. A gem that is not named keeps
 its weight, and one that is named gets its new weight in every column of the board.")]

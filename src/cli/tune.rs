@@ -17,7 +17,7 @@ use crate::math::tune::{Target, Tuned, tune};
 use crate::report::format::warning;
 use crate::report::tune::{level_label, side_effects, tuning_table};
 
-/// Change weights, strips or pays as little as possible to reach a target RTP, and confirm it on fresh seeds
+/// Change weights, strips or pays as little as possible to reach a target RTP
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -28,8 +28,8 @@ Examples:
 A level's RTP here includes the bonus that its drills earn, so that changing the stake between
 levels gains nothing. Drills keep their chance, and with it the journey's pace.
 
-Bet modes are tuned from the dearest down, and a feature changes along with the dearest mode that
-leads to it. --hit-rate, --sd and --trigger apply to the cheapest of the levels that are tuned.")]
+Bet modes are tuned in order of cost, highest first. A feature is changed together with the costliest
+mode that leads to it. --hit-rate, --sd and --trigger apply to the cheapest level that is tuned.")]
 pub(super) struct Tune {
     /// A rules file, or the name of a built-in game
     #[arg(default_value = DEFAULT_RULES)]
@@ -49,7 +49,7 @@ pub(super) struct Tune {
     /// Change the pays, keeping their order by size and by gem, and leave the weights or strips alone
     #[arg(long)]
     pays: bool,
-    /// Make every pay a multiple of this share of the stake, such as 0.05 [default: the grid that they are on, up to 0.1]
+    /// Make every pay a multiple of this share of the stake, such as 0.05 [default: the step that the pays already share, up to 0.1]
     #[arg(long, value_name = "STEP", value_parser = grid, requires = "pays")]
     grid: Option<Pay>,
     /// Tune only this level, by number or name [default: each level in turn]
@@ -58,7 +58,7 @@ pub(super) struct Tune {
     /// Reach the targets over the whole journey, and let the levels differ
     #[arg(long, conflicts_with = "level")]
     journey: bool,
-    /// A gem, by name or number, that keeps its chance, or with --pays its pays. May be repeated
+    /// Leave this gem's chance unchanged, or with --pays its pays. Give a name or a number. May be repeated
     #[arg(long, value_name = "GEM", allow_hyphen_values = true)]
     hold: Vec<String>,
     /// Keep a gem's chance within a range, such as wild=1%..2%. May be repeated
@@ -67,10 +67,10 @@ pub(super) struct Tune {
     /// Let the paying gems change their order of rarity
     #[arg(long, conflicts_with = "pays")]
     any_order: bool,
-    /// How far from the RTP and the hit rate the confirming run may land. Half of it takes four times as long
+    /// How far the result may be from the target RTP and hit rate, in a confirming run on fresh seeds. Halving it takes four times as long
     #[arg(long, value_name = "POINTS", default_value = "0.25%", value_parser = points)]
     tolerance: f64,
-    /// The rules file to write. It keeps the comments, and may be the file that was read. A family adds each RTP to the name
+    /// The rules file to write, which may be the one that was read. Comments are kept. With several RTPs, each is added to its file's name
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]

@@ -16,7 +16,7 @@ use crate::proof::receipt::{Copies, PublicKey, Records, read_records};
 use crate::proof::verify::{Anchors, Report, Verdict, verify};
 use crate::report::verdict::write_verdict;
 
-/// Check logs offline: every gem against the seeds, and the seeds against your own copies
+/// Check a log offline: its gems against the seeds, and the seeds against your copies
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -24,8 +24,10 @@ Examples:
   gemfall verify session.gfr --commitment HEX --rules duobao --client-seed 'my lucky words'
 
 Verdicts:
-  verified    every round follows from the seeds, and your three copies match (exit 0)
-  consistent  the same, but a copy was not given, or the log is a trial (exit 0)
+  verified    every round follows from the seeds, and the commitment, rules and client seed
+              match your copies (exit 0)
+  consistent  every round follows from the seeds, but you did not give all three copies, or the
+              log is a trial (exit 0)
   unrevealed  sound so far, and not provable until the server seed is known (exit 3)
   failed      something is wrong inside the log, or against your copies (exit 1)
 A log from a later version gets no verdict (exit 2).")]
@@ -42,10 +44,10 @@ pub(super) struct Verify {
     /// The client seed that you chose
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     client_seed: Option<ClientSeed>,
-    /// You played blind, so an ordinary session's log must fail
+    /// Require a blind session. Give this if you played blind
     #[arg(long)]
     blind: bool,
-    /// The file of copies that the page saved, in place of the flags above and below
+    /// The file of your own copies that the page saved. It takes the place of the other flags
     #[arg(long, value_name = "FILE")]
     copies: Option<PathBuf>,
     /// The revealed server seed, for a log that was saved before the reveal
@@ -54,7 +56,7 @@ pub(super) struct Verify {
     /// The operator's published key. Repeat it if the operator has had several
     #[arg(long, value_name = "HEX")]
     public_key: Vec<PublicKey>,
-    /// The JSON that you got for the session and each round. It proves the serial, the stakes and the number of rounds
+    /// The JSON replies that you kept for the session and its rounds. They prove the session's serial number, the stakes and the number of rounds
     #[arg(long, value_name = "FILE")]
     receipts: Option<PathBuf>,
     /// A checkpoint of the operator's public log, as `checkpoint --session` writes it. Repeat it for several

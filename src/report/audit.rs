@@ -125,7 +125,7 @@ impl TestTable {
 }
 
 fn returns_table(audit: &Audit) -> Table {
-    let columns = ["rounds", "actual", "designed", "honest range", "1.96 SD/√n", ""];
+    let columns = ["rounds", "actual", "declared", "honest range", "1.96 SD/√n", ""];
     let mut table = Table::new("RTP without bonuses", columns);
     for test in &audit.tests.returns {
         table.row(
@@ -242,7 +242,7 @@ pub(crate) fn audit_page(audit: &Audit, command: String) -> String {
         h2 { "Statistical tests" }
         p.note { (LIMITS) }
         p.note {
-            "The honest range is where the designed game puts these stakes, so few rounds make it wide. "
+            "The honest range is where a fair game would land with these stakes, so it is wide after few rounds. "
             "Beside it, for comparison only, is the UK Gambling Commission's tolerance for n rounds."
         }
         @for table in tables(audit) { (table) }

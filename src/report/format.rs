@@ -32,6 +32,7 @@ pub(crate) fn percent_within(fraction: f64, margin: f64) -> String {
 pub(crate) fn one_in(frequency: f64) -> String {
     match 1.0 / frequency {
         _ if frequency <= 0.0 => "never".into(),
+        1.0 => "every round".into(),
         ..1.0 => format!("{frequency:.2} a round"),
         rounds @ ..100.0 => format!("1 in {rounds:.2}"),
         rounds @ ..1e10 => format!("1 in {}", thousands(rounds.round() as u64)),

@@ -58,7 +58,7 @@ pub(crate) fn limits_in_words(rules: &Rules) -> String {
         ),
     };
     format!(
-        "Pays are multiples of the stake. A round pays at most {} and has at most {length}. Stakes go in steps of {}.",
+        "Pays are multiples of the stake. A round pays at most {} and has at most {length}. A stake is a multiple of {} in minor units.",
         rules.max_pay(),
         rules.stake_step()
     )
@@ -170,7 +170,7 @@ fn scatter_in_words(scatter: &GemKind, feature: Option<&Level>) -> Option<String
     });
     let when = if scatter.clears() { "clears as a group" } else { "is counted when a spin ends" };
     let place =
-        feature.and_then(Level::name).map(|name| format!(" Free spins are played on {name}."));
+        feature.and_then(Level::name).map(|name| format!(" Free spins use the feature `{name}`."));
     let awards = awards.collect::<Vec<_>>().join("; ");
     Some(format!("The {} {when}, and wins {awards}.{}", scatter.name(), place.unwrap_or_default()))
 }

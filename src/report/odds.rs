@@ -78,9 +78,9 @@ pub(crate) fn cap_in_words(rules: &Rules, odds: &LevelOdds) -> String {
     match (odds.probability, odds.probability_at_most) {
         (Some(_), _) => format!("A round reaches the cap of {cap}: {}.", odds_in_words(odds)),
         (None, Some(_)) => format!(
-            "The cap of {cap} is too rare to estimate. With 95% confidence, {} rounds reaches it.",
+            "Too few rounds reached the cap of {cap} to estimate its odds. With 95% confidence, they are {}.",
             odds_in_words(odds)
         ),
-        (None, None) => format!("The cap of {cap} is too rare to estimate."),
+        (None, None) => format!("Too few rounds reached the cap of {cap} to estimate its odds."),
     }
 }

@@ -44,10 +44,11 @@ pub(crate) fn tuning_table(before: &Rules, scope: &Scope, tuned: &Tuned) -> Tabl
         row("  of which the bonus", &|run| percent(run.bonus_rtp));
     }
     row("hit rate", &|run| percent(run.hit_rate));
-    let unit = if first.cost() == Pay::STAKE { "stakes" } else { "costs" };
+    let has_costs = before.levels().iter().any(|level| level.cost() != Pay::STAKE);
+    let unit = if has_costs { "costs" } else { "stakes" };
     row(&format!("SD, in {unit}"), &|run| format!("{:.2}", run.sd));
     if before.feature_of(first).is_some() {
-        row("free spins", &|run| one_in(run.trigger_rate));
+        row("feature triggers", &|run| one_in(run.trigger_rate));
     }
     row("rounds", &|run| thousands(run.rounds));
     row("client seed", &|run| run.client_seed.clone());

@@ -95,7 +95,7 @@ fn money(rounds: u64, log: &Summary) -> String {
         "{} at {stakes}; {} {}, {} won",
         thousands(rounds),
         thousands(log.total_cost),
-        if log.total_cost == log.total_stake { "staked" } else { "paid" },
+        if log.total_cost == log.total_stake { "staked" } else { "spent" },
         thousands(log.total_win)
     )
 }

@@ -28,11 +28,11 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
     "even": "the benchmark: Duobao's pays with five equally likely gems",
     "wilds": "7×7 clusters with wilds and rising multipliers",
     "reels": "6×5 with weights for each column, and a blocker",
+    "match3": "8×8 match-three cascade",
+    "swap": "8×8 match-three with five moves for the player",
     "hotspots": "7×7 clusters with cell multipliers that last through free spins",
     "orbs": "6×5 wins anywhere with multiplier gems, an ante and a feature buy",
     "ways" with "ways-strips.csv": "5×3 ways on reel strips from a sheet, with free spins",
-    "match3": "8×8 match-three cascade",
-    "swap": "8×8 match-three with five moves for the player",
 };
 
 impl BuiltIn {

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+use super::tests::assert_each_edit_gives_its_fault;
 use super::*;
 use crate::testing::{feature_games, seeded, swap_games};
 
@@ -121,12 +122,7 @@ fn each_fault_has_its_line_key_cause_and_remedy() {
         ("[\"a\"], ", "", 20, "feature 1, reels 1, strips", "each of the 3 columns"),
         ("[[\"a\", \"s\"], [\"a\"], [\"s\", \"a\", \"a\"]]", "\"Cargo.toml\"", 20, "feature 1, reels 1, strips", "given by their path"),
     ];
-    for (from, to, line, key, words) in cases {
-        let error = edited(from, to).expect_err(to);
-        let [fault] = error.faults() else { panic!("more than one fault: {error}") };
-        assert_eq!((fault.line, fault.key.as_str()), (Some(line), key), "{error}");
-        assert!(error.to_string().contains(words), "{error}");
-    }
+    assert_each_edit_gives_its_fault(edited, &cases);
 }
 
 #[test]

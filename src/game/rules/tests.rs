@@ -105,7 +105,15 @@ fn each_fault_has_its_line_key_cause_and_remedy() {
         ("size = 3", "size = 3\nshape_factors = { l = 2 }\nmatch = 'lines'", 5, "level 1, shape_factors, l", "did you mean `L`"),
         ("[[level]]", "[level]", 3, "level", "double brackets"),
     ];
-    for (from, to, line, key, words) in cases {
+    assert_each_edit_gives_its_fault(edited, &cases);
+}
+
+/// A case is the text to replace, its replacement, and the line, key and some words of the one fault.
+pub(super) fn assert_each_edit_gives_its_fault(
+    edited: fn(&str, &str) -> Result<Rules, RulesError>,
+    cases: &[(&str, &str, usize, &str, &str)],
+) {
+    for &(from, to, line, key, words) in cases {
         let error = edited(from, to).expect_err(to);
         let [fault] = error.faults() else { panic!("more than one fault: {error}") };
         assert_eq!((fault.line, fault.key.as_str()), (Some(line), key), "{error}");

@@ -151,7 +151,7 @@ impl ModeFigures {
         }
         if self.max_pay < rules.max_pay() || self.max_pay_probability < 1e-7 {
             found.push(format!(
-                "the top book pays {}, at {}, and max_win is {}; the service asks that the stated top win come at least once in 10 million rounds, so lower max_win",
+                "the top book pays {}, at {}, and max_win is {}; the service asks that the stated top win come at least once in 10 million rounds, so raise --rounds, or else lower max_win",
                 self.max_pay,
                 one_in(self.max_pay_probability),
                 rules.max_pay()

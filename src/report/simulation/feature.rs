@@ -29,13 +29,12 @@ fn row(section: &mut Section<'_>, label: &str, figure: impl Fn(&FeatureFigures) 
 pub(super) fn add_trigger_rows(section: &mut Section<'_>) {
     section.row_where("feature triggers", |column| {
         let feature = column.figures.feature.as_ref()?;
-        Some(match column.figures.rounds - feature.triggers {
-            _ if feature.triggers == 0 => "not seen".into(),
-            0 => "every round".into(),
+        Some(match feature.triggers {
+            0 => "not seen".into(),
             _ => one_in(feature.trigger_probability),
         })
     });
-    row(section, "spins a feature", |feature| Some(format!("{:.2}", feature.spins_per_trigger?)));
+    row(section, "spins per feature", |feature| Some(format!("{:.2}", feature.spins_per_trigger?)));
     row(section, "mean feature win", |feature| Some(format!("{:.2}×", feature.mean_win?)));
 }
 
