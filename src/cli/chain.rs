@@ -1,4 +1,3 @@
-use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +12,7 @@ use super::output::{Console, cannot_write, note};
 use crate::game::fair::{Link, Nonce};
 use crate::input::limits::MAX_CHAIN_ROUNDS;
 use crate::input::text::{counted, decode, thousands};
+use crate::service::private_file;
 
 const FORMAT: u32 = 1;
 
@@ -84,13 +84,8 @@ impl ChainFile {
             )));
         }
         let chain = Self { gemfall_chain: FORMAT, rounds, last_link: Link::generate()? };
-        let mut options = OpenOptions::new();
-        options.write(true).create_new(true);
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let text = serde_json::to_string(&chain)? + "\n";
-        options
-            .open(path)
+        private_file::create(path)
             .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()))
             .map_err(|error| cannot_write(path, &error))?;
         note(format!(

@@ -1,6 +1,5 @@
 //! The embedded ledger: one SQLite file in write-ahead mode, synced at every commit.
 
-use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::{self, Path};
 use std::thread;
@@ -15,6 +14,7 @@ use super::database::{Database, FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value};
 use super::schema::STEPS;
 use super::sqlite_files::{OpenFiles, companion};
 use super::{LedgerError, Result};
+use crate::service::private_file;
 
 /// "GFL1", which tells a ledger from other SQLite files.
 const APPLICATION_ID: i32 = 0x4746_4c31;
@@ -28,18 +28,29 @@ pub(super) struct Sqlite {
     scratch: Option<tempfile::TempDir>,
 }
 
-/// SQLite gives its journal files the mode of the database file.
 pub(super) fn create_private_file(path: &Path) -> Result<()> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    match options.write(true).create_new(true).open(path) {
+    match private_file::create(path) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(LedgerError::Storage {
             cause: format!("cannot create the ledger {}: {error}", path.display()),
             remedy: "choose a folder that exists and can be written, with --ledger",
         }),
         _ => Ok(()),
     }
+}
+
+/// The write-ahead log holds secrets too. SQLite gives it the mode of the database on Unix, but on
+/// Windows leaves it with the access list of its folder.
+#[cfg(windows)]
+fn guard_the_log(database: &Path) -> Result<()> {
+    for suffix in ["-wal", "-shm"] {
+        match private_file::copy_access(database, &companion(database, suffix)) {
+            // Some file systems allow no log. One that another user made was guarded by them.
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {}
+            copied => copied?,
+        }
+    }
+    Ok(())
 }
 
 fn cannot_write(error: &rusqlite::Error) -> bool {
@@ -72,14 +83,8 @@ impl Sqlite {
         }
         match identity {
             Ok((APPLICATION_ID, ..)) => {}
-            Ok((0, 0, 0)) => {
-                // The empty file may be someone else's making.
-                #[cfg(unix)]
-                std::fs::set_permissions(
-                    path,
-                    std::os::unix::fs::PermissionsExt::from_mode(0o600),
-                )?;
-            }
+            // The empty file may be someone else's making.
+            Ok((0, 0, 0)) => private_file::restrict_to_owner(path)?,
             Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
                 return Err(error.into());
             }
@@ -100,6 +105,8 @@ impl Sqlite {
         )?;
         // A read opens the log, so that it is among the files.
         sqlite.identity()?;
+        #[cfg(windows)]
+        guard_the_log(&absolute)?;
         Ok(Self { files: Some(OpenFiles::of(&absolute)), ..sqlite })
     }
 
