@@ -1,13 +1,11 @@
 //! Backups, read-only copies, and ledgers whose secrets are encrypted.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
+use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use crate::service::client::{QUICK, Server};
-use crate::support::{BINARY, Sandbox, finish};
+use crate::support::{Sandbox, finish};
 
 crate::on_each_ledger!(
     a_backup_of_a_live_ledger_is_whole_and_refuses_play_until_close_all,
@@ -30,7 +28,7 @@ fn a_backup_of_a_live_ledger_is_whole_and_refuses_play_until_close_all(sandbox: 
         ran
     });
     assert_eq!(ran.code, 0, "{}", ran.stderr);
-    assert_eq!(fs::metadata(sandbox.path("copy.db")).unwrap().mode() & 0o777, 0o600);
+    sandbox.assert_private("copy.db");
     sandbox.refused("backup --out copy.db", "exists already");
 
     let rounds = sandbox.json(&format!("log {id} --out s.gfr --ledger copy.db"))["rounds"].take();
@@ -56,7 +54,14 @@ fn a_backup_of_a_live_ledger_is_whole_and_refuses_play_until_close_all(sandbox: 
 }
 
 #[test]
+#[cfg(unix)]
 fn commands_that_only_read_work_on_a_read_only_copy() {
+    use std::fs::Permissions;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+
+    use crate::support::BINARY;
+
     let sandbox = Sandbox::new();
     let at = |name: &str| sandbox.path(name);
     sandbox.copy_folder("tests/released/1.0.0", "shelf");

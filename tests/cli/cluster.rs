@@ -14,6 +14,7 @@ const NOBODY: u32 = 65534;
 
 pub struct Cluster {
     folder: TempDir,
+    #[cfg_attr(windows, expect(dead_code))]
     is_root: bool,
     pub port: u16,
 }

@@ -48,6 +48,7 @@ fn run_page(name: &str) {
 macro_rules! pages {
     ($($test:ident: $page:literal,)*) => {$(
         #[test]
+        #[cfg_attr(windows, ignore = "needs a Unix shell")]
         fn $test() {
             run_page($page);
         }

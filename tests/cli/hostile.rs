@@ -16,6 +16,7 @@ fn refused(sandbox: &Sandbox, line: &str, code: i32, words: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn endless_files_are_refused() {
     let sandbox = Sandbox::new();
     sandbox.copy_folder("replays/valid", "");
@@ -41,6 +42,7 @@ fn endless_files_are_refused() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn rules_past_each_limit_are_refused() {
     let sandbox = Sandbox::new();
     let gem = |name: usize| format!("{{ name = 'g{name}', weight = 1, pays = [1] }},");
@@ -73,6 +75,7 @@ fn rules_past_each_limit_are_refused() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn arguments_past_each_limit_are_refused() {
     let sandbox = Sandbox::new();
     let play = format!("play {} --client-seed", sandbox.commit(""));
@@ -92,6 +95,7 @@ fn arguments_past_each_limit_are_refused() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_small_log_that_claims_huge_counts_is_refused() {
     let sandbox = Sandbox::new();
     let session = sandbox.commit("");

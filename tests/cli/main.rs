@@ -1,7 +1,6 @@
 //! Tests of the real binary.
 
 mod audit;
-#[cfg(unix)]
 mod backup;
 mod blind;
 mod cluster;

@@ -77,6 +77,7 @@ fn hex_is_read_in_any_case_and_nonces_end() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_closed_pipe_is_quiet_and_leaves_the_old_file() {
     let sandbox = Sandbox::new();
     sandbox.write("t.gfr", "older");
@@ -100,6 +101,7 @@ fn an_output_never_replaces_its_input() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn standard_output_as_a_file_is_appended_to() {
     let sandbox = Sandbox::new();
     finish(&mut sandbox.shell("echo precious > all; gemfall page --json --out /dev/stdout >> all"));

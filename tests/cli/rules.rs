@@ -35,6 +35,7 @@ fn a_fault_names_file_line_key_and_remedy() {
     }
     sandbox.refused("check bad.toml", "did you mean `weight`?");
     sandbox.refused("check doubao", "did you mean `duobao`?");
+    #[cfg(unix)]
     sandbox.refused("check /dev/zero", "larger than 1 MB");
     assert!(!sandbox.path("gemfall.db").exists());
 }

@@ -1,12 +1,12 @@
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::service::client::{QUICK, Server};
 use crate::support::{Sandbox, finish, json_lines, without_receipt};
 
 crate::on_each_ledger!(
@@ -31,7 +31,7 @@ fn the_command_that_play_gives_verifies_the_revealed_log(sandbox: Sandbox) {
     assert!(rounds.iter().any(|round| round["bonus"]["win"].as_u64() > Some(0)));
 
     sandbox.ok(&format!("reveal {session} --out {session}.gfr"));
-    let verified = finish(&mut sandbox.shell(played.stderr.lines().last().unwrap()));
+    let verified = finish(&mut sandbox.pasted(played.stderr.lines().last().unwrap()));
     assert!(
         verified.stdout.contains(".gfr: verified") && verified.stdout.contains("not proved"),
         "{}",
@@ -79,10 +79,18 @@ fn nothing_shows_a_live_seed() {
         sandbox.json(&format!("verify live.gfr --server-seed {seed}"))["verdict"],
         "consistent"
     );
-    assert_eq!(
-        fs::metadata(sandbox.path("gemfall.db")).unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    sandbox.assert_private("gemfall.db");
+}
+
+#[test]
+fn files_that_hold_secrets_are_for_their_owner_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("chain my.chain");
+    // The write-ahead log is there only while the ledger is open.
+    let _server = Server::start(&sandbox, QUICK);
+    for name in ["my.chain", "gemfall.db", "gemfall.db-wal", "gemfall.db-shm"] {
+        sandbox.assert_private(name);
+    }
 }
 
 fn a_played_nonce_gives_its_stored_round_and_all_else_is_refused(sandbox: Sandbox) {
@@ -171,11 +179,7 @@ fn killing_play_loses_no_printed_round(sandbox: Sandbox) {
     for delay_micros in (0..12).map(|attempt| attempt * 1700) {
         let mut command =
             sandbox.command(&format!("play {session} --client-seed a --rounds 1M --json"));
-        let mut child = command
-            .stdout(Stdio::piped())
-            .stderr(File::create("/dev/null").unwrap())
-            .spawn()
-            .unwrap();
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (mut stdout, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
         stdout.read_line(&mut text).unwrap();
         let rest = thread::spawn(move || stdout.read_to_string(&mut text).map(|_| text).unwrap());

@@ -107,7 +107,7 @@ fn the_printed_command_replays_the_biggest_win() {
     let shown = sandbox.ok(line);
     assert!(shown.contains("line of 4") && shown.contains("cross"), "{shown}");
     let (_, command) = shown.lines().find_map(|line| line.split_once("level 1: ")).unwrap();
-    let round = &json_lines(&finish(&mut sandbox.shell(&format!("{command} --json"))).stdout)[0];
+    let round = &json_lines(&finish(&mut sandbox.pasted(&format!("{command} --json"))).stdout)[0];
     assert_eq!(round["pay"], sandbox.json(line)["results"][0]["max_pay"]);
 }
 
@@ -133,6 +133,7 @@ fn a_journey_is_reported_with_a_warning_if_a_player_can_beat_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn ctrl_c_prints_the_exact_result_so_far() {
     let sandbox = Sandbox::new();
     // A signal that comes before the run has begun just ends the process, so wait longer and retry.

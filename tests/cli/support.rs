@@ -99,14 +99,58 @@ impl Sandbox {
     }
 
     /// A shell in which `gemfall` is the binary under test.
-    pub fn shell(&self, script: &str) -> Command {
+    fn shell_named(&self, program: &str) -> Command {
         let folders = env::split_paths(&env::var_os("PATH").unwrap()).collect::<Vec<_>>();
         let path = env::join_paths(
             [Path::new(BINARY).parent().unwrap().into()].into_iter().chain(folders),
         );
-        let mut command = self.program("bash");
-        command.args(["-ec", script]).env("PATH", path.unwrap());
+        let mut command = self.program(program);
+        command.env("PATH", path.unwrap());
         command
+    }
+
+    /// A script for bash.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = self.shell_named("bash");
+        command.args(["-ec", script]);
+        command
+    }
+
+    /// A line for the shell that gemfall quotes its printed commands for.
+    #[cfg(unix)]
+    pub fn pasted(&self, line: &str) -> Command {
+        self.shell(line)
+    }
+
+    #[cfg(windows)]
+    pub fn pasted(&self, line: &str) -> Command {
+        use std::os::windows::process::CommandExt;
+        let mut command = self.shell_named("cmd");
+        command.args(["/d", "/c"]).raw_arg(line);
+        command
+    }
+
+    /// Checks that no other user may open a file.
+    #[cfg(unix)]
+    pub fn assert_private(&self, name: &str) {
+        use std::os::unix::fs::MetadataExt;
+        assert_eq!(fs::metadata(self.path(name)).unwrap().mode() & 0o777, 0o600, "{name}");
+    }
+
+    #[cfg(windows)]
+    pub fn assert_private(&self, name: &str) {
+        use windows_permissions::constants::{SeObjectType, SecurityInformation};
+        use windows_permissions::{utilities, wrappers};
+        let (path, kind) = (self.path(name), SeObjectType::SE_FILE_OBJECT);
+        let descriptor =
+            wrappers::GetNamedSecurityInfo(&path, kind, SecurityInformation::Dacl).unwrap();
+        // The system's own account can open any file anyway.
+        let allowed = [utilities::current_process_sid().unwrap().to_string(), "S-1-5-18".into()];
+        let list = descriptor.dacl().unwrap();
+        for index in 0..list.len() {
+            let account = list.get_ace(index).unwrap().sid().unwrap().to_string();
+            assert!(allowed.contains(&account), "{name} is open to {account}");
+        }
     }
 
     pub fn run(&self, line: &str) -> Ran {

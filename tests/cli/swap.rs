@@ -81,6 +81,7 @@ fn a_reveal_finishes_an_open_round_by_the_first_legal_moves() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn the_keyboard_takes_hints_mistakes_and_moves() {
     let sandbox = Sandbox::new();
     let session = sandbox.commit("rules/swap-five.toml");

@@ -51,6 +51,7 @@ fn the_worst_of_several_logs_sets_the_exit_code() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_log_may_come_through_a_pipe() {
     let ran = finish(
         Sandbox::new()

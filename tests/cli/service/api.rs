@@ -314,11 +314,15 @@ fn practice_stays_apart_and_nothing_shows_a_secret(sandbox: Sandbox) {
         );
         public += &format!("{entries:?}");
     }
-    // A graceful stop ends the feeds, and exits 0.
-    signal(server.process.lock().unwrap().id(), "TERM");
-    assert!(feeds.iter_mut().all(|feed| feed.rounds().next().is_none()));
-    assert!(server.process.lock().unwrap().wait().unwrap().success());
-    assert_eq!(json_lines(&sandbox.read("serve.log")).last().unwrap()["message"], "stopped");
+    if cfg!(unix) {
+        // A graceful stop ends the feeds, and exits 0.
+        signal(server.process.lock().unwrap().id(), "TERM");
+        assert!(feeds.iter_mut().all(|feed| feed.rounds().next().is_none()));
+        assert!(server.process.lock().unwrap().wait().unwrap().success());
+        assert_eq!(json_lines(&sandbox.read("serve.log")).last().unwrap()["message"], "stopped");
+    } else {
+        server.kill();
+    }
     public += &sandbox.read("serve.log");
 
     for session in &sessions {

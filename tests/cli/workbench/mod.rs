@@ -91,7 +91,7 @@ fn a_stream_has_what_the_rounds_consume_discards_included() {
     let drawn: String = rounds.iter().map(|round| gems(round) + "\n").collect();
     assert_eq!(sandbox.ok("stream gems rules/discards.toml --rounds 20"), drawn);
 
-    finish(&mut sandbox.shell("gemfall stream words rules/discards.toml --rounds 20 > words"));
+    finish(&mut sandbox.pasted("gemfall stream words rules/discards.toml --rounds 20 > words"));
     let bytes = fs::read(sandbox.path("words")).unwrap();
     let tickets =
         bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word) / (u32::MAX / 999_527));

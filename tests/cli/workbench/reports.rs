@@ -58,7 +58,7 @@ fn reports_keep_names_as_text_and_carry_the_command_that_repeats_them() {
     assert!(
         matches!(row("Level 1")[2], Data::Float(rtp) if (rtp - number(&result["declared_rtp"])).abs() < 1e-12)
     );
-    let again = finish(&mut sandbox.shell(&format!("{} --json", row("Reproduce with")[1])));
+    let again = finish(&mut sandbox.pasted(&format!("{} --json", row("Reproduce with")[1])));
     assert_eq!(json_lines(&again.stdout)[0]["results"][0], result);
 }
 
