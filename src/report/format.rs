@@ -55,18 +55,32 @@ fn cmd_word(text: &str) -> String {
     {
         return text.into();
     }
+    let word = argument_word(text);
+    if !text.contains(['"', '%']) {
+        return word;
+    }
+    // cmd.exe would end the quotation at `\"`, so carets hide every quote from it, and all else that
+    // it acts on. The caret after a % spoils the name of any variable.
+    let mut escaped = String::new();
+    for c in word.chars() {
+        if "\"%^&|<>()".contains(c) || escaped.ends_with('%') {
+            escaped.push('^');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// Text as one argument of a Windows program. Programs differ on `""` within quotes, but not on `\"`.
+fn argument_word(text: &str) -> String {
     let (mut word, mut backslashes) = (String::from('"'), 0);
     for c in text.chars() {
-        // The program reads backslashes before a quote in pairs.
-        if c == '"' || c == '%' {
-            word.extend(std::iter::repeat_n('\\', backslashes));
+        // Backslashes before a quote are read in pairs.
+        if c == '"' {
+            word.extend(std::iter::repeat_n('\\', backslashes + 1));
         }
         backslashes = if c == '\\' { backslashes + 1 } else { 0 };
-        match c {
-            '"' => word.push_str("\"\""),
-            '%' => word.push_str("\"^%\""),
-            _ => word.push(c),
-        }
+        word.push(c);
     }
     word.extend(std::iter::repeat_n('\\', backslashes));
     word + "\""
@@ -87,8 +101,8 @@ mod tests {
         for (text, word) in [
             (r"C:\logs\a-1.gfr", r"C:\logs\a-1.gfr"),
             ("it's a & b", r#""it's a & b""#),
-            (r#"say "hi""#, r#""say ""hi""""#),
-            ("%PATH%", r#"""^%"PATH"^%"""#),
+            (r#"say "hi" & go"#, r#"^"say \^"hi\^" ^& go^""#),
+            ("%PATH%", r#"^"^%^PATH^%^""#),
             (r"a b\", r#""a b\\""#),
         ] {
             assert_eq!(cmd_word(text), word);
