@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::input::limits::MAX_TEXT_FILE_BYTES;
 
@@ -130,8 +131,10 @@ pub(crate) fn as_pasted(text: &str) -> String {
     plain.collect::<String>().trim().into()
 }
 
-/// A name without the differences that people do not mean: case, spacing and curly apostrophes.
+/// A name without the differences that people do not mean: case, spacing, curly apostrophes, and
+/// whether an accent is stored with its letter or after it.
 pub(crate) fn loosely(name: &str) -> String {
+    let name: String = name.nfc().collect();
     name.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase()
 }
 
@@ -204,6 +207,11 @@ mod tests {
     #[test]
     fn a_code_page_is_refused_with_its_line() {
         assert_eq!(decode(b"a = 1\nb = \"\xb0\xd7\"").unwrap_err().line, Some(2));
+    }
+
+    #[test]
+    fn an_accent_may_be_stored_either_way() {
+        assert_eq!(loosely("Rubi\u{301}"), "rub\u{ed}");
     }
 
     #[test]
