@@ -237,6 +237,28 @@ pub(crate) fn counts_up<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> boo
     })
 }
 
+/// Puts columns in the order of their reels, if headings such as `reel 2` number each reel once.
+pub(crate) fn sort_by_reel<'a>(
+    columns: &mut [usize],
+    heading: impl Fn(usize) -> &'a str,
+    reading: &Reading,
+) {
+    let reel = |column: &usize| {
+        let mut numbers = heading(*column).split(|c: char| !c.is_ascii_digit());
+        numbers.find_map(|digits| digits.parse::<usize>().ok())
+    };
+    let mut reels: Vec<_> = columns.iter().filter_map(reel).collect();
+    if reels.len() < columns.len() || reels.is_sorted() {
+        return;
+    }
+    reels.sort_unstable();
+    if reels[0] <= 1 && reels.windows(2).all(|pair| pair[1] - pair[0] == 1) {
+        columns.sort_by_key(reel);
+        reading
+            .note("the reels are not in order, and were sorted by the numbers in their headings");
+    }
+}
+
 /// A column's name in a spreadsheet: A, B, and after Z, AA.
 pub(crate) fn column_letter(column: usize) -> String {
     let before = (column / 26).checked_sub(1).map(column_letter).unwrap_or_default();

@@ -70,6 +70,18 @@ fn weights_read_alike_in_every_layout() {
 }
 
 #[test]
+fn a_heading_says_which_reel_its_weights_are_for() {
+    let weights = |rows: [&str; 2]| {
+        let text = format!("gem,{}\njade,{}\nagate,9,9,9,9,9,9\n", rows[0], rows[1]);
+        imported(PAYS, &text)
+    };
+    assert_eq!(
+        weights(["R6,R5,R4,R3,R2,R1", "16,15,14,13,12,11"]),
+        weights(["R1,R2,R3,R4,R5,R6", "11,12,13,14,15,16"])
+    );
+}
+
+#[test]
 fn what_could_be_misread_is_refused_and_nothing_is_written() {
     let sandbox = Sandbox::new();
     for (pays, weights, words) in [
@@ -79,6 +91,8 @@ fn what_could_be_misread_is_refused_and_nothing_is_written() {
         ("gem,8,9\njade,1,#REF!", WEIGHTS, "cell C2 (`#REF!`) is not a pay"),
         ("gem,8,9\njade,1,2\njade,2,3", WEIGHTS, "listed twice"),
         ("gem,8,9\njade,0.001,2\nagate,1,2", WEIGHTS, "whole number of hundredths"),
+        ("8-9,10+,gem\n1,2,jade\n2,3,agate", WEIGHTS, "names come after their numbers"),
+        (PAYS, "weight,gem\n30,jade\n20,agate", "names come after their numbers"),
         (PAYS, "jade,30\nagat,20", "did you mean `agate`?"),
         (PAYS, "jade,30\nwild,20", "no weight for `agate`"),
         (PAYS, "jade,30\nagate,20\nW,1", "--role W=wild"),

@@ -2,7 +2,7 @@
 
 use crate::input::limits::MAX_STRIP_STOPS;
 use crate::input::reading::Reading;
-use crate::input::sheet::{Row, Sheet, column_letter, counts_up};
+use crate::input::sheet::{Row, Sheet, column_letter, counts_up, sort_by_reel};
 use crate::input::text::{FileFault, counted, excerpt, loosely, suggestion, thousands};
 
 /// The number, from 1, of the gem with this name. It fails with a cause and a remedy.
@@ -28,8 +28,8 @@ fn gem_in_cell(gems: &[&str], cell: &str) -> Result<u8, (String, String)> {
     })
 }
 
-/// The strips, as gem numbers. They may differ in length, and may have headings above them and the
-/// stops' numbers beside them.
+/// The strips, as gem numbers. They may differ in length, and may have headings above them, and
+/// the stops' numbers or remarks beside them.
 pub(crate) fn read_strips(
     sheet: &Sheet,
     gems: &[&str],
@@ -56,17 +56,34 @@ pub(crate) fn read_strips(
             rows[0].line
         ));
     }
-    let cells_of = |column: usize| rows.iter().map(move |row| (row.line, row.cell(column)));
-    let mut strips = Vec::new();
+    let heading = |column: usize| headings.last().map_or("", |row| row.cell(column));
+    let cells_of = |column: usize| {
+        let mut cells: Vec<_> = rows.iter().map(|row| (row.line, row.cell(column))).collect();
+        while cells.pop_if(|(_, cell)| cell.is_empty()).is_some() {}
+        cells
+    };
+    let mut columns = Vec::new();
     for column in 0..rows.iter().map(|row| row.cells.len()).max().unwrap_or(0) {
-        let cells: Vec<_> = cells_of(column).collect();
-        let Some(last) = cells.iter().rposition(|(_, cell)| !cell.is_empty()) else { continue };
-        if strips.is_empty() && counts_the_stops(&cells[..=last], gems) {
+        let cells = cells_of(column);
+        if cells.is_empty() || (columns.is_empty() && counts_the_stops(&cells, gems)) {
             continue;
         }
-        strips.push(read_strip(&cells[..=last], gems, column)?);
+        if holds_remarks(heading(column), &cells, gems) {
+            let heading = excerpt(heading(column));
+            reading.note(format!("the column `{heading}` names no gem, and was skipped"));
+        } else {
+            columns.push(column);
+        }
     }
-    Ok(strips)
+    sort_by_reel(&mut columns, heading, reading);
+    columns.into_iter().map(|column| read_strip(&cells_of(column), gems, column)).collect()
+}
+
+/// Whether a column names no gem, under a heading that numbers no reel.
+fn holds_remarks(heading: &str, cells: &[(usize, &str)], gems: &[&str]) -> bool {
+    !heading.is_empty()
+        && !heading.contains(|c: char| c.is_ascii_digit())
+        && cells.iter().all(|(_, cell)| cell.is_empty() || gem_in_cell(gems, cell).is_err())
 }
 
 /// Whether a column runs 0, 1, 2 or 1, 2, 3, and is not a strip of gems that have numbers for names.
@@ -118,6 +135,7 @@ mod tests {
             "A,10\n10,Wild Card\nA,\n",
             "Base game;;\r\nstop;reel 1;reel 2\r\n1;a;10\r\n2;10;wild  card\r\n3;A\r\n;;\r\n",
             "\tR1\t\tR2\n0\tA\t\t10\n1\t10\t\t\"Wild Card\"\n2\tA\n",
+            "reel 2,reel 1,Remarks\n10,A,\nWild Card,10,checked\n,A\n",
         ] {
             assert_eq!(read(text), Ok(vec![vec![1, 2, 1], vec![2, 3]]), "{text}");
         }
@@ -132,6 +150,7 @@ mod tests {
                 "in column B, the level has no gem `Wild Crad`; did you",
             ),
             ("A,10\n,10\nA,10\n", Some(2), "in column A, the strip has an empty cell"),
+            ("R1,R2,R3\nA,10,W\n", Some(2), "in column C, the level has no gem `W`"),
             ("x,y\n", None, "no row names"),
             ("A,Wild\nA,10\n", Some(1), "no gem `Wild`"),
         ] {

@@ -1,6 +1,6 @@
 //! A sheet of pays: gems down and sizes across, or the other way round.
 
-use super::table::{Entry, Table};
+use super::table::{Entry, Table, names_come_last};
 use crate::input::decimal::Decimal;
 use crate::input::reading::Reading;
 use crate::input::sheet::{NumberFormat, Sheet};
@@ -41,8 +41,20 @@ fn share_of_sizes(table: &Table<'_>) -> usize {
     100 * (size_columns(table).len() + dates) / (table.width() - 1).max(1)
 }
 
+/// Whether sizes head every column but the last, which is of words.
+fn has_names_last(table: &Table<'_>) -> bool {
+    let last = table.width() - 1;
+    let is_word = |entry: Entry<'_>| bare(entry.text).contains(char::is_alphabetic);
+    last > 0
+        && table.0[0][..last].iter().all(|entry| size_band(entry.text).is_some())
+        && table.column(last).skip(1).all(is_word)
+}
+
 pub(crate) fn read_pays(sheet: &Sheet, reading: &Reading) -> Result<PaySheet, FileFault> {
     let typed = Table::of(sheet, reading)?;
+    if has_names_last(&typed) {
+        return Err(names_come_last());
+    }
     let transposed = typed.transposed();
     // With a column of row numbers, the transposed table seems to be headed by sizes 1, 2 and 3.
     let is_transposed = share_of_sizes(&transposed) > share_of_sizes(&typed)

@@ -41,6 +41,11 @@ impl Entry<'_> {
     }
 }
 
+pub(super) fn names_come_last() -> FileFault {
+    let remedy = "move them to the first column, or to the first row";
+    FileFault::new(None, "the gems' names come after their numbers", remedy)
+}
+
 /// More than any table of pays or weights needs. It bounds the work on a wrong file.
 const MOST_CELLS: usize = 100_000;
 

@@ -1,9 +1,9 @@
 //! A sheet of weights: one for each gem, or one for each gem on each reel.
 
-use super::table::Table;
+use super::table::{Table, names_come_last};
 use crate::input::decimal::Decimal;
 use crate::input::reading::Reading;
-use crate::input::sheet::{Sheet, counts_up, is_total};
+use crate::input::sheet::{Sheet, counts_up, is_total, sort_by_reel};
 use crate::input::text::{FileFault, excerpt, loosely};
 
 /// Each gem's name, with one weight or one for each reel.
@@ -24,7 +24,8 @@ pub(crate) fn read_weights(
     let typed = Table::of(sheet, reading)?;
     let labels = |table: &Table<'_>| {
         let named = |index| table.column(index).filter(|entry| is_known(entry.text)).count();
-        (0..table.width().min(3))
+        (0..table.width())
+            .filter(|&index| index < 3 || index + 1 == table.width())
             .rev()
             .map(|index| (named(index), index))
             .max_by_key(|&(named, _)| named)
@@ -38,6 +39,9 @@ pub(crate) fn read_weights(
     };
 
     let top = &table.0[0][label + 1..];
+    if top.is_empty() && label > 0 {
+        return Err(names_come_last());
+    }
     let is_a_word = |text: &str| text.parse::<f64>().is_err() && text.contains(char::is_alphabetic);
     let has_headings = !is_known(table.0[0][label].text)
         && (top.iter().any(|entry| is_a_word(entry.text))
@@ -64,6 +68,9 @@ pub(crate) fn read_weights(
     if used.len() != 1 && used.len() != columns {
         let remedy = format!("give each gem one weight, or one for each of the {columns} columns");
         return Err(FileFault::new(None, format!("each gem has {} numbers", used.len()), remedy));
+    }
+    if has_headings {
+        sort_by_reel(&mut used, |index| table.0[0][index].text, reading);
     }
 
     let rows = table.gem_rows(has_headings.into(), label, reading);
