@@ -117,13 +117,29 @@ fn text_of(value: &DataRef<'_>) -> String {
         DataRef::Int(number) => number.to_string(),
         // Excel itself keeps 15 digits, so 0.1 + 0.2 is 0.3 there.
         DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
-        DataRef::String(text) => text.trim().into(),
-        DataRef::SharedString(text) => text.trim().into(),
+        DataRef::String(text) => typed_text(text),
+        DataRef::SharedString(text) => typed_text(text),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
         DataRef::Error(error) => error.to_string(),
         // Excel turns a band such as 8-9 into a date. No reader takes this text, and its message shows it.
         DataRef::DateTime(_) | DataRef::DateTimeIso(_) | DataRef::DurationIso(_) => DATE.into(),
     }
+}
+
+/// The text `1.200` is 1200 to a German and 1.2 to a Briton, and the workbook's true numbers cannot
+/// show which. It is marked so that no reader takes it, and its message shows why.
+fn typed_text(text: &str) -> String {
+    let text = text.trim();
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let number = text.trim_matches(['x', 'X', '×', ' ']);
+    let is_ambiguous = number.split_once('.').is_some_and(|(whole, rest)| {
+        (1..=3).contains(&whole.len())
+            && !whole.starts_with('0')
+            && rest.len() == 3
+            && is_digits(whole)
+            && is_digits(rest)
+    });
+    if is_ambiguous { format!("{text} (stored as text)") } else { text.into() }
 }
 
 pub(crate) const DATE: &str = "(a date)";

@@ -179,6 +179,16 @@ fn a_workbook_serves_wherever_csv_does() {
 }
 
 #[test]
+fn a_workbooks_text_that_may_be_thousands_or_decimals_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.toml", BY_HAND);
+    let mut typed = workbook(&[("Pays", PAYS)]);
+    typed.worksheet_from_index(0).unwrap().write(4, 4, "1.200").unwrap();
+    typed.save(sandbox.path("typed.xlsx")).unwrap();
+    sandbox.refused("import mine.toml --pays typed.xlsx", "cell E5 (`1.200 (stored as text)`)");
+}
+
+#[test]
 fn a_workbook_with_dates_far_cells_or_too_much_in_it_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("mine.toml", BY_HAND);
