@@ -1,6 +1,7 @@
 //! Reads a big matrix that a person wrote down, top row first.
 
 use super::{Gem, Matrix, MatrixError};
+use crate::input::decimal::Decimal;
 use crate::input::text::{self, QUOTES, as_pasted, counted, excerpt, loosely};
 
 /// What a spreadsheet shows in a cell whose formula failed. It starts with `#`, and is no comment.
@@ -32,11 +33,16 @@ impl Matrix {
             cause: error.cause,
             remedy: error.remedy.into(),
         })?;
-        let rows = text.lines().zip(1..).map(|(line, number)| (number, words(line, columns)));
+        // Excel takes a first line such as `sep=;` as an instruction, and not as a row.
+        let lines = text.lines().zip(1..).skip(text.starts_with("sep=").into());
+        let rows = lines.map(|(line, number)| (number, words(line, columns)));
         let rows: Vec<_> = rows.filter(|(_, words)| !words.is_empty()).collect();
 
-        let by_number =
-            |word: &str| word.parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < names.len());
+        // NumPy and pandas save whole numbers as 1.0 or 1e+00.
+        let by_number = |word: &str| {
+            let number = usize::try_from(word.parse::<Decimal>().ok()?.whole()?).ok()?;
+            number.checked_sub(1).filter(|&at| at < names.len())
+        };
         let by_name = |word: &str| {
             let exact = names.iter().position(|&name| name == word);
             exact.or_else(|| {
@@ -90,6 +96,7 @@ mod tests {
     fn numbers_names_quotes_and_full_width_commas_read_alike() {
         for text in [
             "1 2\n3 1",
+            "sep=,\n1.0,2.0\n3.000000000000000000e+00,1E+00",
             "\"1\",\"2\",\n\"3\";\"1\"",
             "１，２\n3、1 #Top!",
             "Jade,\"cat’s eye\"\n1 jade",
@@ -103,6 +110,7 @@ mod tests {
         for (row, cause) in [
             ("1 4", "`4`"),
             ("1 0", "`0`"),
+            ("1 1.5", "`1.5`"),
             ("1", "1 gem"),
             ("#N/A,2", "`#N/A`"),
             ("1,2,#REF!", "`#REF!`"),
