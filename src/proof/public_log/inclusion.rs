@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use encoding_rs::WINDOWS_1252;
 use serde::{Deserialize, Serialize};
 
 use super::tree::root_by_inclusion;
 use super::{Checkpoint, CheckpointError, Leaf, Series};
-use crate::input::text::{decode, excerpt};
+use crate::input::reading::{CodePage, Reading};
+use crate::input::text::excerpt;
 use crate::proof::receipt::{Digest, Seal};
 
 /// A checkpoint, and the proofs that its tree holds a session's seal and close.
@@ -53,9 +55,15 @@ pub enum Coverage {
 impl KeptCheckpoint {
     /// Reads what `gemfall checkpoint` writes, with or without `--session`.
     pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, CheckpointError> {
-        let text = decode(file.as_ref()).map_err(|error| CheckpointError(error.cause))?;
+        // Only the dash before a signature is not ASCII, so any code page will do.
+        let text = Reading::new(CodePage::Given(WINDOWS_1252)).text(file.as_ref(), &[]);
+        let text = text.map_err(|error| CheckpointError(error.cause))?;
         if !text.trim_start().starts_with('{') {
-            return Ok(Self { checkpoint: Checkpoint::parse(&text)?, seal: None, close: None });
+            return Ok(Self {
+                checkpoint: Checkpoint::parse(&restored(&text))?,
+                seal: None,
+                close: None,
+            });
         }
         #[derive(Deserialize)]
         struct Json {
@@ -65,7 +73,7 @@ impl KeptCheckpoint {
         }
         let Json { checkpoint, seal, close } = serde_json::from_str(&text)
             .map_err(|error| CheckpointError(excerpt(&error.to_string())))?;
-        Ok(Self { checkpoint: Checkpoint::parse(&checkpoint)?, seal, close })
+        Ok(Self { checkpoint: Checkpoint::parse(&restored(&checkpoint))?, seal, close })
     }
 
     /// Holds the statements that a log's seal and close sign to this checkpoint. The error says how
@@ -128,5 +136,39 @@ impl fmt::Display for Coverage {
             Self::Seal => "the public log holds this session's seal; its close is not covered yet",
             Self::SealAndClose => "the public log holds this session's seal and its close",
         })
+    }
+}
+
+/// A signed note without the spaces that pasting adds, and with the dashes that PowerShell's `>`
+/// garbles. Neither is signed.
+fn restored(note: &str) -> String {
+    let is_garbled = |c: char| !c.is_ascii() || c == '?';
+    let lines = note.lines().map(str::trim).map(|line| {
+        let rest = line.trim_start_matches(is_garbled);
+        if rest == line { line.into() } else { format!("\u{2014} {}", rest.trim_start()) }
+    });
+    lines.collect::<Vec<String>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proof::public_log::checkpoint::TreeHead;
+    use crate::proof::receipt::OperatorKey;
+
+    #[test]
+    fn a_checkpoint_survives_pasting_and_code_pages() {
+        let key = OperatorKey::from_secret(&[1; 32]);
+        let (series, first_key) = (Series::Real, key.public_key());
+        let note =
+            TreeHead { series, first_key, size: 12, root: Digest::of("root") }.signed([&key]);
+        for bytes in [
+            note.replace('\n', "  \r\n").into_bytes(),
+            note.replace('\u{2014}', "ΓÇö").into_bytes(),
+            note.replace("\u{2014} ", "鈥?").into_bytes(),
+            WINDOWS_1252.encode(&note).0.into_owned(),
+        ] {
+            assert!(KeptCheckpoint::parse(bytes).unwrap().checkpoint.is_signed_by(first_key));
+        }
     }
 }
