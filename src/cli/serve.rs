@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::arguments::count;
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{DEFAULT_RULES, load_rules, read_text_file};
+use super::input::{DEFAULT_RULES, in_file, load_rules, read_text_file, with_notes};
 use super::output::Console;
 use crate::service::ledger::Location;
 use crate::service::server::{self, GameSettings, Logging, Offer, Settings};
@@ -101,8 +101,10 @@ impl Serve {
         let file = match &self.config {
             None => Settings::default(),
             Some(path) => {
-                Settings::parse(&read_text_file(path)?, path.parent().unwrap_or(Path::new("")))
-                    .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))?
+                let (bytes, folder) =
+                    (read_text_file(path)?, path.parent().unwrap_or(Path::new("")));
+                with_notes(path, |reading| Settings::parse(&bytes, folder, reading))
+                    .map_err(|error| in_file(path, error))?
             }
         };
         if self.practice_rate.is_some() && !(self.practice || file.practice) {

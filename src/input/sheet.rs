@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::limits::MAX_WORKBOOK_BYTES;
 use super::reading::Reading;
-use super::text::{FileFault, as_pasted};
+use super::text::{FileFault, PATH_REMEDY, as_pasted};
 use super::workbook::{self, FilledCell, is_workbook};
 use crate::input::decimal::Decimal;
 
@@ -48,6 +48,11 @@ impl Sheets<'_> {
             FileFault::new(None, cause, "give the sheet's path, relative to the rules file")
         };
         match self {
+            Self::Folder(_) if path.contains(char::is_control) => Err(FileFault::new(
+                None,
+                "a backslash in the path was read as an escape",
+                PATH_REMEDY,
+            )),
             Self::Folder(folder) => {
                 // A rules file that was written on Windows should work everywhere.
                 let path = folder.join(path.replace('\\', "/"));
@@ -287,6 +292,12 @@ mod tests {
         ] {
             assert_eq!(numbers(text), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_backslash_that_became_an_escape_is_named() {
+        let fault = Sheets::Folder(Path::new("")).open("data\reels.csv").unwrap_err();
+        assert_eq!(fault.remedy, PATH_REMEDY);
     }
 
     #[test]

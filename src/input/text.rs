@@ -138,6 +138,10 @@ pub(crate) fn loosely(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase()
 }
 
+/// The remedy for a Windows path between TOML's double quotes, where a backslash starts an escape.
+pub(crate) const PATH_REMEDY: &str =
+    "write a path with forward slashes, or between 'single quotes'";
+
 /// The known word that `typed` most likely stands for.
 pub(crate) fn likeliest<'a>(
     typed: &str,

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::input::text::{decode, excerpt};
+use crate::input::reading::Reading;
+use crate::input::text::{PATH_REMEDY, excerpt};
 
 /// docs/operations.md explains each.
 #[derive(Deserialize)]
@@ -66,13 +67,15 @@ impl Default for Settings {
 
 impl Settings {
     /// Reads a file of settings that lies in `folder`, where its rules files are looked for.
-    pub fn parse(bytes: &[u8], folder: &Path) -> Result<Self, String> {
-        let text = decode(bytes).map_err(|error| format!("{}; {}", error.cause, error.remedy))?;
+    pub fn parse(bytes: &[u8], folder: &Path, reading: &Reading) -> Result<Self, String> {
+        let text = reading.text(bytes, &[]);
+        let text = text.map_err(|error| format!("{}; {}", error.cause, error.remedy))?;
         let mut settings: Self = toml::from_str(&text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
             let line = 1 + text.bytes().take(start).filter(|&byte| byte == b'\n').count();
             let cause = error.message().replace(char::is_control, " ");
-            format!("line {line}: {cause}; docs/operations.md lists the settings")
+            let remedy = remedy(text.lines().nth(line - 1).unwrap_or_default());
+            format!("line {line}: {cause}; {remedy}")
         })?;
         if let Some(origin) = settings.cors_origins.iter().find(|origin| !is_origin(origin)) {
             return Err(format!(
@@ -81,6 +84,13 @@ impl Settings {
             ));
         }
         for game in &mut settings.games {
+            let path = game.rules.to_string_lossy();
+            if path.contains(char::is_control) {
+                let path = excerpt(&path);
+                return Err(format!(
+                    "a backslash in `{path}` was read as an escape; {PATH_REMEDY}"
+                ));
+            }
             let beside = folder.join(&game.rules);
             if beside.is_file() || game.rules.extension().is_some() {
                 game.rules = beside;
@@ -97,6 +107,19 @@ impl Settings {
     /// How long a request waits for the ledger.
     pub(super) fn ledger_timeout(&self) -> Duration {
         Duration::from_secs(self.ledger_timeout_seconds.get().into())
+    }
+}
+
+/// What to do about a line that was refused.
+fn remedy(line: &str) -> &'static str {
+    // Text in quotes and comments may hold anything.
+    let unquoted: String = line.split(['"', '\'']).step_by(2).collect();
+    if !unquoted.split('#').next().unwrap_or_default().is_ascii() {
+        "replace curly quotes, full-width characters and non-breaking spaces with plain ones"
+    } else if line.contains('\\') {
+        PATH_REMEDY
+    } else {
+        "docs/operations.md lists the settings"
     }
 }
 

@@ -45,11 +45,22 @@ fn stake_limits_hold_for_new_rounds_even_under_replaced_rules() {
 }
 
 #[test]
+fn settings_in_a_code_page_are_read_with_a_note() {
+    let sandbox = Sandbox::new();
+    sandbox.write("serve.toml", b"# Gr\xfc\xdfe\r\npractice = true\r\n");
+    Server::start(&sandbox, &format!("{QUICK} --config serve.toml")).practice();
+    assert!(sandbox.read("serve.log").contains("was read as windows-1252"));
+}
+
+#[test]
 fn bad_settings_are_refused_with_their_line_and_the_example_is_good() {
     let sandbox = Sandbox::new();
     for (settings, words) in [
         ("practice = true\nlisen = 'x'", "line 2: unknown field `lisen`"),
         ("ledger_timeout_seconds = 0", "line 1"),
+        ("practice\u{a0}= true", "non-breaking spaces"),
+        ("[[game]]\nrules = \"games\\mine.toml\"", "forward slashes"),
+        ("[[game]]\nrules = \"games\\new.toml\"", "forward slashes"),
         ("cors_origins = ['https://example.com/']", "no origin"),
         ("[[game]]\nrules = 'duobao'\nmin_stake = 11\nmax_stake = 19", "no stake"),
         ("[[game]]\nrules = 'absent.toml'", "absent.toml"),

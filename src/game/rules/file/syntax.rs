@@ -1,6 +1,6 @@
 //! What a line that is not valid TOML most likely meant.
 
-use crate::input::text::as_pasted;
+use crate::input::text::{PATH_REMEDY, as_pasted};
 
 pub(super) fn remedy(line: &str) -> &'static str {
     // Names and comments may hold anything, so only the rest of the line is looked at.
@@ -40,7 +40,7 @@ pub(super) fn remedy(line: &str) -> &'static str {
     } else if code.contains('{') && after_digit(&['+']) {
         "put a band of sizes in quotes, such as \"12+\" = 10"
     } else if line.contains('\\') {
-        "write a path with forward slashes, or between 'single quotes'"
+        PATH_REMEDY
     } else {
         "write `key = value` with text in \"quotes\" and a point in decimals; \
          `gemfall games duobao` prints a file to start from"
