@@ -60,10 +60,10 @@ fn cmd_word(text: &str) -> String {
         return word;
     }
     // cmd.exe would end the quotation at `\"`, so carets hide every quote from it, and all else that
-    // it acts on. The caret after a % spoils the name of any variable.
+    // it acts on.
     let mut escaped = String::new();
     for c in word.chars() {
-        if "\"%^&|<>()".contains(c) || escaped.ends_with('%') {
+        if "\"%^&|<>()".contains(c) {
             escaped.push('^');
         }
         escaped.push(c);
@@ -75,12 +75,17 @@ fn cmd_word(text: &str) -> String {
 fn argument_word(text: &str) -> String {
     let (mut word, mut backslashes) = (String::from('"'), 0);
     for c in text.chars() {
-        // Backslashes before a quote are read in pairs.
-        if c == '"' {
-            word.extend(std::iter::repeat_n('\\', backslashes + 1));
+        match c {
+            // Backslashes before a quote are read in pairs.
+            '"' => word += &("\\".repeat(backslashes + 1) + "\""),
+            // It goes outside the quotation, so that the quote after it spoils any variable's name.
+            '%' => {
+                word.insert(word.len() - backslashes, '"');
+                word += "%\"";
+            }
+            _ => word.push(c),
         }
         backslashes = if c == '\\' { backslashes + 1 } else { 0 };
-        word.push(c);
     }
     word.extend(std::iter::repeat_n('\\', backslashes));
     word + "\""
@@ -102,7 +107,8 @@ mod tests {
             (r"C:\logs\a-1.gfr", r"C:\logs\a-1.gfr"),
             ("it's a & b", r#""it's a & b""#),
             (r#"say "hi" & go"#, r#"^"say \^"hi\^" ^& go^""#),
-            ("%PATH%", r#"^"^%^PATH^%^""#),
+            ("%PATH%", r#"^"^"^%^"PATH^"^%^"^""#),
+            (r"a\%", r#"^"a^"\^%^"^""#),
             (r"a b\", r#""a b\\""#),
         ] {
             assert_eq!(cmd_word(text), word);
