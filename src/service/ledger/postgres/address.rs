@@ -243,6 +243,7 @@ mod tests {
             "localhost/g",
             "u@127.0.0.1:1/g",
             "[::1]/g",
+            #[cfg(unix)]
             "u@/g?host=/run/postgresql&port=1",
             "db/g?sslmode=disable",
         ] {
