@@ -15,6 +15,7 @@ pub(crate) fn odds_in_words(odds: Odds) -> String {
             format!("{} {}", one_in_roughly(probability), margin_in_words(margin))
         }
         (.., Some(most)) => format!("at most {}", one_in_roughly(most)),
+        _ if odds.frequency.is_some() => "needs a longer run".into(),
         _ => "too rare".into(),
     }
 }

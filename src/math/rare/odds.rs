@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::prize_counts::PrizeSums;
 use super::prize_sampler::{Effort, PrizeSampler};
+use super::sums::{Sums, WIDEST_USEFUL, is_useful};
 use super::tree::groups_are_all_that_pays;
 use crate::game::board::Gem;
 use crate::game::rules::{Level, Pay, Rules, RulesHash};
@@ -13,8 +14,8 @@ use crate::math::kernel::Engine;
 use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
 
-/// An interval wider than this, relative to its estimate, rests on too few rounds to mean anything.
-const WIDEST_USEFUL: f64 = 0.6;
+/// A prize with a lower frequency than this is taken never to come twice in a round, if that is not known.
+const SELDOM_REPEATED: f64 = 0.005;
 /// A plain run that has met no cap in this many rounds stops, and gives a bound.
 const ROUNDS_FOR_A_BOUND: u64 = 30_000_000;
 
@@ -71,10 +72,6 @@ pub(crate) struct Odds {
     pub probability_at_most: Option<f64>,
 }
 
-fn is_useful(estimate: Estimate) -> bool {
-    estimate.margin() < WIDEST_USEFUL * estimate.value
-}
-
 fn relative_margin(value: Option<f64>, interval: Option<[f64; 2]>) -> Option<f64> {
     Some(interval?[1] / value? - 1.0)
 }
@@ -113,8 +110,9 @@ impl Odds {
             is_useful(*new) && held.is_none_or(|held| new.margin() / new.value < held)
         };
         if is_better(&frequency, self.relative_margin()) {
-            self.frequency = Some(frequency.value.max(first_drop));
-            self.frequency_ci95 = Some(frequency.ci95().map(|end| end.max(first_drop)));
+            let raised = Estimate { value: frequency.value.max(first_drop), ..frequency };
+            self.frequency = Some(raised.value);
+            self.frequency_ci95 = Some(raised.ci95().map(|end| end.max(first_drop)));
         }
         if let Some(new) = probability.filter(|new| is_better(new, self.probability_margin())) {
             (self.probability, self.probability_ci95) = (Some(new.value), Some(new.ci95()));
@@ -138,24 +136,33 @@ impl Odds {
 }
 
 impl PrizeOdds {
-    fn estimate(&mut self, sums: &PrizeSums, rounds: u64) {
-        let [groups, repeats, pairs] =
-            [sums.groups, sums.repeats, sums.pairs].map(|sums| sums.mean(rounds));
-        // The first drop may be exact, but later steps are only known once the sampler reaches the prize.
+    /// With `is_all_exact`, the exact first drop is the whole spin.
+    fn estimate(&mut self, sums: &PrizeSums, rounds: u64, is_all_exact: bool) {
+        let groups = sums.groups.cautious_mean(rounds);
         if !is_useful(groups) {
             return;
         }
-        let with_first_drop =
-            |later: Estimate| Estimate { value: self.first_drop + later.value, ..later };
-        let frequency = with_first_drop(sums.sampled.mean(rounds));
-        let probability = with_first_drop(sums.sampled_less_repeats.mean(rounds));
-        self.odds.improve(frequency, Some(probability), self.first_drop);
+        // A repeat that no tree met could have weighed as much as any group.
+        let with_unseen_repeats = |sums_of_repeats: Sums| {
+            let Estimate { value, standard_error } = sums_of_repeats.mean(rounds);
+            Estimate { value, standard_error: standard_error.hypot(sums.groups.allowance(rounds)) }
+        };
+        let repeats = with_unseen_repeats(sums.repeats);
         let share = repeats.value / groups.value;
         let error = repeats.standard_error.hypot(share * groups.standard_error) / groups.value;
         self.clustering = Some(Clustering {
-            square_over_mean: 1.0 + 2.0 * pairs.value / groups.value,
+            square_over_mean: 1.0 + 2.0 * sums.pairs.mean(rounds).value / groups.value,
             repeats: Estimate { value: share, standard_error: error },
         });
+
+        // Later steps that the sampler has hardly reached may hold far more than it saw, however
+        // small that is beside the exact first drop.
+        let later = sums.sampled.cautious_mean(rounds);
+        if is_all_exact || is_useful(later) {
+            let [frequency, probability] = [later, with_unseen_repeats(sums.sampled_less_repeats)]
+                .map(|later| Estimate { value: self.first_drop + later.value, ..later });
+            self.odds.improve(frequency, Some(probability), self.first_drop);
+        }
     }
 
     fn tighten(&mut self, tally: &Tally) {
@@ -164,16 +171,17 @@ impl PrizeOdds {
         };
         let count: u64 = tally.seen_groups().filter(is_this).map(|(.., share)| share.count).sum();
         let (rounds, mean) = (tally.rounds as f64, count as f64 / tally.rounds as f64);
-        // A prize that the sampler could not estimate is so rare that a round hardly ever has two.
         let square_over_mean = self.clustering.map_or(1.0, |known| known.square_over_mean);
         let variance = mean * (square_over_mean - mean).max(square_over_mean / 10.0);
         let frequency = Estimate { value: mean, standard_error: (variance / rounds).sqrt() };
-        let probability =
-            self.clustering.map_or(frequency, |Clustering { repeats, .. }| Estimate {
-                value: mean.max(self.first_drop) * (1.0 - repeats.value),
-                standard_error: frequency.standard_error.hypot(mean * repeats.standard_error),
-            });
-        self.odds.improve(frequency, Some(probability), self.first_drop);
+        let none = Estimate { value: 0.0, standard_error: 0.0 };
+        let repeats = self.clustering.map(|known| known.repeats);
+        let repeats = repeats.or((mean < SELDOM_REPEATED).then_some(none));
+        let probability = repeats.map(|repeats| Estimate {
+            value: mean.max(self.first_drop) * (1.0 - repeats.value),
+            standard_error: frequency.standard_error.hypot(mean * repeats.standard_error),
+        });
+        self.odds.improve(frequency, probability, self.first_drop);
     }
 }
 
@@ -254,7 +262,7 @@ pub(crate) fn level_odds(
             let odds = if level.can_win_with(gem) { Odds::default() } else { Odds::never() };
             let mut prize =
                 PrizeOdds { gem, size, and_larger, pay, odds, first_drop, clustering: None };
-            prize.estimate(sums, counts.rounds);
+            prize.estimate(sums, counts.rounds, has_exact_first_drop && rules.max_steps() == 1);
             prizes.push(prize);
         }
         let own = counts.capped.mean(counts.rounds);

@@ -211,7 +211,9 @@ impl Guide for PrizeGuide<'_> {
                 let earlier = prizes.iter().filter(|&&other| other == prize).count();
                 self.counts.add(prize, earlier, is_sampled, step.weight);
                 prizes.push(prize);
-                add_event(prize);
+                if is_sampled {
+                    add_event(prize);
+                }
             }
         }
         // A capped round counts in one gem's run only: that of the gem which paid most in it.

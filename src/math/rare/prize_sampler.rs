@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::prize_counts::{PrizeCounts, prize_of};
 use super::prize_guide::{Chain, Importance, PrizeGuide, STRENGTHS};
 use super::proposal::Tilt;
-use super::sums::Sums;
+use super::sums::{Sums, is_useful};
 use super::tree::Trees;
 use crate::game::board::Gem;
 use crate::game::fair::Nonce;
@@ -59,6 +59,20 @@ impl PrizeSampler<'_> {
     /// A step here takes about as long as one plain round for each cell of the board.
     fn most_steps(&self) -> u64 {
         self.effort.most_rounds / self.level.grid().cell_count() as u64
+    }
+
+    /// Each event's relative half-width. It is 0 for one that was never seen, and 1 while the sampled
+    /// part has no useful estimate of its own.
+    fn margins(&self, counted: &PrizeCounts, all: &PrizeCounts) -> Vec<f64> {
+        let is_all_exact = self.has_exact_first_drop && self.rules.max_steps() == 1;
+        let margin = |([sampled, whole], [_, ever]): ([&Sums; 2], [&Sums; 2])| {
+            let judged = if is_all_exact { whole } else { sampled }.cautious_mean(counted.rounds);
+            match is_useful(judged) {
+                true => judged.margin() / whole.mean(counted.rounds).value,
+                false => f64::from(ever.largest > 0.0),
+            }
+        };
+        events(counted).zip(events(all)).map(margin).collect()
     }
 
     fn no_counts(&self, gem: Gem) -> PrizeCounts {
@@ -121,14 +135,14 @@ impl PrizeSampler<'_> {
             all.merge(counts);
             all_steps += steps;
 
-            let margins = margins(if stage < PILOT_STAGES { &all } else { &counted }, &all);
+            let margins = self.margins(if stage < PILOT_STAGES { &all } else { &counted }, &all);
             let is_done = margins.iter().all(|&margin| margin <= self.effort.precision)
                 || all_steps >= self.most_steps();
             if self.control.is_stopped() || (stage > PILOT_STAGES && is_done) {
                 break;
             }
             // An event is worth the more, the rarer and the less certain it is.
-            let worth = |(event, margin): (&Sums, f64)| {
+            let worth = |([event, _], margin): ([&Sums; 2], f64)| {
                 let frequency = event.mean(all.rounds).value;
                 if frequency.is_normal() { margin * margin / frequency } else { 0.0 }
             };
@@ -169,7 +183,7 @@ impl PrizeSampler<'_> {
                 all.iter_mut().zip(counts).for_each(|(ours, theirs)| ours.merge(theirs));
             });
             rounds += more;
-            let mut margins = all.iter().flat_map(|counts| margins(counts, counts));
+            let mut margins = all.iter().flat_map(|counts| self.margins(counts, counts));
             let is_precise = margins.all(|margin| margin <= self.effort.precision)
                 && all
                     .iter()
@@ -182,16 +196,7 @@ impl PrizeSampler<'_> {
     }
 }
 
-/// The gem's prizes, then the cap.
-fn events(counts: &PrizeCounts) -> impl Iterator<Item = &Sums> {
-    counts.prizes.iter().map(|prize| &prize.groups).chain([&counts.capped])
-}
-
-/// Each event's relative half-width: 0 for one that was never seen, and 1 if only the pilot saw it.
-fn margins(counted: &PrizeCounts, all: &PrizeCounts) -> Vec<f64> {
-    let margin = |(event, ever): (&Sums, &Sums)| {
-        let mean = event.mean(counted.rounds);
-        if mean.value > 0.0 { mean.margin() / mean.value } else { f64::from(ever.largest > 0.0) }
-    };
-    events(counted).zip(events(all)).map(margin).collect()
+/// The gem's prizes, then the cap. Each comes as the part that has to be sampled, and as the whole.
+fn events(counts: &PrizeCounts) -> impl Iterator<Item = [&Sums; 2]> {
+    counts.prizes.iter().map(|prize| [&prize.sampled, &prize.groups]).chain([[&counts.capped; 2]])
 }

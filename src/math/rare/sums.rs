@@ -2,6 +2,13 @@
 
 use crate::math::estimate::Estimate;
 
+/// An interval wider than this, relative to its estimate, rests on too few rounds to mean anything.
+pub(super) const WIDEST_USEFUL: f64 = 0.6;
+
+pub(super) fn is_useful(estimate: Estimate) -> bool {
+    estimate.margin() < WIDEST_USEFUL * estimate.value
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Sums {
     /// The total of the sample that is being played.
@@ -23,6 +30,18 @@ impl Sums {
         self.sum += other.sum;
         self.squares += other.squares;
         self.largest = self.largest.max(other.largest);
+    }
+
+    /// How far the mean would move if two more samples had been as heavy as the heaviest. Weights are
+    /// heavy-tailed, so a short run's own spread understates its error by about this much.
+    pub fn allowance(&self, samples: u64) -> f64 {
+        2.0 * self.largest / samples.max(1) as f64
+    }
+
+    /// The mean, with that allowance in its error.
+    pub fn cautious_mean(&self, samples: u64) -> Estimate {
+        let Estimate { value, standard_error } = self.mean(samples);
+        Estimate { value, standard_error: standard_error.hypot(self.allowance(samples)) }
     }
 
     pub fn mean(&self, samples: u64) -> Estimate {

@@ -57,6 +57,41 @@ fn prizes_and_the_cap_agree_with_a_plain_run() {
 }
 
 #[test]
+fn a_short_run_claims_no_more_precision_than_it_has() {
+    let rules = Rules::built_in("hotspots").unwrap();
+    let (tally, mut distances) = (plain(&rules, "truth", 6_000_000), Vec::new());
+    let long = odds(&rules, 20_000_000);
+    for most_rounds in [50_000, 500_000, 5_000_000] {
+        let short = odds(&rules, most_rounds).tightened_by(&plain(&rules, "short", 50_000));
+        for prize in &short.prizes {
+            let same = |size| size == prize.size || (prize.and_larger && size > prize.size);
+            let groups =
+                tally.seen_groups().filter(|&(gem, size, _)| gem == prize.gem && same(size));
+            let count = groups.map(|(.., share)| share.count).sum::<u64>() as f64;
+            let Some((frequency, margin)) = prize.odds.frequency.zip(prize.odds.relative_margin())
+            else {
+                continue;
+            };
+            assert!(margin > 1e-3, "{prize:?}");
+            if count > 30.0 {
+                let error = (frequency * margin / Z95).hypot(count.sqrt() / 6e6);
+                distances.push((frequency - count / 6e6).abs() / error);
+            }
+        }
+        let (Odds { probability, probability_ci95, .. }, sure) =
+            (short.prizes[0].odds, long.prizes[0].odds);
+        if probability.is_some() {
+            let error = sure.probability.unwrap() * sure.probability_margin().unwrap() / Z95;
+            assert_agree(probability, probability_ci95, sure.probability.unwrap(), error);
+        }
+    }
+    distances.sort_by(f64::total_cmp);
+    let outside = distances.iter().filter(|&&distance| distance > Z95).count();
+    assert!(distances.len() > 80 && outside * 10 < distances.len(), "{distances:.1?}");
+    assert!(distances[distances.len() - 1] < 4.0, "{distances:.1?}");
+}
+
+#[test]
 fn the_sampler_alone_finds_the_exact_odds_of_prizes_that_no_plain_run_sees() {
     let rules = edited("even", "\"name\":\"even\"", "\"max_steps\":1,\"name\":\"x\"");
     let level = &rules.levels()[0];
