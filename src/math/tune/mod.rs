@@ -58,7 +58,7 @@ pub(crate) struct Measured {
 pub(crate) enum TuneError {
     #[error(
         "no {changed} were found for the target. Those tried gave {range}; the nearest gave {nearest}. \
-         Choose a target within that, {remedy}"
+         Choose a target nearer to that, {remedy}"
     )]
     Unreachable { changed: &'static str, range: String, nearest: String, remedy: &'static str },
     #[error(

@@ -127,7 +127,9 @@ impl<'a> PayTuner<'a> {
                 };
                 let cost = sum(&|at| change(at, pay) - change(at, pays[at]));
                 let closed = left.abs() - (left - gain).abs();
-                (closed > 1e-12).then(|| (cost / closed, gain, pay, moved))
+                // The last sliver of the gap is not worth a change to one more pay.
+                let is_needless = left.abs() < 2.0 * near && pays[prize] == self.prizes[prize].old;
+                (closed > 1e-12 && !is_needless).then(|| (cost / closed, gain, pay, moved))
             });
             let Some((_, gain, pay, moved)) = steps.min_by(|a, b| a.0.total_cmp(&b.0)) else {
                 break;

@@ -152,6 +152,7 @@ impl Request<'_> {
             if self.pay_grid.is_some() || free.len() > 1 {
                 gems.extend(free.into_iter().map(|gem| (section, gem)));
                 limits.extend(self.limits(section, level));
+                limits.extend(self.ante_limit(rules, section).filter(|_| frees_scatter));
             }
         }
         if self.pay_grid.is_none() {
@@ -213,6 +214,18 @@ impl Request<'_> {
             }
         };
         level.gems().map(|(gem, _)| gem).filter(|&gem| is_free(gem) && !is_held(gem)).collect()
+    }
+
+    /// An ante is bought for its extra scatters, so it keeps at least half of its lead over the base game.
+    fn ante_limit(&self, rules: &Rules, section: Section) -> Option<Limit> {
+        let (ante, base) =
+            (rules.section(section), rules.levels().iter().min_by_key(|it| it.cost())?);
+        let scatter = ante.gem_with(Role::Scatter)?;
+        let ours = opening_chance(ante, scatter);
+        let theirs = opening_chance(base, base.gem_with(Role::Scatter)?);
+        let lower = Chance::Fixed((ours + theirs) / 2.0);
+        let applies = ours > theirs && !self.any_order && !self.has_trigger_target;
+        applies.then_some(Limit { section, lower, higher: Chance::Of(scatter) })
     }
 
     /// The bounds, and the paying gems' order of rarity. Of two equally likely gems, the one that

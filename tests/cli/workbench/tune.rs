@@ -206,6 +206,17 @@ fn every_bet_mode_reaches_the_target_and_the_base_game_its_trigger_rate() {
 }
 
 #[test]
+fn an_ante_keeps_more_scatters_than_the_base_game() {
+    let sandbox = Sandbox::new();
+    sandbox.write("modes.toml", MODES);
+    // With half of its lead in scatters, the ante returns at least 34%.
+    let command = "tune modes.toml --level ante --rtp 26% --tolerance 2% --out t.toml";
+    sandbox.refused(command, "--any-order");
+    sandbox.ok(&format!("{command} --any-order"));
+    assert!(chances(&canonical(&sandbox, "t.toml")["levels"][1])[2] < 0.17);
+}
+
+#[test]
 fn tuning_one_mode_moves_the_others_only_by_shared_pays_and_says_so() {
     let sandbox = Sandbox::new();
     sandbox.write("modes.toml", MODES);
