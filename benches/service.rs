@@ -1,4 +1,6 @@
 //! Durable, signed rounds over loopback on 64 connections, with the client and PostgreSQL on the same cores.
+//!
+//! With `GEMFALL_BASELINE` set to another build of the command, it also holds this one to that one's rate.
 
 #[path = "../tests/cli/cluster.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -8,6 +10,7 @@ mod cluster;
 mod operator;
 mod support;
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
@@ -23,6 +26,11 @@ const CONNECTIONS: usize = 64;
 const LAP: Duration = Duration::from_secs(3);
 const LAPS: usize = 4;
 
+/// Its cascades nearly always run to the cap, so a request's few rounds fill a reply of 2 MB.
+const LARGE_GAME: &str = "name = 'large'\nmax_steps = 64\n[[level]]\nsize = 16\nmin_group = 2
+    gem = [{ name = 'a', weight = 1, pays = [0.01] }, { name = 'b', weight = 1, pays = [0.01] },
+           { name = 'c', weight = 1, pays = [0.01] }]";
+
 /// Every blind session here uses the same chain, which is longer than any lap needs.
 static LINKS: LazyLock<Vec<String>> = LazyLock::new(|| operator::chain("bench", 50_000));
 
@@ -31,6 +39,8 @@ enum Load {
     Health,
     Ordinary,
     Blind,
+    /// Ordinary play, while a visitor sends the largest practice requests with no rate limit.
+    BesidePractice,
 }
 
 struct Server {
@@ -72,10 +82,10 @@ impl Connection {
 
     /// Gives each request's time.
     async fn work(mut self, load: Load) -> Vec<Duration> {
-        let (plays, mode) =
-            (load != Load::Health, format!(r#"{{"blind":{}}}"#, load == Load::Blind));
+        let plays = load != Load::Health;
+        let mode = if load == Load::Blind { r#"{"blind":true}"# } else { "{}" };
         let opened: Value =
-            serde_json::from_slice(&self.call("POST /v1/sessions", &mode).await).unwrap();
+            serde_json::from_slice(&self.call("POST /v1/sessions", mode).await).unwrap();
         let session = format!("/v1/sessions/{}", opened["session"].as_str().unwrap());
         let (route, end, mut times) =
             (format!("POST {session}/rounds"), Instant::now() + LAP, Vec::new());
@@ -99,12 +109,36 @@ impl Connection {
         assert_eq!(stored["rounds"], if plays { times.len() } else { 0 });
         times
     }
+
+    /// Asks for as many practice rounds of `LARGE_GAME` as one request may have, again and again.
+    async fn practise(mut self) {
+        let end = Instant::now() + LAP;
+        let games: Value = serde_json::from_slice(&self.call("GET /v1/games", "").await).unwrap();
+        let game = &games["games"][1];
+        let rounds = game["modes"][0]["max_rounds"].as_u64().unwrap();
+        let choice = format!(r#"{{"game":{}}}"#, game["rules_hash"]);
+        let opened: Value =
+            serde_json::from_slice(&self.call("POST /v1/practice/sessions", &choice).await)
+                .unwrap();
+        let route = format!("POST /v1/sessions/{}/rounds", opened["session"].as_str().unwrap());
+        self.api_key = opened["token"].as_str().unwrap().into();
+        for nonce in (0..).step_by(rounds as usize).take_while(|_| Instant::now() < end) {
+            let bet =
+                format!(r#"{{"nonce":{nonce},"rounds":{rounds},"stake":100,"client_seed":"x"}}"#);
+            self.call(&route, &bet).await;
+        }
+    }
 }
 
 impl Server {
-    fn start(ledger: impl AsRef<std::ffi::OsStr>) -> Self {
-        let mut command = Command::new(BINARY);
+    fn start(ledger: impl AsRef<OsStr>) -> Self {
+        Self::start_with(BINARY, ledger, &[])
+    }
+
+    fn start_with(binary: &str, ledger: impl AsRef<OsStr>, more: &[&str]) -> Self {
+        let mut command = Command::new(binary);
         command.args(["serve", "--listen", "127.0.0.1:0", "--json", "--ledger"]).arg(ledger);
+        command.args(more);
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let started: Value = serde_json::from_str(
             &BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap(),
@@ -114,13 +148,19 @@ impl Server {
         Self { process, address: text("url"), api_key: text("api_key") }
     }
 
+    async fn connect(&self) -> Connection {
+        let stream = tokio::io::BufReader::new(TcpStream::connect(&self.address).await.unwrap());
+        Connection { stream, api_key: self.api_key.clone() }
+    }
+
     /// Requests a second, and the 99th percentile in milliseconds.
     async fn lap(&self, load: Load) -> (f64, f64) {
         let mut workers = tokio::task::JoinSet::new();
         for _ in 0..CONNECTIONS {
-            let stream =
-                tokio::io::BufReader::new(TcpStream::connect(&self.address).await.unwrap());
-            workers.spawn(Connection { stream, api_key: self.api_key.clone() }.work(load));
+            workers.spawn(self.connect().await.work(load));
+        }
+        if load == Load::BesidePractice {
+            self.connect().await.practise().await;
         }
         let mut times = workers.join_all().await.concat();
         times.sort_unstable();
@@ -160,7 +200,15 @@ async fn main() -> ExitCode {
     let [new, full] = ledgers.each_ref().map(Server::start);
     let cluster = cluster::Cluster::start();
     let shared = Server::start(cluster.address());
-    let mut best = [(0.0, 0.0); 5];
+    let large = folder.path().join("large.toml");
+    std::fs::write(&large, LARGE_GAME).unwrap();
+    let flags = ["--practice", "--practice-rate", "1000000", "--allow-rtp-over-100", "duobao"];
+    let flags = [&flags[..], &[large.to_str().unwrap()]].concat();
+    let mixed = Server::start_with(BINARY, folder.path().join("mixed.db"), &flags);
+    let baseline = std::env::var("GEMFALL_BASELINE").ok();
+    let baseline =
+        baseline.map(|binary| Server::start_with(&binary, folder.path().join("old.db"), &[]));
+    let mut best = [(0.0, 0.0); 7];
     for _ in 0..LAPS {
         let laps = [
             new.lap(Load::Health).await,
@@ -168,6 +216,11 @@ async fn main() -> ExitCode {
             full.lap(Load::Ordinary).await,
             shared.lap(Load::Ordinary).await,
             new.lap(Load::Blind).await,
+            mixed.lap(Load::BesidePractice).await,
+            match &baseline {
+                Some(server) => server.lap(Load::Ordinary).await,
+                None => (0.0, 0.0),
+            },
         ];
         best.iter_mut()
             .zip(laps)
@@ -181,10 +234,15 @@ async fn main() -> ExitCode {
     }
     targets.show("the full ledger against the new", best[2].0 / best[1].0, "times");
     targets.at_least("blind play against ordinary", best[4].0 / best[1].0, "times", 0.8);
+    targets.show("play beside the largest practice requests", best[5].0, "rounds/s");
+    targets.at_most("play beside the largest practice requests, p99", best[5].1, "ms", 100.0);
+    if baseline.is_some() {
+        targets.at_least("play against the baseline", best[1].0 / best[6].0, "times", 0.9);
+    }
     targets.show("play, PostgreSQL", best[3].0, "rounds/s");
     targets.show("play, PostgreSQL, p99", best[3].1, "ms");
 
-    drop((new, full, shared));
+    drop((new, full, shared, mixed, baseline));
     cluster.sql("DROP SCHEMA gemfall CASCADE");
     let moved = run(&format!("move-ledger --ledger {:?} --into {}", ledgers[1], cluster.address()));
     let rounds = moved.json["rounds"].as_f64().unwrap();

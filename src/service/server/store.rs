@@ -37,7 +37,13 @@ impl Store {
         let readers = (0..READERS).map(|_| Ledger::open(&location)).collect::<Result<_, _>>()?;
         let (writes, queue) = mpsc::sync_channel(MOST_WAITING_WRITES);
         let last_commit = Arc::new(Mutex::new(Some(Instant::now())));
-        let writer = Writer { ledger, metrics, last_commit: Arc::clone(&last_commit), timeout };
+        let writer = Writer {
+            ledger,
+            metrics,
+            last_commit: Arc::clone(&last_commit),
+            timeout,
+            practice_resumes_at: Instant::now(),
+        };
         let (idle_readers, reading) =
             (Arc::new(Mutex::new(readers)), Semaphore::new(READERS).into());
         let store = Self { writes, location, idle_readers, reading, last_commit, timeout };

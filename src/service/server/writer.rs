@@ -15,6 +15,8 @@ const PAUSE_FOR_A_LOCK: Duration = Duration::from_millis(1);
 const MOST_RETRY_TIME: Duration = Duration::from_secs(5);
 /// A commit starts no more practice writes after this, so that real ones wait little for them.
 const PRACTICE_TIME_A_COMMIT: Duration = Duration::from_millis(2);
+/// After practice has delayed real play, it waits this many times as long, which leaves it a tenth of the time.
+const PRACTICE_WAIT_FACTOR: u32 = 9;
 /// An idle writer makes an empty commit this often, to show that it still can.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
@@ -45,6 +47,7 @@ pub(super) struct Writer {
     pub last_commit: LastCommit,
     /// After this, a request has had its 503, and its write is no longer started.
     pub timeout: Duration,
+    pub practice_resumes_at: Instant,
 }
 
 impl Write {
@@ -67,14 +70,12 @@ impl Writer {
     pub fn run(mut self, queue: &Receiver<Write>) {
         let (mut waiting, mut last_error) = (Vec::new(), None);
         loop {
-            if waiting.is_empty() {
-                match queue.recv_timeout(HEARTBEAT) {
-                    Ok(first) => waiting.push(first),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => return,
-                }
-            } else {
-                thread::sleep(PAUSE_FOR_A_LOCK);
+            let pause = if waiting.is_empty() { HEARTBEAT } else { PAUSE_FOR_A_LOCK };
+            match queue.recv_timeout(pause) {
+                Ok(first) => waiting.push(first),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) if waiting.is_empty() => return,
+                Err(RecvTimeoutError::Disconnected) => thread::sleep(pause),
             }
             waiting.extend(queue.try_iter().take(MOST_WRITES_A_COMMIT));
             let committed = self.commit(&mut waiting, last_error.is_some());
@@ -121,9 +122,12 @@ impl Writer {
             let kinds: Vec<_> =
                 waiting.iter().map(|write| write.is_practice(transaction)).collect();
             let (mut deliveries, mut practice_time) = (Vec::new(), Duration::ZERO);
+            let has_real_writes = kinds.contains(&false);
+            let practice_may_start = Instant::now() >= self.practice_resumes_at;
             for (write, is_practice) in std::mem::take(waiting).into_iter().zip(kinds) {
                 let is_held = write.session().is_some_and(|id| held.contains(id));
-                if is_held || (is_practice && practice_time > PRACTICE_TIME_A_COMMIT) {
+                let has_time = practice_may_start && practice_time <= PRACTICE_TIME_A_COMMIT;
+                if is_held || (is_practice && !has_time) {
                     waiting.push(write);
                     continue;
                 }
@@ -133,6 +137,9 @@ impl Writer {
                     remedy: "clients will retry",
                 })?);
                 practice_time += start.map_or(Duration::ZERO, |start| start.elapsed());
+            }
+            if has_real_writes && practice_may_start {
+                self.practice_resumes_at = Instant::now() + PRACTICE_WAIT_FACTOR * practice_time;
             }
             Ok(deliveries)
         })
