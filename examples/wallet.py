@@ -76,7 +76,11 @@ class Wallet:
         self.books.execute("INSERT OR IGNORE INTO players VALUES (?, ?)", (self.player, str(uuid.uuid4())))
         key = self.value("SELECT session_key FROM players WHERE name = ?", self.player)
         body = json.dumps({"player": self.player})
-        return self.call("/v1/sessions", body, {"Idempotency-Key": key})
+        opened = self.call("/v1/sessions", body, {"Idempotency-Key": key})
+        # A session that has ended leads to the next. Rotating it again gives the same one.
+        while opened["revealed"]:
+            opened = self.call(f"/v1/sessions/{opened['session']}/rotate", "{}")["next"]
+        return opened
 
     def settle(self):
         """Sends each bet that has been debited but not yet credited, and credits its win."""
@@ -106,9 +110,10 @@ class Wallet:
         game = next(game for game in self.call("/v1/games")["games"] if game["name"] == opened["name"])
         cost = STAKE * game["modes"][0]["cost"] // 100
         self.settle()
-        while (nonce := self.value("SELECT count(*) FROM bets WHERE session = ?", session)) < rounds:
+        while self.value("SELECT count(*) FROM bets WHERE player = ?", self.player) < rounds:
             if self.balance() < cost:
                 break
+            nonce = self.value("SELECT count(*) FROM bets WHERE session = ?", session)
             request = json.dumps({"nonce": nonce, "stake": STAKE, "client_seed": client_seed})
             sql = "INSERT INTO bets (player, session, nonce, request, debit) VALUES (?, ?, ?, ?, ?)"
             self.books.execute(sql, (self.player, session, nonce, request, cost))

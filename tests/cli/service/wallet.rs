@@ -62,30 +62,32 @@ fn the_example_wallet_debits_and_credits_each_round_once() {
     thread::spawn(move || {
         socket.incoming().flatten().for_each(|client| drop(passing.pass_on(client)))
     });
-    let start_wallet = |api_key: &str| {
+    let start_wallet = |api_key: &str, rounds: u64| {
         let line = format!(
-            "exec python3 {ROOT:?}/examples/wallet.py http://{address} wallet.db 玩家 seed {ROUNDS}"
+            "exec python3 {ROOT:?}/examples/wallet.py http://{address} wallet.db 玩家 seed {rounds}"
         );
         let mut command = sandbox.shell(&line);
         command.env("GEMFALL_API_KEY", api_key).env("no_proxy", "*").stdout(Stdio::null());
         Wallet(command.spawn().unwrap())
     };
 
-    let mut wallet = start_wallet(&server.api_key);
+    let mut wallet = start_wallet(&server.api_key, ROUNDS - 2);
     for turn in 1..=6 {
         eventually(|| proxy.requests.load(Ordering::Relaxed) >= 7 * turn);
         if turn % 2 == 0 {
             drop(wallet);
-            wallet = start_wallet(&server.api_key);
+            wallet = start_wallet(&server.api_key, ROUNDS - 2);
         } else {
             server.kill();
             server = start_server();
         }
     }
     assert!(wallet.0.wait().unwrap().success());
+    sandbox.ok("close-all --yes");
+    assert!(start_wallet(&server.api_key, ROUNDS).0.wait().unwrap().success());
 
     let books = rusqlite::Connection::open(sandbox.path("wallet.db")).unwrap();
-    let mut select = books.prepare("SELECT nonce, debit, credit FROM bets ORDER BY nonce").unwrap();
+    let mut select = books.prepare("SELECT nonce, debit, credit FROM bets ORDER BY rowid").unwrap();
     let booked = select.query_map([], |row| Ok([row.get(0)?, row.get(1)?, row.get::<_, i64>(2)?]));
     let played = server.ok("/v1/rounds", &Value::Null)["rounds"].take();
     let played = played.as_array().unwrap().iter().map(|round| {
@@ -95,5 +97,5 @@ fn the_example_wallet_debits_and_credits_each_round_once() {
     });
     let booked: Vec<_> = booked.unwrap().map(Result::unwrap).collect();
     assert_eq!((booked.len() as u64, &booked), (ROUNDS, &played.collect()));
-    assert_eq!(server.ok("/v1/sessions", &Value::Null)["sessions"].as_array().unwrap().len(), 1);
+    assert_eq!(server.ok("/v1/sessions", &Value::Null)["sessions"].as_array().unwrap().len(), 2);
 }
