@@ -1,7 +1,8 @@
 //! What `.ci/fuzz` feeds each parser. Checksums are added here, so that mutations get past them.
 
 use std::io::{Cursor, ErrorKind};
-use std::sync::LazyLock;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 use sha2::{Digest, Sha256};
 
@@ -11,7 +12,11 @@ use crate::input::reading::{CodePage, Reading};
 use crate::input::sheet::SheetFile;
 use crate::math::study::Study;
 use crate::math::sweep::weight_sheet::read_rows;
-use crate::{Anchors, LogReader, LogWriter, Nonce, Resolver, Round, Rules, ServerSeed};
+use crate::service::server::Settings;
+use crate::{
+    Anchors, Bet, KeptCheckpoint, LogReader, LogWriter, Nonce, Resolver, Round, Rules, ServerSeed,
+    Session, Snapshot,
+};
 
 /// The check with this name.
 pub fn parser(name: &str) -> Option<fn(&[u8])> {
@@ -22,6 +27,9 @@ pub fn parser(name: &str) -> Option<fn(&[u8])> {
         "sheet" => sheet,
         "tally" => tally,
         "receipts" => receipts,
+        "checkpoint" => checkpoint,
+        "snapshot" => snapshot,
+        "settings" => settings,
         _ => return None,
     })
 }
@@ -103,11 +111,40 @@ fn tally(line: &[u8]) {
     }
 }
 
-/// A file of receipts, which is then held against a log.
+/// A file of receipts or of a player's copies, which is then held against a log.
 fn receipts(bytes: &[u8]) {
     if let Ok(records) = crate::read_records(bytes) {
-        let log = Cursor::new(include_bytes!("../replays/valid/carried-with-receipts.gfr"));
-        crate::verify(log, &Anchors::default().with_records(records)).expect("memory can be read");
+        verify_a_signed_log(&Anchors::default().with_records(records));
+    }
+}
+
+fn checkpoint(bytes: &[u8]) {
+    if let Ok(checkpoint) = KeptCheckpoint::parse(bytes) {
+        verify_a_signed_log(&Anchors::default().with_checkpoint(checkpoint));
+    }
+}
+
+fn verify_a_signed_log(anchors: &Anchors) {
+    let log = Cursor::new(include_bytes!("../tests/released/1.1.0/session.gfr"));
+    crate::verify(log, anchors).expect("memory can be read");
+}
+
+/// A snapshot that restores must be the restored session's own, which then takes a bet or refuses it.
+fn snapshot(bytes: &[u8]) {
+    static GAME: LazyLock<Arc<Rules>> = LazyLock::new(|| {
+        Rules::parse(include_str!("../tests/released/1.0.0/game.toml")).expect("valid rules").into()
+    });
+    let Ok(snapshot) = serde_json::from_slice::<Snapshot>(bytes) else { return };
+    let seed = ServerSeed::from_bytes(&[7; 32]);
+    if let Ok(mut session) = Session::restore(Arc::clone(&GAME), seed, snapshot.clone()) {
+        assert_eq!(session.snapshot(), snapshot);
+        drop((session.play(&Bet::new(100)), session.reveal()));
+    }
+}
+
+fn settings(bytes: &[u8]) {
+    if let Err(error) = Settings::parse(bytes, Path::new(""), &Reading::new(CodePage::Detect)) {
+        assert!(!error.is_empty());
     }
 }
 

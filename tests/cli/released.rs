@@ -1,21 +1,37 @@
 //! What each release stored must open whole in this one. `tests/released/README.md` says what is there.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+use std::{env, fs, thread};
 
+use gemfall::{Bet, Rules, ServerSeed, Session};
 use serde_json::Value;
 
 use crate::support::{ROOT, Sandbox, json_lines};
 
-fn each_release(sandbox: impl Fn() -> Sandbox, test: impl Fn(&Sandbox)) {
+fn releases() -> Vec<PathBuf> {
     let entries = fs::read_dir(Path::new(ROOT).join("tests/released")).unwrap().flatten();
-    let releases: Vec<_> = entries.filter(|entry| entry.path().is_dir()).collect();
+    let releases: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
     assert!(!releases.is_empty());
-    for release in releases {
+    releases
+}
+
+fn each_release(sandbox: impl Fn() -> Sandbox, test: impl Fn(&Sandbox)) {
+    for release in releases() {
         let sandbox = sandbox();
-        sandbox.copy_folder(release.path().to_str().unwrap(), "");
+        sandbox.copy_folder(release.to_str().unwrap(), "");
         test(&sandbox);
     }
+}
+
+/// Makes the released ledger among the sandbox's files the one that its commands use.
+pub fn with_its_ledger(sandbox: &Sandbox) -> &Sandbox {
+    match &sandbox.cluster {
+        Some(cluster) => drop(cluster.sql(&sandbox.read("ledger.sql"))),
+        None => fs::rename(sandbox.path("ledger.sqlite"), sandbox.path("gemfall.db")).unwrap(),
+    }
+    sandbox
 }
 
 /// Later versions may add fields, and reword what is for people.
@@ -67,18 +83,63 @@ fn rules_logs_receipts_and_tallies_read_as_they_did() {
 }
 
 #[test]
+fn snapshots_restore_and_play_on() {
+    for release in releases().iter().filter(|release| !release.ends_with("1.0.0")) {
+        let rules = Rules::parse(fs::read(release.join("game.toml")).unwrap()).unwrap();
+        let (seed, file) =
+            ("07".repeat(32).parse::<ServerSeed>().unwrap(), release.join("snapshot.json"));
+        let bet = Bet::new(100).with_client_seed("玩家".parse().unwrap());
+        let mut unbroken = Session::with_seed(rules.clone(), seed.clone(), None);
+        (0..30).for_each(|_| drop(unbroken.play(&bet).unwrap()));
+        if env::var_os("GEMFALL_ADD_SAMPLES").is_some() && !file.exists() {
+            fs::write(&file, serde_json::to_string(&unbroken.snapshot()).unwrap()).unwrap();
+        }
+        let snapshot = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+        let mut restored = Session::restore(rules, seed, snapshot).unwrap();
+        assert_eq!(restored.play(&bet).unwrap(), unbroken.play(&bet).unwrap());
+    }
+}
+
+#[test]
+fn the_files_that_the_page_saved_verify() {
+    for release in releases().iter().filter(|release| !release.ends_with("1.0.0")) {
+        let sandbox = Sandbox::new();
+        sandbox.copy_folder(release.to_str().unwrap(), "");
+        assert_eq!(
+            sandbox.json("verify page.gfr --copies page.copies.json")["verdict"],
+            "verified"
+        );
+    }
+}
+
+#[test]
 fn a_sqlite_ledger_plays_on() {
-    each_release(Sandbox::new, |sandbox| {
-        fs::rename(sandbox.path("ledger.sqlite"), sandbox.path("gemfall.db")).unwrap();
-        ledger_goes_on(sandbox);
-    });
+    each_release(Sandbox::new, |sandbox| ledger_goes_on(with_its_ledger(sandbox)));
 }
 
 #[test]
 #[ignore = "needs PostgreSQL's programs"]
 fn a_postgres_ledger_plays_on() {
-    each_release(Sandbox::on_postgres, |sandbox| {
-        sandbox.cluster.as_ref().unwrap().sql(&sandbox.read("ledger.sql"));
-        ledger_goes_on(sandbox);
-    });
+    each_release(Sandbox::on_postgres, |sandbox| ledger_goes_on(with_its_ledger(sandbox)));
+}
+
+crate::on_each_ledger!(a_migration_that_is_killed_loses_nothing);
+
+fn a_migration_that_is_killed_loses_nothing(sandbox: Sandbox) {
+    sandbox.copy_folder("tests/released/1.0.0", "");
+    with_its_ledger(&sandbox);
+    // Each kill comes a little later than the last, until the command ends first.
+    let mut delay = Duration::from_millis(1);
+    loop {
+        let mut opening = sandbox.command("keys").stdout(Stdio::null()).spawn().unwrap();
+        thread::sleep(delay);
+        opening.kill().unwrap();
+        if opening.wait().unwrap().success() {
+            break;
+        }
+        delay = delay.mul_f64(1.1);
+        assert!(delay < Duration::from_secs(20), "the ledger no longer opens");
+    }
+    assert_eq!(sandbox.json("checkpoint")["size"], 4, "three seals and one close");
+    ledger_goes_on(&sandbox);
 }

@@ -89,8 +89,12 @@ impl Session {
             open,
             revealed,
         } = snapshot;
-        if format > FORMAT {
-            return Err(SnapshotError::LaterVersion);
+        if format != FORMAT {
+            return Err(if format > FORMAT {
+                SnapshotError::LaterVersion
+            } else {
+                SnapshotError::Impossible
+            });
         }
         let fresh = Self::with_seed(rules, server_seed, carried);
         let pending = open.map(|OpenSnapshot { stake, level, swaps }| {

@@ -1,6 +1,6 @@
 //! The public log of seals and closes, and the operator's other pledges.
 
-use std::{fs, thread};
+use std::thread;
 
 use ed25519_dalek::{Signature, VerifyingKey};
 use serde_json::{Value, json};
@@ -83,10 +83,7 @@ fn each_seal_and_close_is_one_leaf_of_its_series(sandbox: Sandbox) {
 
 fn a_released_ledger_migrates_into_the_log(sandbox: Sandbox) {
     sandbox.copy_folder("tests/released/1.0.0", "");
-    match &sandbox.cluster {
-        Some(cluster) => drop(cluster.sql(&sandbox.read("ledger.sql"))),
-        None => fs::rename(sandbox.path("ledger.sqlite"), sandbox.path("gemfall.db")).unwrap(),
-    }
+    crate::released::with_its_ledger(&sandbox);
     assert_eq!(sandbox.json("checkpoint")["size"], 4, "three seals and one close");
     for id in ["42f38c597b0db8d6", "a09698ecc95ccaff", "f89c17b2e61e1fef"] {
         let session = sandbox.json(&format!("reveal {id}"));
