@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::findings::{Findings, Kind};
 use super::{Expectations, Unreadable};
 use crate::game::fair::Commitment;
-use crate::input::text::{counted, excerpt};
+use crate::input::text::excerpt;
 use crate::proof::public_log::tree::Frontier;
 use crate::proof::public_log::{LEAVES_FILE, Leaf, Series};
 use crate::proof::receipt::{Close, Digest, PublicKey, Seal};
@@ -84,8 +84,8 @@ pub(super) fn review(
     let mut check_roots = |tree: &Frontier, findings: &mut Findings| {
         while let Some(claim) = claims.pop_if(|claim| claim.size == tree.size) {
             if claim.root != tree.root() {
-                let (file, leaves) = (leaves_file.display(), counted(claim.size, "statement"));
-                let detail = format!("the first {leaves} of {file} give another root");
+                let (file, leaves) = (leaves_file.display(), claim.size);
+                let detail = format!("{file} gives another root after leaf {leaves}");
                 findings.add(Kind::TwoHistories, claim.file, detail);
             }
         }
@@ -97,8 +97,8 @@ pub(super) fn review(
         check_roots(&tree, findings);
     })?;
     for claim in claims {
-        let (file, leaves) = (leaves_file.display(), counted(claim.size, "statement"));
-        let detail = format!("it covers {leaves}, and {file} ends after {size}");
+        let (file, leaves) = (leaves_file.display(), claim.size);
+        let detail = format!("it ends after leaf {leaves}, and {file} ends after leaf {size}");
         findings.add(Kind::BadCheckpoint, claim.file, detail);
     }
     Ok(comparison.last_covered_serial)

@@ -169,8 +169,9 @@ fn scatter_in_words(scatter: &GemKind, feature: Option<&Level>) -> Option<String
         }
     });
     let when = if scatter.clears() { "clears as a group" } else { "is counted when a spin ends" };
-    let place =
-        feature.and_then(Level::name).map(|name| format!(" Free spins use the feature `{name}`."));
+    let place = feature
+        .and_then(Level::name)
+        .map(|name| format!(" Free spins use the feature \"{name}\"."));
     let awards = awards.collect::<Vec<_>>().join("; ");
     Some(format!("The {} {when}, and wins {awards}.{}", scatter.name(), place.unwrap_or_default()))
 }

@@ -111,7 +111,7 @@ fn the_odds_of_the_cap_include_free_spins_or_are_a_bound() {
 
     sandbox.write("game.toml", FEATURE.replace("max_win = 18", ""));
     let shown = sandbox.ok("odds game.toml --level base --max-rounds 40k");
-    assert!(shown.contains("With 95% confidence, at most 1 in"), "{shown}");
+    assert!(shown.contains("With 95% confidence, they are at most 1 in"), "{shown}");
     sandbox.refused("odds rules/swap.toml", "has moves");
 }
 

@@ -43,7 +43,7 @@ test('the whole loop is verified, by the page and by the command on the saved fi
   const offline = await open(t, pageUrl());
   await offline.setInputFiles('#log-file', [log, copies]);
   assert.equal(await verdictOf(offline), 'verified');
-  assert.match(await offline.textContent('.proved'), /key that you gave.*seal and close.*receipts match/);
+  assert.match(await offline.textContent('.proved'), /key that you kept or gave.*seal and close.*receipts match/);
   const rounds = roundsIn(log);
   assert.deepEqual(rounds.map(({ stake, level }) => [stake, level]), [[100, 1], [100, 1], [250, 3], [250, 3]]);
   assert.equal(await pointsOf(page), 10_000 + netOf(rounds));

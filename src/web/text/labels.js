@@ -169,7 +169,7 @@ export const LABELS = {
   proved_commitment: ['The commitment is the one that you kept.', '承诺值与你的留底一致。'],
   proved_rulesHash: ['The rules are the ones that you kept.', '规则与你的留底一致。'],
   proved_clientSeed: ['The client seed is the one that you chose.', '客户端种子正是你选的。'],
-  provedKey: ['A key that you gave signed the session.', '会话由你提供的公钥签署。'],
+  provedKey: ['The session is signed by a key that you kept or gave.', '会话由你保存或提供的公钥签署。'],
   provedBlind: ['The session was blind: each round was drawn with a link of your chain.', '本会话是盲局：每一局都由你的哈希链中的一环参与抽取。'],
   unprovedBlind: ['That the session was offered as blind, as the log says: tick “I played blind” if it was.', '会话是否如日志所说以盲局提供：如果是，请勾选“我玩的是盲局”。'],
   provedInLog_seal: ['The operator’s public log holds the session’s seal.', '运营方的公开账本包含本会话的封印。'],
