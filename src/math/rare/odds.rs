@@ -174,6 +174,9 @@ impl PrizeOdds {
         let square_over_mean = self.clustering.map_or(1.0, |known| known.square_over_mean);
         let variance = mean * (square_over_mean - mean).max(square_over_mean / 10.0);
         let frequency = Estimate { value: mean, standard_error: (variance / rounds).sqrt() };
+        if !is_useful(frequency) {
+            return;
+        }
         let none = Estimate { value: 0.0, standard_error: 0.0 };
         let repeats = self.clustering.map(|known| known.repeats);
         let repeats = repeats.or((mean < SELDOM_REPEATED).then_some(none));

@@ -72,7 +72,8 @@ fn a_short_run_claims_no_more_precision_than_it_has() {
             else {
                 continue;
             };
-            assert!(margin > 1e-3, "{prize:?}");
+            let least = prize.odds.probability_margin().map_or(margin, |own| own.min(margin));
+            assert!(least > 1e-3, "{prize:?}");
             if count > 30.0 {
                 let error = (frequency * margin / Z95).hypot(count.sqrt() / 6e6);
                 distances.push((frequency - count / 6e6).abs() / error);
@@ -167,6 +168,7 @@ fn no_prize_is_rarer_than_on_the_first_drop_alone() {
         let first_drop = exact.expected(prize.gem, prize.size, prize.and_larger);
         assert!(prize.odds.frequency_ci95.unwrap()[0] >= first_drop, "{prize:?}");
         assert!(prize.odds.probability <= prize.odds.frequency, "{prize:?}");
+        assert!(prize.odds.probability_margin().is_none_or(|margin| margin > 1e-3), "{prize:?}");
     }
     let at_most = odds.reaching_max_win.probability_at_most.unwrap();
     assert!(odds.reaching_max_win.frequency.is_none() && (at_most * 200_000.0 - 3.84).abs() < 0.01);
