@@ -108,8 +108,9 @@ pub(crate) struct Scorer<'a> {
     rules: &'a Rules,
     /// Where the paid spin is played.
     paid_level: &'a Level,
-    /// The spins that have ended, the paid one first.
-    spins: Vec<Spin>,
+    /// The spins that have ended. Most rounds have no free one, and so allocate nothing here.
+    paid_spin: Option<Spin>,
+    free_spins: Vec<Spin>,
     /// What those spins paid.
     earlier_pay: Pay,
     spins_left: u32,
@@ -133,7 +134,8 @@ impl<'a> Scorer<'a> {
         Self {
             rules,
             paid_level: level,
-            spins: Vec::with_capacity(1),
+            paid_spin: None,
+            free_spins: Vec::new(),
             earlier_pay: Pay::ZERO,
             spins_left: 0,
             groups: 0,
@@ -155,7 +157,7 @@ impl<'a> Scorer<'a> {
 
     /// The index of the current spin, where 0 is the paid one.
     pub fn spin(&self) -> usize {
-        self.spins.len()
+        usize::from(self.paid_spin.is_some()) + self.free_spins.len()
     }
 
     /// The free spins that have been won and not begun.
@@ -241,17 +243,12 @@ impl<'a> Scorer<'a> {
         (self.earlier_pay, self.pay, self.spins_won) = (self.round_pay(), Pay::ZERO, 0);
         self.spins_left += spins_won;
         let steps = mem::take(&mut self.steps);
-        self.spins.push(Spin {
-            matrix,
-            steps,
-            multiplier_gems,
-            scatter,
-            spins_won,
-            pay,
-            ended,
-            stops,
-        });
-        &self.spins[self.spins.len() - 1]
+        let spin = Spin { matrix, steps, multiplier_gems, scatter, spins_won, pay, ended, stops };
+        if self.paid_spin.is_none() {
+            return self.paid_spin.insert(spin);
+        }
+        self.free_spins.push(spin);
+        &self.free_spins[self.free_spins.len() - 1]
     }
 
     /// Begins the next free spin and gives its feature, unless the round is over (rules 9.6 and 9.7).
@@ -269,20 +266,18 @@ impl<'a> Scorer<'a> {
     }
 
     fn has_most_spins(&self) -> bool {
-        self.spins.len() > self.rules.max_spins() || self.groups >= MAX_ROUND_GROUPS
+        self.spin() > self.rules.max_spins() || self.groups >= MAX_ROUND_GROUPS
     }
 
     /// The round of the spins that have ended. There must be at least the paid one.
-    pub fn into_round(mut self, nonce: Nonce) -> Round {
-        let ended = if self.is_capped() {
-            Ending::MaxWin
-        } else if self.spins_left > 0 && self.has_most_spins() {
-            Ending::MaxSpins
+    pub fn into_round(self, nonce: Nonce) -> Round {
+        let cap = if self.is_capped() {
+            Some(Ending::MaxWin)
         } else {
-            self.spins[0].ended
+            (self.spins_left > 0 && self.has_most_spins()).then_some(Ending::MaxSpins)
         };
-        let Spin { matrix, steps, multiplier_gems, scatter, spins_won, stops, .. } =
-            self.spins.remove(0);
+        let Spin { matrix, steps, multiplier_gems, scatter, spins_won, stops, ended, .. } =
+            self.paid_spin.expect("the paid spin has ended");
         Round {
             nonce,
             level: self.paid_level.number(),
@@ -291,10 +286,10 @@ impl<'a> Scorer<'a> {
             multiplier_gems,
             scatter,
             spins_won,
-            free_spins: self.spins,
+            free_spins: self.free_spins,
             pay: self.earlier_pay,
             drills: self.drills,
-            ended,
+            ended: cap.unwrap_or(ended),
             stops,
         }
     }

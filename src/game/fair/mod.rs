@@ -134,6 +134,7 @@ impl Stream {
     }
 
     /// The index of the entry drawn (rule 2.6).
+    #[inline]
     pub fn draw(&mut self, weights: &Weights, mut see_word: impl FnMut(u32)) -> usize {
         loop {
             let word = self.word();

@@ -3,6 +3,7 @@
 use super::Dealer;
 use crate::game::board::{Cell, Cells, Gem, Matrix, Swap};
 use crate::game::rules::Level;
+use crate::input::limits::MAX_SIDE_CELLS;
 
 /// A recorded matrix has no more gems for this column, counted from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +44,9 @@ impl<'a> Board<'a> {
     fn draw_rows(&mut self, count: usize, dealer: &mut impl Dealer) {
         for row in self.height..self.height + count {
             for column in 0..self.level.columns() {
-                self.drawn.extend(dealer.gem(self.level, column, row));
+                if let Some(gem) = dealer.gem(self.level, column, row) {
+                    self.drawn.push(gem);
+                }
             }
         }
         self.height += count;
@@ -54,7 +57,7 @@ impl<'a> Board<'a> {
         let grid = self.level.grid();
 
         // Rule 3.6: compact each column downward.
-        let mut kept = vec![0; grid.columns];
+        let kept = &mut [0; MAX_SIDE_CELLS][..grid.columns];
         for (column, kept) in kept.iter_mut().enumerate() {
             for cell in (0..grid.rows).map(|row| grid.cell(column, row)) {
                 if !cleared.contains(cell) {

@@ -86,7 +86,8 @@ fn connected_parts(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
     let grid = level.grid();
     let mut unvisited = own.union(wilds);
     let (mut parts, mut queue) = (Vec::new(), [Cell::new(0); MAX_SIDE_CELLS * MAX_SIDE_CELLS]);
-    while unvisited.len() >= level.min_group()
+    let mut cells_left = unvisited.len();
+    while cells_left >= level.min_group()
         && let Some(start) = unvisited.intersection(own).lowest()
     {
         unvisited.remove(start);
@@ -103,6 +104,7 @@ fn connected_parts(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
                 }
             }
         }
+        cells_left -= tail;
         if tail >= level.min_group() {
             parts.push(queue[..tail].iter().copied().collect());
         }
