@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::align_stack;
 use super::events::{EventList, Events};
 use super::links::{Links, shape_of};
 use super::paylines::best_run;
@@ -23,6 +24,7 @@ pub(super) fn clear<S: Simd, const PLANES: usize>(
     active: &mut Queue,
     events: &mut Events,
 ) {
+    align_stack();
     let (all, mut active) = (splat(simd, plan.board), active.fields());
     for at in (0..active.len).step_by(Lanes::<S>::LEN) {
         let planes = active.load_planes::<S, PLANES>(simd, board_field(0), at);
@@ -163,6 +165,7 @@ impl<S: Simd, const PLANES: usize> Step<'_, S, PLANES> {
 /// takes rows beyond block `dealt`.
 #[simd]
 pub(super) fn sort<S: Simd>(simd: S, plan: &Plan, dealt: &Block, mut queues: [&mut Queue; 3]) {
+    align_stack();
     let [from, ready, waiting] = queues.each_mut();
     let (from, mut ready, mut waiting) = (from.fields(), ready.fields(), waiting.fields());
     for at in (0..from.len).step_by(Lanes::<S>::LEN) {

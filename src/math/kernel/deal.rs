@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::align_stack;
 use super::keystream::{
     BLOCK_WORDS, BatchKey, Blocks, INTERLEAVED, Words, empty_blocks, low_labels, make_blocks,
     signed,
@@ -43,6 +44,7 @@ pub(super) fn deal<S: Simd, const PLANES: usize>(
     block: usize,
     queue: &mut Queue,
 ) {
+    align_stack();
     let (tape, input, lanes) = (dealer.tape, dealer.key.block(block), Words::<S>::LEN);
     let (mut words, queue) = (empty_blocks(simd), &mut queue.fields());
     for at in (0..queue.len).step_by(INTERLEAVED * lanes) {

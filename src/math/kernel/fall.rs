@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::align_stack;
 use super::candidates::candidates;
 use super::events::{END_GEMS_SHIFT, EventList};
 use super::plan::Plan;
@@ -30,6 +31,7 @@ pub(super) fn advance<S: Simd, const PLANES: usize>(
     to: &mut Queue,
     ends: &mut EventList,
 ) {
+    align_stack();
     let Fill { is_opening, tape_words } = fill;
     let (all, ready, mut active) = (splat(simd, plan.board), &from.fields(), to.fields());
     for at in (0..ready.len).step_by(Lanes::<S>::LEN) {

@@ -5,6 +5,7 @@ use std::hint::black_box;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::align_stack;
 use super::queue::{Fields, LABEL, label};
 use crate::game::fair::{Key, Nonce, Stream};
 
@@ -134,6 +135,7 @@ pub(super) fn make_blocks<S: Simd>(
     low_nonces: &[Words<S>; INTERLEAVED],
     output: &mut Blocks<S>,
 ) {
+    align_stack();
     let mut state = [[low_nonces[0]; BLOCK_WORDS]; INTERLEAVED];
     for vector in 0..INTERLEAVED {
         for word in 0..BLOCK_WORDS {

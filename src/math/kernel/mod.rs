@@ -79,5 +79,16 @@ mod wave;
 pub(crate) use engine::{Engine, LevelSimulator, Scratch};
 pub(crate) use stops::{StopCounts, StopEnumerator, StopOutcome};
 
+/// Aligns the calling function's stack frame to a cache line. LLVM spills vectors without aligning
+/// them, and ChaCha20 then takes a third longer whenever its frame happens to start mid-vector.
+#[inline(always)]
+fn align_stack() {
+    #[repr(align(64))]
+    struct Aligned {
+        _byte: u8,
+    }
+    std::hint::black_box(&mut Aligned { _byte: 0 });
+}
+
 #[cfg(test)]
 mod tests;

@@ -125,9 +125,9 @@ impl Scorer<'_> {
         }
         let (groups, scatters) = (events.groups.take(), events.clearing_scatters.take());
         if self.plan.prices_by_cells {
-            self.score_groups::<true>(groups.clone());
+            score_groups::<true>(self.plan, self.accounts, &mut self.counts, groups.clone());
         } else {
-            self.score_groups::<false>(groups.clone());
+            score_groups::<false>(self.plan, self.accounts, &mut self.counts, groups.clone());
         }
         for (event, &cells) in scatters.clone() {
             self.score_clearing_scatter(event, cells);
@@ -139,24 +139,6 @@ impl Scorer<'_> {
             for (event, &cells) in groups.chain(scatters) {
                 let wins = &mut self.accounts.cell_wins[event.slot()];
                 bits(cells).for_each(|cell| wins[cell] = most.min(wins[cell] + 1));
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn score_groups<'a, const BY_CELLS: bool>(
-        &mut self,
-        groups: impl Iterator<Item = (Event, &'a u64)>,
-    ) {
-        let Self { plan, accounts, counts } = self;
-        for (event, &cells) in groups {
-            let mut factor = u64::from(plan.shape_factors[event.shape()]);
-            if BY_CELLS {
-                factor *= plan.ways(cells) * plan.cell_factor(accounts, event, cells);
-            }
-            if let Some((depth, pay)) = add_group(plan, accounts.open(event), event, factor) {
-                let shape = plan.has_shapes.then_some(event.shape());
-                counts.add_group(event.code().gem(), event.size(), shape, depth, pay);
             }
         }
     }
@@ -200,6 +182,26 @@ impl Scorer<'_> {
                 account.spins_won = win.spins;
                 counts.add_scatter(end.size(), win.pay.into(), room);
             }
+        }
+    }
+}
+
+/// The scorer's parts come as separate arguments, so that the compiler knows that they do not overlap.
+#[inline(never)]
+fn score_groups<'a, const BY_CELLS: bool>(
+    plan: &Plan,
+    accounts: &mut Accounts,
+    counts: &mut WinCounts<'_>,
+    groups: impl Iterator<Item = (Event, &'a u64)>,
+) {
+    for (event, &cells) in groups {
+        let mut factor = u64::from(plan.shape_factors[event.shape()]);
+        if BY_CELLS {
+            factor *= plan.ways(cells) * plan.cell_factor(accounts, event, cells);
+        }
+        if let Some((depth, pay)) = add_group(plan, accounts.open(event), event, factor) {
+            let shape = plan.has_shapes.then_some(event.shape());
+            counts.add_group(event.code().gem(), event.size(), shape, depth, pay);
         }
     }
 }
