@@ -42,7 +42,7 @@ fn long_cascades(source: &str) -> Rules {
 #[test]
 fn prizes_and_the_cap_agree_with_a_plain_run() {
     let rules = edited("reels", "200000", "20000");
-    let (tally, odds) = (plain(&rules, "gemfall", 4_000_000), odds(&rules, 10_000_000));
+    let (tally, odds) = (plain(&rules, "gemfall", 4_000_000), odds(&rules, 100_000_000));
     let agrees = |odds: Odds, count: u64| {
         let (mean, error) = (count as f64 / 4e6, (count as f64).sqrt() / 4e6);
         assert_agree(odds.frequency, odds.frequency_ci95, mean, error);
@@ -161,7 +161,7 @@ fn a_counts_margin_allows_for_groups_that_come_together() {
 fn no_prize_is_rarer_than_on_the_first_drop_alone() {
     let rules = frozen("even");
     let exact = IndependentBoard::new(&rules, &rules.levels()[0]).unwrap().groups_and_rtp();
-    let odds = odds(&rules, 1_000_000).tightened_by(&plain(&rules, "plain", 200_000));
+    let odds = odds(&rules, 10_000_000).tightened_by(&plain(&rules, "plain", 200_000));
     let known: Vec<_> = odds.prizes.iter().filter(|prize| prize.odds.frequency.is_some()).collect();
     assert!(known.len() > 40);
     for prize in known {
