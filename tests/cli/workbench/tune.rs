@@ -210,7 +210,7 @@ fn an_ante_keeps_more_scatters_than_the_base_game() {
     let sandbox = Sandbox::new();
     sandbox.write("modes.toml", MODES);
     // With half of its lead in scatters, the ante returns at least 34%.
-    let command = "tune modes.toml --level ante --rtp 26% --tolerance 2% --out t.toml";
+    let command = "tune modes.toml --level ante --rtp 31% --tolerance 1% --out t.toml";
     sandbox.refused(command, "--any-order");
     sandbox.ok(&format!("{command} --any-order"));
     assert!(chances(&canonical(&sandbox, "t.toml")["levels"][1])[2] < 0.17);
