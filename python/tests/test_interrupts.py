@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -48,3 +49,26 @@ def test_a_stopped_run_leaves_no_process_and_can_go_on(client, command, until, o
     rounds = saved() + 1000
     run = gemfall.simulate("even", rounds=rounds, tally="run", client=client)
     assert run.results == command("simulate", "even", f"--rounds={rounds}")["results"]
+
+
+@pytest.mark.parametrize(
+    ("module", "step"), [(subprocess.Popen, "__init__"), (os, "mkdir"), (os, "unlink")]
+)
+def test_an_interrupt_at_the_worst_moment_leaves_nothing(monkeypatch, module, step):
+    def then_interrupt(*arguments, **named):
+        result = real(*arguments, **named)
+        signal.raise_signal(signal.SIGINT)
+        return result
+
+    real, children = getattr(module, step), psutil.Process().children()
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(tempfile, "tempdir", ".")
+            patch.setattr(module, step, then_interrupt)
+            with pytest.raises(KeyboardInterrupt):
+                gemfall.simulate("even", rounds=1000, progress=False)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert psutil.Process().children() == children
+    assert list(Path().iterdir()) == []

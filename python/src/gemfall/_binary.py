@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from ._errors import GemfallError
+from ._interrupts import uninterrupted
 
 
 def find() -> Path:
@@ -62,13 +64,13 @@ def flags(**values: object) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in given]
 
 
-def _run(arguments: Sequence[str], folder: Path | None) -> tuple[str, str]:
+def _start(arguments: Sequence[str], folder: Path | None) -> subprocess.Popen[str]:
     binary = find()
     # Jupyter forces colour on its child processes.
     environment = {**os.environ, "NO_COLOR": "1"}
     environment.pop("GEMFALL_LEDGER", None)
     try:
-        process = subprocess.Popen(
+        return subprocess.Popen(
             [binary, *arguments],
             cwd=folder,
             env=environment,
@@ -82,14 +84,22 @@ def _run(arguments: Sequence[str], folder: Path | None) -> tuple[str, str]:
         raise GemfallError(f"cannot run {binary}: {error}; check it and the arguments") from None
     except ValueError as error:
         raise GemfallError(f"an argument is not plain text: {error}; retype it") from None
-    with process:
-        try:
-            output, notes = process.communicate()
-        except BaseException:
-            # On Ctrl-C, `subprocess.run` would neither let it tidy up nor wait for its end.
-            process.terminate()
-            process.communicate()
-            raise
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    """On Ctrl-C, `subprocess.run` would neither let it tidy up nor wait for its end."""
+    if process.poll() is None:
+        process.terminate()
+        process.communicate()
+
+
+def _run(arguments: Sequence[str], folder: Path | None) -> tuple[str, str]:
+    with ExitStack() as cleanup:
+        # An interrupt between these two steps would leave the command running.
+        with uninterrupted():
+            process = cleanup.enter_context(_start(arguments, folder))
+            cleanup.callback(_stop, process)
+        output, notes = process.communicate()
     if process.returncode == 0:
         return output, notes
     # A stopped run may have saved some of its rounds, which must never pass for all of them.
