@@ -91,7 +91,7 @@ impl Ledger {
         let sessions =
             self.sessions(ids, "")?.into_iter().flatten().filter(|stored| !stored.pruned);
         let sessions: HashMap<_, _> =
-            sessions.map(|stored| (stored.id.clone(), Arc::new(stored))).collect();
+            sessions.map(|stored| (stored.id, Arc::new(stored))).collect();
         let (cursors, spans): (Vec<_>, Vec<_>) = (runs.into_iter())
             .filter_map(|(cursor, run)| Some((cursor, (sessions.get(&run.session)?, run.nonces))))
             .unzip();

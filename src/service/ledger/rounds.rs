@@ -193,7 +193,7 @@ impl Transaction<'_> {
         )?;
         if !rounds.is_empty() {
             self.played[usize::from(after.practice)].push(Run {
-                session: after.id.clone(),
+                session: after.id,
                 nonces: stored.session.rounds..after.session.rounds,
             });
         }
@@ -229,7 +229,7 @@ impl Ledger {
             return Ok(Vec::new());
         }
         if stored.pruned {
-            return Err(LedgerError::Pruned(stored.id.clone()));
+            return Err(LedgerError::Pruned(stored.id));
         }
         let rows = self.database.run(SELECT_ROUNDS, values![stored.number, nonces.start, end])?;
         if rows.len() as u64 == end - nonces.start {

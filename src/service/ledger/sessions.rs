@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use hmac::{Hmac, KeyInit, Mac};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use sha2::Sha256;
 
 use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, values};
@@ -18,8 +18,8 @@ use crate::input::hex::parse_hex;
 use crate::proof::receipt::{Chain, Close, Closer, Digest, OperatorKey, Seal, SealTerms};
 
 /// A session's short name: the first 16 digits of its commitment.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-pub(crate) struct SessionId(String);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct SessionId(u64);
 
 pub(crate) struct NewSession<'a> {
     pub rules: &'a Rules,
@@ -66,7 +66,7 @@ pub(crate) struct Stored {
 
 impl From<Commitment> for SessionId {
     fn from(commitment: Commitment) -> Self {
-        Self(hex::encode(&commitment.0[..8]))
+        Self(u64::from_be_bytes(commitment.0.as_chunks().0[0]))
     }
 }
 
@@ -74,7 +74,7 @@ impl FromStr for SessionId {
     type Err = &'static str;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let short = parse_hex::<8>(text).map(|bytes| Self(hex::encode(bytes)));
+        let short = parse_hex::<8>(text).map(|bytes| Self(u64::from_be_bytes(bytes)));
         short.or_else(|_| text.parse::<Commitment>().map(Self::from)).or(Err(
             "there is no such session: give the 16 hex digits that committing gave, or the commitment",
         ))
@@ -83,7 +83,13 @@ impl FromStr for SessionId {
 
 impl fmt::Display for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(&format!("{:016x}", self.0))
+    }
+}
+
+impl Serialize for SessionId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
@@ -125,10 +131,7 @@ impl Ledger {
     }
 
     fn one_session(&mut self, id: &SessionId, locking: &str) -> Result<Stored> {
-        self.sessions([id], locking)?
-            .pop()
-            .flatten()
-            .ok_or_else(|| LedgerError::NoSession(id.clone()))
+        self.sessions([id], locking)?.pop().flatten().ok_or(LedgerError::NoSession(*id))
     }
 
     /// Reads sessions in one round trip. `locking` ends the statement.
@@ -144,7 +147,8 @@ impl Ledger {
                           client_seed, rounds, drills, stake_sum, last_link, closed_by,
                           open_stake, open_level, open_swaps
                    FROM sessions WHERE id = $1";
-        let parameters = ids.clone().into_iter().map(|id| vec![Value::from(&*id.0)]).collect();
+        let parameters =
+            ids.clone().into_iter().map(|id| vec![Value::from(id.to_string())]).collect();
         let found = self.database.run_each(&[sql, locking].concat(), parameters)?;
         let read = |(id, mut rows): (_, Vec<Row>)| {
             rows.pop().map(|row| self.read_session(id, row)).transpose()
@@ -182,7 +186,7 @@ impl Ledger {
         }
         Ok(Stored {
             number,
-            id: id.clone(),
+            id: *id,
             session,
             practice,
             serial,
@@ -237,7 +241,7 @@ impl Transaction<'_> {
     /// A transaction over several sessions starts with this. It gives those that another holds, to leave for later.
     pub fn lock_sessions(&mut self, mut ids: BTreeSet<SessionId>) -> Result<BTreeSet<SessionId>> {
         let found = self.ledger.sessions(&ids, UNLESS_LOCKED)?.into_iter().flatten();
-        self.locked = found.map(|stored| (stored.id.clone(), stored)).collect();
+        self.locked = found.map(|stored| (stored.id, stored)).collect();
         ids.retain(|id| !self.locked.contains_key(id));
         Ok(self.ledger.sessions(&ids, "")?.into_iter().flatten().map(|stored| stored.id).collect())
     }
@@ -303,7 +307,7 @@ impl Transaction<'_> {
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13, $14, $15, $16)",
             values![
                 number,
-                &*id.0,
+                id.to_string(),
                 practice,
                 serial,
                 hash.to_string(),

@@ -6,8 +6,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, Statement};
 
 use super::copy::placeholders;
 use super::database::{Database, FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value};
@@ -115,7 +116,15 @@ impl Sqlite {
             Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(LOCK_WAIT)?;
         connection.set_prepared_statement_cache_capacity(64);
+        // Otherwise SQLite compiles some statements again whenever their parameters are bound.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         Ok(Self { connection, files: None, scratch: None })
+    }
+
+    fn prepare(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>> {
+        // SQLite would number `$2` by where it first appears, and `?2` by its digit.
+        let sql = sql.trim_end_matches(FOR_UPDATE).trim_end_matches(UNLESS_LOCKED);
+        self.connection.prepare_cached(&sql.replace('$', "?"))
     }
 
     /// An old ledger that cannot be migrated in place is read through a private, migrated copy.
@@ -218,27 +227,33 @@ impl Database for Sqlite {
     }
 
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
-        // SQLite would number `$2` by where it first appears, and `?2` by its digit.
-        let sql = sql.trim_end_matches(FOR_UPDATE).trim_end_matches(UNLESS_LOCKED);
-        let mut statement = self.connection.prepare_cached(&sql.replace('$', "?"))?;
-        let parameters = parameters.iter().map(|value| match value {
-            Value::Null => ValueRef::Null,
-            Value::Number(number) => ValueRef::Integer(*number),
-            Value::Text(text) => ValueRef::Text(text.as_bytes()),
-            Value::Bytes(bytes) => ValueRef::Blob(bytes),
-        });
-        let columns = statement.column_count();
-        let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
-            let values = (0..columns).map(|column| match row.get_ref_unwrap(column) {
-                ValueRef::Integer(number) => Value::Number(number),
-                ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into()),
-                ValueRef::Blob(bytes) => Value::Bytes(bytes.into()),
-                ValueRef::Null | ValueRef::Real(_) => Value::Null,
-            });
-            Ok(Row(values.collect::<Vec<_>>().into_iter()))
-        })?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        query(&mut *self.prepare(sql)?, parameters)
     }
+
+    fn run_each(&mut self, sql: &str, parameters: Vec<Vec<Value>>) -> Result<Vec<Vec<Row>>> {
+        let mut statement = self.prepare(sql)?;
+        parameters.iter().map(|values| query(&mut statement, values)).collect()
+    }
+}
+
+fn query(statement: &mut Statement<'_>, parameters: &[Value]) -> Result<Vec<Row>> {
+    let parameters = parameters.iter().map(|value| match value {
+        Value::Null => ValueRef::Null,
+        Value::Number(number) => ValueRef::Integer(*number),
+        Value::Text(text) => ValueRef::Text(text.as_bytes()),
+        Value::Bytes(bytes) => ValueRef::Blob(bytes),
+    });
+    let columns = statement.column_count();
+    let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
+        let values = (0..columns).map(|column| match row.get_ref_unwrap(column) {
+            ValueRef::Integer(number) => Value::Number(number),
+            ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into()),
+            ValueRef::Blob(bytes) => Value::Bytes(bytes.into()),
+            ValueRef::Null | ValueRef::Real(_) => Value::Null,
+        });
+        Ok(Row(values.collect::<Vec<_>>().into_iter()))
+    })?;
+    Ok(rows.collect::<rusqlite::Result<_>>()?)
 }
 
 impl From<rusqlite::Error> for LedgerError {

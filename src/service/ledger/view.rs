@@ -60,7 +60,7 @@ impl Stored {
         let next_commitment =
             Commitment::of_mode(session.blind, session.rules.hash(), &self.next_server_seed);
         SessionView {
-            session: self.id.clone(),
+            session: self.id,
             name: session.rules.name().into(),
             player: self.player.clone(),
             created_at: self.created_at,

@@ -1,9 +1,10 @@
 //! Prometheus metrics. Games are labelled by rules hash, since names are anyone's text.
 
+use std::fmt::{self, Write};
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use prometheus_client::encoding::EncodeLabelSet;
+use prometheus_client::encoding::{EncodeLabelSet, EncodeLabelValue, LabelValueEncoder};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -11,13 +12,23 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 use super::rtp_watch::RtpWatch;
+use crate::game::rules::RulesHash;
 use crate::game::session::PlayedRound;
 use crate::service::ledger::Stored;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct GameLabels {
     kind: &'static str,
-    rules_hash: String,
+    rules_hash: HashLabel,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct HashLabel(RulesHash);
+
+impl EncodeLabelValue for HashLabel {
+    fn encode(&self, encoder: &mut LabelValueEncoder<'_>) -> fmt::Result {
+        write!(encoder, "{}", self.0)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, EncodeLabelSet)]
@@ -48,7 +59,7 @@ pub(super) struct Metrics {
 fn game_of(stored: &Stored) -> GameLabels {
     GameLabels {
         kind: if stored.practice { "practice" } else { "real" },
-        rules_hash: stored.session.rules().hash().to_string(),
+        rules_hash: HashLabel(stored.session.rules().hash()),
     }
 }
 
@@ -136,7 +147,7 @@ impl Metrics {
 
     pub fn to_text(&self) -> String {
         for (hash, rtp, comparison) in self.rtp_watch.readings() {
-            let game = GameLabels { kind: "real", rules_hash: hash.to_string() };
+            let game = GameLabels { kind: "real", rules_hash: HashLabel(hash) };
             self.rtp.get_or_create(&game).set(rtp);
             self.rtp_alarm
                 .get_or_create(&game)

@@ -229,7 +229,7 @@ async fn advance(
     let (app, noting) = (Arc::clone(&caller.app), Arc::clone(&caller.app));
     let cost = (nonces.end - nonces.start) as u32;
     let advanced = app.store.write(
-        Target::Session(id.clone()),
+        Target::Session(id),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), cost)?;
             let mut limit = caller.app.settings.max_session_rounds.get();

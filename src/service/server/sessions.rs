@@ -297,7 +297,7 @@ pub(super) async fn reveal(
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let revealed = app.store.write(
-        Target::Session(id.clone()),
+        Target::Session(id),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_READ)?;
             let finished = ledger.reveal(&mut stored, closer)?;
@@ -325,7 +325,7 @@ pub(super) async fn rotate(
     let (id, app) = (session_id(&caller, &id)?, Arc::clone(&caller.app));
     let (closer, noting) = (closer(&caller, &body?.0), Arc::clone(&app));
     let rotated = app.store.write(
-        Target::Session(id.clone()),
+        Target::Session(id),
         move |ledger| {
             let mut stored = caller.require_session(ledger.session(&id), COST_OF_A_SESSION)?;
             // Tokens derive from the signing key, so those of a replaced key may have leaked with it.

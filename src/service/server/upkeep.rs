@@ -64,7 +64,7 @@ async fn sweep<F: Future<Output = Reply<()>>>(
 async fn expire(app: Arc<App>, id: SessionId, before: u64) -> Reply<()> {
     let noting = Arc::clone(&app);
     let expiring = app.store.write(
-        Target::Session(id.clone()),
+        Target::Session(id),
         move |ledger| {
             let mut stored = ledger.session(&id)?;
             // The player may have come back since the search.
@@ -85,7 +85,5 @@ async fn expire(app: Arc<App>, id: SessionId, before: u64) -> Reply<()> {
 }
 
 async fn prune(app: Arc<App>, id: SessionId, _before: u64) -> Reply<()> {
-    app.store
-        .write(Target::Session(id.clone()), move |ledger| Ok(ledger.prune(&id)?), |()| {})
-        .await
+    app.store.write(Target::Session(id), move |ledger| Ok(ledger.prune(&id)?), |()| {}).await
 }
