@@ -24,7 +24,7 @@ pub(crate) struct SeededDealer<SeeWord> {
     spin: usize,
     gem_words: Stream,
     /// Most spins draw no factor, so this stream is made on first use.
-    factor_words: Option<Stream>,
+    factor_words: Option<Box<Stream>>,
     stops: Option<Stops>,
     /// On a level with moves, the gems kept so far for the opening board.
     opening: Vec<Gem>,
@@ -74,6 +74,7 @@ impl<SeeWord: FnMut(u32)> Dealer for SeededDealer<SeeWord> {
         self.stops.clone()
     }
 
+    #[inline]
     fn gem(&mut self, level: &Level, column: usize, row: usize) -> Option<Gem> {
         let table = match level.source() {
             GemSource::Weights(weights) => weights.at(column, row, level.rows()),
@@ -95,8 +96,8 @@ impl<SeeWord: FnMut(u32)> Dealer for SeededDealer<SeeWord> {
     }
 
     fn factor(&mut self, values: &Factors, _: Cell) -> u32 {
-        let words =
-            self.factor_words.get_or_insert_with(|| self.key.factor_stream(self.nonce, self.spin));
+        let first_use = || Box::new(self.key.factor_stream(self.nonce, self.spin));
+        let words = self.factor_words.get_or_insert_with(first_use);
         values.factors[words.draw(&values.weights, &mut self.see_word)]
     }
 }

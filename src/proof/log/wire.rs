@@ -64,6 +64,7 @@ pub(super) struct End {
 }
 
 const CHECKSUM_BYTES: usize = 32;
+const PIECE_BYTES: usize = 1 << 16;
 
 /// Longer than any value above.
 const LONGEST_VALUE_BYTES: usize = 256;
@@ -143,9 +144,12 @@ impl<R: Read> Source<R> {
         if length > most as u64 {
             return Err(LogError::damaged(format!("it claims {length} bytes for {what}")));
         }
-        let mut bytes = Vec::with_capacity(length.min(LONGEST_VALUE_BYTES as u64) as usize);
-        if ((&mut self.input).take(length).read_to_end(&mut bytes)? as u64) < length {
-            return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
+        // It grows piece by piece, so that a short log cannot claim much memory.
+        let (mut bytes, length) = (Vec::new(), length as usize);
+        while bytes.len() < length {
+            let start = bytes.len();
+            bytes.resize(length.min(start + PIECE_BYTES), 0);
+            self.input.read_exact(&mut bytes[start..])?;
         }
         self.checksum.update(&bytes);
         Ok(bytes)
@@ -155,7 +159,7 @@ impl<R: Read> Source<R> {
     /// this still tells a later version's log from a damaged one.
     pub fn skip_to_checksum(&mut self) -> Result<(), LogError> {
         let mut tail = Vec::new();
-        while (&mut self.input).take(1 << 16).read_to_end(&mut tail)? > 0 {
+        while (&mut self.input).take(PIECE_BYTES as u64).read_to_end(&mut tail)? > 0 {
             let before_checksum = tail.len().saturating_sub(CHECKSUM_BYTES);
             self.checksum.update(tail.drain(..before_checksum));
         }
