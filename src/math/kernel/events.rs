@@ -17,6 +17,19 @@ pub(super) const END_GEMS_SHIFT: u32 = label::CODE_SHIFT;
 pub(super) struct Event(pub u64);
 
 impl Event {
+    /// How many bits a group's size, gem and shape take together.
+    pub const GROUP_BITS: u32 = label::SHAPE_SHIFT + 3 - label::SIZE_SHIFT;
+
+    /// A group's size, gem and shape as one number.
+    pub fn group(self) -> u32 {
+        (self.0 >> label::SIZE_SHIFT) as u32 % (1 << Self::GROUP_BITS)
+    }
+
+    /// The inverse of `group`, for an event of no spin.
+    pub fn of_group(group: u32) -> Self {
+        Self(u64::from(group) << label::SIZE_SHIFT)
+    }
+
     pub fn slot(self) -> usize {
         label::slot(self.0)
     }

@@ -27,7 +27,7 @@
 //! ```
 //!
 //! Multipliers and caps change pays, never boards, so the vectors know nothing of them. They list
-//! what they find (`events`), and scalar code prices the list (`scorer`, `factors`).
+//! what they find (`events`), and scalar code prices and counts it (`scorer`, `factors`, `counters`).
 //!
 //! A round that wins free spins joins a pool. When the pool is full, all its rounds play their first
 //! free spin as one batch, then their second, and so on (`rounds`). The exact odds of strips come
@@ -56,6 +56,7 @@ macro_rules! vector_pass {
 
 mod candidates;
 mod clear;
+mod counters;
 mod deal;
 mod engine;
 mod events;

@@ -1,8 +1,8 @@
 //! Whole rounds from batches of spins: the paid spins first, then the free spins that they won.
 
-use std::mem;
 use std::ops::Range;
 
+use super::counters::PayCounters;
 use super::keystream::{BatchKey, NONCE_WINDOW};
 use super::plan::Plan;
 use super::queue::{BATCH_SPINS, label};
@@ -14,9 +14,6 @@ use crate::game::round::Resolver;
 use crate::input::limits::MAX_ROUND_GROUPS;
 use crate::math::tally::{AlreadyCounted, FeatureOutcome, Outcome, Tally};
 
-/// A prime, so that pays which are all multiples of a round number still spread over the table.
-const PAY_COUNTERS: usize = 4093;
-
 /// One thread's working memory. It is as new after each run.
 #[derive(Default)]
 pub(super) struct Buffers {
@@ -27,35 +24,6 @@ pub(super) struct Buffers {
     triggered: Vec<FeatureRound>,
     /// Those that are playing them, by slot.
     playing: Vec<FeatureRound>,
-}
-
-/// Rounds counted by their pay. A tally takes much longer for a pay, but takes any number of rounds.
-struct PayCounters(Vec<(u64, u64)>);
-
-impl Default for PayCounters {
-    fn default() -> Self {
-        Self(vec![(0, 0); PAY_COUNTERS])
-    }
-}
-
-impl PayCounters {
-    #[inline(always)]
-    fn add(&mut self, pay: u64, rounds: u64, tally: &mut Tally) {
-        let (counted_pay, count) = &mut self.0[(pay as u32 % PAY_COUNTERS as u32) as usize];
-        if *counted_pay != pay {
-            if *count > 0 {
-                tally.add_pays(*counted_pay, *count);
-            }
-            (*counted_pay, *count) = (pay, 0);
-        }
-        *count += rounds;
-    }
-
-    fn move_into(&mut self, tally: &mut Tally) {
-        for (pay, count) in self.0.iter_mut().filter(|(_, count)| *count > 0) {
-            tally.add_pays(*pay, mem::take(count));
-        }
-    }
 }
 
 /// A round whose paid spin has won free spins.
@@ -92,9 +60,12 @@ impl Rounds<'_> {
             let is_last_batch = nonces.is_empty() || nonces.start.is_multiple_of(NONCE_WINDOW);
             let enough = if is_last_batch { 1 } else { BATCH_SPINS };
             while let Some(free) = self.free.filter(|_| self.buffers.triggered.len() >= enough) {
+                self.buffers.accounts.groups.move_into(self.paid, self.tally.paid_spin_counts());
                 self.play_features(free, window);
+                self.buffers.accounts.groups.move_into(free, self.tally.free_spin_counts());
             }
         }
+        self.buffers.accounts.groups.move_into(self.paid, self.tally.paid_spin_counts());
         self.buffers.pays.move_into(self.tally);
     }
 
@@ -117,7 +88,7 @@ impl Rounds<'_> {
                 let feature = FeatureOutcome::default();
                 triggered.push(FeatureRound { outcome, feature, spins_left, groups });
             } else {
-                pays.add(outcome.pay, 1, tally);
+                pays.add(outcome.pay, tally);
                 tally.add_all_but_pay(&outcome);
             }
         });
@@ -151,7 +122,7 @@ impl Rounds<'_> {
                         *account = round.next_account(plan, account);
                         continue;
                     }
-                    pays.add(round.outcome.pay, 1, tally);
+                    pays.add(round.outcome.pay, tally);
                     tally.add_all_but_pay(&round.outcome);
                     tally.add_feature(&round.feature);
                 }

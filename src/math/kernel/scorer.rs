@@ -7,6 +7,7 @@ use std::mem;
 
 use fearless_simd::dispatch;
 
+use super::counters::GroupCounters;
 use super::events::{Event, EventList, Events};
 use super::factors::draw_factors;
 use super::keystream::BatchKey;
@@ -40,6 +41,26 @@ impl Account {
     pub fn room(&self, cap: u64) -> u64 {
         cap.saturating_sub(self.pay + u64::from(self.earlier_pay))
     }
+
+    /// Counts a group, and gives the paying steps before it. `None` if an earlier step reached the cap.
+    #[inline(always)]
+    fn begin_group(&mut self, plan: &Plan, event: Event) -> Option<usize> {
+        let starts_step = event.step() > self.steps;
+        if self.room(plan.cap) == 0 && starts_step {
+            return None;
+        }
+        self.steps = event.step();
+        self.paying_steps += u16::from(starts_step);
+        self.groups = self.groups.saturating_add(1);
+        Some(usize::from(self.paying_steps) - 1)
+    }
+
+    #[inline(always)]
+    fn add_pay(&mut self, plan: &Plan, depth: usize, pay: u64) {
+        self.pay += pay;
+        let so_far = self.pay.min(plan.cap) as u32;
+        self.first_pay = select_unpredictable(depth == 0, so_far, self.first_pay);
+    }
 }
 
 /// The accounts of a batch, by slot. Whoever closes a spin resets its account and its cells' wins.
@@ -47,6 +68,8 @@ pub(super) struct Accounts {
     pub by_slot: Box<[Account; BATCH_SPINS]>,
     /// For each cell, how many groups it has been in, up to the last of the cell multipliers.
     pub cell_wins: Vec<[u16; 64]>,
+    /// The groups that are not in the tally yet.
+    pub groups: GroupCounters,
     /// The slots in which anything was found. Most paid spins are not among them.
     opened: Vec<u16>,
     opened_count: usize,
@@ -60,6 +83,7 @@ impl Default for Accounts {
         Self {
             by_slot: accounts.try_into().unwrap_or_else(|_| unreachable!("the length is right")),
             cell_wins: vec![[0; 64]; BATCH_SPINS],
+            groups: GroupCounters::default(),
             opened: vec![0; BATCH_SPINS + 1],
             opened_count: 0,
             multiplied: Vec::new(),
@@ -147,7 +171,9 @@ impl Scorer<'_> {
         let factor = self.plan.cell_factor(self.accounts, event, cells);
         let account = self.accounts.open(event);
         let room = account.room(self.plan.cap);
-        if let Some((_, pay)) = add_group(self.plan, account, event, factor) {
+        if let Some(depth) = account.begin_group(self.plan, event) {
+            let pay = self.plan.multiplied_pay(event, depth, factor);
+            account.add_pay(self.plan, depth, pay);
             let spins = self.plan.scatter_awards[event.size()].spins;
             account.spins_won = account.spins_won.saturating_add(spins);
             self.counts.add_scatter(event.size(), pay, room);
@@ -195,44 +221,34 @@ fn score_groups<'a, const BY_CELLS: bool>(
     groups: impl Iterator<Item = (Event, &'a u64)>,
 ) {
     for (event, &cells) in groups {
-        let mut factor = u64::from(plan.shape_factors[event.shape()]);
-        if BY_CELLS {
-            factor *= plan.ways(cells) * plan.cell_factor(accounts, event, cells);
-        }
-        if let Some((depth, pay)) = add_group(plan, accounts.open(event), event, factor) {
+        let Some(depth) = accounts.open(event).begin_group(plan, event) else { continue };
+        let pay = if BY_CELLS {
+            let factor = plan.ways(cells) * plan.cell_factor(accounts, event, cells);
+            let pay = plan.group_pay(event, depth, factor);
             let shape = plan.has_shapes.then_some(event.shape());
-            counts.add_group(event.code().gem(), event.size(), shape, depth, pay);
-        }
+            counts.add_groups(event.code().gem(), event.size(), shape, depth, pay, 1);
+            pay
+        } else {
+            accounts.groups.add(plan, event, depth, counts)
+        };
+        accounts.by_slot[event.slot()].add_pay(plan, depth, pay);
     }
-}
-
-/// Adds a group whose listed pay is multiplied by `factor`, and gives the paying steps before it
-/// and its pay. `None` if an earlier step reached the cap.
-#[inline(always)]
-fn add_group(
-    plan: &Plan,
-    account: &mut Account,
-    event: Event,
-    factor: u64,
-) -> Option<(usize, u64)> {
-    let starts_step = event.step() > account.steps;
-    if account.room(plan.cap) == 0 && starts_step {
-        return None;
-    }
-    account.steps = event.step();
-    account.paying_steps += u16::from(starts_step);
-    account.groups = account.groups.saturating_add(1);
-    let depth = usize::from(account.paying_steps) - 1;
-    let listed = u64::from(plan.listed_pays[event.code().0][event.size()]);
-    let multiplier = u64::from(plan.multipliers[depth.min(plan.multipliers.len() - 1)]);
-    let pay = (listed * multiplier).saturating_mul(factor).min(MAX_GROUP_PAY_HUNDREDTHS);
-    account.pay += pay;
-    let so_far = account.pay.min(plan.cap) as u32;
-    account.first_pay = select_unpredictable(depth == 0, so_far, account.first_pay);
-    Some((depth, pay))
 }
 
 impl Plan {
+    /// What a group pays after `depth` paying steps, if its cells multiply that by `factor`.
+    #[inline(always)]
+    pub fn group_pay(&self, event: Event, depth: usize, factor: u64) -> u64 {
+        self.multiplied_pay(event, depth, factor * u64::from(self.shape_factors[event.shape()]))
+    }
+
+    #[inline(always)]
+    fn multiplied_pay(&self, event: Event, depth: usize, factor: u64) -> u64 {
+        let listed = u64::from(self.listed_pays[event.code().0][event.size()]);
+        let multiplier = u64::from(self.multipliers[depth.min(self.multipliers.len() - 1)]);
+        (listed * multiplier).saturating_mul(factor).min(MAX_GROUP_PAY_HUNDREDTHS)
+    }
+
     /// The product of a group's cells in each of its columns, on a level that pays by ways.
     #[inline(always)]
     fn ways(&self, cells: u64) -> u64 {

@@ -114,6 +114,7 @@ impl StopEnumerator {
                     (spins - opened) as u64;
             }
         }
+        accounts.groups.move_into(plan, counts.tally.paid_spin_counts());
     }
 }
 

@@ -88,12 +88,13 @@ fn add_steps(
         for group in with_role(false) {
             if index >= skipped {
                 let (size, shape) = (level.group_size(group.gem, group.cells), group.shape);
-                counts.add_group(
+                counts.add_groups(
                     group.gem,
                     size,
                     shape.map(|shape| shape as usize),
                     depth,
                     group.pay.0,
+                    1,
                 );
             }
             room = room.saturating_sub(group.pay.0);

@@ -50,23 +50,25 @@ pub(crate) struct WinCounts<'a> {
 }
 
 impl WinCounts<'_> {
-    /// `shape` is an index into `Shape::ALL`, and `depth` the number of paying steps before this one.
+    /// Adds `count` groups that each paid `pay`. `shape` is an index into `Shape::ALL`, and `depth`
+    /// the number of paying steps before theirs.
     #[inline(always)]
-    pub fn add_group(
+    pub fn add_groups(
         &mut self,
         gem: Gem,
         size: usize,
         shape: Option<usize>,
         depth: usize,
         pay: u64,
+        count: u64,
     ) {
-        self.groups[gem.index() * self.sizes + size].add(1, pay);
+        self.groups[gem.index() * self.sizes + size].add(count, pay);
         if let Some(share) = self.depths.get_mut(depth) {
-            share.add(1, pay);
+            share.add(count, pay);
         }
         if let Some(share) = shape.and_then(|shape| self.shapes.get_mut(shape * self.sizes + size))
         {
-            share.add(1, pay);
+            share.add(count, pay);
         }
     }
 

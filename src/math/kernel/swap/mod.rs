@@ -150,12 +150,13 @@ impl<'a, const KINDS: usize, const MIN_GROUP: usize, const DIRECTIONS: usize>
                 if cleared == 0 {
                     let pay;
                     (cleared, pay) = self.step(&board, depth, |gem, size, shape, pay| {
-                        tally.paid_spin_counts().add_group(
+                        tally.paid_spin_counts().add_groups(
                             Gem::from_index(gem),
                             size,
                             Some(shape as usize),
                             depth,
                             pay,
+                            1,
                         );
                     });
                     if cleared == 0 {
