@@ -32,10 +32,11 @@ impl Sums {
         self.largest = self.largest.max(other.largest);
     }
 
-    /// How far the mean would move if two more samples had been as heavy as the heaviest. Weights are
-    /// heavy-tailed, so a short run's own spread understates its error by about this much.
+    /// How far the mean would move if four more samples had been as heavy as the heaviest. Weights are
+    /// heavy-tailed, so a short run's own spread understates its error. On `hotspots`, an allowance
+    /// of two samples still left some estimates seven standard errors too low.
     pub fn allowance(&self, samples: u64) -> f64 {
-        2.0 * self.largest / samples.max(1) as f64
+        4.0 * self.largest / samples.max(1) as f64
     }
 
     /// The mean, with that allowance in its error.

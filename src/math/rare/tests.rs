@@ -61,8 +61,9 @@ fn a_short_run_claims_no_more_precision_than_it_has() {
     let rules = Rules::built_in("hotspots").unwrap();
     let (tally, mut distances) = (plain(&rules, "truth", 6_000_000), Vec::new());
     let long = odds(&rules, 20_000_000);
-    for most_rounds in [50_000, 500_000, 5_000_000] {
-        let short = odds(&rules, most_rounds).tightened_by(&plain(&rules, "short", 50_000));
+    let shorter = [50_000, 500_000, 5_000_000].map(|most_rounds| odds(&rules, most_rounds));
+    for sampled in shorter.into_iter().chain([long.clone()]) {
+        let short = sampled.tightened_by(&plain(&rules, "short", 50_000));
         for prize in &short.prizes {
             let same = |size| size == prize.size || (prize.and_larger && size > prize.size);
             let groups =
@@ -119,7 +120,7 @@ fn a_probability_is_the_share_of_rounds_on_weights_and_on_strips() {
     for source in [String::new(), format!("[[level.reels]]\nstrips = [{}]", [strip; 6].join(", "))]
     {
         let rules = long_cascades(&source);
-        let (prize, seeds) = (odds(&rules, 1_000_000).prizes.remove(0), Seeds::named("rounds"));
+        let (prize, seeds) = (odds(&rules, 4_000_000).prizes.remove(0), Seeds::named("rounds"));
         let resolver = seeds.resolver(&rules, &rules.levels()[0]);
         let has_it = |&nonce: &Nonce| {
             resolver
