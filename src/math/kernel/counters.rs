@@ -89,7 +89,7 @@ impl GroupCounters {
         }
     }
 
-    /// Call this before counting another plan's groups, too.
+    /// Empties the table. It holds the pays of one plan, so empty it before another plan uses it.
     pub fn move_into(&mut self, plan: &Plan, mut counts: WinCounts<'_>) {
         for index in self.in_use.drain(..) {
             mem::take(&mut self.table[index]).add_to(plan, &mut counts);

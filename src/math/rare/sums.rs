@@ -33,8 +33,8 @@ impl Sums {
     }
 
     /// How far the mean would move if four more samples had been as heavy as the heaviest. Weights are
-    /// heavy-tailed, so a short run's own spread understates its error. On `hotspots`, an allowance
-    /// of two samples still left some estimates seven standard errors too low.
+    /// heavy-tailed, so a short run's own spread understates its error. Two samples are too few
+    /// for large boards, such as that of `hotspots`.
     pub fn allowance(&self, samples: u64) -> f64 {
         4.0 * self.largest / samples.max(1) as f64
     }
