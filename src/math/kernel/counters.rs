@@ -11,11 +11,11 @@ use crate::math::tally::{Tally, WinCounts};
 const COUNTERS: usize = 4093;
 
 /// Rounds counted by their pay.
-pub(super) struct PayCounters(Vec<(u64, u64)>);
+pub(super) struct PayCounters(Box<[(u64, u64); COUNTERS]>);
 
 impl Default for PayCounters {
     fn default() -> Self {
-        Self(vec![(0, 0); COUNTERS])
+        Self(Box::new([(0, 0); COUNTERS]))
     }
 }
 
@@ -24,12 +24,16 @@ impl PayCounters {
     pub fn add(&mut self, pay: u64, tally: &mut Tally) {
         let (counted_pay, count) = &mut self.0[(pay as u32 % COUNTERS as u32) as usize];
         if *counted_pay != pay {
-            if *count > 0 {
-                tally.add_pays(*counted_pay, *count);
-            }
-            (*counted_pay, *count) = (pay, 0);
+            Self::evict(mem::replace(counted_pay, pay), mem::take(count), tally);
         }
         *count += 1;
+    }
+
+    #[cold]
+    fn evict(pay: u64, count: u64, tally: &mut Tally) {
+        if count > 0 {
+            tally.add_pays(pay, count);
+        }
     }
 
     pub fn move_into(&mut self, tally: &mut Tally) {
@@ -41,7 +45,7 @@ impl PayCounters {
 
 /// The groups of one plan, counted by all that sets their pay when their cells do not matter.
 pub(super) struct GroupCounters {
-    table: Box<[GroupCounter; COUNTERS]>,
+    table: [GroupCounter; COUNTERS],
     in_use: Vec<usize>,
 }
 
@@ -55,7 +59,7 @@ struct GroupCounter {
 
 impl Default for GroupCounters {
     fn default() -> Self {
-        Self { table: Box::new([GroupCounter::default(); COUNTERS]), in_use: Vec::new() }
+        Self { table: [GroupCounter::default(); COUNTERS], in_use: Vec::new() }
     }
 }
 

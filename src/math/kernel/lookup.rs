@@ -26,7 +26,8 @@ impl DrawTable {
     /// `None` if the word is discarded.
     #[inline(always)]
     pub fn entry_for(&self, word: u32) -> Option<u8> {
-        self.by_top_byte[(word >> 24) as usize].or_else(|| self.search(word))
+        let entry = self.by_top_byte[(word >> 24) as usize];
+        if entry.is_some() { entry } else { self.search(word) }
     }
 
     #[cold]

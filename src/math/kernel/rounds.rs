@@ -12,7 +12,8 @@ use crate::game::fair::Nonce;
 use crate::game::outcome::Ending;
 use crate::game::round::Resolver;
 use crate::input::limits::MAX_ROUND_GROUPS;
-use crate::math::tally::{AlreadyCounted, FeatureOutcome, Outcome, Tally};
+use crate::math::tally::{AlreadyCounted, FeatureOutcome, Outcome, RoundSums, Tally};
+use crate::sorting::sort;
 
 /// One thread's working memory. It is as new after each run.
 #[derive(Default)]
@@ -79,19 +80,9 @@ impl Rounds<'_> {
         scorer.score_ends(&key, &mut waves.events.ends);
 
         let unfinished = unfinished_slots(plan, waves, accounts);
-        let opened = accounts.close_opened(plan, |slot, account| {
-            let outcome = paid_outcome(plan, nonces.start + slot as u64, &account);
-            if unfinished.binary_search(&slot).is_ok() {
-                finish_by_reference(resolver, outcome.nonce, 0, &account, tally);
-            } else if account.spins_won > 0 && outcome.ended != Ending::MaxWin {
-                let (spins_left, groups) = (account.spins_won.into(), account.groups.into());
-                let feature = FeatureOutcome::default();
-                triggered.push(FeatureRound { outcome, feature, spins_left, groups });
-            } else {
-                pays.add(outcome.pay, tally);
-                tally.add_all_but_pay(&outcome);
-            }
-        });
+        let mut closer =
+            PaidSpinCloser { resolver, plan, first_nonce: nonces.start, unfinished, triggered };
+        let opened = closer.close_batch(accounts, pays, tally);
         tally.add_blank_rounds(nonces.end - nonces.start - opened as u64);
     }
 
@@ -145,12 +136,73 @@ impl Rounds<'_> {
     }
 }
 
+/// Adds the paid spins of a batch to a tally, but sets aside those that won free spins.
+struct PaidSpinCloser<'a> {
+    resolver: &'a Resolver<'a>,
+    plan: &'a Plan,
+    first_nonce: u64,
+    unfinished: Vec<usize>,
+    triggered: &'a mut Vec<FeatureRound>,
+}
+
+impl PaidSpinCloser<'_> {
+    /// Says in how many spins anything was found.
+    #[inline(never)]
+    fn close_batch(
+        &mut self,
+        accounts: &mut Accounts,
+        pays: &mut PayCounters,
+        tally: &mut Tally,
+    ) -> usize {
+        let (plan, mut sums) = (self.plan, RoundSums::default());
+        // A pay below the best so far is below the cap too.
+        let best = tally.best.filter(|_| self.unfinished.is_empty()).map_or(0, |(pay, _)| pay);
+        let (ordinary_below, max_steps) = (best.min(RoundSums::PAY_LIMIT), plan.max_steps);
+        let opened = accounts.close_opened(plan, |slot, account| {
+            if account.pay < ordinary_below
+                && account.spins_won == 0
+                && usize::from(account.steps) < max_steps
+            {
+                let outcome = Outcome { pay: account.pay, ..paid_outcome(plan, 0, account) };
+                pays.add(outcome.pay, tally);
+                tally.add_ordinary(&outcome, &mut sums);
+            } else {
+                self.close_singly(slot, account, pays, tally);
+            }
+        });
+        tally.add_sums(sums);
+        opened
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn close_singly(
+        &mut self,
+        slot: usize,
+        account: &Account,
+        pays: &mut PayCounters,
+        tally: &mut Tally,
+    ) {
+        let outcome = paid_outcome(self.plan, self.first_nonce + slot as u64, account);
+        if self.unfinished.binary_search(&slot).is_ok() {
+            finish_by_reference(self.resolver, outcome.nonce, 0, account, tally);
+        } else if account.spins_won > 0 && outcome.ended != Ending::MaxWin {
+            let (spins_left, groups) = (account.spins_won.into(), account.groups.into());
+            let feature = FeatureOutcome::default();
+            self.triggered.push(FeatureRound { outcome, feature, spins_left, groups });
+        } else {
+            pays.add(outcome.pay, tally);
+            tally.add_all_but_pay(&outcome);
+        }
+    }
+}
+
 /// In order, the slots of the spins that outgrew the tape before they reached the cap.
 fn unfinished_slots(plan: &Plan, waves: &Waves, accounts: &Accounts) -> Vec<usize> {
     let slots = waves.unfinished().iter().map(|&label| label::slot(label));
     let mut slots: Vec<_> =
         slots.filter(|&slot| accounts.by_slot[slot].room(plan.cap) > 0).collect();
-    slots.sort_unstable();
+    sort(&mut slots);
     slots
 }
 

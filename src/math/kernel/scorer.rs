@@ -45,14 +45,21 @@ impl Account {
     /// Counts a group, and gives the paying steps before it. `None` if an earlier step reached the cap.
     #[inline(always)]
     fn begin_group(&mut self, plan: &Plan, event: Event) -> Option<usize> {
-        let starts_step = event.step() > self.steps;
-        if self.room(plan.cap) == 0 && starts_step {
+        if self.room(plan.cap) == 0 && self.ended_before(event) {
             return None;
         }
+        self.paying_steps += u16::from(event.step() > self.steps);
         self.steps = event.step();
-        self.paying_steps += u16::from(starts_step);
         self.groups = self.groups.saturating_add(1);
         Some(usize::from(self.paying_steps) - 1)
+    }
+
+    /// For a spin that has reached the cap. If this were inlined, the compiler would make this
+    /// comparison first, and the CPU cannot predict it.
+    #[cold]
+    #[inline(never)]
+    fn ended_before(&self, event: Event) -> bool {
+        event.step() > self.steps
     }
 
     #[inline(always)]
@@ -63,18 +70,35 @@ impl Account {
     }
 }
 
+type BySlot = [Account; BATCH_SPINS];
+
 /// The accounts of a batch, by slot. Whoever closes a spin resets its account and its cells' wins.
 pub(super) struct Accounts {
-    pub by_slot: Box<[Account; BATCH_SPINS]>,
+    pub by_slot: Box<BySlot>,
     /// For each cell, how many groups it has been in, up to the last of the cell multipliers.
     pub cell_wins: Vec<[u16; 64]>,
     /// The groups that are not in the tally yet.
-    pub groups: GroupCounters,
-    /// The slots in which anything was found. Most paid spins are not among them.
-    opened: Vec<u16>,
-    opened_count: usize,
+    pub groups: Box<GroupCounters>,
+    opened: Box<Opened>,
     /// The spins whose multiplier gems count, each with the sum of its factors.
     multiplied: Vec<(Event, u32)>,
+}
+
+/// The slots in which anything was found. Most paid spins are not among them.
+struct Opened {
+    slots: [u16; BATCH_SPINS + 1],
+    count: usize,
+}
+
+impl Opened {
+    /// The account of an event's spin, which is listed if this is its first event.
+    #[inline(always)]
+    fn open<'a>(&mut self, by_slot: &'a mut BySlot, event: Event) -> &'a mut Account {
+        let account = &mut by_slot[event.slot()];
+        self.slots[self.count] = event.slot() as u16;
+        self.count += usize::from(account.steps == 0);
+        account
+    }
 }
 
 impl Default for Accounts {
@@ -83,35 +107,32 @@ impl Default for Accounts {
         Self {
             by_slot: accounts.try_into().unwrap_or_else(|_| unreachable!("the length is right")),
             cell_wins: vec![[0; 64]; BATCH_SPINS],
-            groups: GroupCounters::default(),
-            opened: vec![0; BATCH_SPINS + 1],
-            opened_count: 0,
+            groups: Box::default(),
+            opened: Box::new(Opened { slots: [0; BATCH_SPINS + 1], count: 0 }),
             multiplied: Vec::new(),
         }
     }
 }
 
 impl Accounts {
-    /// The account of an event's spin, which is listed as opened if this is its first event.
     #[inline(always)]
     pub fn open(&mut self, event: Event) -> &mut Account {
-        let account = &mut self.by_slot[event.slot()];
-        self.opened[self.opened_count] = event.slot() as u16;
-        self.opened_count += usize::from(account.steps == 0);
-        account
+        self.opened.open(&mut self.by_slot, event)
     }
 
-    /// Resets each opened account, shows it to `close` with its slot, and says how many there were.
+    /// Shows each opened account to `close` with its slot, resets it, and says how many there were.
     #[inline(always)]
-    pub fn close_opened(&mut self, plan: &Plan, mut close: impl FnMut(usize, Account)) -> usize {
-        let opened = &self.opened[..mem::take(&mut self.opened_count)];
-        for slot in opened.iter().map(|&slot| usize::from(slot) % BATCH_SPINS) {
-            close(slot, mem::take(&mut self.by_slot[slot]));
-            if plan.has_cell_multipliers() {
-                self.cell_wins[slot] = [0; 64];
-            }
+    pub fn close_opened(&mut self, plan: &Plan, mut close: impl FnMut(usize, &Account)) -> usize {
+        let (count, by_slot) = (mem::take(&mut self.opened.count), &mut *self.by_slot);
+        let slots = self.opened.slots[..count].iter().map(|&slot| usize::from(slot) % BATCH_SPINS);
+        if plan.has_cell_multipliers() {
+            slots.clone().for_each(|slot| self.cell_wins[slot] = [0; 64]);
         }
-        opened.len()
+        for slot in slots {
+            close(slot, &by_slot[slot]);
+            by_slot[slot] = Account::default();
+        }
+        count
     }
 
     /// Drops the account at `slot`, and fills the gap with the batch's `last`.
@@ -126,7 +147,7 @@ impl Accounts {
 
     /// For a caller that closes every slot itself.
     pub fn forget_opened(&mut self) {
-        self.opened_count = 0;
+        self.opened.count = 0;
     }
 }
 
@@ -139,19 +160,23 @@ pub(super) struct Scorer<'a> {
 impl Scorer<'_> {
     /// Prices the events of one pass.
     pub fn score_step(&mut self, events: &mut Events) {
-        for (event, _) in events.drills.take() {
-            let account = self.accounts.open(event);
-            if account.room(self.plan.cap) > 0 {
-                account.steps = event.step();
-                account.drills += event.size() as u32;
-                account.groups = account.groups.saturating_add(1);
-            }
-        }
+        let Self { plan, accounts, counts } = self;
+        let Accounts { by_slot, opened, groups: counters, cell_wins, .. } = &mut **accounts;
         let (groups, scatters) = (events.groups.take(), events.clearing_scatters.take());
-        if self.plan.prices_by_cells {
-            score_groups::<true>(self.plan, self.accounts, &mut self.counts, groups.clone());
+        score_drills(plan, by_slot, opened, events.drills.take());
+        if plan.prices_by_cells {
+            score_groups(plan, by_slot, opened, groups.clone(), |event, cells, depth| {
+                let factor = plan.ways(cells) * plan.cell_factor(cell_wins, event, cells);
+                let pay = plan.group_pay(event, depth, factor);
+                let shape = plan.has_shapes.then_some(event.shape());
+                counts.add_groups(event.code().gem(), event.size(), shape, depth, pay, 1);
+                pay
+            });
         } else {
-            score_groups::<false>(self.plan, self.accounts, &mut self.counts, groups.clone());
+            let counters = &mut **counters;
+            score_groups(plan, by_slot, opened, groups.clone(), move |event, _, depth| {
+                counters.add(plan, event, depth, counts)
+            });
         }
         for (event, &cells) in scatters.clone() {
             self.score_clearing_scatter(event, cells);
@@ -168,7 +193,7 @@ impl Scorer<'_> {
     }
 
     fn score_clearing_scatter(&mut self, event: Event, cells: u64) {
-        let factor = self.plan.cell_factor(self.accounts, event, cells);
+        let factor = self.plan.cell_factor(&self.accounts.cell_wins, event, cells);
         let account = self.accounts.open(event);
         let room = account.room(self.plan.cap);
         if let Some(depth) = account.begin_group(self.plan, event) {
@@ -214,24 +239,36 @@ impl Scorer<'_> {
 
 /// The scorer's parts come as separate arguments, so that the compiler knows that they do not overlap.
 #[inline(never)]
-fn score_groups<'a, const BY_CELLS: bool>(
+fn score_drills<'a>(
     plan: &Plan,
-    accounts: &mut Accounts,
-    counts: &mut WinCounts<'_>,
+    by_slot: &mut BySlot,
+    opened: &mut Opened,
+    drills: impl Iterator<Item = (Event, &'a u64)>,
+) {
+    for (event, _) in drills {
+        let account = opened.open(by_slot, event);
+        if account.room(plan.cap) > 0 {
+            account.steps = event.step();
+            account.drills += event.size() as u32;
+            account.groups = account.groups.saturating_add(1);
+        }
+    }
+}
+
+/// `count_group` takes a group's event, cells and depth, and gives its pay.
+#[inline(never)]
+fn score_groups<'a>(
+    plan: &Plan,
+    by_slot: &mut BySlot,
+    opened: &mut Opened,
     groups: impl Iterator<Item = (Event, &'a u64)>,
+    mut count_group: impl FnMut(Event, u64, usize) -> u64,
 ) {
     for (event, &cells) in groups {
-        let Some(depth) = accounts.open(event).begin_group(plan, event) else { continue };
-        let pay = if BY_CELLS {
-            let factor = plan.ways(cells) * plan.cell_factor(accounts, event, cells);
-            let pay = plan.group_pay(event, depth, factor);
-            let shape = plan.has_shapes.then_some(event.shape());
-            counts.add_groups(event.code().gem(), event.size(), shape, depth, pay, 1);
-            pay
-        } else {
-            accounts.groups.add(plan, event, depth, counts)
-        };
-        accounts.by_slot[event.slot()].add_pay(plan, depth, pay);
+        let account = opened.open(by_slot, event);
+        if let Some(depth) = account.begin_group(plan, event) {
+            account.add_pay(plan, depth, count_group(event, cells, depth));
+        }
     }
 }
 
@@ -269,11 +306,11 @@ impl Plan {
 
     /// The sum of the cells' multipliers, or 1 if that is 0.
     #[inline(always)]
-    fn cell_factor(&self, accounts: &Accounts, event: Event, cells: u64) -> u64 {
+    fn cell_factor(&self, cell_wins: &[[u16; 64]], event: Event, cells: u64) -> u64 {
         if !self.has_cell_multipliers() {
             return 1;
         }
-        let wins = &accounts.cell_wins[event.slot()];
+        let wins = &cell_wins[event.slot()];
         bits(cells)
             .map(|cell| u64::from(self.cell_values[usize::from(wins[cell])]))
             .sum::<u64>()

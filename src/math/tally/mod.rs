@@ -42,6 +42,21 @@ pub(crate) struct Outcome {
     pub ended: Ending,
 }
 
+/// Sums over a few rounds, which stay in registers. They hold one round of any pay, or 2^16 that
+/// each pay less than `PAY_LIMIT`.
+#[derive(Default)]
+pub(crate) struct RoundSums {
+    steps: u64,
+    drills: u64,
+    first: u64,
+    first_squared: u64,
+    first_times_pay: u64,
+}
+
+impl RoundSums {
+    pub const PAY_LIMIT: u64 = 1 << 24;
+}
+
 /// Counts of pay are over whole rounds. Counts of steps, groups and scatters are the paid spin's,
 /// and `feature` has those of the free spins.
 #[derive(Debug, Clone, PartialEq)]
@@ -146,22 +161,39 @@ impl Tally {
     /// The part of adding a round that `add_pays` leaves.
     #[inline(always)]
     pub fn add_all_but_pay(&mut self, outcome: &Outcome) {
-        let &Outcome { nonce, pay, first_pay, steps, paying_steps, drills, ended } = outcome;
-        self.cascades[paying_steps] += 1;
-        let most_drills = self.by_drills.len() - 1;
-        self.by_drills[most_drills.min(drills as usize)].add(1, pay);
-        self.steps += steps as u64;
-        self.drills += u64::from(drills);
-        self.moments.first += u128::from(first_pay);
-        self.moments.first_squared += u128::from(first_pay * first_pay);
-        self.moments.first_times_pay += u128::from(first_pay * pay);
-        self.offer_as_best(pay, nonce);
-        match ended {
+        let mut sums = RoundSums::default();
+        self.add_ordinary(outcome, &mut sums);
+        self.add_sums(sums);
+        self.offer_as_best(outcome.pay, outcome.nonce);
+        match outcome.ended {
             Ending::MaxWin => self.ended_by_max_win += 1,
             Ending::MaxSteps => self.ended_by_max_steps += 1,
             Ending::MaxSpins => self.ended_by_max_spins += 1,
             Ending::Settled | Ending::OutOfMoves | Ending::NoLegalMove => {}
         }
+    }
+
+    /// The same for a round that settled and is not the best. `add_sums` completes it.
+    #[inline(always)]
+    pub fn add_ordinary(&mut self, outcome: &Outcome, sums: &mut RoundSums) {
+        let &Outcome { pay, first_pay, steps, paying_steps, drills, .. } = outcome;
+        self.cascades[paying_steps] += 1;
+        let most_drills = self.by_drills.len() - 1;
+        self.by_drills[most_drills.min(drills as usize)].add(1, pay);
+        sums.steps += steps as u64;
+        sums.drills += u64::from(drills);
+        sums.first += first_pay;
+        sums.first_squared += first_pay * first_pay;
+        sums.first_times_pay += first_pay * pay;
+    }
+
+    #[inline(always)]
+    pub fn add_sums(&mut self, sums: RoundSums) {
+        self.steps += sums.steps;
+        self.drills += sums.drills;
+        self.moments.first += u128::from(sums.first);
+        self.moments.first_squared += u128::from(sums.first_squared);
+        self.moments.first_times_pay += u128::from(sums.first_times_pay);
     }
 
     /// Adds rounds in which nothing cleared and nothing was won, without offering them as the best.

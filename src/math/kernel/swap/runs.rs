@@ -63,8 +63,8 @@ impl<const MIN_GROUP: usize, const DIRECTIONS: usize> Runs<MIN_GROUP, DIRECTIONS
         let mut stretches = [[u64::MAX; 2]; 9];
         let longest = (self.min_group() - 1).min(8);
         for length in 1..=longest {
-            stretches[length] =
-                self.beside(direction, stretches[length - 1].map(|further| further & cells));
+            let [ahead, behind] = stretches[length - 1];
+            stretches[length] = self.beside(direction, [ahead & cells, behind & cells]);
         }
         if self.min_group() > 8 {
             return [0; 3];

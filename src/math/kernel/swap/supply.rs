@@ -60,10 +60,14 @@ impl WordSupply<'_> {
         self.taken += 1;
         match self.ready.0.get(self.taken - 1) {
             Some(words) => words[self.nonce.get() as usize % GROUP_ROUNDS],
-            None => self
-                .rest
-                .get_or_insert_with(|| self.key.stream_from(self.nonce, READY_WORDS as u64).into())
-                .word(),
+            None => self.later_word(),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn later_word(&mut self) -> u32 {
+        let stream = || self.key.stream_from(self.nonce, READY_WORDS as u64).into();
+        self.rest.get_or_insert_with(stream).word()
     }
 }
