@@ -7,6 +7,8 @@
 )]
 
 // Each part uses only those above it.
+mod sorting;
+
 mod input;
 
 mod game;

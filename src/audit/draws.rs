@@ -7,6 +7,7 @@ use super::design::Designs;
 use super::sequence::Sequence;
 use crate::game::outcome::{Round, SpinView};
 use crate::game::rules::{GemSource, Level, Rules};
+use crate::sorting::sort;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct DrawTest {
@@ -83,7 +84,7 @@ impl SpinTables {
         let factors = level.multiplier_gem().map(|(_, values)| {
             // A log shows the factor, and not which of two entries with that factor was drawn.
             let mut distinct = values.factors.clone();
-            distinct.sort_unstable();
+            sort(&mut distinct);
             distinct.dedup();
             let weights: Vec<_> = distinct.iter().map(|&factor| values.weight_of(factor)).collect();
             (factors.table(&weights), distinct)

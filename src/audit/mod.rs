@@ -42,6 +42,7 @@ use crate::proof::log::LogReader;
 use crate::proof::public_log::Checkpoint;
 use crate::proof::receipt::{PublicKey, Records};
 use crate::proof::verify::{Report, verify};
+use crate::sorting::sort_by_key;
 
 const FALSE_ALARM: f64 = 0.01;
 const FAMILIES: f64 = 5.0;
@@ -189,7 +190,7 @@ pub(crate) fn audit(
     }
 
     let (Findings(mut findings), tests) = (findings, Tests::run(&observations, control));
-    findings.sort_by_key(|finding| finding.kind);
+    sort_by_key(&mut findings, |finding| finding.kind);
     let count = |kind| findings.iter().filter(|finding| finding.kind == kind).count();
     let verdict = if tests.failures() > 0 || findings.iter().any(|found| found.kind.is_fault()) {
         AuditVerdict::Failed

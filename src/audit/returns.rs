@@ -17,6 +17,7 @@ use super::observed::Observed;
 use crate::game::session::PlayedRound;
 use crate::math::declared::DeclaredRtp;
 use crate::math::estimate::{Estimate, STAKE, cost, sd, tolerance};
+use crate::sorting::sort_by;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ReturnTest {
@@ -140,6 +141,6 @@ fn replays(turnover: &Turnover, design: &Design, count: u64) -> Vec<f64> {
         won.sum::<f64>() / turnover.cost as f64
     };
     let mut returns: Vec<_> = (0..count).into_par_iter().map(replay).collect();
-    returns.sort_by(f64::total_cmp);
+    sort_by(&mut returns, f64::total_cmp);
     returns
 }

@@ -7,6 +7,8 @@
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 use statrs::function::erf::erfc;
 
+use crate::sorting::sort_by;
+
 /// Below these, the limiting distributions are too rough for p-values this small.
 const LEAST_EXPECTED: f64 = 50.0;
 const LEAST_VARIANCE: f64 = 200.0;
@@ -52,7 +54,7 @@ impl Table {
         let entries = self.chances.iter().zip(&self.counts);
         let mut entries: Vec<_> =
             entries.map(|(chance, &count)| [chance * draws, count as f64]).collect();
-        entries.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        sort_by(&mut entries, |a, b| a[0].total_cmp(&b[0]));
         let (mut pools, mut pool) = (Vec::<[f64; 2]>::new(), [0.0; 2]);
         for [expected, seen] in entries {
             pool = [pool[0] + expected, pool[1] + seen];

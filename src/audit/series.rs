@@ -9,6 +9,7 @@ use super::findings::{Findings, Kind};
 use crate::input::text::counted;
 use crate::proof::log::{LogError, LogReader};
 use crate::proof::verify::{Report, Summary, Verdict};
+use crate::sorting::sort_by_key;
 
 pub(super) struct Entry {
     pub path: PathBuf,
@@ -31,7 +32,7 @@ pub(super) fn review<'a>(
     findings: &mut Findings,
 ) -> Vec<Sound<'a>> {
     let mut sessions = one_log_a_session(entries, expected.practice, findings);
-    sessions.sort_by_key(|(_, log)| log.seal.as_ref().map(|seal| seal.serial));
+    sort_by_key(&mut sessions, |(_, log)| log.seal.as_ref().map(|seal| seal.serial));
     for &(entry, _) in sessions.iter().filter(|(_, log)| log.seal.is_none()) {
         let detail = "it has no serial, so nothing shows whether sessions around it are missing";
         findings.add(Kind::Unsigned, entry, detail);
@@ -119,7 +120,7 @@ fn one_log_a_session<'a>(
         }
     }
     let fullest = by_commitment.into_values().filter_map(|mut logs| {
-        logs.sort_by_key(|(entry, log)| (log.server_seed.is_some(), entry.report.rounds));
+        sort_by_key(&mut logs, |(entry, log)| (log.server_seed.is_some(), entry.report.rounds));
         let (kept, kept_log) = logs.pop()?;
         for (entry, log) in logs {
             let may_be_earlier = log.server_seed.is_none() || entry.report == kept.report;

@@ -12,6 +12,7 @@ use crate::game::rules::Level;
 use crate::math::paired::Batch;
 use crate::math::study::Study;
 use crate::math::sweep::{Comparison, Config, Swept};
+use crate::sorting::sort_by_key;
 
 /// Join the tally files of several shards into the result of one long run
 #[derive(Args)]
@@ -44,7 +45,7 @@ impl Merge {
         // Files are read twice, so that memory does not grow with their number.
         let starts = inputs.iter().map(|&path| Ok((load_tally(path)?.first_nonce, path)));
         let mut order = starts.collect::<Outcome<Vec<_>>>()?;
-        order.sort_by_key(|&(first_nonce, _)| first_nonce);
+        sort_by_key(&mut order, |&(first_nonce, _)| first_nonce);
 
         let mut study = load_tally(order[0].1)?;
         let mut batches = vec![batch_of(&study)];

@@ -15,6 +15,8 @@ use super::failure::{Failure, Outcome};
 pub(super) struct Console {
     pub json: bool,
     stream: BufWriter<Box<dyn Write>>,
+    /// All JSON is written to a `Vec` first, since each kind of writer compiles every serializer again.
+    line: Vec<u8>,
 }
 
 impl Console {
@@ -22,6 +24,7 @@ impl Console {
         let colours = if json { ColorChoice::AlwaysAnsi } else { ColorChoice::Auto };
         Self {
             json,
+            line: Vec::new(),
             stream: BufWriter::with_capacity(
                 1 << 16,
                 Box::new(AutoStream::new(io::stdout(), colours)),
@@ -30,8 +33,10 @@ impl Console {
     }
 
     pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
-        serde_json::to_writer(&mut self.stream, value)?;
-        writeln!(self.stream)
+        self.line.clear();
+        serde_json::to_writer(&mut self.line, value)?;
+        self.line.push(b'\n');
+        self.stream.write_all(&self.line)
     }
 
     /// Text that people need even when a program reads the results.

@@ -83,6 +83,19 @@ pub(super) fn with_bar_of<T>(
     control: &RunControl,
     work: impl FnOnce() -> T,
 ) -> T {
+    let (mut work, mut result) = (Some(work), None);
+    show_bar(unit, label, total, control, &mut || result = work.take().map(|work| work()));
+    result.expect("the work is done once")
+}
+
+/// It is not generic, so that it is compiled once and not for each command.
+fn show_bar(
+    unit: &'static str,
+    label: &str,
+    total: Option<u64>,
+    control: &RunControl,
+    work: &mut dyn FnMut(),
+) {
     let template = match total {
         Some(_) => "{msg} {wide_bar} {human_pos} of {human_len} {prefix}, {eta} left",
         None => "{msg} {spinner} {human_pos} {prefix} in {elapsed}",
@@ -101,6 +114,6 @@ pub(super) fn with_bar_of<T>(
             bar.finish_and_clear();
         });
         let _working = working;
-        work()
-    })
+        work();
+    });
 }

@@ -1,5 +1,7 @@
 //! Bytes that people handle as hex: hashes, commitments, seeds, keys and signatures.
 
+use std::fmt;
+
 use zeroize::Zeroizing;
 
 use crate::input::text::{QUOTES, as_pasted, excerpt};
@@ -55,6 +57,16 @@ fn pasted_digits(text: &str) -> Result<Zeroizing<String>, String> {
     Ok(digits)
 }
 
+/// For up to 64 bytes. Every receipt has three hashes, and the `hex` crate writes them more slowly.
+pub(crate) fn write_hex(bytes: &[u8], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let digit = |half: u8| b"0123456789abcdef"[usize::from(half)];
+    let mut pairs = [[0; 2]; 64];
+    for (pair, byte) in pairs.iter_mut().zip(bytes) {
+        *pair = [digit(byte >> 4), digit(byte & 15)];
+    }
+    f.pad(str::from_utf8(pairs[..bytes.len()].as_flattened()).map_err(|_| fmt::Error)?)
+}
+
 /// Declares a public value of 32 bytes, or as many as given, that prints, parses and serialises as lower-case hex.
 macro_rules! hex_value {
     ($(#[$doc:meta])* $name:ident) => {
@@ -67,9 +79,7 @@ macro_rules! hex_value {
 
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                let mut digits = [0; 2 * $bytes];
-                hex::encode_to_slice(self.0, &mut digits).map_err(|_| std::fmt::Error)?;
-                f.pad(str::from_utf8(&digits).map_err(|_| std::fmt::Error)?)
+                $crate::input::hex::write_hex(&self.0, f)
             }
         }
 

@@ -27,6 +27,7 @@ use crate::math::level::LevelFigures;
 use crate::math::prizes::SpinPrizes;
 use crate::math::rare::LevelOdds;
 use crate::math::study::Study;
+use crate::sorting::sort;
 
 /// The lengths of live play for which reports give the range of the RTP.
 pub(super) const LIVE_ROUNDS: [u64; 6] =
@@ -220,7 +221,7 @@ fn odds_section(rules: &Rules, report: &LevelReport<'_>) -> Markup {
 /// A gem's last pay covers all larger sizes, and so does its last share.
 fn heat_map(spins: &SpinPrizes<'_>, rtp: &dyn Fn(u128) -> f64) -> Markup {
     let mut sizes: Vec<_> = spins.rows.iter().map(|row| row.size).collect();
-    sizes.sort_unstable();
+    sort(&mut sizes);
     sizes.dedup();
     let mut table = Table::new("gem", sizes.iter().map(usize::to_string).chain(["all".into()]));
     let mut shares = Vec::new();

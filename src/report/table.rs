@@ -14,10 +14,11 @@ pub(crate) struct Table {
 }
 
 fn cells(label: impl ToString, figures: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
-    [label.to_string()]
-        .into_iter()
-        .chain(figures.into_iter().map(|figure| figure.to_string()))
-        .collect()
+    let mut cells = vec![label.to_string()];
+    for figure in figures {
+        cells.push(figure.to_string());
+    }
+    cells
 }
 
 impl Table {

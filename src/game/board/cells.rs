@@ -1,6 +1,6 @@
 //! A set of cells.
 
-use std::{array, fmt, iter};
+use std::{fmt, iter};
 
 use serde::{Serialize, Serializer};
 
@@ -12,16 +12,23 @@ pub struct Cells([u64; 4]);
 
 impl Cells {
     /// How many cells the set holds.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
+        // Most boards fit in one word, and older CPUs have no instruction that counts bits.
+        match self.0 {
+            [first, 0, 0, 0] => first.count_ones() as usize,
+            words => words.iter().map(|word| word.count_ones() as usize).sum(),
+        }
     }
 
     /// Whether the set holds no cell.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0 == [0; 4]
     }
 
     /// Whether the set holds `cell`.
+    #[inline]
     pub fn contains(&self, cell: Cell) -> bool {
         self.0[cell.number() / 64] >> (cell.number() % 64) & 1 == 1
     }
@@ -41,27 +48,41 @@ impl Cells {
         self.0
     }
 
+    #[inline]
     pub(crate) fn lowest(&self) -> Option<Cell> {
         let index = self.0.iter().position(|&word| word != 0)?;
         Some(Cell::new(index * 64 + self.0[index].trailing_zeros() as usize))
     }
 
+    #[inline]
     pub(crate) fn insert(&mut self, cell: Cell) {
         self.0[cell.number() / 64] |= 1 << (cell.number() % 64);
     }
 
+    #[inline]
     pub(crate) fn remove(&mut self, cell: Cell) {
         self.0[cell.number() / 64] &= !(1 << (cell.number() % 64));
     }
 
+    #[inline]
     pub(crate) fn union(self, other: Self) -> Self {
-        Self(array::from_fn(|index| self.0[index] | other.0[index]))
+        self.word_by_word(other, |own, other| own | other)
     }
 
+    #[inline]
     pub(crate) fn intersection(self, other: Self) -> Self {
-        Self(array::from_fn(|index| self.0[index] & other.0[index]))
+        self.word_by_word(other, |own, other| own & other)
     }
 
+    #[inline]
+    fn word_by_word(mut self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        for index in 0..4 {
+            self.0[index] = combine(self.0[index], other.0[index]);
+        }
+        self
+    }
+
+    #[inline]
     pub(crate) fn overlaps(self, other: Self) -> bool {
         !self.intersection(other).is_empty()
     }

@@ -81,6 +81,7 @@ impl Grid {
         Cell::new(row * self.columns + column)
     }
 
+    #[inline]
     pub fn column_and_row(self, cell: Cell) -> (usize, usize) {
         // A division of bytes is several times faster than one of words on older CPUs.
         let columns = self.columns as u8;
@@ -107,6 +108,7 @@ impl Grid {
     }
 
     /// The cell one step away, if that is on the board.
+    #[inline]
     pub fn neighbour(self, cell: Cell, (right, up): Direction) -> Option<Cell> {
         let (column, row) = self.column_and_row(cell);
         let column = column.checked_add_signed(right).filter(|&column| column < self.columns)?;

@@ -70,6 +70,7 @@ impl Key {
     }
 
     /// The words of one round (rule 2.5).
+    #[inline]
     pub fn stream(&self, nonce: Nonce) -> Stream {
         let mut words = ChaCha20Rng::from_seed(self.0);
         words.set_stream(nonce.get());
@@ -111,6 +112,7 @@ impl Drop for Key {
 pub(crate) struct Stream(ChaCha20Rng);
 
 impl Stream {
+    #[inline]
     pub fn word(&mut self) -> u32 {
         self.0.next_u32()
     }
@@ -147,6 +149,7 @@ impl Stream {
 }
 
 /// The entry that a word draws, or `None` if the word is discarded.
+#[inline]
 fn entry_for(word: u32, weights: &Weights) -> Option<usize> {
     let ticket = u64::from(word) / weights.words_per_ticket();
     let mut running_sum = 0;

@@ -199,6 +199,7 @@ impl GemKind {
     }
 
     /// The pay and the free spins that `count` of this scatter win.
+    #[inline]
     pub(crate) fn scatter_award(&self, count: usize) -> (Pay, u32) {
         (entry(&self.pays, count), entry(&self.spins, count))
     }
@@ -303,20 +304,24 @@ impl Level {
         self.gems().filter(|(_, kind)| kind.role.is_none())
     }
 
+    #[inline]
     pub(crate) fn kind(&self, gem: Gem) -> &GemKind {
         &self.kinds[gem.index()]
     }
 
+    #[inline]
     pub(crate) fn gem_with(&self, role: Role) -> Option<Gem> {
         self.gems().find(|(_, kind)| kind.role == Some(role)).map(|(gem, _)| gem)
     }
 
     /// The scatter that is counted when a spin ends, which is one that does not clear.
+    #[inline]
     pub(crate) fn counted_scatter(&self) -> Option<Gem> {
         self.gem_with(Role::Scatter).filter(|&gem| !self.kind(gem).clears)
     }
 
     /// The multiplier gem, with what it can draw.
+    #[inline]
     pub(crate) fn multiplier_gem(&self) -> Option<(Gem, &Factors)> {
         self.gems().find_map(|(gem, kind)| Some((gem, kind.values()?)))
     }
@@ -331,6 +336,7 @@ impl Level {
     }
 
     /// The size by which a group of `gem` on these cells is looked up in its pay table.
+    #[inline]
     pub(crate) fn group_size(&self, gem: Gem, cells: Cells) -> usize {
         match self.matching {
             Matching::Ways if self.kind(gem).role.is_none() => {
@@ -346,6 +352,7 @@ impl Level {
     }
 
     /// The pay table's entry for a group, before any multiplier.
+    #[inline]
     pub(crate) fn listed_pay(&self, gem: Gem, size: usize) -> Pay {
         let kind = self.kind(gem);
         let least = if kind.role.is_none() { self.min_group } else { 0 };
@@ -353,6 +360,7 @@ impl Level {
     }
 
     /// The factor of the paying step that follows `earlier_paying_steps` others.
+    #[inline]
     pub(crate) fn multiplier(&self, earlier_paying_steps: usize) -> u32 {
         entry(&self.multipliers, earlier_paying_steps)
     }

@@ -65,6 +65,7 @@ impl GemSource {
 
 impl ColumnWeights {
     /// The table for a place in the big matrix of a board with `board_rows` rows.
+    #[inline]
     pub fn at(&self, column: usize, row: usize, board_rows: usize) -> &Weights {
         if row < board_rows { &self.opening[column] } else { &self.refill[column] }
     }

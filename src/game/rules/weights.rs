@@ -69,6 +69,7 @@ impl Weights {
         Self::reduce(&whole.iter().map(|&weight| u64::from(weight).into()).collect::<Vec<_>>())
     }
 
+    #[inline]
     pub fn each(&self) -> &[u32] {
         &self.each
     }

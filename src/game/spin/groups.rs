@@ -25,8 +25,9 @@ pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
     let mut groups = Vec::new();
     let mut for_each_gem = |find: fn(&Level, Cells, Cells) -> Vec<Cells>| {
         for (gem, _) in level.paying_gems() {
-            let found = find(level, cells_of[gem.index()], wilds);
-            groups.extend(found.into_iter().map(|cells| (gem, cells)));
+            for cells in find(level, cells_of[gem.index()], wilds) {
+                groups.push((gem, cells));
+            }
         }
     };
     match level.matching() {
@@ -97,7 +98,9 @@ fn connected_parts(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
             let cell = queue[head];
             head += 1;
             for edge in EDGES {
-                if let Some(near) = next_in(grid, unvisited, cell, edge) {
+                if let Some(near) = grid.neighbour(cell, edge)
+                    && unvisited.contains(near)
+                {
                     unvisited.remove(near);
                     queue[tail] = near;
                     tail += 1;
@@ -140,6 +143,7 @@ pub(super) fn runs(level: &Level, cells: Cells) -> impl Iterator<Item = (Directi
     })
 }
 
+#[inline]
 pub(super) fn next_in(grid: Grid, cells: Cells, from: Cell, direction: Direction) -> Option<Cell> {
     grid.neighbour(from, direction).filter(|&next| cells.contains(next))
 }

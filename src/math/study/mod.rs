@@ -19,6 +19,7 @@ use crate::math::kernel::{Engine, LevelSimulator};
 use crate::math::level::LevelFigures;
 use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
+use crate::sorting::sort;
 
 /// All that is needed to report a simulation, to go on with it, or to play it again.
 pub(crate) struct Study {
@@ -141,7 +142,7 @@ impl Study {
             .levels()
             .map(|(game, level, _)| self.simulator(game, level, asked).engine().name())
             .collect();
-        names.sort_unstable();
+        sort(&mut names);
         names.dedup();
         names.join(" and ")
     }

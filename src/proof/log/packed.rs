@@ -174,10 +174,12 @@ fn gem_of(level: &Level, index: u64) -> Read<Gem> {
 }
 
 impl Bits<'_> {
+    #[inline]
     fn number(&mut self, count: u32) -> Read<u64> {
         if count == 0 { Ok(0) } else { self.0.read_var(count).or(Err("ends too early")) }
     }
 
+    #[inline]
     fn flag(&mut self) -> Read<bool> {
         self.0.read_bit().or(Err("ends too early"))
     }
