@@ -11,7 +11,7 @@ use crate::game::rules::{Level, Pay, Role, Stops};
 /// The whole outcome of a round: its paid spin, and any free spins. Their matrices and steps are all
 /// that a client needs to show it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema), schema(as = Outcome))]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Outcome))]
 #[non_exhaustive]
 pub struct Round {
     /// Which round of its seeds this is.
@@ -47,7 +47,7 @@ pub struct Round {
 
 /// One opening board and its cascade.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Spin {
     /// Every row drawn: the opening board, then the standby rows.
@@ -85,7 +85,7 @@ pub(crate) struct SpinView<'a> {
 
 /// The groups that cleared at one time.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// The move that made these groups, on the first step of its cascade.
@@ -97,7 +97,7 @@ pub struct Step {
 
 /// Cells that cleared together.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Group {
     /// The gem that the group counts as.
@@ -113,7 +113,7 @@ pub struct Group {
 
 /// A multiplier gem on a spin's last board.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct MultiplierGem {
     /// Where it lies.
@@ -124,7 +124,7 @@ pub struct MultiplierGem {
 
 /// Scatters on a spin's last board that won a pay or free spins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ScatterWin {
     /// Where they lie. A feature buy can win with none.
@@ -135,7 +135,7 @@ pub struct ScatterWin {
 
 /// Why a spin or a round stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {

@@ -1,6 +1,7 @@
-//! Seeded random games and fixed seeds, for the unit tests.
+//! Seeded random games, fixed seeds and schemas, for the unit tests.
 
 mod feature_game;
+pub mod schemas;
 
 use proptest::collection::vec;
 use proptest::prelude::*;

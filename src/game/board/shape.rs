@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The figure that a group makes on a level that matches lines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub enum Shape {
     /// One run.

@@ -12,7 +12,7 @@ use crate::game::spin::{Board, Dealer, RanOut};
 
 /// What a player may see of a round that awaits a move. It holds no standby gem.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Position {
     /// Which round of its seeds this is.

@@ -10,7 +10,7 @@ use crate::input::limits::MAX_STAKE_MINOR_UNITS;
 
 /// How far a journey has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Progress {
     /// The drills collected.
@@ -22,7 +22,7 @@ pub struct Progress {
 
 /// What a session took over from the one before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Carried {
     /// The earlier session's commitment.
@@ -34,7 +34,7 @@ pub struct Carried {
 
 /// A round with its money.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct PlayedRound {
     /// The outcome.
@@ -58,7 +58,7 @@ pub struct PlayedRound {
 
 /// The prize at the end of a journey.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct BonusWin {
     /// The prize's number, from 1.

@@ -16,7 +16,7 @@ pub(crate) struct PendingRound {
 
 /// A round that awaits a move, as its player may see it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema), schema(as = StakedPosition))]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = StakedPosition))]
 #[non_exhaustive]
 pub struct OpenRound {
     /// The board, the history and the legal swaps.

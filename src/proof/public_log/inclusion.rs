@@ -13,7 +13,7 @@ use crate::proof::receipt::{Digest, Seal};
 
 /// A checkpoint, and the proofs that its tree holds a session's seal and close.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(crate) struct SessionProof {
     /// The signed note.
     pub checkpoint: String,
@@ -24,7 +24,7 @@ pub(crate) struct SessionProof {
 
 /// A leaf with its inclusion proof (RFC 6962, 2.1.1).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(crate) struct Inclusion {
     pub index: u64,
     pub leaf: String,

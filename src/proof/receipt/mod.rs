@@ -35,7 +35,7 @@ impl Digest {
 
 /// The operator's signature on a commitment.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Seal {
     /// The key that signs everything in this session.
@@ -53,7 +53,7 @@ pub struct Seal {
 
 /// Who ended a session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Closer {
@@ -67,7 +67,7 @@ pub enum Closer {
 
 /// The operator's signature on the end of a session, which covers every round through the chain.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema), schema(as = SignedClose))]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = SignedClose))]
 #[non_exhaustive]
 pub struct Close {
     /// Who ended the session, by the operator's word.
@@ -78,7 +78,7 @@ pub struct Close {
 
 /// What a receipt says of a round.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Statement {
     /// The session.
@@ -101,7 +101,7 @@ pub struct Statement {
 
 /// A signed statement, which lets a player prove a round against the operator.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Receipt {
     /// What is signed.

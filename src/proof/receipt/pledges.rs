@@ -14,7 +14,7 @@ pub(crate) fn next_statement(commitment: Commitment, next: Commitment) -> String
 
 /// The operator's signature on the bet and the moves of a round that awaits a move.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct MovesReceipt {
     /// The session.

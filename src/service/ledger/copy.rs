@@ -5,6 +5,7 @@ use std::path::Path;
 use super::database::{Database, Value};
 use super::write_block::Block;
 use super::{Ledger, LedgerError, Location, Result};
+use crate::sorting::sort;
 
 /// Each table, after those that it refers to, with the key by which a long one is read in pages.
 pub(super) const TABLES: [(&str, &[&str]); 9] = [
@@ -70,7 +71,7 @@ pub(super) fn copy_tables(
         let page = |database: &mut dyn Database, after: &[Value]| {
             let mut rows: Vec<Vec<_>> =
                 database.run(&sql, after)?.into_iter().map(|row| row.0.collect()).collect();
-            rows.sort_unstable();
+            sort(&mut rows);
             Ok::<_, LedgerError>(rows)
         };
         let mut after = vec![Value::Number(-1); key.len()];

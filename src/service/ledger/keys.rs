@@ -6,7 +6,8 @@ use super::database::{Lock, values};
 use super::{Ledger, Result, Transaction, now_unix_seconds};
 use crate::proof::receipt::{OperatorKey, PublicKey};
 
-#[derive(serde::Serialize, utoipa::ToSchema)]
+#[derive(serde::Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(crate) struct PublishedKey {
     pub public_key: PublicKey,
     /// In Unix seconds.

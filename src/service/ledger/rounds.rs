@@ -32,8 +32,8 @@ pub(crate) struct Issued {
 }
 
 /// A round as players get it.
-#[derive(Serialize, utoipa::ToSchema)]
-#[schema(as = ReceiptedRound)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = ReceiptedRound))]
 pub(crate) struct Receipted<'a> {
     #[serde(flatten)]
     played: &'a PlayedRound,

@@ -104,6 +104,9 @@ impl Sqlite {
         sqlite.connection.execute_batch(
             "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
         )?;
+        // A commit writes a page for each session. With a longer log, a checkpoint copies the same few
+        // pages less often.
+        sqlite.connection.execute_batch("PRAGMA wal_autocheckpoint = 4000")?;
         // A read opens the log, so that it is among the files.
         sqlite.identity()?;
         #[cfg(windows)]

@@ -9,8 +9,8 @@ use crate::game::session::{Carried, OpenRound, Progress};
 use crate::proof::receipt::{Close, MovesReceipt, Seal, Signature, next_statement};
 
 /// What anyone who may play a session may know of it.
-#[derive(Serialize, utoipa::ToSchema)]
-#[schema(as = Session)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Session))]
 pub(crate) struct SessionView {
     session: SessionId,
     name: String,
@@ -28,9 +28,9 @@ pub(crate) struct SessionView {
     /// Signs `commitment` and `next_commitment`.
     next_signature: Signature,
     seal: Seal,
-    #[schema(required)]
+    #[cfg_attr(test, schema(required))]
     carried: Option<Carried>,
-    #[schema(required)]
+    #[cfg_attr(test, schema(required))]
     client_seed: Option<ClientSeed>,
     /// The rounds played, which is also the next nonce.
     rounds: u64,
@@ -46,8 +46,8 @@ pub(crate) struct SessionView {
 }
 
 /// A round that awaits a move, with the operator's signature on its bet and its moves so far.
-#[derive(Serialize, utoipa::ToSchema)]
-#[schema(as = OpenRound)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = OpenRound))]
 pub(crate) struct SignedOpenRound {
     #[serde(flatten)]
     pub round: OpenRound,

@@ -2,27 +2,26 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::{Path, State};
-use axum::response::IntoResponse;
 use serde::Serialize;
-use utoipa::ToSchema;
 
+use super::json::{Json, json_reply};
 use super::problem::{Problem, Reply};
 use super::request::path_part;
-use super::routes::JSON;
 use super::{AppState, Offer};
 use crate::game::rules::{Level, Pay, RulesHash};
 use crate::service::ledger::{Ledger, PublishedKey};
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(super) struct Games {
     games: Vec<Game>,
     /// Whether visitors may play for points.
     practice: bool,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Game {
     name: String,
     rules_hash: RulesHash,
@@ -38,7 +37,8 @@ struct Game {
     practice_only: bool,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Mode {
     level: u8,
     name: Option<String>,
@@ -48,7 +48,8 @@ struct Mode {
     max_rounds: u64,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(super) struct Keys {
     keys: Vec<PublishedKey>,
 }
@@ -75,18 +76,18 @@ impl Game {
 }
 
 /// The games on offer
-#[utoipa::path(get, path = "/v1/games", responses((status = OK, body = Games)))]
+#[cfg_attr(test, utoipa::path(get, path = "/v1/games", responses((status = OK, body = Games))))]
 pub(super) async fn games(State(app): AppState) -> Json<Games> {
     let games = app.offers.iter().map(Game::new).collect();
     Json(Games { games, practice: app.settings.practice })
 }
 
 /// Canonical rules: exactly the bytes that give this hash
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/rules/{rules_hash}",
     params(("rules_hash" = String, Path)),
     responses((status = OK, body = Object))
-)]
+))]
 pub(super) async fn rules(State(app): AppState, Path(hash): Path<String>) -> Reply {
     let hash: RulesHash = path_part(&hash, "game")?;
     let rules = match app.offer(hash) {
@@ -96,11 +97,11 @@ pub(super) async fn rules(State(app): AppState, Path(hash): Path<String>) -> Rep
     let rules = rules.ok_or_else(|| {
         Problem::not_found("no game here has that rules hash; /v1/games lists those on offer")
     })?;
-    Ok((JSON, rules.canonical().to_owned()).into_response())
+    Ok(json_reply(rules.canonical().to_owned().into()))
 }
 
 /// The operator's public keys, oldest first
-#[utoipa::path(get, path = "/v1/keys", responses((status = OK, body = Keys)))]
+#[cfg_attr(test, utoipa::path(get, path = "/v1/keys", responses((status = OK, body = Keys))))]
 pub(super) async fn keys(State(app): AppState) -> Reply<Json<Keys>> {
     Ok(Json(Keys { keys: app.store.read(Ledger::public_keys).await? }))
 }

@@ -6,7 +6,6 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::Json;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -14,10 +13,10 @@ use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
-use utoipa::{IntoParams, ToSchema};
 
 use super::App;
 use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
+use super::json::Json;
 use super::problem::{Problem, Reply};
 use super::request::Query;
 use crate::game::fair::Nonce;
@@ -30,6 +29,7 @@ const RECENT_BYTES: usize = 8 << 20;
 const MOST_VISITORS: usize = 500;
 const POLL: Duration = Duration::from_millis(50);
 
+#[cfg(test)]
 const EVENTS: &str = "`round` events hold a FeedEntry, and their id is its cursor. The real feed \
     leaves nothing out. A slow listener to the practice feed gets a `missed` event with `rounds`.";
 
@@ -60,19 +60,21 @@ struct Listener {
     _place: Option<OwnedSemaphorePermit>,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 pub(super) struct Resume {
     /// The cursor of the last round that you have, or 0 for all.
     after: Option<u64>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct TopWins<'a> {
     wins: Vec<Entry<'a>>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct RoundsAfter<'a> {
     /// It is empty when there is nothing newer.
     rounds: Vec<Entry<'a>>,
@@ -80,8 +82,8 @@ struct RoundsAfter<'a> {
     cursor: u64,
 }
 
-#[derive(Serialize, ToSchema)]
-#[schema(as = FeedEntry)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = FeedEntry))]
 struct Entry<'a> {
     /// The round's place among all rounds of its series, from 1. Top wins have none.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -235,12 +237,12 @@ async fn starting_cursor(app: &App, practice: bool, wanted: Option<u64>) -> Repl
 }
 
 /// Real rounds as they are played, from now or from a cursor. `Last-Event-ID` outranks `after`
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/feed", operation_id = "feed", params(Resume), security(("apiKey" = [])),
     responses((
         status = OK, body = String, content_type = "text/event-stream", description = EVENTS
     ))
-)]
+))]
 pub(super) async fn real_feed(
     caller: Caller,
     headers: HeaderMap,
@@ -256,12 +258,12 @@ pub(super) async fn real_feed(
 }
 
 /// Practice rounds as they are played
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/practice/feed", operation_id = "practiceFeed",
     responses((
         status = OK, body = String, content_type = "text/event-stream", description = EVENTS
     ))
-)]
+))]
 pub(super) async fn practice_feed(caller: Caller) -> Reply {
     listen(caller, true, None).await
 }
@@ -286,10 +288,10 @@ async fn listen(caller: Caller, practice: bool, after: Option<u64>) -> Reply {
 }
 
 /// A page of the real rounds that follow a cursor, with no gap, for a wallet to reconcile
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/rounds", operation_id = "roundsAfter", params(Resume),
     security(("apiKey" = [])), responses((status = OK, body = RoundsAfter))
-)]
+))]
 pub(super) async fn rounds_after(caller: Caller, Query(resume): Query<Resume>) -> Reply {
     caller.require(Scope::Read)?;
     let (app, most) = (&caller.app, caller.app.rounds_a_page());
@@ -301,19 +303,19 @@ pub(super) async fn rounds_after(caller: Caller, Query(resume): Query<Resume>) -
 }
 
 /// The 20 real rounds with the greatest pays
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/top", operation_id = "top", security(("apiKey" = [])),
     responses((status = OK, body = TopWins))
-)]
+))]
 pub(super) async fn real_top(caller: Caller) -> Reply {
     top(caller, false).await
 }
 
 /// The 20 practice rounds with the greatest pays
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/practice/top", operation_id = "practiceTop",
     responses((status = OK, body = TopWins))
-)]
+))]
 pub(super) async fn practice_top(caller: Caller) -> Reply {
     top(caller, true).await
 }

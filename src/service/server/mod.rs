@@ -3,10 +3,12 @@
 mod access;
 mod catalogue;
 mod feed;
+mod json;
 mod listener;
 mod logging;
 mod metrics;
 mod offer;
+#[cfg(test)]
 mod openapi;
 mod problem;
 mod public_log;
@@ -54,7 +56,6 @@ struct App {
     feed: Feed,
     metrics: Arc<Metrics>,
     page: Bytes,
-    openapi: Bytes,
     stopping: CancellationToken,
 }
 
@@ -113,8 +114,14 @@ pub(crate) fn serve(
     ready: impl FnOnce() -> std::io::Result<()>,
 ) -> Result<(), LedgerError> {
     let (metrics, access) = (Arc::new(Metrics::new()), Access::new(ledger.api_keys()?, &settings));
-    let (store, writer) =
-        Store::start(ledger, location.clone(), Arc::clone(&metrics), settings.ledger_timeout())?;
+    let (runtime, timeout) = (tokio::runtime::Runtime::new()?, settings.ledger_timeout());
+    let (store, writer) = Store::start(
+        ledger,
+        location.clone(),
+        runtime.handle().clone(),
+        Arc::clone(&metrics),
+        timeout,
+    )?;
     let app = Arc::new(App {
         settings,
         offers,
@@ -124,12 +131,10 @@ pub(crate) fn serve(
         feed: Feed::new(),
         metrics,
         page: crate::web::page(None).into(),
-        openapi: openapi::document().into(),
         stopping: CancellationToken::new(),
     });
 
     socket.set_nonblocking(true)?;
-    let runtime = tokio::runtime::Runtime::new()?;
     let served = runtime.block_on(async move {
         let signal = listener::stop_signal()?;
         let socket = TcpListener::from_std(socket)?;

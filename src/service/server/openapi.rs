@@ -1,21 +1,18 @@
-//! The OpenAPI document, made from the handlers and from the types that they take and give.
+//! Generates `docs/openapi.json` from the handlers and from the types that they take and give.
+//!
+//! The server only includes that file. Generating it in a test keeps the generator out of the build.
+
+use std::{env, fs};
 
 use serde_json::json;
+use utoipa::OpenApi;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
-use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder, Schema};
-use utoipa::{OpenApi, PartialSchema, ToSchema};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
 
 use super::problem::{PROBLEM_JSON, ProblemBody};
 use super::{catalogue, feed, public_log, rounds, routes, sessions};
-use crate::game::board::{Cell, Cells, Gem, Matrix, Swap};
-use crate::game::fair::{ClientSeed, Commitment, Link, Nonce};
-use crate::game::rules::{Pay, RulesHash};
-use crate::game::session::Stake;
-use crate::input::limits::{
-    MAX_CLIENT_SEED_BYTES, MAX_GEM_KINDS, MAX_NONCE, MAX_SIDE_CELLS, MAX_STAKE_MINOR_UNITS,
-};
-use crate::proof::receipt::{Digest, PublicKey, Signature};
 use crate::service::ledger::SessionId;
+use crate::testing::schemas::{hex, schemas};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -61,8 +58,13 @@ struct Api;
 /// A body that is not text.
 pub(super) struct Binary;
 
+schemas! {
+    Binary => "Binary": json!({"type": "string", "format": "binary"});
+    SessionId => "SessionId": hex(16);
+}
+
 /// The document as JSON, with what all routes share added to each.
-pub(super) fn document() -> String {
+fn document() -> String {
     let mut api = Api::openapi();
     (api.info.license, api.info.contact) = (None, None);
     let components = api.components.get_or_insert_default();
@@ -83,68 +85,17 @@ pub(super) fn document() -> String {
             operation.responses.responses.insert(status.into(), refusal);
         }
     }
-    api.to_json().expect("the document has only text keys")
+    api.to_pretty_json().unwrap() + "\n"
 }
 
-/// Gives schemas to types whose JSON does not follow their fields.
-macro_rules! schemas {
-    ($($type:ty => $name:literal: $schema:expr;)*) => {$(
-        impl PartialSchema for $type {
-            fn schema() -> RefOr<Schema> {
-                serde_json::from_value($schema).expect("each of these is a schema")
-            }
-        }
-
-        impl ToSchema for $type {
-            fn name() -> std::borrow::Cow<'static, str> {
-                $name.into()
-            }
-        }
-    )*};
-}
-
-fn hex(digits: usize) -> serde_json::Value {
-    json!({"type": "string", "pattern": format!("^[0-9a-f]{{{digits}}}$")})
-}
-
-fn whole(least: u64, most: u64, description: &str) -> serde_json::Value {
-    json!({"type": "integer", "minimum": least, "maximum": most, "description": description})
-}
-
-fn cell() -> serde_json::Value {
-    whole(0, MAX_SIDE_CELLS.pow(2) as u64 - 1, "A cell: row × columns + column.")
-}
-
-fn gem() -> serde_json::Value {
-    whole(1, MAX_GEM_KINDS as u64, "A gem's number in its level.")
-}
-
-schemas! {
-    Binary => "Binary": json!({"type": "string", "format": "binary"});
-    Commitment => "Hex32": hex(64);
-    Link => "Hex32": hex(64);
-    Digest => "Hex32": hex(64);
-    PublicKey => "Hex32": hex(64);
-    RulesHash => "Hex32": hex(64);
-    Signature => "Signature": hex(128);
-    SessionId => "SessionId": hex(16);
-    Nonce => "Nonce": whole(0, MAX_NONCE, "A round's number in its session.");
-    Pay => "Pay": whole(0, MAX_NONCE, "In hundredths of the stake.");
-    Stake => "Stake": whole(1, MAX_STAKE_MINOR_UNITS, "In minor units.");
-    Gem => "Gem": gem();
-    Cell => "Cell": cell();
-    Cells => "Cells": json!({"type": "array", "items": cell()});
-    Swap => "Swap": json!({"type": "array", "items": cell(), "minItems": 2, "maxItems": 2});
-    Matrix => "Matrix": json!({
-        "type": "array",
-        "items": {"type": "array", "items": gem()},
-        "description": "Rows of gems, bottom first.",
-    });
-    ClientSeed => "ClientSeed": json!({
-        "type": "string",
-        "minLength": 1,
-        "maxLength": MAX_CLIENT_SEED_BYTES,
-        "pattern": r"^[^\u0000-\u001f\u007f-\u009f]+$",
-        "description": "The player's own text, of at most 256 bytes.",
-    });
+#[test]
+fn the_served_document_describes_the_handlers() {
+    let (path, generated) = (concat!(env!("CARGO_MANIFEST_DIR"), "/docs/openapi.json"), document());
+    if env::var_os("GEMFALL_WRITE_OPENAPI").is_some() {
+        fs::write(path, &generated).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == generated,
+        "docs/openapi.json is out of date; run `GEMFALL_WRITE_OPENAPI=1 cargo test --lib openapi`"
+    );
 }

@@ -2,12 +2,11 @@
 
 use std::fmt::Display;
 
-use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
-use utoipa::ToSchema;
 
+use super::json::Json;
 use crate::game::session::Refusal;
 use crate::service::ledger::LedgerError;
 
@@ -22,8 +21,8 @@ pub(super) struct Problem {
     detail: String,
 }
 
-#[derive(Serialize, ToSchema)]
-#[schema(as = Problem)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Problem))]
 pub(super) struct ProblemBody {
     r#type: &'static str,
     title: &'static str,

@@ -1,26 +1,25 @@
 //! The routes of the public log. They need no key, since the log works by being widely seen.
 
-use axum::Json;
 use axum::extract::{Path, State};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
 
 use super::AppState;
+use super::json::Json;
 use super::problem::{Problem, Reply};
 use super::request::{Query, path_part};
 use crate::proof::public_log::SessionProof;
 use crate::proof::receipt::Digest;
 use crate::service::ledger::{LedgerError, SessionId};
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Path))]
 pub(super) struct SeriesPath {
     /// `real` or `practice`.
     series: String,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Sizes {
     /// The size of the checkpoint that you kept.
@@ -29,23 +28,24 @@ pub(super) struct Sizes {
     to: Option<u64>,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Size {
     /// The size of the checkpoint. By default, the current one.
     size: Option<u64>,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub(super) struct FirstLeaf {
     /// The number of the first leaf. By default 0.
     from: Option<u64>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(super) struct Consistency {
     /// The newer checkpoint.
     checkpoint: String,
@@ -53,17 +53,18 @@ pub(super) struct Consistency {
     hashes: Vec<Digest>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(super) struct Leaves {
     /// Up to 1,000. The list is empty after the last leaf.
     leaves: Vec<String>,
 }
 
 /// The current checkpoint, as a C2SP signed note
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/log/{series}/checkpoint", params(SeriesPath),
     responses((status = OK, body = String))
-)]
+))]
 pub(super) async fn checkpoint(
     State(app): AppState,
     Path(path): Path<SeriesPath>,
@@ -73,10 +74,10 @@ pub(super) async fn checkpoint(
 }
 
 /// The proof that a newer checkpoint extends an older one
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/log/{series}/consistency", params(SeriesPath, Sizes),
     responses((status = OK, body = Consistency))
-)]
+))]
 pub(super) async fn consistency(
     State(app): AppState,
     Path(path): Path<SeriesPath>,
@@ -95,11 +96,11 @@ pub(super) async fn consistency(
 }
 
 /// A checkpoint with the proofs for a session's seal and close, which `verify --checkpoint` takes
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/log/{series}/sessions/{session}", operation_id = "sessionProof",
     params(SeriesPath, super::sessions::SessionPath, Size),
     responses((status = OK, body = SessionProof))
-)]
+))]
 pub(super) async fn session_proof(
     State(app): AppState,
     Path((series, id)): Path<(String, String)>,
@@ -116,10 +117,10 @@ pub(super) async fn session_proof(
 }
 
 /// The statements of seals and closes, in order
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/log/{series}/leaves", params(SeriesPath, FirstLeaf),
     responses((status = OK, body = Leaves))
-)]
+))]
 pub(super) async fn leaves(
     State(app): AppState,
     Path(path): Path<SeriesPath>,

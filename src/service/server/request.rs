@@ -23,56 +23,54 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, app: &Arc<App>) -> Reply<Self> {
-        let too_large = || {
-            Problem::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                "too_large",
-                format!("a body has at most {MOST_BODY_BYTES} bytes"),
-            )
-        };
-        let declared = request
-            .headers()
-            .get(header::CONTENT_LENGTH)
-            .and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
-        if declared > Some(MOST_BODY_BYTES as u64) {
-            return Err(too_large());
-        }
-        let reading = tokio::time::timeout(
-            app.settings.client_timeout(),
-            to_bytes(request.into_body(), MOST_BODY_BYTES),
-        );
-        let too_slow = |_| {
-            Problem::new(
-                StatusCode::REQUEST_TIMEOUT,
-                "too_slow",
-                "the body did not arrive in time; send it at once",
-            )
-        };
-        let bytes = reading.await.map_err(too_slow)?.map_err(|_| too_large())?;
-        let bytes = if bytes.is_empty() { b"{}" } else { &bytes[..] };
-
-        let malformed = |cause: String| {
-            Problem::new(
-                StatusCode::BAD_REQUEST,
-                "malformed",
-                format!("{cause}; send a JSON object"),
-            )
-        };
-        let mut value: Value =
-            serde_json::from_slice(bytes).map_err(|error| malformed(error.to_string()))?;
-        if !value.is_object() {
-            return Err(malformed("the body is another kind of value".into()));
-        }
-        // From the bytes where possible, since a `Value` hides a field that is given twice.
-        let body = if drop_zero_fractions(&mut value) {
-            serde_json::from_value(value)
-        } else {
-            serde_json::from_slice(bytes)
-        };
-        body.map(Self).map_err(|error| {
+        let object = read_object(request, app).await?;
+        serde_json::from_str(&object).map(Self).map_err(|error| {
             Problem::invalid(format!("{}; see /openapi.json", excerpt(&error.to_string())))
         })
     }
+}
+
+/// The body's text, if it is a JSON object.
+async fn read_object(request: Request, app: &App) -> Reply<String> {
+    let too_large = || {
+        Problem::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "too_large",
+            format!("a body has at most {MOST_BODY_BYTES} bytes"),
+        )
+    };
+    let declared = request
+        .headers()
+        .get(header::CONTENT_LENGTH)
+        .and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+    if declared > Some(MOST_BODY_BYTES as u64) {
+        return Err(too_large());
+    }
+    let reading = tokio::time::timeout(
+        app.settings.client_timeout(),
+        to_bytes(request.into_body(), MOST_BODY_BYTES),
+    );
+    let too_slow = |_| {
+        Problem::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "too_slow",
+            "the body did not arrive in time; send it at once",
+        )
+    };
+    let bytes = reading.await.map_err(too_slow)?.map_err(|_| too_large())?;
+    let bytes = if bytes.is_empty() { b"{}" } else { &bytes[..] };
+
+    let malformed = |cause: String| {
+        Problem::new(StatusCode::BAD_REQUEST, "malformed", format!("{cause}; send a JSON object"))
+    };
+    let text = str::from_utf8(bytes).map_err(|_| malformed("the body is not UTF-8".into()))?;
+    let mut value: Value =
+        serde_json::from_str(text).map_err(|error| malformed(error.to_string()))?;
+    if !value.is_object() {
+        return Err(malformed("the body is another kind of value".into()));
+    }
+    // The text as it came where possible, since a `Value` hides a field that is given twice.
+    Ok(if drop_zero_fractions(&mut value) { value.to_string() } else { text.into() })
 }
 
 /// JSON Schema counts `100.0` as an integer, and some clients send it. Gives whether any number was such.

@@ -3,17 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
 
 use super::App;
 use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
+use super::json::Json;
 use super::offer::MOST_ROUNDS_A_REQUEST;
-use super::openapi::Binary;
 use super::problem::{Problem, Reply};
 use super::request::{Body, Query, path_part};
 use super::routes::OCTETS;
@@ -28,31 +26,31 @@ use crate::service::ledger::{Issued, Receipted, SessionId, SignedOpenRound, Stor
 
 const MOST_PRACTICE_SESSION_ROUNDS: u64 = 10_000;
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Path))]
 pub(super) struct RoundPath {
     /// The session's id, or its commitment.
     session: String,
-    #[param(value_type = u64)]
+    #[cfg_attr(test, param(value_type = u64))]
     nonce: String,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub(super) struct FirstNonce {
     /// The first round's nonce. By default 0.
     from: Option<u64>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-#[schema(as = Play)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Play))]
 pub(super) struct PlayBody {
     /// The first round's nonce. Repeating a request gives the stored rounds.
     nonce: Nonce,
     /// In minor units, and a multiple of the game's stake step.
-    #[schema(minimum = 1, maximum = 1_000_000_000)]
+    #[cfg_attr(test, schema(minimum = 1, maximum = 1_000_000_000))]
     stake: u64,
     /// The first round needs it. In a blind session it is link 0 of the chain.
     client_seed: Option<ClientSeed>,
@@ -61,28 +59,29 @@ pub(super) struct PlayBody {
     /// Only where the player picks it. By default 1.
     level: Option<LevelChoice>,
     /// By default 1.
-    #[schema(minimum = 1, maximum = 100)]
+    #[cfg_attr(test, schema(minimum = 1, maximum = 100))]
     rounds: Option<u64>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
 #[serde(untagged, expecting = "`level` is a level's number or its name")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 enum LevelChoice {
     Number(u8),
     Name(String),
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-#[schema(as = Move)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Move))]
 pub(super) struct MoveBody {
     /// The move's number in its round, from 0.
     r#move: u32,
     swap: Swap,
 }
 
-#[derive(Serialize, ToSchema)]
-#[schema(as = Round)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Round))]
 pub(super) struct RoundReply<'a> {
     #[serde(flatten)]
     round: Receipted<'a>,
@@ -94,7 +93,8 @@ pub(super) struct RoundReply<'a> {
     packed: String,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Played<'a> {
     rounds: Vec<RoundReply<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -103,7 +103,8 @@ struct Played<'a> {
     revealed: bool,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Rounds<'a> {
     /// Up to 100, in order. The list is empty after the last.
     rounds: Vec<RoundReply<'a>>,
@@ -131,10 +132,10 @@ impl<'a> RoundReply<'a> {
 }
 
 /// Play rounds; they are durable before the reply leaves
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     post, path = "/v1/sessions/{session}/rounds", params(SessionPath), request_body = PlayBody,
     security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Played))
-)]
+))]
 pub(super) async fn play(
     caller: Caller,
     Path(path): Path<SessionPath>,
@@ -199,11 +200,11 @@ fn require_stake(app: &App, rules: &Rules, stake: u64) -> Reply<()> {
 }
 
 /// Make a move in an open round
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     post, path = "/v1/sessions/{session}/rounds/{nonce}/moves", operation_id = "move",
     params(RoundPath), request_body = MoveBody,
     security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Played))
-)]
+))]
 pub(super) async fn swap(
     caller: Caller,
     Path(path): Path<RoundPath>,
@@ -276,11 +277,11 @@ async fn stored_round(caller: Caller, path: &RoundPath) -> Reply<(Stored, Issued
 }
 
 /// A page of a session's rounds
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}/rounds", operation_id = "rounds",
     params(SessionPath, FirstNonce),
     security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Rounds))
-)]
+))]
 pub(super) async fn list(
     caller: Caller,
     Path(path): Path<SessionPath>,
@@ -297,21 +298,21 @@ pub(super) async fn list(
 }
 
 /// A past round
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}/rounds/{nonce}", params(RoundPath),
     security(("apiKey" = []), ("token" = [])), responses((status = OK, body = RoundReply))
-)]
+))]
 pub(super) async fn round(caller: Caller, Path(path): Path<RoundPath>) -> Reply {
     let (stored, issued) = stored_round(caller, &path).await?;
     Ok(Json(RoundReply::new(&stored, &issued)).into_response())
 }
 
 /// A past round in the compact encoding
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}/rounds/{nonce}/packed", operation_id = "packedRound",
     params(RoundPath), security(("apiKey" = []), ("token" = [])),
-    responses((status = OK, body = inline(Binary), content_type = OCTETS))
-)]
+    responses((status = OK, body = inline(super::openapi::Binary), content_type = OCTETS))
+))]
 pub(super) async fn packed_round(caller: Caller, Path(path): Path<RoundPath>) -> Reply {
     let (_, issued) = stored_round(caller, &path).await?;
     Ok(([(header::CONTENT_TYPE, OCTETS)], issued.packed).into_response())

@@ -3,23 +3,22 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::access::Caller;
+use super::json::{Json, json_reply};
 use super::problem::{PROBLEM_JSON, Problem, Reply};
 use super::{App, AppState, catalogue, feed, public_log, rounds, sessions};
 use crate::service::ledger::Scope;
 
-pub(super) const JSON: [(header::HeaderName, &str); 1] =
-    [(header::CONTENT_TYPE, "application/json")];
 pub(super) const OCTETS: &str = "application/octet-stream";
+const OPENAPI: &str = include_str!("../../../docs/openapi.json");
 /// What a page from an allowed origin may send.
 const PREFLIGHT: [(header::HeaderName, &str); 3] = [
     (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
@@ -30,7 +29,8 @@ const PREFLIGHT: [(header::HeaderName, &str); 3] = [
     (header::ACCESS_CONTROL_MAX_AGE, "3600"),
 ];
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(super) struct Health {
     status: &'static str,
 }
@@ -39,7 +39,7 @@ pub(super) struct Health {
 pub(super) fn router(app: &Arc<App>) -> Router {
     Router::new()
         .route("/", get(async |State(app): AppState| Html(app.page.clone())))
-        .route("/openapi.json", get(async |State(app): AppState| (JSON, app.openapi.clone())))
+        .route("/openapi.json", get(async || json_reply(OPENAPI.into())))
         .route("/healthz", get(health))
         .route("/livez", get(liveness))
         .route("/metrics", get(metrics))
@@ -115,22 +115,22 @@ async fn finish(State(app): AppState, request: Request, next: Next) -> Response 
 }
 
 /// Readiness: whether a round could be stored now
-#[utoipa::path(get, path = "/healthz", responses((status = OK, body = Health)))]
+#[cfg_attr(test, utoipa::path(get, path = "/healthz", responses((status = OK, body = Health))))]
 pub(super) async fn health(State(app): AppState) -> Reply<Json<Health>> {
     if app.store.is_ready() { Ok(liveness().await) } else { Err(Problem::ledger_failed()) }
 }
 
 /// Liveness: whether the server answers, whatever the state of the ledger
-#[utoipa::path(get, path = "/livez", responses((status = OK, body = Health)))]
+#[cfg_attr(test, utoipa::path(get, path = "/livez", responses((status = OK, body = Health))))]
 pub(super) async fn liveness() -> Json<Health> {
     Json(Health { status: "ok" })
 }
 
 /// Prometheus metrics
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/metrics", security(("apiKey" = [])),
     responses((status = OK, body = String, content_type = "application/openmetrics-text"))
-)]
+))]
 pub(super) async fn metrics(caller: Caller) -> Reply {
     caller.require(Scope::Metrics)?;
     let kind =

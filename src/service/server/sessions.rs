@@ -3,17 +3,15 @@
 use std::io::{BufWriter, Seek};
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use tokio_util::io::ReaderStream;
-use utoipa::{IntoParams, ToSchema};
 
 use super::App;
 use super::access::{COST_OF_A_READ, COST_OF_A_SESSION, COST_OF_A_STREAM, Caller};
-use super::openapi::Binary;
+use super::json::Json;
 use super::problem::{Problem, Reply};
 use super::request::{Body, Query, path_part};
 use super::routes::OCTETS;
@@ -27,8 +25,8 @@ use crate::service::ledger::{
 const PAGE_SESSIONS: u64 = 100;
 const MOST_REFERENCE_BYTES: usize = 128;
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub(super) struct SessionsQuery {
     /// Only the sessions of this player.
@@ -37,16 +35,16 @@ pub(super) struct SessionsQuery {
     after: Option<u64>,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Path))]
 pub(super) struct SessionPath {
     /// The session's id, or its commitment.
     pub session: String,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-#[schema(as = Commit)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Commit))]
 pub(super) struct CommitBody {
     /// A name or a rules hash. By default, the first game on offer.
     game: Option<String>,
@@ -56,15 +54,16 @@ pub(super) struct CommitBody {
     player: Option<String>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-#[schema(as = Close)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Close))]
 pub(super) struct CloseBody {
     /// With the API key: record that the player asked for this.
     by_player: Option<bool>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct OpenedSession {
     #[serde(flatten)]
     view: SessionView,
@@ -72,21 +71,24 @@ struct OpenedSession {
     token: String,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Rotated {
     previous: SessionView,
     next: OpenedSession,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
 #[serde(untagged)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 enum ShownSession {
     WithToken(OpenedSession),
     /// For an API key that may not play.
     WithoutToken(SessionView),
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(super) struct Sessions {
     /// Up to 100, in order of serial. The list is empty after the last.
     sessions: Vec<SessionView>,
@@ -119,14 +121,14 @@ pub(super) fn note_close(stored: &Stored) {
 }
 
 /// Commit to a new session
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     post, path = "/v1/sessions", operation_id = "commit", request_body = Option<CommitBody>,
     params((
         "Idempotency-Key" = Option<String>, Header,
         description = "Up to 128 bytes. A request with a key that was used gets that key's session."
     )),
     security(("apiKey" = [])), responses((status = CREATED, body = OpenedSession))
-)]
+))]
 pub(super) async fn commit_real(
     caller: Caller,
     headers: HeaderMap,
@@ -141,10 +143,10 @@ pub(super) async fn commit_real(
 }
 
 /// Commit to a session for points
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     post, path = "/v1/practice/sessions", operation_id = "commitPractice",
     request_body = Option<CommitBody>, responses((status = CREATED, body = OpenedSession))
-)]
+))]
 pub(super) async fn commit_practice(caller: Caller, body: Reply<Body<CommitBody>>) -> Reply {
     caller.require_practice(COST_OF_A_SESSION)?;
     let body = body?.0;
@@ -238,10 +240,10 @@ pub(super) async fn read<T: Send + 'static>(
 }
 
 /// A page of the real sessions, of one player or of all
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions", operation_id = "sessions", params(SessionsQuery),
     security(("apiKey" = [])), responses((status = OK, body = Sessions))
-)]
+))]
 pub(super) async fn list(
     caller: Caller,
     Query(query): Query<SessionsQuery>,
@@ -257,10 +259,10 @@ pub(super) async fn list(
 }
 
 /// A session as it stands
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}", operation_id = "session", params(SessionPath),
     security(("apiKey" = []), ("token" = [])), responses((status = OK, body = ShownSession))
-)]
+))]
 pub(super) async fn show(
     caller: Caller,
     Path(SessionPath { session: id }): Path<SessionPath>,
@@ -284,11 +286,11 @@ fn closer(caller: &Caller, body: &CloseBody) -> Closer {
 }
 
 /// End the session, and get its server seed
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     post, path = "/v1/sessions/{session}/reveal",
     params(SessionPath), request_body = Option<CloseBody>,
     security(("apiKey" = []), ("token" = [])), responses((status = OK, body = SessionView))
-)]
+))]
 pub(super) async fn reveal(
     caller: Caller,
     Path(SessionPath { session: id }): Path<SessionPath>,
@@ -312,11 +314,11 @@ pub(super) async fn reveal(
 }
 
 /// Reveal, and start the next session with the progress carried over
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     post, path = "/v1/sessions/{session}/rotate",
     params(SessionPath), request_body = Option<CloseBody>,
     security(("apiKey" = []), ("token" = [])), responses((status = OK, body = Rotated))
-)]
+))]
 pub(super) async fn rotate(
     caller: Caller,
     Path(SessionPath { session: id }): Path<SessionPath>,
@@ -366,11 +368,11 @@ pub(super) async fn rotate(
 }
 
 /// The session's .gfr log so far
-#[utoipa::path(
+#[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}/log", params(SessionPath),
     security(("apiKey" = []), ("token" = [])),
-    responses((status = OK, body = inline(Binary), content_type = OCTETS))
-)]
+    responses((status = OK, body = inline(super::openapi::Binary), content_type = OCTETS))
+))]
 pub(super) async fn log(
     caller: Caller,
     Path(SessionPath { session: id }): Path<SessionPath>,

@@ -1,10 +1,12 @@
 //! The service's use of the ledger: one thread that commits writes in groups, and a few readers.
 //! No request waits for either beyond a deadline.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 
 use super::metrics::Metrics;
@@ -16,6 +18,9 @@ const MOST_WAITING_WRITES: usize = 4096;
 const READERS: usize = 4;
 /// A writer that has not committed for this long is stuck, since even an idle one commits each second.
 const MOST_TIME_BETWEEN_COMMITS: Duration = Duration::from_secs(5);
+
+/// Work for a reader. Its result has no type of its own, so that all routes share one compiled task.
+type Read = Box<dyn FnOnce(&mut Ledger) -> Box<dyn Any + Send> + Send>;
 
 pub(super) struct Store {
     writes: mpsc::SyncSender<Write>,
@@ -30,6 +35,7 @@ impl Store {
     pub fn start(
         ledger: Ledger,
         location: Location,
+        runtime: Handle,
         metrics: Arc<Metrics>,
         timeout: Duration,
     ) -> Result<(Self, JoinHandle<()>), LedgerError> {
@@ -39,6 +45,7 @@ impl Store {
         let last_commit = Arc::new(Mutex::new(Some(Instant::now())));
         let writer = Writer {
             ledger,
+            runtime,
             metrics,
             last_commit: Arc::clone(&last_commit),
             timeout,
@@ -89,7 +96,8 @@ impl Store {
     where
         Problem: From<E>,
     {
-        Ok(self.in_time(self.on_a_reader(work)).await??)
+        let read = self.on_a_reader_in_time(Box::new(|ledger| Box::new(work(ledger))));
+        Ok(unboxed::<Result<T, E>>(read.await?)??)
     }
 
     /// The same for work that may rightly take long. Each of its statements still has the database's own limit.
@@ -97,13 +105,15 @@ impl Store {
         &self,
         work: impl FnOnce(&mut Ledger) -> Result<T, LedgerError> + Send + 'static,
     ) -> Reply<T> {
-        Ok(self.on_a_reader(work).await??)
+        let read = self.on_a_reader(Box::new(|ledger| Box::new(work(ledger))));
+        Ok(unboxed::<Result<T, LedgerError>>(read.await?)??)
     }
 
-    async fn on_a_reader<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Ledger) -> T + Send + 'static,
-    ) -> Reply<T> {
+    async fn on_a_reader_in_time(&self, work: Read) -> Reply<Box<dyn Any + Send>> {
+        self.in_time(self.on_a_reader(work)).await
+    }
+
+    async fn on_a_reader(&self, work: Read) -> Reply<Box<dyn Any + Send>> {
         let turn =
             self.in_time(async { Ok(Arc::clone(&self.reading).acquire_owned().await) }).await?;
         let (readers, location) = (Arc::clone(&self.idle_readers), self.location.clone());
@@ -121,9 +131,15 @@ impl Store {
     }
 
     async fn in_time<T>(&self, work: impl Future<Output = Reply<T>>) -> Reply<T> {
-        tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| {
-            tracing::error!(seconds = self.timeout.as_secs(), "the ledger did not answer in time");
-            Err(Problem::ledger_failed())
-        })
+        tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| Err(self.too_late()))
     }
+
+    fn too_late(&self) -> Problem {
+        tracing::error!(seconds = self.timeout.as_secs(), "the ledger did not answer in time");
+        Problem::ledger_failed()
+    }
+}
+
+fn unboxed<T: 'static>(result: Box<dyn Any + Send>) -> Reply<T> {
+    result.downcast().map(|result| *result).map_err(|_| Problem::ledger_failed())
 }

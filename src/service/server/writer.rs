@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
+
 use super::metrics::Metrics;
 use crate::service::ledger::{Ledger, LedgerError, SessionId, Transaction};
 
@@ -43,6 +45,7 @@ pub(super) type LastCommit = Arc<Mutex<Option<Instant>>>;
 
 pub(super) struct Writer {
     pub ledger: Ledger,
+    pub runtime: Handle,
     pub metrics: Arc<Metrics>,
     pub last_commit: LastCommit,
     /// After this, a request has had its 503, and its write is no longer started.
@@ -88,7 +91,9 @@ impl Writer {
                         tracing::info!("the ledger works again");
                     }
                     self.metrics.count_commit(deliveries.len());
-                    deliveries.into_iter().for_each(|deliver| deliver());
+                    // This thread sets the service's rate, so it wakes one task and not each request.
+                    self.runtime
+                        .spawn(async { deliveries.into_iter().for_each(|deliver| deliver()) });
                     waiting.retain(|write| write.asked_at.elapsed() < MOST_RETRY_TIME);
                     waiting.truncate(MOST_WRITES_A_COMMIT);
                 }
