@@ -59,10 +59,17 @@ fn pasted_digits(text: &str) -> Result<Zeroizing<String>, String> {
 
 /// For up to 64 bytes. Every receipt has three hashes, and the `hex` crate writes them more slowly.
 pub(crate) fn write_hex(bytes: &[u8], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let digit = |half: u8| b"0123456789abcdef"[usize::from(half)];
+    static PAIRS: [[u8; 2]; 256] = {
+        let (digits, mut pairs, mut byte) = (b"0123456789abcdef", [[0; 2]; 256], 0);
+        while byte < 256 {
+            pairs[byte] = [digits[byte / 16], digits[byte % 16]];
+            byte += 1;
+        }
+        pairs
+    };
     let mut pairs = [[0; 2]; 64];
-    for (pair, byte) in pairs.iter_mut().zip(bytes) {
-        *pair = [digit(byte >> 4), digit(byte & 15)];
+    for (pair, &byte) in pairs.iter_mut().zip(bytes) {
+        *pair = PAIRS[usize::from(byte)];
     }
     f.pad(str::from_utf8(pairs[..bytes.len()].as_flattened()).map_err(|_| fmt::Error)?)
 }

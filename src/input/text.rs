@@ -175,13 +175,9 @@ pub(crate) fn suggestion<'a>(
 
 /// A whole number with commas between its thousands.
 pub(crate) fn thousands(number: impl Into<u128>) -> String {
-    let digits = number.into().to_string();
-    let mut text = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
+    let mut text = number.into().to_string();
+    for place in (1..text.len().saturating_sub(2)).rev().step_by(3) {
+        text.insert(place, ',');
     }
     text
 }

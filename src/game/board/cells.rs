@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use super::Cell;
 
 /// A set of cells of one board. As JSON, it is their numbers in rising order.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Cells([u64; 4]);
 
 impl Cells {
@@ -34,14 +34,30 @@ impl Cells {
     }
 
     /// The cells in rising order.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Cell> + use<> {
-        let mut left = *self;
-        iter::from_fn(move || left.lowest().inspect(|&cell| left.remove(cell)))
+        let (words, mut index, mut left) = (self.0, 0, self.0[0]);
+        let word_count = if words[1] | words[2] | words[3] == 0 { 1 } else { words.len() };
+        iter::from_fn(move || {
+            while left == 0 {
+                index += 1;
+                left = *words[..word_count].get(index)?;
+            }
+            let cell = Cell::new(index * 64 + left.trailing_zeros() as usize);
+            left &= left - 1;
+            Some(cell)
+        })
     }
 
     /// The set whose cell `n` is bit `n % 64` of word `n / 64`.
     pub(crate) fn from_words(words: [u64; 4]) -> Self {
         Self(words)
+    }
+
+    #[inline]
+    pub(crate) fn only(cell: Cell) -> Self {
+        let word = |index| u64::from(cell.number() / 64 == index) << (cell.number() % 64);
+        Self([word(0), word(1), word(2), word(3)])
     }
 
     pub(crate) fn words(&self) -> [u64; 4] {
@@ -59,7 +75,7 @@ impl Cells {
         self.0[cell.number() / 64] |= 1 << (cell.number() % 64);
     }
 
-    #[inline]
+    #[cfg(test)]
     pub(crate) fn remove(&mut self, cell: Cell) {
         self.0[cell.number() / 64] &= !(1 << (cell.number() % 64));
     }
@@ -75,6 +91,11 @@ impl Cells {
     }
 
     #[inline]
+    pub(crate) fn without(self, other: Self) -> Self {
+        self.word_by_word(other, |own, other| own & !other)
+    }
+
+    #[inline]
     fn word_by_word(mut self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
         for index in 0..4 {
             self.0[index] = combine(self.0[index], other.0[index]);
@@ -85,6 +106,13 @@ impl Cells {
     #[inline]
     pub(crate) fn overlaps(self, other: Self) -> bool {
         !self.intersection(other).is_empty()
+    }
+}
+
+impl Default for Cells {
+    #[inline]
+    fn default() -> Self {
+        Self([0; 4])
     }
 }
 

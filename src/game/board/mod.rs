@@ -72,7 +72,6 @@ impl Grid {
         self.columns * self.rows
     }
 
-    #[cfg(feature = "simulate")]
     pub fn cells(self) -> impl Iterator<Item = Cell> {
         (0..self.cell_count()).map(Cell::new)
     }
@@ -105,6 +104,13 @@ impl Grid {
             }
         }
         fallen
+    }
+
+    /// For each cell, those that share an edge with it.
+    pub fn neighbours_by_cell(self) -> Vec<Cells> {
+        const EDGES: [Direction; 4] = [(0, 1), (1, 0), (0, -1), (-1, 0)];
+        let around = |cell| EDGES.iter().filter_map(|&edge| self.neighbour(cell, edge)).collect();
+        self.cells().map(around).collect()
     }
 
     /// The cell one step away, if that is on the board.

@@ -136,7 +136,7 @@ impl Stream {
     }
 
     /// The index of the entry drawn (rule 2.6).
-    #[inline]
+    #[inline(always)]
     pub fn draw(&mut self, weights: &Weights, mut see_word: impl FnMut(u32)) -> usize {
         loop {
             let word = self.word();
@@ -151,13 +151,9 @@ impl Stream {
 /// The entry that a word draws, or `None` if the word is discarded.
 #[inline]
 fn entry_for(word: u32, weights: &Weights) -> Option<usize> {
-    let ticket = u64::from(word) / weights.words_per_ticket();
-    let mut running_sum = 0;
-    let passed = weights.each().iter().filter(|&&weight| {
-        running_sum += u64::from(weight);
-        running_sum <= ticket
-    });
-    Some(passed.count()).filter(|_| ticket < weights.total().into())
+    let ticket = (u64::from(word) / weights.words_per_ticket()) as u32;
+    let passed: u32 = weights.running_sums().iter().map(|&sum| u32::from(sum <= ticket)).sum();
+    (ticket < weights.total()).then_some(passed as usize)
 }
 
 #[cfg(test)]

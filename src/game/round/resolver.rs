@@ -78,7 +78,11 @@ impl<'a> Resolver<'a> {
     }
 
     /// A round of a level with moves, after as many of these as are legal in turn.
-    pub(crate) fn after(&self, nonce: Nonce, swaps: &[Swap]) -> SwapRound<'a, impl Dealer + use<>> {
+    pub(crate) fn after(
+        &self,
+        nonce: Nonce,
+        swaps: &[Swap],
+    ) -> SwapRound<'a, impl Dealer + use<'_>> {
         let dealer = SeededDealer::new(&self.key, nonce, drop);
         let mut round = SwapRound::open(self.rules, self.level, dealer).expect(ENDLESS);
         round.follow(swaps.iter().copied()).expect(ENDLESS);

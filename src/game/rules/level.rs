@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{GemSource, Pay, Weights};
-use crate::game::board::{Cells, Direction, Gem, Grid, Shape};
+use crate::game::board::{Cell, Cells, Direction, Gem, Grid, Shape};
 
 /// A board with its gems and their pays. Paid spins are played on a game's levels, and free spins on
 /// its features, which have this type too.
@@ -12,6 +12,8 @@ pub struct Level {
     pub(super) number: u8,
     pub(super) name: Option<String>,
     pub(super) grid: Grid,
+    /// Follows from `grid`.
+    pub(super) neighbours: Vec<Cells>,
     pub(super) min_group: usize,
     pub(super) matching: Matching,
     pub(super) paylines: Vec<Vec<u8>>,
@@ -294,6 +296,12 @@ impl Level {
     /// The gems in the order of their numbers.
     pub fn gems(&self) -> impl ExactSizeIterator<Item = (Gem, &GemKind)> + Clone {
         self.kinds.iter().enumerate().map(|(index, kind)| (Gem::from_index(index), kind))
+    }
+
+    /// The cells that share an edge with this one.
+    #[inline]
+    pub(crate) fn neighbours(&self, cell: Cell) -> Cells {
+        self.neighbours[cell.number()]
     }
 
     pub(crate) fn gem_names(&self) -> Vec<&str> {

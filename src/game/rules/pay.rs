@@ -1,6 +1,6 @@
 //! What a group or a round pays, relative to the stake.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,8 +24,13 @@ impl Pay {
 
 impl fmt::Display for Pay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fraction = format!(".{:02}", self.0 % 100);
-        let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
-        f.pad(&format!("{}{fraction}×", thousands(self.0 / 100)))
+        let mut text = thousands(self.0 / 100);
+        match self.0 % 100 {
+            0 => {}
+            hundredths if hundredths % 10 == 0 => write!(text, ".{}", hundredths / 10)?,
+            hundredths => write!(text, ".{hundredths:02}")?,
+        }
+        text.push('×');
+        f.pad(&text)
     }
 }

@@ -7,6 +7,7 @@ use crate::input::limits::MAX_WEIGHT_SUM;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Weights {
     each: Vec<u32>,
+    running_sums: Vec<u32>,
     total: u32,
     words_per_ticket: u64,
 }
@@ -58,8 +59,14 @@ impl Weights {
         if total > limit {
             return Err(WeightsFault::TooFine);
         }
+        let each: Vec<_> = whole.iter().map(|&weight| weight as u32).collect();
+        let mut running_sums = each.clone();
+        for index in 1..each.len() {
+            running_sums[index] += running_sums[index - 1];
+        }
         Ok(Self {
-            each: whole.iter().map(|&weight| weight as u32).collect(),
+            each,
+            running_sums,
             total: total as u32,
             words_per_ticket: (1 << 32) / total as u64,
         })
@@ -72,6 +79,12 @@ impl Weights {
     #[inline]
     pub fn each(&self) -> &[u32] {
         &self.each
+    }
+
+    /// For each weight, its sum with those before it.
+    #[inline]
+    pub fn running_sums(&self) -> &[u32] {
+        &self.running_sums
     }
 
     pub fn total(&self) -> u32 {

@@ -60,10 +60,9 @@ impl<'a> Board<'a> {
         let kept = &mut [0; MAX_SIDE_CELLS][..grid.columns];
         for (column, kept) in kept.iter_mut().enumerate() {
             for cell in (0..grid.rows).map(|row| grid.cell(column, row)) {
-                if !cleared.contains(cell) {
-                    self.gems[grid.cell(column, *kept).number()] = self.gems[cell.number()];
-                    *kept += 1;
-                }
+                // A cleared gem moves too, and is overwritten. That is faster than a branch.
+                self.gems[grid.cell(column, *kept).number()] = self.gems[cell.number()];
+                *kept += usize::from(!cleared.contains(cell));
             }
         }
 

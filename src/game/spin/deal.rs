@@ -18,8 +18,8 @@ pub(crate) trait Dealer {
 }
 
 /// Deals the round that a key and a nonce give.
-pub(crate) struct SeededDealer<SeeWord> {
-    key: Key,
+pub(crate) struct SeededDealer<'a, SeeWord> {
+    key: &'a Key,
     nonce: Nonce,
     spin: usize,
     gem_words: Stream,
@@ -31,11 +31,11 @@ pub(crate) struct SeededDealer<SeeWord> {
     see_word: SeeWord,
 }
 
-impl<SeeWord: FnMut(u32)> SeededDealer<SeeWord> {
+impl<'a, SeeWord: FnMut(u32)> SeededDealer<'a, SeeWord> {
     /// `see_word` is shown every word that is used, discarded ones too.
-    pub fn new(key: &Key, nonce: Nonce, see_word: SeeWord) -> Self {
+    pub fn new(key: &'a Key, nonce: Nonce, see_word: SeeWord) -> Self {
         Self {
-            key: key.clone(),
+            key,
             nonce,
             spin: 0,
             gem_words: key.stream(nonce),
@@ -60,7 +60,7 @@ impl<SeeWord: FnMut(u32)> SeededDealer<SeeWord> {
     }
 }
 
-impl<SeeWord: FnMut(u32)> Dealer for SeededDealer<SeeWord> {
+impl<SeeWord: FnMut(u32)> Dealer for SeededDealer<'_, SeeWord> {
     fn begin_spin(&mut self, level: &Level, spin: usize) -> Option<Stops> {
         // Rule 9.1: each spin has its own words.
         if spin != self.spin {
@@ -83,7 +83,7 @@ impl<SeeWord: FnMut(u32)> Dealer for SeededDealer<SeeWord> {
             }
         };
         loop {
-            let gem = Gem::from_index(self.gem_words.draw(table, &mut self.see_word));
+            let gem = Gem::from_index(self.gem_words.draw(table, |word| (self.see_word)(word)));
             if level.moves().is_none() || row >= level.rows() {
                 return Some(gem);
             }

@@ -5,7 +5,10 @@ use std::iter;
 
 use crate::game::board::{Cell, Cells, Direction, Gem, Grid};
 use crate::game::rules::{Level, Matching, Role};
-use crate::input::limits::{MAX_GEM_KINDS, MAX_SIDE_CELLS};
+use crate::input::limits::MAX_GEM_KINDS;
+
+/// Takes each group of one gem.
+type Found<'a> = dyn FnMut(Cells) + 'a;
 
 /// The groups that clear, ordered by lowest cell, then by gem, then by cells.
 /// `board` holds each cell's gem.
@@ -23,10 +26,11 @@ pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
 
     let wilds = level.gem_with(Role::Wild).map(|wild| cells_of[wild.index()]).unwrap_or_default();
     let mut groups = Vec::new();
-    let mut for_each_gem = |find: fn(&Level, Cells, Cells) -> Vec<Cells>| {
+    let mut for_each_gem = |find: fn(&Level, Cells, Cells, &mut Found<'_>)| {
         for (gem, _) in level.paying_gems() {
-            for cells in find(level, cells_of[gem.index()], wilds) {
-                groups.push((gem, cells));
+            let own = cells_of[gem.index()];
+            if !own.is_empty() && own.union(wilds).len() >= level.min_group() {
+                find(level, own, wilds, &mut |cells| groups.push((gem, cells)));
             }
         }
     };
@@ -53,19 +57,20 @@ pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
     groups
 }
 
-/// All the gem's cells and the wilds, if there are enough.
-fn anywhere(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
-    let cells = own.union(wilds);
-    if !own.is_empty() && cells.len() >= level.min_group() { vec![cells] } else { Vec::new() }
+/// All the gem's cells and the wilds.
+fn anywhere(_: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
+    found(own.union(wilds));
 }
 
 /// The gem's cells and the wilds in the unbroken run of columns from the left, if it is long enough.
-fn ways(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
+fn ways(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
     let (grid, matching) = (level.grid(), own.union(wilds));
     let reach = grid.count_by_column(matching).take_while(|&count| count > 0).count();
     let cells: Cells =
         matching.iter().filter(|&cell| grid.column_and_row(cell).0 < reach).collect();
-    if reach >= level.min_group() && cells.overlaps(own) { vec![cells] } else { Vec::new() }
+    if reach >= level.min_group() && cells.overlaps(own) {
+        found(cells);
+    }
 }
 
 /// The best-paying run from the left along a line. Here wilds alone may stand for a gem.
@@ -82,48 +87,38 @@ fn payline_win(level: &Level, board: &[Gem], line: &[u8]) -> Option<(Gem, Cells)
 }
 
 /// The large enough parts that a breadth-first search reaches from the gem's own cells.
-fn connected_parts(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
-    const EDGES: [Direction; 4] = [(0, 1), (1, 0), (0, -1), (-1, 0)];
-    let grid = level.grid();
+fn connected_parts(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
     let mut unvisited = own.union(wilds);
-    let (mut parts, mut queue) = (Vec::new(), [Cell::new(0); MAX_SIDE_CELLS * MAX_SIDE_CELLS]);
     let mut cells_left = unvisited.len();
     while cells_left >= level.min_group()
         && let Some(start) = unvisited.intersection(own).lowest()
     {
-        unvisited.remove(start);
-        queue[0] = start;
-        let (mut head, mut tail) = (0, 1);
-        while head < tail {
-            let cell = queue[head];
-            head += 1;
-            for edge in EDGES {
-                if let Some(near) = grid.neighbour(cell, edge)
-                    && unvisited.contains(near)
-                {
-                    unvisited.remove(near);
-                    queue[tail] = near;
-                    tail += 1;
-                }
+        let (mut part, mut size) = (Cells::default(), 0);
+        let mut frontier = Cells::only(start);
+        while !frontier.is_empty() {
+            (part, unvisited) = (part.union(frontier), unvisited.without(frontier));
+            let mut around = Cells::default();
+            for cell in frontier.iter() {
+                (around, size) = (around.union(level.neighbours(cell)), size + 1);
             }
+            frontier = around.intersection(unvisited);
         }
-        cells_left -= tail;
-        if tail >= level.min_group() {
-            parts.push(queue[..tail].iter().copied().collect());
+        cells_left -= size;
+        if size >= level.min_group() {
+            found(part);
         }
     }
-    parts
 }
 
 /// The runs that hold one of the gem's own cells, with those that share a cell made one group.
-fn joined_runs(level: &Level, own: Cells, wilds: Cells) -> Vec<Cells> {
+fn joined_runs(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
     let mut groups: Vec<Cells> = Vec::new();
     for (_, run) in runs(level, own.union(wilds)).filter(|(_, run)| run.overlaps(own)) {
         let touched = groups.extract_if(.., |group| group.overlaps(run));
         let joined = touched.fold(run, Cells::union);
         groups.push(joined);
     }
-    groups
+    groups.into_iter().for_each(found);
 }
 
 /// Every maximal straight run of at least `min_group` within `cells`.

@@ -41,7 +41,8 @@ fn gem_bits(level: &Level) -> u32 {
 
 /// How many bits of each word of a `Cells` are on the board.
 fn cell_bits(level: &Level) -> [u32; 4] {
-    [0, 64, 128, 192].map(|first| level.grid().cell_count().saturating_sub(first).min(64) as u32)
+    let from = |first| level.grid().cell_count().saturating_sub(first).min(64) as u32;
+    [from(0), from(64), from(128), from(192)]
 }
 
 type Writer = BitWriter<Vec<u8>, LittleEndian>;
@@ -174,7 +175,7 @@ fn gem_of(level: &Level, index: u64) -> Read<Gem> {
 }
 
 impl Bits<'_> {
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, count: u32) -> Read<u64> {
         if count == 0 { Ok(0) } else { self.0.read_var(count).or(Err("ends too early")) }
     }

@@ -86,7 +86,7 @@ fn check_rounds(
 
 /// Enough rounds to share among cores, and few enough to stay in their caches.
 fn next_batch(reader: &mut LogReader<impl Read>) -> Result<Vec<Record>, LogError> {
-    const BATCH_BYTES: usize = 64 << 10;
+    const BATCH_BYTES: usize = 16 << 10;
     let (mut batch, mut bytes) = (Vec::new(), 0);
     while bytes < BATCH_BYTES
         && let Some(record) = reader.next_record()?

@@ -66,6 +66,7 @@ pub(super) fn level(
         number,
         name: name?,
         grid,
+        neighbours: grid.neighbours_by_cell(),
         min_group,
         matching,
         paylines: paylines?,
