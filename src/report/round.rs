@@ -1,5 +1,6 @@
 //! A round in the terminal, step by step. Colour only repeats what numbers and brackets say.
 
+use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use anstyle::{Ansi256Color, Style};
@@ -57,7 +58,7 @@ pub(crate) fn played_line(rules: &Rules, played: &PlayedRound) -> String {
         thousands(played.win)
     );
     if let Some(bricks) = rules.total_bricks() {
-        line += &format!("; bricks {}/{bricks}", played.progress);
+        let _ = write!(line, "; bricks {}/{bricks}", played.progress);
     }
     if let Some(bonus) = played.bonus {
         line += &styled(

@@ -19,6 +19,8 @@ use crate::proof::receipt::{Chain, Closer, Digest, OperatorKey, Receipt, Stateme
 const SELECT_ROUNDS: &str =
     "SELECT nonce, stake, packed, player_link, drills, stake_sum, previous_link, played_at
      FROM rounds WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
+const SELECT_FOR_LOG: &str = "SELECT stake, packed, player_link
+     FROM rounds WHERE session = $1 AND nonce >= $2 AND nonce < $3 ORDER BY nonce";
 
 /// A round that the ledger holds.
 pub(crate) struct Issued {
@@ -205,7 +207,10 @@ impl Transaction<'_> {
 impl Ledger {
     /// Those of these rounds that `stored` had played when it was read.
     pub fn rounds(&mut self, stored: &Stored, nonces: Range<u64>) -> Result<Vec<Issued>> {
-        self.round_rows(stored, nonces)?.into_iter().map(|row| read_round(stored, row)).collect()
+        self.round_rows(SELECT_ROUNDS, stored, nonces)?
+            .into_iter()
+            .map(|row| read_round(stored, row))
+            .collect()
     }
 
     /// The same for many sessions, in one round trip.
@@ -223,7 +228,12 @@ impl Ledger {
         spans.iter().zip(found).map(read).collect()
     }
 
-    fn round_rows(&mut self, stored: &Stored, nonces: Range<u64>) -> Result<Vec<Row>> {
+    fn round_rows(
+        &mut self,
+        select: &str,
+        stored: &Stored,
+        nonces: Range<u64>,
+    ) -> Result<Vec<Row>> {
         let end = nonces.end.min(stored.session.rounds);
         if nonces.start >= end {
             return Ok(Vec::new());
@@ -231,7 +241,7 @@ impl Ledger {
         if stored.pruned {
             return Err(LedgerError::Pruned(stored.id));
         }
-        let rows = self.database.run(SELECT_ROUNDS, values![stored.number, nonces.start, end])?;
+        let rows = self.database.run(select, values![stored.number, nonces.start, end])?;
         if rows.len() as u64 == end - nonces.start {
             Ok(rows)
         } else {
@@ -245,8 +255,7 @@ impl Ledger {
         let header = Header { seal: Some(stored.seal()), ..Header::of(&stored.session) };
         let mut log = LogWriter::new(output, &header)?;
         for start in (0..stored.session.rounds).step_by(PAGE_ROUNDS as usize) {
-            for mut row in self.round_rows(stored, start..start + PAGE_ROUNDS)? {
-                row.number::<u64>()?;
+            for mut row in self.round_rows(SELECT_FOR_LOG, stored, start..start + PAGE_ROUNDS)? {
                 let (stake, packed): (_, Vec<u8>) = (row.number()?, row.bytes()?);
                 log.write_packed(stake, &packed, row.nullable(Row::bytes)?.map(Link))?;
             }
