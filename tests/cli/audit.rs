@@ -25,7 +25,16 @@ pub fn kinds(audit: &Value) -> Vec<&str> {
     kinds
 }
 
-/// Plays a few rounds, too few for any statistical test to run or fail by chance.
+/// The command draws its own server seeds, and an honest audit fails up to 1 time in 100. So a test of
+/// the verdict uses this game, whose rounds are all the same. Its name must stay text in the page.
+const WITHOUT_CHANCE: &str = r#"
+    name = '</script><b>"x"'
+    [[level]]
+    size = 3
+    min_group = 4
+    gem = [{ name = "<script>", pays = [1] }, { name = "b", pays = [1] }]
+    reels = [{ strips = [["<script>"], ["b"], ["<script>"]] }]"#;
+
 fn played(sandbox: &Sandbox, commit: &str, client_seed: &str) -> String {
     let session = sandbox.commit(commit);
     sandbox.ok(&format!("play {session} --client-seed {client_seed} --rounds 3"));
@@ -33,7 +42,8 @@ fn played(sandbox: &Sandbox, commit: &str, client_seed: &str) -> String {
 }
 
 fn an_export_is_checked_for_gaps_damage_and_open_sessions(sandbox: Sandbox) {
-    let sessions = ["a", "b", "c", "c"].map(|seed| played(&sandbox, "rules/markup.toml", seed));
+    sandbox.write("fixed.toml", WITHOUT_CHANCE);
+    let sessions = ["a", "b", "c", "c"].map(|seed| played(&sandbox, "fixed.toml", seed));
     for session in &sessions[..3] {
         sandbox.ok(&format!("reveal {session}"));
     }
