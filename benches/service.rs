@@ -1,6 +1,7 @@
 //! Durable, signed rounds over loopback on 64 connections, with the client and PostgreSQL on the same cores.
 //!
 //! With `GEMFALL_BASELINE` set to another build of the command, it also holds this one to that one's rate.
+//! `cargo bench --bench service -- baseline` does only that.
 
 #[path = "../tests/cli/cluster.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -18,13 +19,14 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use support::{BINARY, Targets, run};
+use support::{BINARY, Targets, median, run};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 const CONNECTIONS: usize = 64;
 const LAP: Duration = Duration::from_secs(3);
 const LAPS: usize = 4;
+const BASELINE_PAIRS: usize = 11;
 
 /// Its cascades nearly always run to the cap, so a request's few rounds fill a reply of 2 MB.
 const LARGE_GAME: &str = "name = 'large'\nmax_steps = 64\n[[level]]\nsize = 16\nmin_group = 2
@@ -191,10 +193,29 @@ fn fill(ledger: &Path) {
     }
 }
 
+/// The rate of ordinary play on a new ledger, over that of another build.
+async fn rate_against(baseline: &str, folder: &Path) -> f64 {
+    let servers = [(BINARY, "this.db"), (baseline, "baseline.db")];
+    let [this, other] =
+        servers.map(|(binary, name)| Server::start_with(binary, folder.join(name), &[]));
+    let mut ratios = Vec::new();
+    for _ in 0..BASELINE_PAIRS {
+        ratios.push(this.lap(Load::Ordinary).await.0 / other.lap(Load::Ordinary).await.0);
+    }
+    median(ratios)
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let mut targets = Targets::default();
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    if let Ok(baseline) = std::env::var("GEMFALL_BASELINE") {
+        let ratio = rate_against(&baseline, folder.path()).await;
+        targets.at_least("play against the baseline", ratio, "times", 0.9);
+    }
+    if std::env::args().any(|word| word == "baseline") {
+        return targets.exit_code();
+    }
     let ledgers = ["new.db", "full.db"].map(|name| folder.path().join(name));
     fill(&ledgers[1]);
     let [new, full] = ledgers.each_ref().map(Server::start);
@@ -205,10 +226,7 @@ async fn main() -> ExitCode {
     let flags = ["--practice", "--practice-rate", "1000000", "--allow-rtp-over-100", "duobao"];
     let flags = [&flags[..], &[large.to_str().unwrap()]].concat();
     let mixed = Server::start_with(BINARY, folder.path().join("mixed.db"), &flags);
-    let baseline = std::env::var("GEMFALL_BASELINE").ok();
-    let baseline =
-        baseline.map(|binary| Server::start_with(&binary, folder.path().join("old.db"), &[]));
-    let mut best = [(0.0, 0.0); 7];
+    let mut best = [(0.0, 0.0); 6];
     for _ in 0..LAPS {
         let laps = [
             new.lap(Load::Health).await,
@@ -217,10 +235,6 @@ async fn main() -> ExitCode {
             shared.lap(Load::Ordinary).await,
             new.lap(Load::Blind).await,
             mixed.lap(Load::BesidePractice).await,
-            match &baseline {
-                Some(server) => server.lap(Load::Ordinary).await,
-                None => (0.0, 0.0),
-            },
         ];
         best.iter_mut()
             .zip(laps)
@@ -236,13 +250,10 @@ async fn main() -> ExitCode {
     targets.at_least("blind play against ordinary", best[4].0 / best[1].0, "times", 0.8);
     targets.show("play beside the largest practice requests", best[5].0, "rounds/s");
     targets.at_most("play beside the largest practice requests, p99", best[5].1, "ms", 100.0);
-    if baseline.is_some() {
-        targets.at_least("play against the baseline", best[1].0 / best[6].0, "times", 0.9);
-    }
     targets.show("play, PostgreSQL", best[3].0, "rounds/s");
     targets.show("play, PostgreSQL, p99", best[3].1, "ms");
 
-    drop((new, full, shared, mixed, baseline));
+    drop((new, full, shared, mixed));
     cluster.sql("DROP SCHEMA gemfall CASCADE");
     let moved = run(&format!("move-ledger --ledger {:?} --into {}", ledgers[1], cluster.address()));
     let rounds = moved.json["rounds"].as_f64().unwrap();

@@ -13,13 +13,15 @@ use std::env;
 use std::process::ExitCode;
 
 use serde_json::Value;
-use support::{Targets, run, try_run, try_run_with};
+use support::{Targets, median, run, try_run, try_run_with};
 
 /// What a round of the benchmark game consumes on average.
 const BLOCKS_A_ROUND: f64 = 3.233;
 const EVEN: &str = "tests/rules/even.toml --level 3";
 /// Laps interleave the cases, so that the best of each comes from the same quiet moments.
 const LAPS: usize = 7;
+/// How many pairs of runs measure a ratio whose target is close.
+const PAIRS: usize = 31;
 
 struct Case {
     name: String,
@@ -43,10 +45,13 @@ impl Case {
         Some(Self { name, line: line(engine), rounds, expected, best_seconds: f64::MAX })
     }
 
-    fn lap(&mut self) {
+    /// Gives the seconds a round.
+    fn lap(&mut self) -> f64 {
         let ran = run(&format!("{} --threads 1", self.line));
         assert!(ran.json["results"] == self.expected, "{} gave other tallies", self.name);
-        self.best_seconds = self.best_seconds.min(ran.cpu_seconds / self.rounds as f64);
+        let seconds = ran.cpu_seconds / self.rounds as f64;
+        self.best_seconds = self.best_seconds.min(seconds);
+        seconds
     }
 }
 
@@ -96,7 +101,9 @@ fn engines(targets: &mut Targets) {
     let mut unit = f64::MAX;
     for _ in 0..LAPS {
         unit = unit.min(keystream::seconds_a_block() * BLOCKS_A_ROUND);
-        cases.iter_mut().for_each(|(case, _)| case.lap());
+        for (case, _) in &mut cases {
+            case.lap();
+        }
     }
 
     targets.show("K, the keystream of one round", unit * 1e9, "ns");
@@ -133,17 +140,22 @@ fn features(targets: &mut Targets) {
     });
     for _ in 0..LAPS {
         even.lap();
-        cases.iter_mut().flat_map(|(tuned, reference, _)| [tuned, reference]).for_each(Case::lap);
+        for (tuned, reference, _) in &mut cases {
+            tuned.lap();
+            reference.lap();
+        }
     }
     targets.show(&even.name, 1e-6 / even.best_seconds, "M rounds/s");
-    for (tuned, reference, most) in &cases {
+    for (tuned, reference, most) in &mut cases {
         let name = format!("{} ({:.2} M rounds/s)", tuned.name, 1e-6 / tuned.best_seconds);
         targets.at_least(&name, reference.best_seconds / tuned.best_seconds, "× reference", 10.0);
-        let (name, ratio) =
-            ("  its time, against even level 3", tuned.best_seconds / even.best_seconds);
+        let name = "  its time, against even level 3";
         match most {
-            Some(most) => targets.at_most(name, ratio, "times", *most),
-            None => targets.show(name, ratio, "times"),
+            Some(most) => {
+                let ratios = (0..PAIRS).map(|_| tuned.lap() / even.lap()).collect();
+                targets.at_most(name, median(ratios), "times", *most);
+            }
+            None => targets.show(name, tuned.best_seconds / even.best_seconds, "times"),
         }
     }
 }
@@ -174,18 +186,18 @@ fn baseline(targets: &mut Targets) {
         let line = format!(
             "simulate tests/rules/{game}.toml --level {level} --rounds {rounds} --threads 1"
         );
-        let (mut now, mut before) = (f64::MAX, f64::MAX);
-        for _ in 0..LAPS {
+        let mut ratios = Vec::new();
+        for _ in 0..PAIRS {
             let (this, other) =
                 (run(&line), try_run_with(&baseline, &line).expect("the baseline runs"));
             for count in ["total_pay", "hits", "steps", "max_pay_nonce"] {
                 assert_eq!(this.json["results"][0][count], other.json["results"][0][count]);
             }
-            (now, before) = (now.min(this.cpu_seconds), before.min(other.cpu_seconds));
+            ratios.push(this.cpu_seconds / other.cpu_seconds);
         }
         targets.at_most(
             &format!("{game} level {level}, against the baseline"),
-            now / before,
+            median(ratios),
             "times",
             1.05,
         );

@@ -50,6 +50,13 @@ pub fn seconds<T>(work: impl FnOnce() -> T) -> (f64, T) {
     (start.elapsed().as_secs_f64(), result)
 }
 
+/// For ratios of runs made one after the other. A shared machine's speed drifts, which changes both runs
+/// of a pair alike, whereas the best run of each side may come from different moments.
+pub fn median(mut ratios: Vec<f64>) -> f64 {
+    ratios.sort_by(f64::total_cmp);
+    ratios[ratios.len() / 2]
+}
+
 #[derive(Default)]
 pub struct Targets {
     missed: bool,
