@@ -125,8 +125,8 @@ impl Sqlite {
     }
 
     fn prepare(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>> {
+        let sql = sql.strip_suffix(FOR_UPDATE).or(sql.strip_suffix(UNLESS_LOCKED)).unwrap_or(sql);
         // SQLite would number `$2` by where it first appears, and `?2` by its digit.
-        let sql = sql.trim_end_matches(FOR_UPDATE).trim_end_matches(UNLESS_LOCKED);
         self.connection.prepare_cached(&sql.replace('$', "?"))
     }
 

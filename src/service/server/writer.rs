@@ -123,12 +123,13 @@ impl Writer {
             if has_failed {
                 transaction.probe()?;
             }
-            waiting.retain(|write| write.asked_at.elapsed() < self.timeout);
+            let now = Instant::now();
+            waiting.retain(|write| now.duration_since(write.asked_at) < self.timeout);
             let kinds: Vec<_> =
                 waiting.iter().map(|write| write.is_practice(transaction)).collect();
             let (mut deliveries, mut practice_time) = (Vec::new(), Duration::ZERO);
             let has_real_writes = kinds.contains(&false);
-            let practice_may_start = Instant::now() >= self.practice_resumes_at;
+            let practice_may_start = now >= self.practice_resumes_at;
             for (write, is_practice) in std::mem::take(waiting).into_iter().zip(kinds) {
                 let is_held = write.session().is_some_and(|id| held.contains(id));
                 let has_time = practice_may_start && practice_time <= PRACTICE_TIME_A_COMMIT;
