@@ -38,12 +38,9 @@ pub(super) fn with_grouped_commands(cli: Command) -> Command {
     for (title, names) in GROUPS {
         let _ = writeln!(template, "\n{heading}{title}:{heading:#}");
         for command in names.iter().filter_map(|name| cli.find_subcommand(name)) {
-            let (name, about) = (command.get_name(), command.get_about().cloned());
-            let _ = writeln!(
-                template,
-                "  {literal}{name:<12}{literal:#} {}",
-                about.unwrap_or_default()
-            );
+            let (name, about) =
+                (command.get_name(), command.get_about().cloned().unwrap_or_default());
+            let _ = writeln!(template, "  {literal}{name:<12}{literal:#} {}", about.ansi());
         }
     }
     let _ = write!(template, "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");

@@ -37,14 +37,22 @@ fn linked<S: Simd, const PLANES: usize, const DIRECTIONS: usize, const STRAIGHT:
     boards: &Boards<S, PLANES>,
 ) -> Lanes<S> {
     let Some(wild) = plan.wild else {
-        return Links::<S, DIRECTIONS, STRAIGHT>::of_all_gems(plan, boards).seeds(plan);
+        return Links::<S, DIRECTIONS, STRAIGHT>::of_all_gems(plan, boards).seeds(plan.min_group);
     };
     let (simd, decoder) = (boards.all.token(), Decoder::new(boards));
     let (wilds, mut gems) = (decoder.cells_of(wild), splat(simd, 0));
+    // The usual size of a cluster has its own loop, in which the choice by size is made already.
+    if !STRAIGHT && plan.min_group == 5 {
+        for &(code, bit) in &plan.paying {
+            let links = Links::<S, 2, false>::of_one_gem(plan, decoder.cells_of(code), wilds);
+            gems |= only::<S>(links.seeds(5).simd_ne(0), splat(simd, bit));
+        }
+        return gems;
+    }
     for &(code, bit) in &plan.paying {
         let links =
             Links::<S, DIRECTIONS, STRAIGHT>::of_one_gem(plan, decoder.cells_of(code), wilds);
-        gems |= only::<S>(links.seeds(plan).simd_ne(0), splat(simd, bit));
+        gems |= only::<S>(links.seeds(plan.min_group).simd_ne(0), splat(simd, bit));
     }
     gems
 }

@@ -103,7 +103,7 @@ impl<S: Simd, const PLANES: usize> Step<'_, S, PLANES> {
                 own = self.next_gem(&mut candidates).1;
                 let wilds = only::<S>(own.simd_ne(0), self.boards.cells_of(plan.wild));
                 links = Links::<S, DIRECTIONS, STRAIGHT>::of_one_gem(plan, own, wilds).through(own);
-                seeds = links.seeds(plan);
+                seeds = links.seeds(plan.min_group);
             } else {
                 (links, own) = (Links::of_all_gems(plan, &self.boards), self.boards.all);
                 (seeds, candidates) = (candidates, splat(own.token(), 0));

@@ -60,9 +60,9 @@ impl<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> Links<S, DIRECTIONS
 
     /// At least one cell of every group, and few others.
     #[inline(always)]
-    pub fn seeds(&self, plan: &Plan) -> Lanes<S> {
+    pub fn seeds(&self, min_group: usize) -> Lanes<S> {
         if !STRAIGHT {
-            return group_seeds::<S>(plan.min_group, self.along[0], self.along[1]);
+            return group_seeds::<S>(min_group, self.along[0], self.along[1]);
         }
         let mut seeds = self.along[0];
         for direction in 1..DIRECTIONS {

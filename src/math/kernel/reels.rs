@@ -228,15 +228,18 @@ pub(super) fn gather_planes<S: Simd>(
     queue: &mut Queue,
 ) {
     let (lanes, mut queue) = (Words::<S>::LEN, queue.fields());
+    let columns = &positions.opening[..MAX_SIDE];
     for at in (0..queue.len).step_by(lanes) {
         let mut halves = [[Words::<S>::splat(simd, 0); 4]; 2];
-        for (half, columns) in halves.iter_mut().zip(positions.opening.chunks_exact(4)) {
-            for (words, column) in half.iter_mut().zip(columns) {
-                *words = Words::<S>::from_slice(simd, &column[at..at + lanes]);
-            }
-            *half = transposed::<S>(*half);
+        for column in 0..MAX_SIDE {
+            halves[column / 4][column % 4] =
+                Words::<S>::from_slice(simd, &columns[column][at..at + lanes]);
         }
-        for plane in 0..planes.min(MAX_PLANES) {
+        let halves = [transposed::<S>(halves[0]), transposed::<S>(halves[1])];
+        for plane in 0..MAX_PLANES {
+            if plane == planes {
+                break;
+            }
             let (first, second) = halves[0][plane].interleave(halves[1][plane]);
             queue.store::<S>(tape_field(planes, 0, plane), at, first.bitcast());
             queue.store::<S>(tape_field(planes, 0, plane), at + Lanes::<S>::LEN, second.bitcast());
@@ -247,9 +250,10 @@ pub(super) fn gather_planes<S: Simd>(
 /// In each lane, byte `j` of word `i` becomes byte `i` of word `j`.
 #[inline(always)]
 fn transposed<S: Simd>(mut words: [Words<S>; 4]) -> [Words<S>; 4] {
-    for (low, high, shift, mask) in
-        [(0, 1, 8, 0x00ff_00ff), (2, 3, 8, 0x00ff_00ff), (0, 2, 16, 0xffff), (1, 3, 16, 0xffff)]
-    {
+    const EXCHANGES: [(usize, usize, u32, u32); 4] =
+        [(0, 1, 8, 0x00ff_00ff), (2, 3, 8, 0x00ff_00ff), (0, 2, 16, 0xffff), (1, 3, 16, 0xffff)];
+    for index in 0..EXCHANGES.len() {
+        let (low, high, shift, mask) = EXCHANGES[index];
         let difference = (words[low] >> shift ^ words[high]) & mask;
         words[high] ^= difference;
         words[low] ^= difference << shift;
