@@ -83,6 +83,7 @@ fn write_patch<S: Simd, const PLANES: usize>(
     let [low, high] = match (PLANES, kinds) {
         (3, ..=5) => draw_halves::<S, PLANES, 5>(simd, patch, words),
         (3, 6) => draw_halves::<S, PLANES, 6>(simd, patch, words),
+        (3, 7) => draw_halves::<S, PLANES, 7>(simd, patch, words),
         (3, _) => draw_halves::<S, PLANES, 8>(simd, patch, words),
         (_, ..=11) => draw_halves::<S, PLANES, 11>(simd, patch, words),
         (_, ..=13) => draw_halves::<S, PLANES, 13>(simd, patch, words),

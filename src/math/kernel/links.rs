@@ -22,28 +22,23 @@ impl<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> Links<S, DIRECTIONS
         let mut along = [paying; DIRECTIONS];
         for direction in 0..DIRECTIONS {
             along[direction] &= plan.linkable[direction];
-            for plane in boards.planes {
+            for plane in 0..PLANES {
+                let plane = boards.planes[plane];
                 along[direction] &= !(plane ^ plane >> STRIDES[direction]);
             }
-            if STRAIGHT {
-                along[direction] =
-                    long_runs::<S>(plan.min_group, along[direction], STRIDES[direction]);
-            }
         }
-        Self { along }
+        Self {
+            along: if STRAIGHT { long_runs::<S, DIRECTIONS>(plan.min_group, along) } else { along },
+        }
     }
 
     /// Wilds join different gems, so with them each gem's cells are linked apart.
     #[inline(always)]
     pub fn of_one_gem(plan: &Plan, own: Lanes<S>, wilds: Lanes<S>) -> Self {
-        let mut along = links_within::<S, DIRECTIONS>(plan, own | wilds);
-        if STRAIGHT {
-            for direction in 0..DIRECTIONS {
-                along[direction] =
-                    long_runs::<S>(plan.min_group, along[direction], STRIDES[direction]);
-            }
+        let along = links_within::<S, DIRECTIONS>(plan, own | wilds);
+        Self {
+            along: if STRAIGHT { long_runs::<S, DIRECTIONS>(plan.min_group, along) } else { along },
         }
-        Self { along }
     }
 
     /// Drops the runs of wilds alone, which must not join a gem's runs into one group.
@@ -146,14 +141,34 @@ fn in_at_least<S: Simd>([a, b, c, d]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
 
 /// The links that lie in a straight run of at least `min_group` cells.
 #[inline(always)]
-fn long_runs<S: Simd>(min_group: usize, mut links: Lanes<S>, stride: u32) -> Lanes<S> {
-    for _ in 2..min_group {
-        links &= links >> stride;
+fn long_runs<S: Simd, const DIRECTIONS: usize>(
+    min_group: usize,
+    along: [Lanes<S>; DIRECTIONS],
+) -> [Lanes<S>; DIRECTIONS] {
+    // For the usual length, a constant lets the loops unroll.
+    if min_group == 3 {
+        in_runs_of::<S, DIRECTIONS>(3, along)
+    } else {
+        in_runs_of::<S, DIRECTIONS>(min_group, along)
     }
-    for _ in 2..min_group {
-        links |= links << stride;
+}
+
+#[inline(always)]
+fn in_runs_of<S: Simd, const DIRECTIONS: usize>(
+    length: usize,
+    mut along: [Lanes<S>; DIRECTIONS],
+) -> [Lanes<S>; DIRECTIONS] {
+    for _ in 2..length {
+        for direction in 0..DIRECTIONS {
+            along[direction] &= along[direction] >> STRIDES[direction];
+        }
     }
-    links
+    for _ in 2..length {
+        for direction in 0..DIRECTIONS {
+            along[direction] |= along[direction] << STRIDES[direction];
+        }
+    }
+    along
 }
 
 /// The links of the runs that hold one of `cells`.
@@ -175,9 +190,10 @@ pub(super) fn shape_of<S: Simd, const DIRECTIONS: usize>(plan: &Plan, group: Lan
     let simd = group.token();
     let mut runs = splat(simd, 0);
     let (mut cells, mut middles) = ([runs; DIRECTIONS], [runs; 2]);
-    let along = links_within::<S, DIRECTIONS>(plan, group);
+    let along =
+        long_runs::<S, DIRECTIONS>(plan.min_group, links_within::<S, DIRECTIONS>(plan, group));
     for direction in 0..DIRECTIONS {
-        let links = long_runs::<S>(plan.min_group, along[direction], STRIDES[direction]);
+        let links = along[direction];
         let ends = links << STRIDES[direction];
         runs += (links & !ends).count_ones();
         cells[direction] = links | ends;

@@ -40,6 +40,7 @@
 
 #![allow(
     clippy::needless_range_loop,
+    clippy::manual_memcpy,
     reason = "closures may not be inlined into vector code, and plain loops are"
 )]
 

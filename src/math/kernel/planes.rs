@@ -85,7 +85,9 @@ impl<S: Simd> Decoder<S> {
     #[inline(always)]
     pub fn new<const PLANES: usize>(boards: &Boards<S, PLANES>) -> Self {
         let mut planes = [splat(boards.all.token(), 0); MAX_PLANES];
-        planes[..PLANES].copy_from_slice(&boards.planes);
+        for plane in 0..PLANES {
+            planes[plane] = boards.planes[plane];
+        }
         let [a, b, c, d] = planes;
         Self {
             halves: [

@@ -105,8 +105,8 @@ impl Fields<'_> {
         at: usize,
     ) -> [Lanes<S>; PLANES] {
         let mut planes = [splat(simd, 0); PLANES];
-        for (index, plane) in planes.iter_mut().enumerate() {
-            *plane = self.load(simd, first + index, at);
+        for plane in 0..PLANES {
+            planes[plane] = self.load(simd, first + plane, at);
         }
         planes
     }
