@@ -72,3 +72,19 @@ def test_an_interrupt_at_the_worst_moment_leaves_nothing(monkeypatch, module, st
         signal.signal(signal.SIGINT, handler)
     assert psutil.Process().children() == children
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_interrupt_within_a_destructor_is_not_lost(monkeypatch):
+    class Interrupting:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(gemfall._pace.Pace, "record", lambda *_: Interrupting())
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            gemfall.simulate("even", rounds=1000, progress=False)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, handler)

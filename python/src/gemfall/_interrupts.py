@@ -1,9 +1,10 @@
-"""Putting off Ctrl-C during a short step that must not be left half done."""
+"""Making Ctrl-C take effect: never in the middle of a short step, and never lost."""
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 
 @contextmanager
@@ -22,3 +23,34 @@ def uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if arrived:
             handler(signal.SIGINT, None)
+
+
+@contextmanager
+def remembered_interrupts() -> Iterator[Callable[[], None]]:
+    """Gives a function that raises `KeyboardInterrupt` again if one was raised within the block.
+
+    Python discards an exception in a `__del__` method, and each of Dask's futures has one.
+    """
+    handler, raised = signal.getsignal(signal.SIGINT), False
+
+    def raise_again() -> None:
+        if raised:
+            raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield raise_again
+        return
+
+    def remember(number: int, frame: FrameType | None) -> None:
+        nonlocal raised
+        try:
+            handler(number, frame)
+        except KeyboardInterrupt:
+            raised = True
+            raise
+
+    signal.signal(signal.SIGINT, remember)
+    try:
+        yield raise_again
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from . import _binary, _shard
 from ._errors import GemfallError, missing_extra
 from ._inputs import RulesFiles, whole
+from ._interrupts import uninterrupted
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -38,7 +39,9 @@ class Local:
         return self._threads
 
     def submit(self, rules: RulesFiles, flags: list[str]) -> Future:
-        return self._executor.submit(_shard.play, rules, flags)
+        # An executor that is interrupted while it starts a thread never waits for that thread.
+        with uninterrupted():
+            return self._executor.submit(_shard.play, rules, flags)
 
     def result(self, future: Future) -> _shard.Played:
         return future.result()
@@ -110,7 +113,13 @@ def open_pool(client: Client | str | None, threads: int | None) -> Iterator[Pool
     with ExitStack() as stack:
         if client is None:
             threads = _cores() if threads is None else whole("threads", threads, 1, 1024)
-            yield Local(stack.enter_context(ThreadPoolExecutor(threads)), threads)
+            executor = ThreadPoolExecutor(threads)
+            try:
+                yield Local(executor, threads)
+            finally:
+                # Shards are short, and a second Ctrl-C must not leave their processes running.
+                with uninterrupted():
+                    executor.shutdown(cancel_futures=True)
         elif threads is None:
             yield Cluster(_connect(client, stack))
         else:

@@ -7,6 +7,7 @@ from queue import Empty, SimpleQueue
 
 from . import _binary
 from ._inputs import RulesFiles
+from ._interrupts import remembered_interrupts
 from ._joiner import Joiner
 from ._pace import Pace
 from ._pools import Future, Pool
@@ -49,29 +50,31 @@ def play(jobs: Sequence[Job], pool: Pool, progress: bool) -> Generator[None]:
         disable=not progress,
     )
     try:
-        while True:
-            # One shard waits behind each that plays. Later ones are cut when the pace is known.
-            has_room = done.empty() and len(running) < 2 * pool.threads()
-            if has_room and (shard := next(shards, None)):
-                job, nonces = shard
-                flags = _binary.flags(nonce=nonces.start, rounds=len(nonces))
-                future = pool.submit(job.rules, job.flags + flags)
-                running[future] = shard
-                future.add_done_callback(done.put)
-                continue
-            if not running:
-                return
-            try:
-                future = done.get(timeout=1)
-            except Empty:
-                bar.refresh()
-                continue
-            tally, seconds = pool.result(future)
-            job, nonces = running.pop(future)
-            pace.record(len(nonces) * job.levels, seconds)
-            job.joiner.add(nonces, tally)
-            bar.update(len(nonces) * job.levels)
-            yield
+        with remembered_interrupts() as raise_lost_interrupt:
+            while True:
+                raise_lost_interrupt()
+                # One shard waits behind each that plays. Later ones are cut once the pace is known.
+                has_room = done.empty() and len(running) < 2 * pool.threads()
+                if has_room and (shard := next(shards, None)):
+                    job, nonces = shard
+                    flags = _binary.flags(nonce=nonces.start, rounds=len(nonces))
+                    future = pool.submit(job.rules, job.flags + flags)
+                    running[future] = shard
+                    future.add_done_callback(done.put)
+                    continue
+                if not running:
+                    return
+                try:
+                    future = done.get(timeout=1)
+                except Empty:
+                    bar.refresh()
+                    continue
+                tally, seconds = pool.result(future)
+                job, nonces = running.pop(future)
+                pace.record(len(nonces) * job.levels, seconds)
+                job.joiner.add(nonces, tally)
+                bar.update(len(nonces) * job.levels)
+                yield
     finally:
         bar.close()
         pool.cancel(list(running))
