@@ -4,25 +4,34 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import FrameType
+from functools import partial
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
-    """An interrupt that arrives within the block takes effect at its end."""
+def _intercepted(intercept: Callable[[Callable[[], object]], None]) -> Iterator[None]:
+    """Within the block, Ctrl-C calls `intercept` with a function that runs the usual handler."""
     handler = signal.getsignal(signal.SIGINT)
     # Python runs handlers on the main thread alone.
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield
         return
-    arrived: list[int] = []
-    signal.signal(signal.SIGINT, lambda number, _: arrived.append(number))
+    signal.signal(signal.SIGINT, lambda number, frame: intercept(partial(handler, number, frame)))
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
-        if arrived:
-            handler(signal.SIGINT, None)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """An interrupt that arrives within the block takes effect at its end."""
+    postponed: list[Callable[[], object]] = []
+    try:
+        with _intercepted(postponed.append):
+            yield
+    finally:
+        if postponed:
+            postponed[0]()
 
 
 @contextmanager
@@ -31,26 +40,19 @@ def remembered_interrupts() -> Iterator[Callable[[], None]]:
 
     Python discards an exception in a `__del__` method, and each of Dask's futures has one.
     """
-    handler, raised = signal.getsignal(signal.SIGINT), False
+    raised = False
+
+    def remember(handle: Callable[[], object]) -> None:
+        nonlocal raised
+        try:
+            handle()
+        except KeyboardInterrupt:
+            raised = True
+            raise
 
     def raise_again() -> None:
         if raised:
             raise KeyboardInterrupt
 
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+    with _intercepted(remember):
         yield raise_again
-        return
-
-    def remember(number: int, frame: FrameType | None) -> None:
-        nonlocal raised
-        try:
-            handler(number, frame)
-        except KeyboardInterrupt:
-            raised = True
-            raise
-
-    signal.signal(signal.SIGINT, remember)
-    try:
-        yield raise_again
-    finally:
-        signal.signal(signal.SIGINT, handler)

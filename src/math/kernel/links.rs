@@ -12,6 +12,13 @@ pub(super) struct Links<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> 
 }
 
 impl<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> Links<S, DIRECTIONS, STRAIGHT> {
+    #[inline(always)]
+    fn new(plan: &Plan, along: [Lanes<S>; DIRECTIONS]) -> Self {
+        Self {
+            along: if STRAIGHT { long_runs::<S, DIRECTIONS>(plan.min_group, along) } else { along },
+        }
+    }
+
     /// Without wilds, equal neighbours are linked, for all paying gems at once.
     #[inline(always)]
     pub fn of_all_gems<const PLANES: usize>(plan: &Plan, boards: &Boards<S, PLANES>) -> Self {
@@ -27,18 +34,14 @@ impl<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> Links<S, DIRECTIONS
                 along[direction] &= !(plane ^ plane >> STRIDES[direction]);
             }
         }
-        Self {
-            along: if STRAIGHT { long_runs::<S, DIRECTIONS>(plan.min_group, along) } else { along },
-        }
+        Self::new(plan, along)
     }
 
     /// Wilds join different gems, so with them each gem's cells are linked apart.
     #[inline(always)]
     pub fn of_one_gem(plan: &Plan, own: Lanes<S>, wilds: Lanes<S>) -> Self {
         let along = links_within::<S, DIRECTIONS>(plan, own | wilds);
-        Self {
-            along: if STRAIGHT { long_runs::<S, DIRECTIONS>(plan.min_group, along) } else { along },
-        }
+        Self::new(plan, along)
     }
 
     /// Drops the runs of wilds alone, which must not join a gem's runs into one group.
