@@ -19,6 +19,7 @@ mod schema;
 mod sessions;
 mod sqlite;
 mod sqlite_files;
+mod sqlite_guard;
 mod upkeep;
 mod view;
 mod write_block;

@@ -13,7 +13,8 @@ use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, Statement};
 use super::copy::placeholders;
 use super::database::{Database, FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value};
 use super::schema::STEPS;
-use super::sqlite_files::{OpenFiles, companion};
+use super::sqlite_files::{SharedFile, companion};
+use super::sqlite_guard::{Guard, damaged, is_backup_beside_a_log};
 use super::{LedgerError, Result};
 use crate::service::private_file;
 
@@ -24,7 +25,9 @@ const LOCK_WAIT: Duration = Duration::from_secs(30);
 pub(super) struct Sqlite {
     connection: Connection,
     /// Absent where the ledger can only be read.
-    files: Option<OpenFiles>,
+    guard: Option<Guard>,
+    /// It is opened before the connection takes any lock, and closed after the connection.
+    file: Option<SharedFile>,
     /// Holds the migrated copy of an old ledger that can only be read.
     scratch: Option<tempfile::TempDir>,
 }
@@ -73,6 +76,11 @@ impl Sqlite {
         // An absolute path is never taken for `:memory:` or a `file:` address.
         let absolute = path::absolute(path)?;
         let mut sqlite = Self::connect(&absolute, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if let Some(file) = &sqlite.file
+            && is_backup_beside_a_log(file, &companion(path, "-wal"))?
+        {
+            return Err(damaged(path, "overwritten"));
+        }
         let (mut identity, mut is_read_only) =
             (sqlite.identity(), sqlite.connection.is_readonly("main")?);
         // Reading needs a log beside the file. Where none is and none can be made, nobody is writing.
@@ -104,14 +112,14 @@ impl Sqlite {
         sqlite.connection.execute_batch(
             "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
         )?;
-        // A commit writes a page for each session. With a longer log, a checkpoint copies the same few
-        // pages less often.
-        sqlite.connection.execute_batch("PRAGMA wal_autocheckpoint = 4000")?;
+        // The guard runs the checkpoints.
+        sqlite.connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?;
         // A read opens the log, so that it is among the files.
         sqlite.identity()?;
         #[cfg(windows)]
         guard_the_log(&absolute)?;
-        Ok(Self { files: Some(OpenFiles::of(&absolute)), ..sqlite })
+        sqlite.guard = Some(Guard::new(&sqlite.connection, &absolute)?);
+        sqlite.guarded(Guard::check).map(|()| sqlite)
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
@@ -121,7 +129,12 @@ impl Sqlite {
         connection.set_prepared_statement_cache_capacity(64);
         // Otherwise SQLite compiles some statements again whenever their parameters are bound.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        Ok(Self { connection, files: None, scratch: None })
+        Ok(Self {
+            connection,
+            guard: None,
+            file: SharedFile::open(path.into()).ok(),
+            scratch: None,
+        })
     }
 
     fn prepare(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>> {
@@ -142,24 +155,12 @@ impl Sqlite {
         let mut copy = Self::open(&path)?;
         super::schema::migrate(&mut copy, STEPS, &super::Location::File(path))?;
         copy.connection.execute_batch("PRAGMA query_only = ON")?;
-        (copy.files, copy.scratch) = (None, Some(scratch));
+        copy.scratch = Some(scratch);
         Ok(copy)
     }
 
-    fn require_files_in_place(&self) -> Result<()> {
-        let Some((files, lost)) =
-            self.files.as_ref().and_then(|files| Some((files, files.lost()?)))
-        else {
-            return Ok(());
-        };
-        if files.is_only_the_log_gone() {
-            // The deleted log is still open, so the rounds in it can be saved into the database.
-            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(FULL)");
-        }
-        Err(LedgerError::storage(
-            format!("{} was deleted or replaced while it was in use", lost.display()),
-            "stop every server; if the ledger itself is gone, restore it as docs/operations.md says",
-        ))
+    fn guarded(&mut self, step: fn(&mut Guard, &Connection) -> Result<()>) -> Result<()> {
+        self.guard.as_mut().map_or(Ok(()), |guard| step(guard, &self.connection))
     }
 
     /// The application id, the schema version and the number of tables and indexes.
@@ -184,10 +185,21 @@ impl Sqlite {
     }
 }
 
+impl Drop for Sqlite {
+    /// The last connection to close would checkpoint the log into whatever has overwritten the ledger.
+    fn drop(&mut self) {
+        self.roll_back();
+        if self.guarded(Guard::check).is_err() {
+            let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+        }
+    }
+}
+
 impl Database for Sqlite {
     fn begin(&mut self) -> Result<()> {
-        self.require_files_in_place()?;
-        self.run("BEGIN IMMEDIATE", &[]).map(drop)
+        self.guarded(Guard::before_begin)?;
+        self.run("BEGIN IMMEDIATE", &[])?;
+        self.guarded(Guard::renew_mark).inspect_err(|_| self.roll_back())
     }
 
     fn begin_snapshot(&mut self) -> Result<()> {
@@ -196,7 +208,7 @@ impl Database for Sqlite {
 
     fn commit(&mut self) -> Result<()> {
         self.run("COMMIT", &[])?;
-        self.require_files_in_place()
+        self.guarded(Guard::check)
     }
 
     fn roll_back(&mut self) {

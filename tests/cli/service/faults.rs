@@ -2,6 +2,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::client::{QUICK, Server, eventually};
@@ -92,6 +93,109 @@ fn nothing_is_acknowledged_once_a_file_of_the_ledger_is_gone_or_replaced() {
             assert!(!sandbox.path("gemfall.db").exists());
         }
     }
+}
+
+/// Plays enough rounds to fill the write-ahead log, so that the next writer checkpoints it.
+fn fill_the_log(sandbox: &Sandbox) {
+    let session = sandbox.json("commit rules/duobao.toml")["session"].as_str().unwrap().to_owned();
+    sandbox.ok(&format!("play {session} --client-seed other --rounds 90000"));
+}
+
+#[test]
+fn nothing_is_acknowledged_once_a_file_of_the_ledger_is_overwritten_in_place() {
+    for accident in [
+        "cp backup.db gemfall.db",
+        "cp closed.db gemfall.db",
+        "cp vacuumed.db gemfall.db",
+        "cp -p early/gemfall.db .",
+        "dd if=early/gemfall.db of=gemfall.db conv=notrunc",
+        "dd if=/dev/null of=gemfall.db bs=1k seek=200",
+        ": > gemfall.db",
+        ": > gemfall.db-wal",
+        "dd if=/dev/null of=gemfall.db-wal bs=1k seek=5",
+        "cp early/gemfall.db-wal .",
+        "cp late/gemfall.db-wal .",
+        "dd if=late/gemfall.db-shm of=gemfall.db-shm conv=notrunc",
+        "for file in early/*; do dd if=$file of=${file#*/} conv=notrunc; done",
+    ] {
+        let sandbox = Sandbox::new();
+        let run = |script| assert_eq!(finish(&mut sandbox.shell(script)).code, 0, "{script}");
+        let server = Server::start(&sandbox, QUICK);
+        let (session, other) = (server.commit(), server.commit());
+        sandbox.ok("backup --out backup.db");
+        run("mkdir early late; cp gemfall.db* early; cp backup.db closed.db");
+        sandbox.ok("close-all --yes --ledger closed.db");
+
+        // Another program's checkpoint changes the file too, and is no fault.
+        let outsider = Connection::open(sandbox.path("gemfall.db")).unwrap();
+        for nonce in (0..3000).step_by(100) {
+            server.play(&other, nonce, 100).rounds();
+        }
+        outsider.execute_batch("PRAGMA wal_checkpoint(RESTART)").unwrap();
+        server.play(&session, 0, 1).rounds();
+        run("cp gemfall.db* late");
+        server.play(&session, 1, 1).rounds();
+        outsider.execute("VACUUM INTO ?1", [sandbox.path("vacuumed.db").to_str()]).unwrap();
+        drop(outsider);
+
+        run(accident);
+        for _ in 0..2 {
+            assert_eq!(server.play(&session, 2, 1).status, 503, "{accident}");
+        }
+        assert_eq!((server.status("/healthz"), server.status("/livez")), (503, 200));
+        eventually(|| sandbox.read("serve.log").contains("was overwritten"));
+    }
+}
+
+#[test]
+fn a_backup_copied_over_a_ledger_is_never_mixed_with_its_log() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, QUICK);
+    let session = server.commit();
+    let rounds = server.play(&session, 0, 5).rounds();
+    sandbox.ok("backup --out backup.db");
+    server.play(&session, 5, 5).rounds();
+    fs::copy(sandbox.path("backup.db"), sandbox.path("gemfall.db")).unwrap();
+    sandbox.refused("commit rules/duobao.toml", "was overwritten");
+    signal(server.process.lock().unwrap().id(), "TERM");
+    server.process.lock().unwrap().wait().unwrap();
+
+    let bytes = |name| fs::read(sandbox.path(name)).unwrap();
+    assert!(bytes("gemfall.db") == bytes("backup.db"));
+    sandbox.refused("close-all --yes", "was overwritten");
+    assert_eq!(finish(&mut sandbox.shell("rm gemfall.db-*")).code, 0);
+    sandbox.ok("close-all --yes");
+    assert_eq!(Server::start(&sandbox, QUICK).prove(&sandbox, &session, &rounds), 5);
+}
+
+#[test]
+fn the_checkpoints_and_upkeep_of_other_processes_are_no_fault() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, QUICK);
+    let (session, mut rounds) = (server.commit(), Vec::new());
+    std::thread::scope(|scope| {
+        let others = scope.spawn(|| {
+            fill_the_log(&sandbox);
+            assert!(fs::metadata(sandbox.path("gemfall.db")).unwrap().len() > 1 << 20);
+            let outsider = Connection::open(sandbox.path("gemfall.db")).unwrap();
+            let upkeep = [
+                "PRAGMA wal_checkpoint(TRUNCATE)",
+                "CREATE TABLE notes AS SELECT zeroblob(1000000)",
+                "PRAGMA wal_checkpoint(RESTART)",
+                "DROP TABLE notes; VACUUM",
+                "PRAGMA wal_checkpoint(PASSIVE)",
+            ];
+            for script in upkeep.iter().cycle().take(10) {
+                outsider.execute_batch(script).unwrap();
+                sandbox.ok("commit rules/duobao.toml");
+            }
+        });
+        while !others.is_finished() {
+            rounds.extend(server.play(&session, rounds.len() as u64, 1).rounds());
+        }
+    });
+    assert_eq!(server.prove(&sandbox, &session, &rounds), rounds.len() as u64);
+    assert!(!sandbox.read("serve.log").contains("ERROR"));
 }
 
 #[test]
