@@ -8,7 +8,7 @@ mod writer;
 use std::io;
 use std::sync::Arc;
 
-pub(crate) use packed::{Malformed, pack, unpack};
+pub(crate) use packed::{Malformed, pack, pack_round, packed_level, unpack};
 pub use reader::LogReader;
 pub(crate) use reader::{Record, Settler};
 pub use writer::LogWriter;

@@ -49,7 +49,15 @@ type Writer = BitWriter<Vec<u8>, LittleEndian>;
 
 /// Fails only for a round of other rules.
 pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
-    let round = &played.round;
+    pack_round(rules, &played.round, played.bonus.map(|bonus| bonus.prize - 1))
+}
+
+/// The same for a round and the index of its prize. It is the inverse of `unpack`.
+pub(crate) fn pack_round(
+    rules: &Rules,
+    round: &Round,
+    prize: Option<usize>,
+) -> io::Result<Vec<u8>> {
     let level = rules.level(round.level).map_err(io::Error::other)?;
     let mut bits = BitWriter::endian(Vec::with_capacity(64), LittleEndian);
     bits.write_var(LEVEL_BITS, round.level - 1)?;
@@ -63,9 +71,9 @@ pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
         bits.write_bit(false)?;
     }
 
-    bits.write_bit(played.bonus.is_some())?;
-    if let Some(bonus) = played.bonus {
-        bits.write_var(PRIZE_BITS, (bonus.prize - 1) as u8)?;
+    bits.write_bit(prize.is_some())?;
+    if let Some(prize) = prize {
+        bits.write_var(PRIZE_BITS, prize as u8)?;
     }
     bits.byte_align()?;
     Ok(bits.into_writer())
@@ -74,10 +82,10 @@ pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
 fn pack_spin(bits: &mut Writer, level: &Level, spin: SpinView<'_>) -> io::Result<()> {
     let (gem_bits, cell_bits) = (gem_bits(level), cell_bits(level));
     let pack_cells = |bits: &mut Writer, cells: Cells| {
-        cell_bits
-            .into_iter()
-            .zip(cells.words())
-            .try_for_each(|(count, word)| bits.write_var(count, word))
+        let words = cells.words();
+        (0..words.len())
+            .take_while(|&index| cell_bits[index] > 0)
+            .try_for_each(|index| bits.write_var(cell_bits[index], words[index]))
     };
 
     match level.source() {
@@ -132,6 +140,11 @@ fn pack_spin(bits: &mut Writer, level: &Level, spin: SpinView<'_>) -> io::Result
         }
     }
     Ok(())
+}
+
+/// The level that a packed round names, if the game has it.
+pub(crate) fn packed_level<'a>(rules: &'a Rules, bytes: &[u8]) -> Option<&'a Level> {
+    rules.level(bytes.first()? % (1 << LEVEL_BITS) + 1).ok()
 }
 
 /// Gives the round and the index of its prize.

@@ -1,5 +1,7 @@
 //! Holds one logged round to the reference resolver.
 
+use std::borrow::Cow;
+
 use super::difference::first_difference;
 use super::{Failure, Place};
 use crate::game::board::{Cell, Gem};
@@ -9,7 +11,7 @@ use crate::game::round::{Resolver, Round, SpinView, play};
 use crate::game::rules::{Factors, GemSource, Level, Rules, Stops};
 use crate::game::session::draw_prize;
 use crate::game::spin::{Dealer, RanOut, misplaced_in_opening};
-use crate::proof::log::{Header, Malformed, Record, unpack};
+use crate::proof::log::{Header, Malformed, Record, pack_round, packed_level, unpack};
 
 pub(super) struct RoundChecker<'a> {
     rules: &'a Rules,
@@ -30,6 +32,29 @@ impl<'a> RoundChecker<'a> {
     }
 
     pub fn check(&self, record: &Record) -> Result<(Round, Option<usize>), Failure> {
+        match self.due_round_if_logged(record) {
+            Some(round) => Ok((round, None)),
+            None => self.unpack_and_compare(record),
+        }
+    }
+
+    /// Most rounds have no move and no prize, so the seeds alone give their bytes. Comparing those is
+    /// faster than unpacking them.
+    fn due_round_if_logged(&self, record: &Record) -> Option<Round> {
+        let level =
+            packed_level(self.rules, &record.packed).filter(|level| level.moves().is_none())?;
+        let due = self.resolver(level, record)?.round(record.nonce);
+        (pack_round(self.rules, &due, None).ok()? == record.packed).then_some(due)
+    }
+
+    fn resolver(&self, level: &'a Level, record: &Record) -> Option<Cow<'_, Resolver<'a>>> {
+        let Some(link) = record.link.map(Link::as_client_seed) else {
+            return self.resolvers.get(usize::from(level.number()) - 1).map(Cow::Borrowed);
+        };
+        Some(Cow::Owned(Resolver::of_level(self.rules, level, self.seeds?.0, &link)))
+    }
+
+    fn unpack_and_compare(&self, record: &Record) -> Result<(Round, Option<usize>), Failure> {
         let place = Place::round(record.nonce);
         let (logged, prize) = unpack(self.rules, record.nonce, &record.packed).map_err(
             |Malformed { spin, cause }| {
@@ -38,13 +63,7 @@ impl<'a> RoundChecker<'a> {
             },
         )?;
         let level = &self.rules.levels()[usize::from(logged.level) - 1];
-        let link = record.link.map(Link::as_client_seed);
-        let seeds = self.seeds.map(|(server, client)| (server, link.as_ref().unwrap_or(client)));
-        let of_link = seeds.filter(|_| link.is_some());
-        let of_link =
-            of_link.map(|(server, link)| Resolver::of_level(self.rules, level, server, link));
-        let resolver = of_link.as_ref().or(self.resolvers.get(usize::from(logged.level) - 1));
-        let (due, is_over) = match resolver {
+        let (due, is_over) = match self.resolver(level, record) {
             Some(resolver) if level.moves().is_none() => (resolver.round(logged.nonce), true),
             Some(resolver) => {
                 so_far(resolver.after(logged.nonce, &logged.swaps().collect::<Vec<_>>()), &logged)
@@ -58,9 +77,10 @@ impl<'a> RoundChecker<'a> {
             return Err(place.fails("it stops while a move is left and legal"));
         }
         if let (Some(prize), Some(bonus), Some((server, client))) =
-            (prize, self.rules.bonus(), seeds)
+            (prize, self.rules.bonus(), self.seeds)
         {
-            let drawn = draw_prize(bonus, server, client, logged.nonce);
+            let link = record.link.map(Link::as_client_seed);
+            let drawn = draw_prize(bonus, server, link.as_ref().unwrap_or(client), logged.nonce);
             if drawn != prize {
                 let (logged, drawn) = (prize + 1, drawn + 1);
                 return Err(place.fails(format!(
