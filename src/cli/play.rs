@@ -44,8 +44,10 @@ pub(super) struct Play {
 
 impl Play {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        /// How many rounds are stored in one transaction.
-        const BATCH_ROUNDS: u64 = 256;
+        /// The first transaction stores this many rounds, which show how large the game's rounds are.
+        const FIRST_BATCH_ROUNDS: u64 = 256;
+        /// Later ones store about this much, to wait for the disk less often and yet hold little.
+        const BATCH_BYTES: u64 = 24 << 10;
         let mut ledger = Ledger::open(location)?;
         let level = LevelChoice::number(
             self.level.as_ref(),
@@ -58,7 +60,7 @@ impl Play {
             link: self.link,
         };
         // One link stands for all the rounds, so they are played together or not at all.
-        let batch_rounds = if self.link.is_some() { self.rounds } else { BATCH_ROUNDS };
+        let mut batch_rounds = if self.link.is_some() { self.rounds } else { FIRST_BATCH_ROUNDS };
         let mut done = 0;
         let stored = loop {
             let nonce = self.nonce.map(|first| first.plus(done)).transpose()?;
@@ -88,6 +90,8 @@ impl Play {
             if done == self.rounds || (issued.len() as u64) < request.rounds {
                 break stored;
             }
+            let bytes: u64 = issued.iter().map(|round| round.packed.len() as u64).sum();
+            batch_rounds = (request.rounds * BATCH_BYTES).div_ceil(bytes);
         };
         let log = format!("{}.gfr", stored.id);
         console.tell(format!(

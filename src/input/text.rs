@@ -185,7 +185,7 @@ pub(crate) fn thousands(number: impl Into<u128>) -> String {
 /// A count with its noun, such as `1 round` or `2,000 rounds`.
 pub(crate) fn counted(count: impl Into<u128>, noun: &str) -> String {
     let count = count.into();
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+    [thousands(count).as_str(), " ", noun, if count == 1 { "" } else { "s" }].concat()
 }
 
 #[cfg(test)]

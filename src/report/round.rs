@@ -30,33 +30,26 @@ pub(crate) fn round_line(round: &Round) -> String {
         Ending::MaxSteps => ", stopped at the step cap",
         Ending::MaxSpins => ", stopped at the cap on free spins",
     };
-    let drills = if round.drills > 0 {
-        format!(", {}", counted(round.drills, "drill"))
-    } else {
-        String::new()
-    };
+    // `played_line` adds to it, and growing it would take several allocations.
+    let mut line = String::with_capacity(128);
+    let Round { nonce, level, pay, .. } = round;
     let steps = counted(round.steps.len() as u64, "step");
-    let free_spins = match round.free_spins.len() {
-        0 => String::new(),
-        spins => format!(", {}", counted(spins as u64, "free spin")),
-    };
-    format!(
-        "round {}, level {}: pays {} ({steps}{free_spins}{drills}{ended})",
-        round.nonce, round.level, round.pay
-    )
+    let _ = write!(line, "round {nonce}, level {level}: pays {pay} ({steps}");
+    for (count, noun) in [(round.free_spins.len() as u32, "free spin"), (round.drills, "drill")] {
+        if count > 0 {
+            let _ = write!(line, ", {}", counted(count, noun));
+        }
+    }
+    line + ended + ")"
 }
 
 /// A round and its money on one line.
 pub(crate) fn played_line(rules: &Rules, played: &PlayedRound) -> String {
-    let is_at_stake = played.cost == played.stake.get();
-    let cost =
-        if is_at_stake { String::new() } else { format!(", cost {}", thousands(played.cost)) };
-    let mut line = format!(
-        "{}; stake {}{cost}, win {}",
-        round_line(&played.round),
-        thousands(played.stake.get()),
-        thousands(played.win)
-    );
+    let mut line = round_line(&played.round) + "; stake " + &thousands(played.stake.get());
+    if played.cost != played.stake.get() {
+        line = line + ", cost " + &thousands(played.cost);
+    }
+    line = line + ", win " + &thousands(played.win);
     if let Some(bricks) = rules.total_bricks() {
         let _ = write!(line, "; bricks {}/{bricks}", played.progress);
     }

@@ -51,13 +51,15 @@ impl Issued {
 /// A change to a session that is not written yet, since a later part of a request may be refused.
 struct Change {
     after: Stored,
-    /// The rounds that it finished, each with the progress before it.
-    rounds: Vec<(Issued, Progress)>,
+    /// The rounds that it finished.
+    rounds: Vec<Issued>,
+    /// The progress before each of them.
+    progress: Vec<Progress>,
 }
 
 impl Change {
     fn of(stored: &Stored) -> Self {
-        Self { after: stored.clone(), rounds: Vec::new() }
+        Self { after: stored.clone(), rounds: Vec::new(), progress: Vec::new() }
     }
 
     /// Gives whether `act` finished a round.
@@ -75,16 +77,14 @@ impl Change {
             );
         }
         let packed = pack(&after.session.rules, &played)?;
-        self.rounds.push((
-            Issued {
-                statement: after.chain.add(&played, &packed),
-                played,
-                packed,
-                played_at: now_unix_seconds(),
-                is_new: true,
-            },
-            before,
-        ));
+        self.rounds.push(Issued {
+            statement: after.chain.add(&played, &packed),
+            played,
+            packed,
+            played_at: now_unix_seconds(),
+            is_new: true,
+        });
+        self.progress.push(before);
         Ok(true)
     }
 }
@@ -93,18 +93,21 @@ impl Transaction<'_> {
     /// Gives the stored rounds for played nonces, and plays the rest, up to one that awaits a move.
     /// A refusal stores nothing.
     pub fn play(&mut self, stored: &mut Stored, request: &Request) -> Result<Vec<Issued>> {
-        let mut issued = self.ledger.rounds(stored, stored.session.played_nonces(request)?)?;
-        let played = issued.iter().map(|issued| &issued.played);
-        let bets = stored.session.new_bets(request, played)?;
-        if !bets.is_empty() {
-            let mut change = Change::of(stored);
-            for bet in bets {
-                if !change.apply(|session| session.start(&bet))? {
-                    break;
-                }
-            }
-            issued.extend(self.store(stored, change)?);
+        let repeated = self.ledger.rounds(stored, stored.session.played_nonces(request)?)?;
+        let bets =
+            stored.session.new_bets(request, repeated.iter().map(|issued| &issued.played))?;
+        if bets.is_empty() {
+            return Ok(repeated);
         }
+        let mut change = Change::of(stored);
+        change.rounds.reserve(repeated.len() + bets.len());
+        for bet in bets {
+            if !change.apply(|session| session.start(&bet))? {
+                break;
+            }
+        }
+        let mut issued = self.store(stored, change)?;
+        issued.splice(..0, repeated);
         Ok(issued)
     }
 
@@ -141,10 +144,10 @@ impl Transaction<'_> {
     fn store(
         &mut self,
         stored: &mut Stored,
-        Change { after, rounds }: Change,
+        Change { after, rounds, progress }: Change,
     ) -> Result<Vec<Issued>> {
         let now = now_unix_seconds();
-        for (new, before) in &rounds {
+        for (new, before) in rounds.iter().zip(progress) {
             self.note_if_top_win(&after, new)?;
             let Statement { nonce, stake, previous, .. } = new.statement;
             self.ledger.database.queue(
@@ -200,7 +203,7 @@ impl Transaction<'_> {
             });
         }
         *stored = after;
-        Ok(rounds.into_iter().map(|(issued, _)| issued).collect())
+        Ok(rounds)
     }
 }
 
