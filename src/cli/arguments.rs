@@ -93,7 +93,8 @@ pub(super) fn points(text: &str) -> Result<f64, String> {
     Ok(number.ok_or("write a percentage above 0 with its sign, such as 96% or 0.05%")? / 100.0)
 }
 
-/// Seeds that default to fixed ones, so that a run can be repeated.
+// Seeds that default to fixed ones, so that a run can be repeated. As a doc comment, this would replace
+// the first line of a command's help.
 #[derive(Args)]
 pub(super) struct SeedArguments {
     /// The server seed [default: 64 zeros]

@@ -20,7 +20,6 @@ use crate::proof::receipt::{PublicKey, Records};
 use crate::report::audit::{audit_page, write_audit};
 use crate::report::format::shell_path;
 
-/// Verify an operator's folder of logs, and test the whole history for cheating
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

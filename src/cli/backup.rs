@@ -9,7 +9,6 @@ use super::output::{Console, cannot_write};
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location};
 
-/// Copy the ledger into one file, even while servers are using it
 #[derive(Args)]
 #[command(after_help = "\
 Example:

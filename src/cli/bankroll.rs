@@ -12,7 +12,6 @@ use crate::math::bankroll::{BankrollPlan, ruin_stats};
 use crate::math::run::RunControl;
 use crate::report::bankroll::{ruin_in_words, ruin_table};
 
-/// Simulate players with a bankroll: how many go bust, when, and what the rest keep
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  gemfall bankroll duobao --bankroll 10000 --stake 100 --rounds 500"

@@ -16,7 +16,6 @@ use crate::service::private_file;
 
 const FORMAT: u32 = 1;
 
-/// Make a player's secret hash chain for a blind session, or print a link of it
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -11,7 +11,6 @@ use crate::math::lint;
 use crate::report::format::warning;
 use crate::report::game::write_game;
 
-/// Validate a rules file, show the game, and warn of likely mistakes
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  gemfall check mine.toml\n  gemfall check duobao --canonical | sha256sum"

@@ -11,7 +11,6 @@ use crate::input::text::thousands;
 use crate::proof::public_log::Series;
 use crate::service::ledger::{Ledger, Location, SessionId};
 
-/// Sign the public log of sessions as it stands, for others to keep
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -8,7 +8,6 @@ use super::output::Console;
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location};
 
-/// End every open session and replace the unused seeds, after a restore or a leak
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall close-all --yes")]
 pub(super) struct CloseAll {

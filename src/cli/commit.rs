@@ -9,7 +9,6 @@ use super::output::Console;
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location, NewSession, SessionId};
 
-/// Start a session: choose a secret server seed, and print the commitment to it
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  gemfall commit duobao\n  gemfall commit duobao --blind\n  gemfall commit --after SESSION"

@@ -18,7 +18,6 @@ use crate::service::returns::{Comparison, Declared, Totals};
 const SECONDS_A_DAY: u64 = 86_400;
 const PAGE_ROUNDS: u64 = 512;
 
-/// Report stakes, wins, and actual against declared RTP, by day and game
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall report --from 2026-11-01 --to 2026-11-30")]
 pub(super) struct DailyReport {

@@ -13,7 +13,6 @@ use crate::math::exact::ExactMethod;
 use crate::math::run::RunControl;
 use crate::report::exact::write_exact;
 
-/// Compute exact odds: of whole rounds on reel strips, otherwise of the first drop
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall exact duobao --level 2")]
 pub(super) struct Exact {

@@ -24,7 +24,6 @@ use crate::report::simulation::declared_in_words;
 /// How far `--rtp` may lie outside a level's interval: as far as `tune` may land from its target.
 const RTP_ALLOWANCE: f64 = 0.0025;
 
-/// Write a game's rounds as weighted books in Stake Engine's publish format
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall export wilds --rounds 1M --rtp 96% --out publish")]
 pub(super) struct Export {

@@ -11,7 +11,6 @@ use super::failure::{Exit, Failure, Outcome};
 use super::output::{Console, OutputFile};
 use crate::game::rules::{BUILT_INS, BuiltIn, built_in};
 
-/// List the built-in games, or write one out as a starting point
 #[derive(Args)]
 #[command(after_help = "Examples:\n  gemfall games\n  gemfall games wilds --out mine.toml")]
 pub(super) struct Games {

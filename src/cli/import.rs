@@ -16,7 +16,6 @@ use crate::input::sheet::SheetFile;
 use crate::input::text::{FileFault, as_pasted};
 use crate::report::game::write_game;
 
-/// Make or update a rules file from sheets of pays, weights or reel strips
 #[derive(Args)]
 #[command(
     group = ArgGroup::new("sheets").required(true).multiple(true),

@@ -8,7 +8,6 @@ use super::output::{Console, note};
 use crate::input::limits::MAX_NAME_BYTES;
 use crate::service::ledger::{DEFAULT_KEY_NAME, Ledger, Location, Scope};
 
-/// List the signing keys and the API keys, or change them
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -8,7 +8,6 @@ use super::output::{Console, OutputFile};
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location, SessionId};
 
-/// Write a session's log. It holds the server seed only after the reveal
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall log SESSION --out so-far.gfr")]
 pub(super) struct Log {

@@ -15,7 +15,6 @@ use crate::input::text::counted;
 use crate::proof::public_log::{LEAVES_FILE, Series};
 use crate::service::ledger::{Ledger, Location};
 
-/// Write many sessions' logs and the public log into a folder, for an audit
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

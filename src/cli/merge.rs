@@ -14,7 +14,6 @@ use crate::math::study::Study;
 use crate::math::sweep::{Comparison, Config, Swept};
 use crate::sorting::sort_by_key;
 
-/// Join the tally files of several shards into the result of one long run
 #[derive(Args)]
 #[command(after_help = "\
 Example:

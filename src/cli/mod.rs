@@ -73,43 +73,76 @@ struct Cli {
     ledger: crate::service::ledger::Location,
 }
 
+// Only the chosen command's arguments are built, so the lines that `--help` lists must stand here.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// List the built-in games, or write one out as a starting point
     Games(games::Games),
     /// Print the JSON Schema of rules files, for completion and checks in an editor
     #[command(
         after_help = "Example:\n  gemfall schema > gemfall.schema.json\n  then start a rules file with: #:schema ./gemfall.schema.json"
     )]
     Schema,
+    /// Make or update a rules file from sheets of pays, weights or reel strips
     Import(import::Import),
+    /// Validate a rules file, show the game, and warn of likely mistakes
     Check(check::Check),
+    /// Start a session: choose a secret server seed, and print the commitment to it
     Commit(commit::Commit),
+    /// Make a player's secret hash chain for a blind session, or print a link of it
     Chain(chain::Chain),
+    /// Play rounds of a session. Each is stored durably before it is printed
     Play(play::Play),
+    /// Make a move in the open round of a swap game
     Swap(swap::Swap),
+    /// End a session for good, and print its server seed
     Reveal(reveal::Reveal),
+    /// Write a session's log. It holds the server seed only after the reveal
     Log(log::Log),
+    /// Check a log offline: its gems against the seeds, and the seeds against your copies
     Verify(verify::Verify),
+    /// Show a log's rounds step by step, without checking them
     Replay(replay::Replay),
+    /// Write the page that replays and verifies logs in a browser, offline
     Page(page::Page),
+    /// Work out rounds outside any session, from given seeds or from a matrix file
     Resolve(resolve::Resolve),
+    /// Play millions of rounds, exactly as sessions would, and report what they pay
     Simulate(simulate::Simulate),
+    /// Join the tally files of several shards into the result of one long run
     Merge(merge::Merge),
+    /// Compute exact odds: of whole rounds on reel strips, otherwise of the first drop
     Exact(exact::Exact),
+    /// Estimate the odds of every prize and of the win cap, however rare they are
     Odds(odds::Odds),
+    /// Compare variants of a game's weights, pays, caps or multipliers on the same seeds
     Sweep(sweep::Sweep),
+    /// Change weights, strips or pays as little as possible to reach a target RTP
     Tune(tune::Tune),
+    /// Simulate players with a bankroll: how many go bust, when, and what the rest keep
     Bankroll(bankroll::Bankroll),
+    /// Write a game's rounds as weighted books in Stake Engine's publish format
     Export(export::Export),
+    /// Write the random words or gems of rounds, for a lab's tests of randomness
     Stream(stream::Stream),
+    /// Serve the HTTP API and the browser page, until Ctrl-C
     Serve(serve::Serve),
+    /// List the signing keys and the API keys, or change them
     Keys(keys::Keys),
+    /// Sign the public log of sessions as it stands, for others to keep
     Checkpoint(checkpoint::Checkpoint),
+    /// Write many sessions' logs and the public log into a folder, for an audit
     Logs(logs::Logs),
+    /// Report stakes, wins, and actual against declared RTP, by day and game
     Report(daily_report::DailyReport),
+    /// Copy the ledger into one file, even while servers are using it
     Backup(backup::Backup),
+    /// End every open session and replace the unused seeds, after a restore or a leak
     CloseAll(close_all::CloseAll),
+    /// Move a SQLite ledger into an empty PostgreSQL database
     MoveLedger(move_ledger::MoveLedger),
+    /// Verify an operator's folder of logs, and test the whole history for cheating
     Audit(audit::Audit),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(gemfall completions bash)")]
@@ -206,8 +239,9 @@ mod tests {
 
     #[test]
     fn every_command_has_an_example_that_parses() {
-        let cli = Cli::command();
+        let mut cli = Cli::command().disable_help_subcommand(true);
         cli.clone().debug_assert();
+        cli.build();
         for command in cli.get_subcommands() {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             let examples: Vec<_> =

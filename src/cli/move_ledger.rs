@@ -8,7 +8,6 @@ use super::output::Console;
 use crate::input::text::counted;
 use crate::service::ledger::{Location, move_ledger};
 
-/// Move a SQLite ledger into an empty PostgreSQL database
 #[derive(Args)]
 #[command(after_help = "\
 Example:

@@ -15,7 +15,6 @@ use crate::report::format::{BOLD, styled};
 use crate::report::odds::{cap_in_words, frequency_table, odds_in_words, odds_table};
 use crate::report::tune::level_label;
 
-/// Estimate the odds of every prize and of the win cap, however rare they are
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall odds duobao --level 3 --precision 5%")]
 pub(super) struct Odds {

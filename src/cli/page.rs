@@ -6,7 +6,6 @@ use super::failure::{Exit, Outcome};
 use super::output::{Console, OutputFile};
 use crate::web;
 
-/// Write the page that replays and verifies logs in a browser, offline
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall page --out gemfall.html")]
 pub(super) struct Page {

@@ -12,7 +12,6 @@ use crate::report::format::{shell_path, shell_word};
 use crate::report::round::{played_line, write_cascade};
 use crate::service::ledger::{Issued, Ledger, Location, SessionId, Stored};
 
-/// Play rounds of a session. Each is stored durably before it is printed
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -14,7 +14,6 @@ use crate::proof::log::{LogError, LogReader};
 use crate::report::round::{played_line, round_line, write_cascade};
 use crate::web::{self, Embedded};
 
-/// Show a log's rounds step by step, without checking them
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  gemfall replay session.gfr --nonce 7\n  gemfall replay session.gfr --html session.html"

@@ -17,7 +17,6 @@ use crate::input::workbook::is_workbook;
 use crate::proof::log::{Header, LogWriter};
 use crate::report::round::{round_line, write_cascade};
 
-/// Work out rounds outside any session, from given seeds or from a matrix file
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

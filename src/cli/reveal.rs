@@ -11,7 +11,6 @@ use crate::proof::receipt::Closer;
 use crate::report::round::played_line;
 use crate::service::ledger::{Ledger, Location, SessionId};
 
-/// End a session for good, and print its server seed
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall reveal SESSION --out session.gfr")]
 pub(super) struct Reveal {

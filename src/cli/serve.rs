@@ -13,7 +13,6 @@ use super::output::Console;
 use crate::service::ledger::Location;
 use crate::service::server::{self, GameSettings, Logging, Offer, Settings};
 
-/// Serve the HTTP API and the browser page, until Ctrl-C
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

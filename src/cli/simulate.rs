@@ -21,7 +21,6 @@ use crate::report::format::warning;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Play millions of rounds, exactly as sessions would, and report what they pay
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -9,7 +9,6 @@ use super::input::{DEFAULT_RULES, load_rules};
 use crate::game::fair::Nonce;
 use crate::input::limits::MAX_NONCE;
 
-/// Write the random words or gems of rounds, for a lab's tests of randomness
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -13,7 +13,6 @@ use crate::game::session::{OpenRound, Refusal};
 use crate::report::round::{cell_name, played_line, write_cascade, write_open_round};
 use crate::service::ledger::{Issued, Ledger, LedgerError, Location, SessionId, Stored};
 
-/// Make a move in the open round of a swap game
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -28,7 +28,6 @@ use crate::report::simulation::seed_flags;
 use crate::report::sweep::{sweep_table, write_sweep_csv};
 use crate::report::table::Table;
 
-/// Compare variants of a game's weights, pays, caps or multipliers on the same seeds
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

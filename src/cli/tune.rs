@@ -17,7 +17,6 @@ use crate::math::tune::{Target, Tuned, tune};
 use crate::report::format::warning;
 use crate::report::tune::{level_label, side_effects, tuning_table};
 
-/// Change weights, strips or pays as little as possible to reach a target RTP
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

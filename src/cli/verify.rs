@@ -16,7 +16,6 @@ use crate::proof::receipt::{Copies, PublicKey, Records, read_records};
 use crate::proof::verify::{Anchors, Report, Verdict, verify};
 use crate::report::verdict::write_verdict;
 
-/// Check a log offline: its gems against the seeds, and the seeds against your copies
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
