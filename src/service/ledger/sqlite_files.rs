@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -16,14 +16,28 @@ pub(super) type FileId = (u64, u64);
 #[cfg(not(unix))]
 pub(super) type FileId = PathBuf;
 
-pub(super) fn file_id(path: &Path) -> io::Result<FileId> {
+/// Which file a path leads to, and its length.
+pub(super) fn file_at(path: &Path) -> io::Result<(FileId, u64)> {
+    let metadata = fs::metadata(path)?;
     #[cfg(unix)]
-    return {
+    let id = {
         use std::os::unix::fs::MetadataExt;
-        fs::metadata(path).map(|metadata| (metadata.dev(), metadata.ino()))
+        (metadata.dev(), metadata.ino())
     };
     #[cfg(not(unix))]
-    return fs::canonicalize(path);
+    let id = fs::canonicalize(path)?;
+    Ok((id, metadata.len()))
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+#[cfg(not(unix))]
+fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    use std::io::{Read, Seek, SeekFrom};
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(bytes))
 }
 
 /// The path of one of SQLite's own files, which lie beside the database and not beside a link to it.
@@ -42,32 +56,38 @@ pub(super) struct SharedFile {
     id: FileId,
 }
 
-/// Each open file, with the number of its users.
-fn descriptors() -> MutexGuard<'static, BTreeMap<FileId, (File, usize)>> {
-    static DESCRIPTORS: Mutex<BTreeMap<FileId, (File, usize)>> = Mutex::new(BTreeMap::new());
+struct Descriptor {
+    file: File,
+    users: usize,
+    overwritten: Option<PathBuf>,
+}
+
+fn descriptors() -> MutexGuard<'static, BTreeMap<FileId, Descriptor>> {
+    static DESCRIPTORS: Mutex<BTreeMap<FileId, Descriptor>> = Mutex::new(BTreeMap::new());
     DESCRIPTORS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl SharedFile {
     pub fn open(path: PathBuf) -> io::Result<Self> {
-        let id = file_id(&path)?;
+        let (id, _) = file_at(&path)?;
         match descriptors().entry(id.to_owned()) {
-            Entry::Occupied(mut open) => open.get_mut().1 += 1,
+            Entry::Occupied(mut open) => open.get_mut().users += 1,
             // Windows syncs only a file that is open for writing.
             Entry::Vacant(new) => {
-                new.insert((File::options().read(true).write(true).open(&path)?, 1));
+                let file = File::options().read(true).write(true).open(&path)?;
+                new.insert(Descriptor { file, users: 1, overwritten: None });
             }
         }
         Ok(Self { path, id })
     }
 
     fn with<T>(&self, action: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
-        action(&descriptors()[&self.id].0)
+        action(&descriptors()[&self.id].file)
     }
 
     /// Whether its path still leads to it.
     pub fn is_in_place(&self) -> bool {
-        file_id(&self.path).is_ok_and(|id| id == self.id)
+        file_at(&self.path).is_ok_and(|(id, _)| id == self.id)
     }
 
     pub fn length(&self) -> io::Result<u64> {
@@ -77,14 +97,22 @@ impl SharedFile {
     /// Eight bytes as a big-endian number, or `None` if the file ends before them.
     pub fn number_at(&self, offset: u64) -> io::Result<Option<u64>> {
         let mut bytes = [0; 8];
-        let read = self.with(|mut file| {
-            file.seek(SeekFrom::Start(offset))?;
-            file.read_exact(&mut bytes)
-        });
-        match read {
+        match self.with(|file| read_at(file, &mut bytes, offset)) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(None),
             read => read.map(|()| Some(u64::from_be_bytes(bytes))),
         }
+    }
+
+    /// Tells every connection to this database that one of its files was overwritten. They might not
+    /// see that for themselves, and later writes could hide the signs of it.
+    pub fn note_overwritten(&self, path: PathBuf) {
+        if let Some(descriptor) = descriptors().get_mut(&self.id) {
+            descriptor.overwritten.get_or_insert(path);
+        }
+    }
+
+    pub fn overwritten(&self) -> Option<PathBuf> {
+        descriptors()[&self.id].overwritten.clone()
     }
 
     pub fn sync(&self) -> io::Result<()> {
@@ -95,8 +123,8 @@ impl SharedFile {
 impl Drop for SharedFile {
     fn drop(&mut self) {
         if let Entry::Occupied(mut open) = descriptors().entry(self.id.to_owned()) {
-            open.get_mut().1 -= 1;
-            if open.get().1 == 0 {
+            open.get_mut().users -= 1;
+            if open.get().users == 0 {
                 open.remove();
             }
         }

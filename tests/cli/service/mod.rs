@@ -7,6 +7,8 @@ mod blind;
 pub mod client;
 #[cfg(target_os = "linux")]
 mod faults;
+#[cfg(target_os = "linux")]
+mod ledger_files;
 mod limits;
 mod moves;
 mod postgres;
