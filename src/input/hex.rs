@@ -57,6 +57,13 @@ fn pasted_digits(text: &str) -> Result<Zeroizing<String>, String> {
     Ok(digits)
 }
 
+/// As `hex::encode`, which is slower because it adds one character at a time.
+pub(crate) fn to_hex(bytes: &[u8]) -> String {
+    let mut digits = vec![0; 2 * bytes.len()];
+    hex::encode_to_slice(bytes, &mut digits).expect("each byte has two digits");
+    String::from_utf8(digits).expect("hex digits are ASCII")
+}
+
 /// For up to 64 bytes. Every receipt has three hashes, and the `hex` crate writes them more slowly.
 pub(crate) fn write_hex(bytes: &[u8], f: &mut fmt::Formatter<'_>) -> fmt::Result {
     static PAIRS: [[u8; 2]; 256] = {

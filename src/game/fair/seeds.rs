@@ -6,7 +6,7 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::input::hex::{HexError, parse_hex};
+use crate::input::hex::{HexError, parse_hex, to_hex};
 use crate::input::limits::{MAX_CLIENT_SEED_BYTES, MAX_NONCE};
 
 /// The operator's secret. It has no `Display` or `Serialize`, so that it cannot leak by accident.
@@ -22,7 +22,14 @@ impl ServerSeed {
     }
 
     pub(crate) fn from_bytes(bytes: &[u8; 32]) -> Self {
-        Self(Zeroizing::new(hex::encode(bytes)))
+        Self(Zeroizing::new(to_hex(bytes)))
+    }
+
+    /// Takes back what `expose` gave. Having no branch for each digit, it is much faster than parsing.
+    pub(crate) fn from_digits(digits: String) -> Option<Self> {
+        let is_digit = |byte: &u8| byte.is_ascii_digit() | (b'a'..=b'f').contains(byte);
+        let seed = Self(Zeroizing::new(digits));
+        (seed.0.len() == 64 && seed.0.bytes().filter(is_digit).count() == 64).then_some(seed)
     }
 
     pub(crate) fn to_bytes(&self) -> [u8; 32] {
@@ -61,7 +68,7 @@ pub struct ClientSeedError(&'static str);
 
 impl ClientSeed {
     pub(super) fn from_hex(bytes: &[u8; 32]) -> Self {
-        Self(hex::encode(bytes))
+        Self(to_hex(bytes))
     }
 
     /// The text.

@@ -97,7 +97,11 @@ impl Secrets {
     }
 
     pub fn decrypt_seed(&self, stored: String) -> Result<ServerSeed> {
-        let bytes = hex::decode(stored).map_err(|_| LedgerError::corrupt("server seed"))?;
+        let corrupt = || LedgerError::corrupt("server seed");
+        if let Self::Plain = self {
+            return ServerSeed::from_digits(stored).ok_or_else(corrupt);
+        }
+        let bytes = hex::decode(stored).map_err(|_| corrupt())?;
         Ok(ServerSeed::from_bytes(&self.decrypt(bytes)?))
     }
 }

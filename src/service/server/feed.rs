@@ -21,6 +21,7 @@ use super::problem::{Problem, Reply};
 use super::request::Query;
 use crate::game::fair::Nonce;
 use crate::game::rules::{Pay, RulesHash};
+use crate::input::hex::to_hex;
 use crate::service::ledger::{Issued, JournalEntry, Scope, SessionId, Stored};
 
 /// How much of the feed is kept in memory, so that listeners share one read of the ledger.
@@ -124,7 +125,7 @@ impl<'a> Entry<'a> {
             cost: played.cost,
             win: played.win,
             bonus_win: played.total_win() - played.win,
-            packed: hex::encode(packed),
+            packed: to_hex(packed),
         }
     }
 

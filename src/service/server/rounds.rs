@@ -21,6 +21,7 @@ use crate::game::fair::{ClientSeed, Link, Nonce};
 use crate::game::round::Swap;
 use crate::game::rules::{Level, Rules};
 use crate::game::session::{Bet, Request, Stake};
+use crate::input::hex::to_hex;
 use crate::proof::receipt::Closer;
 use crate::service::ledger::{Issued, Receipted, SessionId, SignedOpenRound, Stored, Transaction};
 
@@ -126,7 +127,7 @@ impl<'a> RoundReply<'a> {
             round: issued.receipted(&stored.key),
             total_win: issued.played.total_win(),
             played_at: issued.played_at,
-            packed: hex::encode(&issued.packed),
+            packed: to_hex(&issued.packed),
         }
     }
 }
