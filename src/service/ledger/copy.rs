@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::database::{Database, Value};
+use super::database::{Database, Value, placeholders};
 use super::write_block::Block;
 use super::{Ledger, LedgerError, Location, Result};
 use crate::sorting::sort;
@@ -65,7 +65,7 @@ pub(super) fn copy_tables(
             [] => format!("SELECT * FROM {table}"),
             _ => format!(
                 "SELECT * FROM {table} WHERE ({columns}) > ({}) ORDER BY {columns} LIMIT {PAGE_ROWS}",
-                placeholders(key.len())
+                placeholders(0..key.len())
             ),
         };
         let page = |database: &mut dyn Database, after: &[Value]| {
@@ -92,9 +92,4 @@ pub(super) fn copy_tables(
         }
     }
     Ok(())
-}
-
-/// `$1, $2` and so on.
-pub(super) fn placeholders(count: usize) -> String {
-    (1..=count).map(|number| format!("${number}")).collect::<Vec<_>>().join(", ")
 }

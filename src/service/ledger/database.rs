@@ -1,5 +1,7 @@
 //! The little that the ledger asks of a database. Statements number their parameters `$1`, `$2`.
 
+use std::fmt::Write;
+use std::ops::Range;
 use std::str::FromStr;
 
 use super::{LedgerError, Result};
@@ -14,6 +16,9 @@ pub(super) trait Database: Send {
     fn roll_back(&mut self);
     /// Runs one statement, and gives any rows.
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>>;
+    /// Queues an `INSERT` of one row, or an `UPDATE` of the row whose key is `$1`. It runs with others
+    /// like it, no later than the next statement, and maybe before those that are queued already.
+    fn queue_row_write(&mut self, sql: &'static str, row: Vec<Value>);
 
     /// Holds a lock until the transaction ends.
     fn lock(&mut self, lock: Lock) -> Result<()>;
@@ -44,6 +49,15 @@ pub(super) trait Database: Send {
         let row = self.first(sql, parameters)?;
         Ok(row.map(|mut row| row.nullable(Row::number)).transpose()?.flatten().unwrap_or(0))
     }
+}
+
+/// `$1, $2` and so on, for the parameters at these indexes.
+pub(super) fn placeholders(indexes: Range<usize>) -> String {
+    let mut list = String::new();
+    for index in indexes {
+        let _ = write!(list, "{}${}", if list.is_empty() { "" } else { ", " }, index + 1);
+    }
+    list
 }
 
 pub(super) enum Lock {
@@ -78,6 +92,12 @@ macro_rules! values {
     ($($value:expr),* $(,)?) => { &[$($crate::service::ledger::database::Value::from($value)),*] };
 }
 pub(super) use values;
+
+/// The same as a `Vec`.
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::service::ledger::database::Value::from($value)),*] };
+}
+pub(super) use row;
 
 impl From<u64> for Value {
     fn from(number: u64) -> Self {

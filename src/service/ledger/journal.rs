@@ -88,8 +88,7 @@ impl Ledger {
     ) -> Result<Vec<JournalEntry>> {
         let runs = self.runs_between(practice, after..after.saturating_add(most))?;
         let ids: BTreeSet<_> = runs.iter().map(|(_, run)| &run.session).collect();
-        let sessions =
-            self.sessions(ids, "")?.into_iter().flatten().filter(|stored| !stored.pruned);
+        let sessions = self.sessions(ids, "")?.into_iter().filter(|stored| !stored.pruned);
         let sessions: HashMap<_, _> =
             sessions.map(|stored| (stored.id, Arc::new(stored))).collect();
         let (cursors, spans): (Vec<_>, Vec<_>) = (runs.into_iter())

@@ -78,7 +78,7 @@ impl Ledger {
         };
         let ids =
             rows?.into_iter().map(|mut row| row.text()).collect::<Result<Vec<SessionId>>>()?;
-        Ok(self.sessions(&ids, "")?.into_iter().flatten().collect())
+        self.sessions(&ids, "")
     }
 
     /// The rounds of one kind with the greatest pays, greatest first.

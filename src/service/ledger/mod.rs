@@ -15,6 +15,7 @@ mod location;
 mod postgres;
 mod public_log;
 mod rounds;
+mod row_writes;
 mod schema;
 mod sessions;
 mod sqlite;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::database::{Row, values};
+use super::database::{Row, row, values};
 use super::journal::Run;
 use super::sessions::read_progress;
 use super::{Ledger, LedgerError, Result, Stored, Transaction, now_unix_seconds};
@@ -150,11 +150,11 @@ impl Transaction<'_> {
         for (new, before) in rounds.iter().zip(progress) {
             self.note_if_top_win(&after, new)?;
             let Statement { nonce, stake, previous, .. } = new.statement;
-            self.ledger.database.queue(
+            self.ledger.database.queue_row_write(
                 "INSERT INTO rounds (session, nonce, stake, packed, drills, stake_sum, previous_link,
                                      played_at, player_link)
                  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                values![
+                row![
                     after.number,
                     nonce.get(),
                     stake,
@@ -165,7 +165,7 @@ impl Transaction<'_> {
                     new.played_at,
                     new.played.link.map(|link| link.0),
                 ],
-            )?;
+            );
         }
         let (session, open) = (&after.session, after.session.pending.as_ref());
         let cells = open.map(|open| {
@@ -175,12 +175,12 @@ impl Transaction<'_> {
                 .map(|cell| cell.number() as u8)
                 .collect::<Vec<_>>()
         });
-        self.ledger.database.queue(
+        self.ledger.database.queue_row_write(
             "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6,
                                  open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11,
                                  player_link = $12, active_at = $13
              WHERE number = $1",
-            values![
+            row![
                 after.number,
                 session.client_seed.as_ref().map(ClientSeed::as_str),
                 session.rounds,
@@ -195,7 +195,7 @@ impl Transaction<'_> {
                 session.link.map(|link| link.0),
                 now,
             ],
-        )?;
+        );
         if !rounds.is_empty() {
             self.played[usize::from(after.practice)].push(Run {
                 session: after.id,
@@ -221,9 +221,8 @@ impl Ledger {
         &mut self,
         spans: &[(&Arc<Stored>, Range<u64>)],
     ) -> Result<Vec<Vec<Issued>>> {
-        let parameters = spans
-            .iter()
-            .map(|(stored, nonces)| values![stored.number, nonces.start, nonces.end].to_vec());
+        let parameters =
+            spans.iter().map(|(stored, nonces)| row![stored.number, nonces.start, nonces.end]);
         let found = self.database.run_each(SELECT_ROUNDS, parameters.collect())?;
         let read = |((stored, _), rows): (&(&Arc<Stored>, _), Vec<Row>)| {
             rows.into_iter().map(|row| read_round(stored, row)).collect()

@@ -1,6 +1,6 @@
 //! Committing, finding and revealing sessions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -9,13 +9,22 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::{Serialize, Serializer};
 use sha2::Sha256;
 
-use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, values};
+use super::database::{FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, placeholders, values};
 use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
 use crate::game::fair::{Commitment, Link, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
 use crate::game::session::{Carried, PendingRound, Progress, Session, Stake};
-use crate::input::hex::parse_hex;
+use crate::input::hex::{parse_hex, write_hex};
 use crate::proof::receipt::{Chain, Close, Closer, Digest, OperatorKey, Seal, SealTerms};
+
+const SELECT_SESSIONS: &str = "
+    SELECT id, number, practice, serial, rules_hash,
+           (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
+           server_seed, next_server_seed, player, created_at, pruned, carried_from,
+           carried_drills, carried_stake_sum, blind, player_link,
+           client_seed, rounds, drills, stake_sum, last_link, closed_by,
+           open_stake, open_level, open_swaps
+    FROM sessions";
 
 /// A session's short name: the first 16 digits of its commitment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,7 +92,7 @@ impl FromStr for SessionId {
 
 impl fmt::Display for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{:016x}", self.0))
+        write_hex(&self.0.to_be_bytes(), f)
     }
 }
 
@@ -131,29 +140,33 @@ impl Ledger {
     }
 
     fn one_session(&mut self, id: &SessionId, locking: &str) -> Result<Stored> {
-        self.sessions([id], locking)?.pop().flatten().ok_or(LedgerError::NoSession(*id))
+        self.sessions([id], locking)?.pop().ok_or(LedgerError::NoSession(*id))
     }
 
-    /// Reads sessions in one round trip. `locking` ends the statement.
+    /// Those of these sessions that it finds, in the same order. `locking` ends the statement.
     pub(super) fn sessions<'a>(
         &mut self,
-        ids: impl IntoIterator<Item = &'a SessionId> + Clone,
+        ids: impl IntoIterator<Item = &'a SessionId>,
         locking: &str,
-    ) -> Result<Vec<Option<Stored>>> {
-        let sql = "SELECT number, practice, serial, rules_hash,
-                          (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
-                          server_seed, next_server_seed, player, created_at, pruned, carried_from,
-                          carried_drills, carried_stake_sum, blind, player_link,
-                          client_seed, rounds, drills, stake_sum, last_link, closed_by,
-                          open_stake, open_level, open_swaps
-                   FROM sessions WHERE id = $1";
-        let parameters =
-            ids.clone().into_iter().map(|id| vec![Value::from(id.to_string())]).collect();
-        let found = self.database.run_each(&[sql, locking].concat(), parameters)?;
-        let read = |(id, mut rows): (_, Vec<Row>)| {
-            rows.pop().map(|row| self.read_session(id, row)).transpose()
-        };
-        ids.into_iter().zip(found).map(read).collect()
+    ) -> Result<Vec<Stored>> {
+        const SESSIONS_A_STATEMENT: usize = 64;
+        let ids: Vec<_> = ids.into_iter().collect();
+        let mut found = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(SESSIONS_A_STATEMENT) {
+            let mut parameters: Vec<_> = ids.iter().map(|id| Value::from(id.to_string())).collect();
+            // With padding, few statements need to be prepared.
+            parameters.resize(ids.len().next_power_of_two(), Value::Null);
+            let list = placeholders(0..parameters.len());
+            let mut rows = HashMap::new();
+            let sql = format!("{SELECT_SESSIONS} WHERE id IN ({list}){locking}");
+            for mut row in self.database.run(&sql, &parameters)? {
+                rows.insert(row.text::<SessionId>()?, row);
+            }
+            for id in ids {
+                found.extend(rows.remove(id).map(|row| self.read_session(id, row)).transpose()?);
+            }
+        }
+        Ok(found)
     }
 
     fn read_session(&mut self, id: &SessionId, mut row: Row) -> Result<Stored> {
@@ -240,10 +253,10 @@ impl Transaction<'_> {
 
     /// A transaction over several sessions starts with this. It gives those that another holds, to leave for later.
     pub fn lock_sessions(&mut self, mut ids: BTreeSet<SessionId>) -> Result<BTreeSet<SessionId>> {
-        let found = self.ledger.sessions(&ids, UNLESS_LOCKED)?.into_iter().flatten();
+        let found = self.ledger.sessions(&ids, UNLESS_LOCKED)?.into_iter();
         self.locked = found.map(|stored| (stored.id, stored)).collect();
         ids.retain(|id| !self.locked.contains_key(id));
-        Ok(self.ledger.sessions(&ids, "")?.into_iter().flatten().map(|stored| stored.id).collect())
+        Ok(self.ledger.sessions(&ids, "")?.iter().map(|stored| stored.id).collect())
     }
 
     /// The session that took over from this one.

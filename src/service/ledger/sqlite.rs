@@ -10,8 +10,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, Statement};
 
-use super::copy::placeholders;
-use super::database::{Database, FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value};
+use super::database::{Database, FOR_UPDATE, Lock, Row, UNLESS_LOCKED, Value, placeholders};
+use super::row_writes::RowWrites;
 use super::schema::STEPS;
 use super::sqlite_files::{SharedFile, companion};
 use super::sqlite_guard::{Guard, damaged, is_backup_beside_a_log};
@@ -24,6 +24,7 @@ const LOCK_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Sqlite {
     connection: Connection,
+    row_writes: RowWrites,
     /// Absent where the ledger can only be read.
     guard: Option<Guard>,
     /// It is opened before the connection takes any lock, and closed after the connection.
@@ -131,6 +132,7 @@ impl Sqlite {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         Ok(Self {
             connection,
+            row_writes: RowWrites::default(),
             guard: None,
             file: SharedFile::open(path.into()).ok(),
             scratch: None,
@@ -157,6 +159,14 @@ impl Sqlite {
         copy.connection.execute_batch("PRAGMA query_only = ON")?;
         copy.scratch = Some(scratch);
         Ok(copy)
+    }
+
+    fn write_queued_rows(&mut self) -> Result<()> {
+        for (sql, rows) in self.row_writes.take() {
+            let mut statement = self.prepare(sql)?;
+            rows.iter().try_for_each(|row| query(&mut statement, row).map(drop))?;
+        }
+        Ok(())
     }
 
     fn guarded(&mut self, step: fn(&mut Guard, &Connection) -> Result<()>) -> Result<()> {
@@ -212,6 +222,7 @@ impl Database for Sqlite {
     }
 
     fn roll_back(&mut self) {
+        self.row_writes.take();
         // After some errors SQLite has rolled back already, and then this fails harmlessly.
         let _ = self.connection.execute_batch("ROLLBACK");
     }
@@ -223,7 +234,7 @@ impl Database for Sqlite {
 
     fn insert_rows(&mut self, table: &str, rows: &[Vec<Value>]) -> Result<()> {
         let columns = rows.first().map_or(0, Vec::len);
-        let sql = format!("INSERT INTO {table} VALUES ({})", placeholders(columns));
+        let sql = format!("INSERT INTO {table} VALUES ({})", placeholders(0..columns));
         rows.iter().try_for_each(|row| self.queue(&sql, row))
     }
 
@@ -242,10 +253,16 @@ impl Database for Sqlite {
     }
 
     fn run(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        self.write_queued_rows()?;
         query(&mut *self.prepare(sql)?, parameters)
     }
 
+    fn queue_row_write(&mut self, sql: &'static str, row: Vec<Value>) {
+        self.row_writes.add(sql, row);
+    }
+
     fn run_each(&mut self, sql: &str, parameters: Vec<Vec<Value>>) -> Result<Vec<Vec<Row>>> {
+        self.write_queued_rows()?;
         let mut statement = self.prepare(sql)?;
         parameters.iter().map(|values| query(&mut statement, values)).collect()
     }

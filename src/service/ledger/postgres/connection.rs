@@ -13,6 +13,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::joined::joined_sql;
 use super::{Address, certificate};
 use crate::service::ledger::database::{Row, Value};
 use crate::service::ledger::{LedgerError, Result};
@@ -31,11 +32,23 @@ const ANSWER_WAIT: Duration = Duration::from_secs(60);
 const UNREACHABLE: &str = "check the host and the port, and that the server is up";
 const RETRY: &str = "check that the server is up, then repeat the request with the same nonce";
 
-pub(super) type Request = (String, Vec<Value>);
+/// A statement for one row, and the number of rows that it is to be joined for.
+type Shape = (String, usize);
+
+pub(super) struct Request {
+    pub shape: Shape,
+    pub values: Vec<Value>,
+}
+
+impl Request {
+    pub fn new(sql: &str, values: Vec<Value>) -> Self {
+        Self { shape: (sql.into(), 1), values }
+    }
+}
 
 pub(super) struct Connection {
     client: Client,
-    statements: HashMap<String, Statement>,
+    statements: HashMap<Shape, Statement>,
     driver: Driver,
 }
 
@@ -118,14 +131,14 @@ impl Connection {
     pub fn send(&mut self, requests: &[Request]) -> Result<Vec<Vec<Row>>> {
         let (client, statements) = (&self.client, &mut self.statements);
         self.driver.finish(async {
-            for (sql, _) in requests {
-                if !statements.contains_key(sql) {
-                    statements.insert(sql.clone(), client.prepare(sql).await?);
+            for Request { shape, .. } in requests {
+                if !statements.contains_key(shape) {
+                    statements.insert(shape.clone(), prepare(client, shape).await?);
                 }
             }
             let mut replies = Vec::with_capacity(requests.len());
-            for (sql, values) in requests {
-                let statement = &statements[sql];
+            for Request { shape, values } in requests {
+                let statement = &statements[shape];
                 let mut reply = Box::pin(maybe_done(async move {
                     let types = statement.params().iter();
                     let parameters: Vec<_> = values.iter().zip(types).map(parameter).collect();
@@ -160,6 +173,20 @@ impl Connection {
             writer.finish().await.map(drop)
         })
     }
+}
+
+async fn prepare(
+    client: &Client,
+    (sql, rows): &Shape,
+) -> std::result::Result<Statement, tokio_postgres::Error> {
+    let single = client.prepare(sql).await?;
+    if *rows == 1 {
+        return Ok(single);
+    }
+    // The server cannot infer the types of a `VALUES` list that is joined to a table.
+    let columns = single.params();
+    let types: Vec<_> = columns.iter().cycle().take(rows * columns.len()).cloned().collect();
+    client.prepare_typed(&joined_sql(sql, *rows, columns.len()), &types).await
 }
 
 fn parameter<'a>((value, column): (&'a Value, &Type)) -> &'a (dyn ToSql + Sync) {

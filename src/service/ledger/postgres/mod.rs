@@ -6,24 +6,31 @@
 mod address;
 mod certificate;
 mod connection;
-
-use std::mem;
+mod joined;
 
 pub(crate) use address::Address;
 
 use self::connection::{Connection, Request};
+use self::joined::joined_requests;
 use super::database::{Database, Lock, Row, Value};
+use super::row_writes::RowWrites;
 use super::{LedgerError, Result};
 
 /// The keys of the advisory locks are "GFL1" and "GFL2".
 const LOCK_NUMBERING: &str = "SELECT pg_advisory_xact_lock(1195789361)";
 const LOCK_JOURNAL: &str = "SELECT pg_advisory_xact_lock(1195789362)";
+/// For several sessions at once, the planner would scan a small table, and keep that plan as the table
+/// grew. Without `jit` off, a scan that it cannot avoid would now look costly enough to compile.
+const FIND_ROWS_BY_INDEX: &str = "
+    SELECT set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
+           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)";
 
 pub(super) struct Postgres {
     address: Address,
     /// Any failure drops it, which also rolls back.
     connection: Option<Connection>,
     queued: Vec<Request>,
+    row_writes: RowWrites,
     state: State,
 }
 
@@ -41,6 +48,7 @@ impl Postgres {
             address: address.clone(),
             connection: Some(Connection::open(address)?),
             queued: Vec::new(),
+            row_writes: RowWrites::default(),
             state: State::Idle,
         })
     }
@@ -63,7 +71,9 @@ impl Postgres {
 
     /// A connection may have died while it was idle, so what starts on one gets a second try.
     fn flush(&mut self) -> Result<Vec<Vec<Row>>> {
-        let requests = mem::take(&mut self.queued);
+        let mut requests = joined_requests(&mut self.row_writes);
+        let row_writes = requests.len();
+        requests.append(&mut self.queued);
         let may_retry = self.connection.is_some() && self.state != State::InTransaction;
         let mut sent = self.on_connection(|connection| connection.send(&requests));
         if sent.is_err() && may_retry {
@@ -72,7 +82,7 @@ impl Postgres {
         if self.state == State::Beginning {
             self.state = State::InTransaction;
         }
-        sent
+        Ok(sent?.split_off(row_writes))
     }
 }
 
@@ -81,6 +91,7 @@ impl Database for Postgres {
         // At a stricter level, a statement after a wait for a lock would not see the holder's work.
         self.state = State::Beginning;
         self.queue("BEGIN ISOLATION LEVEL READ COMMITTED", &[])?;
+        self.queue(FIND_ROWS_BY_INDEX, &[])?;
         match self.first("SELECT 1::bigint WHERE current_setting('fsync') = 'off'", &[])? {
             None => Ok(()),
             Some(_) => Err(LedgerError::Storage {
@@ -103,6 +114,7 @@ impl Database for Postgres {
 
     fn roll_back(&mut self) {
         self.queued.clear();
+        self.row_writes.take();
         if self.state == State::InTransaction {
             // If this fails the connection is dropped, which does the same.
             let _ = self.run("ROLLBACK", &[]);
@@ -117,13 +129,17 @@ impl Database for Postgres {
 
     fn run_each(&mut self, sql: &str, parameters: Vec<Vec<Value>>) -> Result<Vec<Vec<Row>>> {
         let earlier = self.queued.len();
-        self.queued.extend(parameters.into_iter().map(|values| (sql.into(), values)));
+        self.queued.extend(parameters.into_iter().map(|values| Request::new(sql, values)));
         Ok(self.flush()?.split_off(earlier))
     }
 
     fn queue(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
-        self.queued.push((sql.into(), parameters.into()));
+        self.queued.push(Request::new(sql, parameters.into()));
         Ok(())
+    }
+
+    fn queue_row_write(&mut self, sql: &'static str, row: Vec<Value>) {
+        self.row_writes.add(sql, row);
     }
 
     fn lock(&mut self, lock: Lock) -> Result<()> {
