@@ -18,6 +18,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use cluster::{Cluster, PASSWORD};
 use serde_json::Value;
 use support::{BINARY, Targets, median, run};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
@@ -26,7 +27,9 @@ use tokio::net::TcpStream;
 const CONNECTIONS: usize = 64;
 const LAP: Duration = Duration::from_secs(3);
 const LAPS: usize = 4;
-const BASELINE_PAIRS: usize = 11;
+/// The machine's speed drifts within seconds, so two servers are compared over many short laps.
+const SHORT_LAP: Duration = Duration::from_millis(500);
+const PAIRS: usize = 61;
 
 /// Its cascades nearly always run to the cap, so a request's few rounds fill a reply of 2 MB.
 const LARGE_GAME: &str = "name = 'large'\nmax_steps = 64\n[[level]]\nsize = 16\nmin_group = 2
@@ -83,14 +86,14 @@ impl Connection {
     }
 
     /// Gives each request's time.
-    async fn work(mut self, load: Load) -> Vec<Duration> {
+    async fn work(mut self, load: Load, lap: Duration) -> Vec<Duration> {
         let plays = load != Load::Health;
         let mode = if load == Load::Blind { r#"{"blind":true}"# } else { "{}" };
         let opened: Value =
             serde_json::from_slice(&self.call("POST /v1/sessions", mode).await).unwrap();
         let session = format!("/v1/sessions/{}", opened["session"].as_str().unwrap());
         let (route, end, mut times) =
-            (format!("POST {session}/rounds"), Instant::now() + LAP, Vec::new());
+            (format!("POST {session}/rounds"), Instant::now() + lap, Vec::new());
         while Instant::now() < end {
             let (start, nonce, seed) = (Instant::now(), times.len(), &LINKS[0]);
             let link = if load == Load::Blind {
@@ -134,13 +137,16 @@ impl Connection {
 
 impl Server {
     fn start(ledger: impl AsRef<OsStr>) -> Self {
-        Self::start_with(BINARY, ledger, &[])
+        Self::spawn(&mut Self::command(BINARY, ledger))
     }
 
-    fn start_with(binary: &str, ledger: impl AsRef<OsStr>, more: &[&str]) -> Self {
+    fn command(binary: &str, ledger: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(binary);
         command.args(["serve", "--listen", "127.0.0.1:0", "--json", "--ledger"]).arg(ledger);
-        command.args(more);
+        command
+    }
+
+    fn spawn(command: &mut Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let started: Value = serde_json::from_str(
             &BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap(),
@@ -156,17 +162,17 @@ impl Server {
     }
 
     /// Requests a second, and the 99th percentile in milliseconds.
-    async fn lap(&self, load: Load) -> (f64, f64) {
+    async fn lap(&self, load: Load, lap: Duration) -> (f64, f64) {
         let mut workers = tokio::task::JoinSet::new();
         for _ in 0..CONNECTIONS {
-            workers.spawn(self.connect().await.work(load));
+            workers.spawn(self.connect().await.work(load, lap));
         }
         if load == Load::BesidePractice {
             self.connect().await.practise().await;
         }
         let mut times = workers.join_all().await.concat();
         times.sort_unstable();
-        (times.len() as f64 / LAP.as_secs_f64(), times[times.len() * 99 / 100].as_secs_f64() * 1e3)
+        (times.len() as f64 / lap.as_secs_f64(), times[times.len() * 99 / 100].as_secs_f64() * 1e3)
     }
 }
 
@@ -193,48 +199,74 @@ fn fill(ledger: &Path) {
     }
 }
 
-/// The rate of ordinary play on a new ledger, over that of another build.
-async fn rate_against(baseline: &str, folder: &Path) -> f64 {
-    let servers = [(BINARY, "this.db"), (baseline, "baseline.db")];
-    let [this, other] =
-        servers.map(|(binary, name)| Server::start_with(binary, folder.join(name), &[]));
+/// The first server's rate of ordinary play over the second's.
+async fn rate_ratio(mut commands: [Command; 2]) -> f64 {
+    let [this, other] = commands.each_mut().map(Server::spawn);
     let mut ratios = Vec::new();
-    for _ in 0..BASELINE_PAIRS {
-        ratios.push(this.lap(Load::Ordinary).await.0 / other.lap(Load::Ordinary).await.0);
+    for _ in 0..PAIRS {
+        let rate = this.lap(Load::Ordinary, SHORT_LAP).await.0;
+        ratios.push(rate / other.lap(Load::Ordinary, SHORT_LAP).await.0);
     }
     median(ratios)
+}
+
+async fn compare_with(baseline: &str, folder: &Path, cluster: &Cluster, targets: &mut Targets) {
+    let builds = [(BINARY, "this"), (baseline, "baseline")];
+    let on_sqlite = builds.map(|(binary, name)| Server::command(binary, folder.join(name)));
+    targets.at_least("play against the baseline", rate_ratio(on_sqlite).await, "times", 0.9);
+    for (title, mode) in [("PostgreSQL", "disable"), ("PostgreSQL over TLS", "require")] {
+        let on_postgres = builds.map(|(binary, name)| {
+            cluster.sql(&format!("CREATE DATABASE {name}_{mode}"));
+            let address = format!(
+                "postgres://admin:{PASSWORD}@localhost:{}/{name}_{mode}?sslmode={mode}&sslrootcert={}",
+                cluster.port,
+                cluster.path("authority.pem").display()
+            );
+            Server::command(binary, address)
+        });
+        let title = format!("play against the baseline, {title}");
+        targets.at_least(&title, rate_ratio(on_postgres).await, "times", 0.9);
+    }
+}
+
+async fn encrypted_against_plain(folder: &Path) -> f64 {
+    let mut commands =
+        ["encrypted", "plain"].map(|name| Server::command(BINARY, folder.join(name)));
+    std::fs::write(folder.join("key"), "5".repeat(64)).unwrap();
+    commands[0].env("GEMFALL_KEY_FILE", folder.join("key"));
+    rate_ratio(commands).await
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let mut targets = Targets::default();
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let cluster = Cluster::start();
     if let Ok(baseline) = std::env::var("GEMFALL_BASELINE") {
-        let ratio = rate_against(&baseline, folder.path()).await;
-        targets.at_least("play against the baseline", ratio, "times", 0.9);
+        compare_with(&baseline, folder.path(), &cluster, &mut targets).await;
     }
     if std::env::args().any(|word| word == "baseline") {
         return targets.exit_code();
     }
+    targets.show("encrypted against plain", encrypted_against_plain(folder.path()).await, "times");
     let ledgers = ["new.db", "full.db"].map(|name| folder.path().join(name));
     fill(&ledgers[1]);
     let [new, full] = ledgers.each_ref().map(Server::start);
-    let cluster = cluster::Cluster::start();
     let shared = Server::start(cluster.address());
     let large = folder.path().join("large.toml");
     std::fs::write(&large, LARGE_GAME).unwrap();
     let flags = ["--practice", "--practice-rate", "1000000", "--allow-rtp-over-100", "duobao"];
     let flags = [&flags[..], &[large.to_str().unwrap()]].concat();
-    let mixed = Server::start_with(BINARY, folder.path().join("mixed.db"), &flags);
+    let mixed = Server::spawn(Server::command(BINARY, folder.path().join("mixed.db")).args(flags));
     let mut best = [(0.0, 0.0); 6];
     for _ in 0..LAPS {
         let laps = [
-            new.lap(Load::Health).await,
-            new.lap(Load::Ordinary).await,
-            full.lap(Load::Ordinary).await,
-            shared.lap(Load::Ordinary).await,
-            new.lap(Load::Blind).await,
-            mixed.lap(Load::BesidePractice).await,
+            new.lap(Load::Health, LAP).await,
+            new.lap(Load::Ordinary, LAP).await,
+            full.lap(Load::Ordinary, LAP).await,
+            shared.lap(Load::Ordinary, LAP).await,
+            new.lap(Load::Blind, LAP).await,
+            mixed.lap(Load::BesidePractice, LAP).await,
         ];
         best.iter_mut()
             .zip(laps)
