@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
+use rusqlite::ffi::SQLITE_IOERR_SHORT_READ;
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, Statement};
 
@@ -95,6 +96,10 @@ impl Sqlite {
             Ok((APPLICATION_ID, ..)) => {}
             // The empty file may be someone else's making.
             Ok((0, 0, 0)) => private_file::restrict_to_owner(path)?,
+            // A running server's index lists frames that the log does not have.
+            Err(error) if error.sqlite_extended_error_code() == Some(SQLITE_IOERR_SHORT_READ) => {
+                return Err(damaged(&companion(path, "-wal"), "deleted or cut short"));
+            }
             Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
                 return Err(error.into());
             }

@@ -80,10 +80,8 @@ struct DatabaseState {
 }
 
 pub(super) fn damaged(path: &Path, how: &str) -> LedgerError {
-    LedgerError::storage(
-        format!("{} was {how} while the ledger was in use", path.display()),
-        "stop every server, and follow \"Deleted or overwritten files\" in docs/operations.md",
-    )
+    let cause = format!("{} was {how} while the ledger was in use", path.display());
+    LedgerError::storage(cause, "follow \"Deleted or overwritten files\" in docs/operations.md")
 }
 
 /// A backup is not in write-ahead mode until it is opened, so a log beside one is another ledger's.

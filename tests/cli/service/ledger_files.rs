@@ -131,15 +131,18 @@ fn the_rounds_of_a_deleted_log_are_saved_once_readers_allow_it() {
     let reader = Connection::open(sandbox.path("gemfall.db")).unwrap();
     reader.execute_batch("BEGIN").unwrap();
     reader.query_one("SELECT count(*) FROM rounds", [], |_| Ok(())).unwrap();
-    let rounds = server.play(&session, 0, 5).rounds();
+    // The database grows, so the log holds its first page, which every command reads.
+    let batches =
+        (0..500).step_by(100).flat_map(|nonce| server.play(&session, nonce, 100).rounds());
+    let rounds: Vec<_> = batches.collect();
 
     fs::remove_file(sandbox.path("gemfall.db-wal")).unwrap();
-    assert_eq!(sandbox.run("keys").code, 2);
+    sandbox.refused("keys", "-wal was deleted or cut short");
     eventually(|| sandbox.read("serve.log").contains("not yet saved"));
     drop(reader);
     eventually(|| sandbox.read("serve.log").contains("now saved"));
     server.kill();
-    assert_eq!(Server::start(&sandbox, QUICK).prove(&sandbox, &session, &rounds), 5);
+    assert_eq!(Server::start(&sandbox, QUICK).prove(&sandbox, &session, &rounds), 500);
 }
 
 #[test]
@@ -170,8 +173,8 @@ fn the_checkpoints_and_upkeep_of_other_processes_are_no_fault() {
     std::thread::scope(|scope| {
         let others = scope.spawn(|| {
             let other = sandbox.json("commit rules/duobao.toml")["session"].take();
-            // These rounds fill the write-ahead log, so that it is checkpointed.
-            sandbox.ok(&format!("play {other} --client-seed other --rounds 90000"));
+            // These rounds alone fill the write-ahead log, so that it is checkpointed.
+            sandbox.ok(&format!("play {other} --client-seed other --rounds 160000"));
             assert!(fs::metadata(sandbox.path("gemfall.db")).unwrap().len() > 1 << 20);
             let outsider = Connection::open(sandbox.path("gemfall.db")).unwrap();
             let upkeep = [
