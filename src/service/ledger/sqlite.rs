@@ -63,6 +63,21 @@ fn cannot_write(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
 }
 
+/// For the statements that SQLite's own wait for locks does not cover.
+pub(super) fn retry_while_busy<T>(
+    mut action: impl FnMut() -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    let start = Instant::now();
+    loop {
+        let result = action();
+        let code = result.as_ref().err().and_then(rusqlite::Error::sqlite_error_code);
+        if code != Some(ErrorCode::DatabaseBusy) || start.elapsed() > LOCK_WAIT {
+            return result;
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
 impl Sqlite {
     pub fn open(path: &Path) -> Result<Self> {
         let fault = |cause: &str, remedy| LedgerError::Storage {
@@ -108,8 +123,9 @@ impl Sqlite {
         if is_read_only {
             return sqlite.only_to_read();
         }
-        // A backup has no write-ahead log until it is first opened.
-        match sqlite.start_write_ahead_log() {
+        // A backup has no write-ahead log until it is first opened. A new ledger may be busy because
+        // another process is creating it too.
+        match retry_while_busy(|| sqlite.connection.execute_batch("PRAGMA journal_mode = WAL")) {
             Err(error) if cannot_write(&error) => return sqlite.only_to_read(),
             started => started?,
         }
@@ -183,20 +199,6 @@ impl Sqlite {
         let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                    FROM pragma_application_id, pragma_user_version";
         self.connection.query_row(sql, [], |row| row.try_into())
-    }
-
-    fn start_write_ahead_log(&self) -> rusqlite::Result<()> {
-        // A change of journal mode does not wait for a process that is creating the ledger too.
-        let start = Instant::now();
-        while let Err(error) = self.connection.execute_batch("PRAGMA journal_mode = WAL") {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
-                || start.elapsed() > LOCK_WAIT
-            {
-                return Err(error);
-            }
-            thread::sleep(Duration::from_millis(5));
-        }
-        Ok(())
     }
 }
 

@@ -15,8 +15,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, iter, mem};
 
-use rusqlite::{Connection, OptionalExtension, Row};
+use rusqlite::{Connection, OptionalExtension, Row, ffi};
 
+use super::sqlite::retry_while_busy;
 use super::sqlite_files::{FileId, SharedFile, companion, file_at};
 use super::{LedgerError, Result};
 
@@ -312,7 +313,13 @@ impl Guard {
 /// How many frames the log has, and how many of them are checkpointed.
 fn log_frames(connection: &Connection) -> rusqlite::Result<(u64, u64)> {
     let mut statement = connection.prepare_cached("PRAGMA wal_checkpoint(NOOP)")?;
-    statement.query_one([], |row| Ok((number(row, 1)?, number(row, 2)?)))
+    // While another process updates the index, the answer is "busy", with no counts.
+    retry_while_busy(|| {
+        statement.query_one([], |row| match number(row, 0)? {
+            0 => Ok((number(row, 1)?, number(row, 2)?)),
+            _ => Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None)),
+        })
+    })
 }
 
 /// Copies as much of the log into the database as readers allow, and says whether that was all of it.

@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::time::Duration;
 
 use rusqlite::Connection;
 
@@ -195,4 +197,28 @@ fn the_checkpoints_and_upkeep_of_other_processes_are_no_fault() {
     });
     assert_eq!(server.prove(&sandbox, &session, &rounds), rounds.len() as u64);
     assert!(!sandbox.read("serve.log").contains("ERROR"));
+}
+
+#[test]
+fn a_writer_that_pauses_while_it_updates_the_index_is_no_fault() {
+    /// The index starts with two copies of its header. A commit writes this one first.
+    const SECOND_HEADER_OFFSET: u64 = 48;
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, QUICK);
+    let session = server.commit();
+    let mut rounds = server.play(&session, 0, 5).rounds();
+    let index = fs::File::options().read(true).write(true).open(sandbox.path("gemfall.db-shm"));
+    let (index, mut header) = (index.unwrap(), [0; 48]);
+    let writer = Connection::open(sandbox.path("gemfall.db")).unwrap();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    index.read_exact_at(&mut header, SECOND_HEADER_OFFSET).unwrap();
+    index.write_all_at(&[0; 48], SECOND_HEADER_OFFSET).unwrap();
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| server.play(&session, 5, 1).rounds());
+        std::thread::sleep(Duration::from_millis(300));
+        index.write_all_at(&header, SECOND_HEADER_OFFSET).unwrap();
+        writer.execute_batch("ROLLBACK").unwrap();
+        rounds.extend(waiting.join().unwrap());
+    });
+    assert_eq!(server.prove(&sandbox, &session, &rounds), 6);
 }
