@@ -214,8 +214,9 @@ impl Guard {
     /// The log or its index, if that has lost frames.
     fn fault_in_log(&mut self, connection: &Connection) -> Result<Option<PathBuf>> {
         let Some(log) = &self.log else { return Ok(None) };
-        let (frames, checkpointed) = log_frames(connection)?;
+        // The salt is read first, so that the count is never one of an earlier log.
         let salt = log.number_at(LOG_SALT_OFFSET)?;
+        let (frames, checkpointed) = log_frames(connection)?;
         // Frames count from 1. Each repeats the log's salt, and those of an earlier log have another.
         let holds = |frame: u64| {
             let Some(before) = frame.checked_sub(1) else { return Ok(true) };
