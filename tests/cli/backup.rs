@@ -154,3 +154,24 @@ fn a_released_ledger_is_encrypted_and_its_backup_foresees_nothing(sandbox: Sandb
         assert_eq!(with("right.key", line).code, 0, "{line}");
     }
 }
+
+#[test]
+#[ignore = "waits 30 seconds for a lock"]
+fn encryption_says_so_when_a_reader_keeps_the_plain_secrets_in_the_file() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("commit");
+    let reader = rusqlite::Connection::open(sandbox.path("gemfall.db")).unwrap();
+    reader.execute_batch("BEGIN").unwrap();
+    let seed: String =
+        reader.query_one("SELECT server_seed FROM sessions", [], |row| row.get(0)).unwrap();
+    // Closing the file in this process would release the reader's lock.
+    let shows_the_seed =
+        || finish(&mut sandbox.shell(&format!("grep {seed} gemfall.db*"))).code == 0;
+
+    sandbox.write("key", "a".repeat(64));
+    let ran = finish(sandbox.command("commit").env("GEMFALL_KEY_FILE", "key"));
+    assert!(ran.code == 2 && ran.stderr.contains("may still hold"), "{}", ran.stderr);
+    assert!(shows_the_seed());
+    reader.execute_batch("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    assert!(!shows_the_seed());
+}

@@ -120,7 +120,12 @@ impl Ledger {
             }
         })?;
         self.secrets = secrets;
-        self.database.erase_old_rows()
+        self.database.erase_old_rows().map_err(|error| {
+            LedgerError::storage(
+                format!("the ledger is now encrypted, but its files may still hold the plain secrets ({error})"),
+                "erase them as \"Encryption\" in docs/operations.md describes",
+            )
+        })
     }
 }
 

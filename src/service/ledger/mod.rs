@@ -21,6 +21,7 @@ mod sessions;
 mod sqlite;
 mod sqlite_files;
 mod sqlite_guard;
+mod sqlite_pragmas;
 mod upkeep;
 mod view;
 mod write_block;

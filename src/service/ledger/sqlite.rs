@@ -2,8 +2,6 @@
 
 use std::io::ErrorKind;
 use std::path::{self, Path};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
@@ -16,12 +14,12 @@ use super::row_writes::RowWrites;
 use super::schema::STEPS;
 use super::sqlite_files::{SharedFile, companion};
 use super::sqlite_guard::{Guard, damaged, is_backup_beside_a_log};
+use super::sqlite_pragmas::{LOCK_WAIT, checkpoint_when_free, retry_while_busy};
 use super::{LedgerError, Result};
 use crate::service::private_file;
 
 /// "GFL1", which tells a ledger from other SQLite files.
 const APPLICATION_ID: i32 = 0x4746_4c31;
-const LOCK_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Sqlite {
     connection: Connection,
@@ -61,21 +59,6 @@ fn guard_the_log(database: &Path) -> Result<()> {
 
 fn cannot_write(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
-}
-
-/// For the statements that SQLite's own wait for locks does not cover.
-pub(super) fn retry_while_busy<T>(
-    mut action: impl FnMut() -> rusqlite::Result<T>,
-) -> rusqlite::Result<T> {
-    let start = Instant::now();
-    loop {
-        let result = action();
-        let code = result.as_ref().err().and_then(rusqlite::Error::sqlite_error_code);
-        if code != Some(ErrorCode::DatabaseBusy) || start.elapsed() > LOCK_WAIT {
-            return result;
-        }
-        thread::sleep(Duration::from_millis(1));
-    }
 }
 
 impl Sqlite {
@@ -246,7 +229,9 @@ impl Database for Sqlite {
     }
 
     fn erase_old_rows(&mut self) -> Result<()> {
-        Ok(self.connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
+        self.connection.execute_batch("VACUUM")?;
+        checkpoint_when_free(&self.connection, "PRAGMA wal_checkpoint(TRUNCATE)")?;
+        Ok(())
     }
 
     fn schema_version(&mut self) -> Result<usize> {

@@ -15,15 +15,16 @@
 use std::path::{Path, PathBuf};
 use std::{fs, iter, mem};
 
-use rusqlite::{Connection, OptionalExtension, Row, ffi};
+use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::sqlite::retry_while_busy;
 use super::sqlite_files::{FileId, SharedFile, companion, file_at};
+use super::sqlite_pragmas::{checkpoint_when_free, first_number, number};
 use super::{LedgerError, Result};
 
 /// A commit writes a page for each session. With a long log, a checkpoint copies the same few pages
 /// less often.
 const FRAMES_A_CHECKPOINT: u64 = 4000;
+const PAGE_COUNT_OFFSET: u64 = 28;
 const LOG_HEADER_BYTES: u64 = 32;
 const LOG_SALT_OFFSET: u64 = 16;
 const FRAME_HEADER_BYTES: u64 = 24;
@@ -76,8 +77,8 @@ struct DatabaseState {
     may_mark_have_moved: bool,
     real_rounds: u64,
     file_bytes: u64,
-    /// The file's length after a whole checkpoint.
-    whole_bytes: u64,
+    /// No checkpoint makes the file shorter than this, unless there is a `VACUUM` first.
+    least_file_bytes: u64,
 }
 
 pub(super) fn damaged(path: &Path, how: &str) -> LedgerError {
@@ -279,9 +280,9 @@ impl Guard {
         let file_has_mark = state.mark_in_file.is_some_and(|found| {
             [state.mark, state.previous_mark].contains(&found) && found >= self.checkpointed_mark
         });
-        // Only a `VACUUM` shortens the file, and that counts as a change of schema.
+        // A `VACUUM` counts as a change of schema.
         let is_long_enough = state.schema_version != last.schema_version
-            || state.file_bytes >= last.file_bytes.min(last.whole_bytes);
+            || state.file_bytes >= last.least_file_bytes;
         (file_has_mark || state.may_mark_have_moved)
             && is_long_enough
             && state.mark >= last.mark
@@ -297,6 +298,14 @@ impl Guard {
         .query_one([], |row| Ok((number(row, 0)?, number(row, 1)?, number(row, 2)?)))?;
         let schema_version = first_number(connection, "PRAGMA schema_version")?;
         let mark_offset = (page * self.page_bytes).saturating_sub(8);
+        // A checkpoint writes the new count of pages into the file, and later cuts the file to it.
+        let pages_in_file = self.database.number_at(PAGE_COUNT_OFFSET)?.unwrap_or(0) >> 32;
+        let file_bytes = self.database.length()?;
+        let least_pages = match first_number(connection, "PRAGMA auto_vacuum")? {
+            0 => first_number(connection, "PRAGMA page_count")?.min(pages_in_file),
+            // With that setting, any commit may shorten the database.
+            _ => 0,
+        };
         Ok(Some(DatabaseState {
             mark,
             previous_mark,
@@ -305,35 +314,19 @@ impl Guard {
             schema_version,
             may_mark_have_moved: schema_version != drawn_at_version,
             real_rounds: first_number(connection, SELECT_REAL_ROUNDS)?,
-            file_bytes: self.database.length()?,
-            whole_bytes: first_number(connection, "PRAGMA page_count")? * self.page_bytes,
+            file_bytes,
+            least_file_bytes: file_bytes.min(least_pages * self.page_bytes),
         }))
     }
 }
 
 /// How many frames the log has, and how many of them are checkpointed.
 fn log_frames(connection: &Connection) -> rusqlite::Result<(u64, u64)> {
-    let mut statement = connection.prepare_cached("PRAGMA wal_checkpoint(NOOP)")?;
-    // While another process updates the index, the answer is "busy", with no counts.
-    retry_while_busy(|| {
-        statement.query_one([], |row| match number(row, 0)? {
-            0 => Ok((number(row, 1)?, number(row, 2)?)),
-            _ => Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None)),
-        })
-    })
+    checkpoint_when_free(connection, "PRAGMA wal_checkpoint(NOOP)")
 }
 
 /// Copies as much of the log into the database as readers allow, and says whether that was all of it.
 fn checkpoint(connection: &Connection) -> bool {
     let is_whole = |row: &Row<'_>| Ok(number(row, 0)? == 0 && number(row, 1)? == number(row, 2)?);
     connection.query_one("PRAGMA wal_checkpoint(PASSIVE)", [], is_whole).unwrap_or(false)
-}
-
-fn first_number(connection: &Connection, sql: &str) -> rusqlite::Result<u64> {
-    connection.prepare_cached(sql)?.query_row([], |row| number(row, 0))
-}
-
-/// A column, where SQLite's -1 for "none" counts as 0.
-fn number(row: &Row<'_>, column: usize) -> rusqlite::Result<u64> {
-    row.get::<_, i64>(column).map(|number| number.try_into().unwrap_or(0))
 }

@@ -222,3 +222,22 @@ fn a_writer_that_pauses_while_it_updates_the_index_is_no_fault() {
     });
     assert_eq!(server.prove(&sandbox, &session, &rounds), 6);
 }
+
+#[test]
+fn a_ledger_that_shrinks_by_auto_vacuum_is_no_fault() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, QUICK);
+    let (session, mut rounds) = (server.commit(), Vec::new());
+    let outsider = Connection::open(sandbox.path("gemfall.db")).unwrap();
+    let grow = "PRAGMA auto_vacuum = FULL; VACUUM; CREATE TABLE notes AS SELECT zeroblob(1000000)";
+    for (script, is_large) in [(grow, true), ("DELETE FROM notes", false)] {
+        for step in [script, CHECKPOINT] {
+            outsider.execute_batch(step).unwrap();
+            for _ in 0..3 {
+                rounds.extend(server.play(&session, rounds.len() as u64, 1).rounds());
+            }
+        }
+        assert_eq!(fs::metadata(sandbox.path("gemfall.db")).unwrap().len() > 1_000_000, is_large);
+    }
+    assert_eq!(server.prove(&sandbox, &session, &rounds), 12);
+}
