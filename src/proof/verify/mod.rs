@@ -9,6 +9,7 @@ mod report;
 mod rounds;
 
 use std::io::{self, Read, Seek};
+use std::mem;
 
 pub use anchors::{AnchorCheck, AnchorChecks, Anchors};
 use rayon::prelude::*;
@@ -66,18 +67,28 @@ fn check_rounds(
     let checker = RoundChecker::new(&header, server_seed.as_ref());
     let mut evidence = Evidence::new(&header, anchors)?;
     let mut settler = Settler::new(&header);
+    let mut checked = Vec::new();
     loop {
-        let batch = next_batch(reader)?;
-        if batch.is_empty() {
+        let (batch, read_error) = match next_batch(reader) {
+            Ok(batch) => (batch, None),
+            Err(error) => (Vec::new(), Some(error)),
+        };
+        // Rounds settle in order on this thread, while the other threads check the next batch.
+        let earlier = mem::take(&mut checked);
+        rayon::in_place_scope(|scope| {
+            let checks = batch.into_par_iter().map(|record| (checker.check(&record), record));
+            scope.spawn(|_| checked = checks.collect());
+            earlier.into_iter().try_for_each(|(check, record)| {
+                settler.follow_link(&record)?;
+                let (round, prize) = check?;
+                let played = settler.settle(round, &record, prize)?;
+                evidence.add(&played, &record.packed).map(|()| summary.add(&played))
+            })
+        })?;
+        if let Some(error) = read_error {
+            return Err(error.into());
+        } else if checked.is_empty() {
             break;
-        }
-        let checked: Vec<_> = batch.par_iter().map(|record| checker.check(record)).collect();
-        for (record, checked) in batch.iter().zip(checked) {
-            settler.follow_link(record)?;
-            let (round, prize) = checked?;
-            let played = settler.settle(round, record, prize)?;
-            evidence.add(&played, &record.packed)?;
-            summary.add(&played);
         }
     }
     summary.end = settler.progress.unwrap_or_default();
