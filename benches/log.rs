@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use gemfall::{Link, LinkChain, LogReader, LogWriter, Nonce};
-use support::{BINARY, Targets, run, seconds};
+use support::{BINARY, Run, Targets, median, run, seconds};
 
 const ROUNDS: u64 = 1_000_000;
 
@@ -45,16 +45,13 @@ fn main() -> ExitCode {
         "verify {log:?} --rules duobao --client-seed bench --commitment {}",
         committed["commitment"]
     );
-    let runs = [(); 3].map(|()| run(&line));
-    assert!(
-        runs.iter().all(|ran| ran.json["verdict"] == "verified" && ran.json["rounds"] == ROUNDS)
-    );
+    let runs = [(); 3].map(|()| verified(&line));
     let best = runs.iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap();
     targets.at_most("verify", best.cpu_seconds, "CPU s", 4.0);
     targets.show("verify, on all cores", best.wall_seconds, "s");
     targets.at_most("verify, memory", best.peak_megabytes, "MB", 64.0);
 
-    blind(&mut targets, folder.path(), best.cpu_seconds);
+    blind(&mut targets, folder.path(), &line);
 
     let reader = || LogReader::new(File::open(&log).unwrap()).unwrap();
     let (took, won) = seconds(|| reader().map(|played| played.unwrap().total_win()).sum::<u64>());
@@ -74,7 +71,8 @@ fn main() -> ExitCode {
     targets.exit_code()
 }
 
-fn blind(targets: &mut Targets, folder: &Path, ordinary_cpu_seconds: f64) {
+fn blind(targets: &mut Targets, folder: &Path, verify_ordinary: &str) {
+    const PAIRS: usize = 11;
     const REQUEST_ROUNDS: u64 = 4000;
     let [ledger, log] = ["blind.db", "blind.gfr"].map(|name| folder.join(name));
     let committed = run(&format!("commit --blind --ledger {ledger:?}")).json;
@@ -97,11 +95,14 @@ fn blind(targets: &mut Targets, folder: &Path, ordinary_cpu_seconds: f64) {
     let line = format!(
         "verify {log:?} --blind --rules duobao --client-seed {client_seed} --commitment {commitment}"
     );
-    let runs = [(); 3].map(|()| run(&line));
-    assert!(
-        runs.iter().all(|ran| ran.json["verdict"] == "verified" && ran.json["rounds"] == ROUNDS)
-    );
-    let best = runs.iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap();
-    targets.at_most("verify blind", best.cpu_seconds / ordinary_cpu_seconds, "× ordinary", 1.5);
-    targets.at_most("verify blind, memory", best.peak_megabytes, "MB", 64.0);
+    let pairs = [(); PAIRS].map(|()| (verified(&line), verified(verify_ordinary)));
+    let ratios = pairs.iter().map(|(blind, ordinary)| blind.cpu_seconds / ordinary.cpu_seconds);
+    targets.at_most("verify blind", median(ratios.collect()), "× ordinary", 1.5);
+    targets.at_most("verify blind, memory", pairs[0].0.peak_megabytes, "MB", 64.0);
+}
+
+fn verified(line: &str) -> Run {
+    let ran = run(line);
+    assert!(ran.json["verdict"] == "verified" && ran.json["rounds"] == ROUNDS);
+    ran
 }
