@@ -52,6 +52,7 @@ fn main() -> ExitCode {
         ("closes just before all of them", closes(100, 1)),
         ("closes two rounds before all of them", closes(100, 2)),
         ("closes ten rounds before all of them", closes(100, 10)),
+        ("closes just before bonus prizes 3 to 5", Conduct::DodgesPrizes { from: 3 }),
         ("reveals without a round if one is coming", Conduct::Abandons),
         ("refuses each blind bet that would win one", Conduct::RefusesBlindBets),
         ("takes the worse of two server seeds", Conduct::Searches { seeds: 2 }),

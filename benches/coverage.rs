@@ -32,7 +32,7 @@ fn coverage(targets: &mut Targets, name: &str, arguments: &str, runs: u32, truth
     let least = (95.0 - 1.96 * (95.0 * 5.0 / f64::from(runs)).sqrt()).floor();
     let declared = covered("declared_rtp_ci95");
     targets.at_least(&format!("{name}, {runs} runs: declared"), declared, "%", least);
-    targets.show(&format!("{name}, {runs} runs: plain"), covered("rtp_ci95"), "%");
+    targets.at_least(&format!("{name}, {runs} runs: plain"), covered("rtp_ci95"), "%", least);
 }
 
 /// The CPU time that plain rounds would need for a margin, over the time that `--precision` takes.

@@ -7,7 +7,6 @@
 )]
 
 // Each part uses only those above it.
-mod sorting;
 
 mod input;
 

@@ -8,19 +8,10 @@ use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::design::Designs;
-use super::pay_counts::{LEAST_PAYS, PayCounts};
-use crate::game::fair::Nonce;
-use crate::game::round::{Resolver, Round};
-use crate::game::rules::{Level, Pay, Rules};
-use crate::game::session::Stake;
+use super::pay_counts::LEAST_PAYS;
+use super::unplayed::WINDOWS;
+use crate::game::rules::Pay;
 use crate::proof::receipt::Closer;
-use crate::proof::verify::Summary;
-
-/// How many rounds past a close each test looks, and its share of the false alarms.
-pub(super) const WINDOWS: [(u64, f64); 4] = [(1, 0.4), (4, 0.3), (16, 0.2), (64, 0.1)];
-
-/// The unplayed rounds on one level, in each of `WINDOWS`. The first window has one for each session.
-pub(super) type Unplayed = [PayCounts; WINDOWS.len()];
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ClosingTest {
@@ -38,24 +29,6 @@ pub(crate) struct ClosingTest {
     /// The test fails below this.
     pub threshold: f64,
     pub passed: bool,
-}
-
-/// The rounds that a revealed session would have played next, up to one that needs moves. Without
-/// bricks, the player is taken to stay on the level.
-pub(super) fn unplayed_rounds<'a>(
-    rules: &'a Rules,
-    log: &'a Summary,
-    rounds: u64,
-    last_level: u8,
-) -> impl Iterator<Item = Round> + 'a {
-    let mut progress = log.end;
-    (rounds..rounds + WINDOWS[WINDOWS.len() - 1].0).map_while(move |nonce| {
-        let level = rules.level_at(progress.drills).map_or(last_level, Level::number);
-        let (server_seed, client_seed) = (log.server_seed.as_ref()?, log.client_seed.as_ref()?);
-        let resolver = Resolver::new(rules, level, server_seed, client_seed).ok()?;
-        let nonce = Nonce::new(nonce).ok().filter(|_| resolver.level.moves().is_none())?;
-        Some(progress.settle(rules, resolver.round(nonce), Stake::TRIAL, |_| 0).round)
-    })
 }
 
 pub(super) fn test(levels: &Designs<'_>, false_alarm: f64) -> Vec<ClosingTest> {

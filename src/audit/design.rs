@@ -2,19 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use super::Subject;
+use serde::Serialize;
+
 use super::observed::{LevelKey, Observed};
 use super::pay_counts::{LEAST_PAYS, least_pays};
-use crate::math::kernel::Engine;
-use crate::math::run::{RunControl, Seeds, run};
+use crate::game::rules::RulesHash;
+use crate::math::run::{RunControl, Seeds, WORK_A_SECOND, run};
 use crate::math::tally::Tally;
 
 pub(super) type Designs<'a> = BTreeMap<LevelKey, (&'a Observed, Design)>;
+
+/// Which level a test is about.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Subject {
+    pub name: String,
+    pub rules_hash: RulesHash,
+    pub level: u8,
+}
 
 pub(super) struct Design {
     pub subject: Subject,
     /// It is empty for a level with moves.
     pub tally: Tally,
+    /// Whether the rounds are so large that the simulation may have missed much.
+    pub is_cut_short: bool,
     /// For each of `LEAST_PAYS`, the chance that a round reaches it.
     pub chances: [Chance; LEAST_PAYS.len()],
 }
@@ -27,22 +38,23 @@ pub(super) struct Chance {
 }
 
 impl Design {
-    pub fn simulate(observed: &Observed, control: &RunControl) -> Self {
+    /// The rounds that the tests call for, and how many of them take no more than some seconds. There
+    /// are always three for each that was played, which is about the work of verifying those.
+    pub fn rounds(observed: &Observed) -> [u64; 2] {
         let (rules, level, played) = (&*observed.rules, observed.level(), observed.pays.rounds);
-        let mut job = Seeds::named("audit").job(rules, level, 0);
-        let is_tuned = job.simulator.engine().name() != Engine::REFERENCE.name();
-        job.nonces.end = if level.moves().is_some() {
-            0
-        } else if is_tuned {
-            // A few rounds cannot meet the rarest prizes often enough to matter, and need fewer.
-            let least = (30_000 * played).clamp(100_000, 4_000_000);
-            (30 * played).clamp(least, 2_000_000_000)
-        } else {
-            let least =
-                (30_000 * played).clamp(30_000, 20_000_000 / level.grid().cell_count() as u64);
-            (3 * played).max(least)
-        };
-        let tally = run(&[job], control).remove(0);
+        if level.moves().is_some() {
+            return [0, 0];
+        }
+        // A few rounds cannot meet the rarest prizes often enough to matter, and need fewer.
+        let wanted =
+            (30 * played).clamp((30_000 * played).clamp(100_000, 4_000_000), 2_000_000_000);
+        let affordable = seeds().affordable_rounds(rules, level, 8 * WORK_A_SECOND);
+        [wanted, wanted.min(affordable.max(3 * played))]
+    }
+
+    pub fn simulate(observed: &Observed, [wanted, rounds]: [u64; 2], control: &RunControl) -> Self {
+        let (rules, level) = (&*observed.rules, observed.level());
+        let tally = run(&[seeds().job(rules, level, rounds)], control).remove(0);
         Self {
             subject: Subject {
                 name: rules.name().into(),
@@ -51,8 +63,13 @@ impl Design {
             },
             chances: least_pays(level).map(|least| Chance::of_reaching(least, &tally)),
             tally,
+            is_cut_short: rounds < wanted.min(300 * observed.pays.rounds),
         }
     }
+}
+
+fn seeds() -> Seeds {
+    Seeds::named("audit")
 }
 
 impl Chance {

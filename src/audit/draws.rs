@@ -1,19 +1,14 @@
-//! Whether gems, reel stops and multiplier gems' factors look like draws from their weights.
+//! Whether gems, reel sets, stops, factors and prizes look like draws from their weights.
 
 use serde::Serialize;
 
-use super::Subject;
-use super::design::Designs;
-use super::sequence::Sequence;
-use crate::game::outcome::{Round, SpinView};
-use crate::game::rules::{GemSource, Level, Rules};
-use crate::sorting::sort;
+use super::design::{Designs, Subject};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct DrawTest {
     #[serde(flatten)]
     pub subject: Subject,
-    /// `gems`, `stops` or `factors`, over the level's paid and free spins.
+    /// The kind of draw, over the level's paid and free spins.
     pub of: &'static str,
     pub test: &'static str,
     pub draws: u64,
@@ -23,116 +18,6 @@ pub(crate) struct DrawTest {
     /// The test fails below this.
     pub threshold: f64,
     pub passed: bool,
-}
-
-#[derive(Default)]
-struct Sequences {
-    gems: Sequence,
-    stops: Sequence,
-    factors: Sequence,
-}
-
-/// Which table of its sequence each draw of a spin comes from.
-struct SpinTables {
-    source: SourceTables,
-    /// The table of the multiplier gem, and the factor of each entry.
-    factors: Option<(usize, Vec<u32>)>,
-}
-
-enum SourceTables {
-    Weights {
-        opening: Vec<usize>,
-        refill: Vec<usize>,
-        opening_cells: usize,
-        /// With moves, an opening board is drawn until it has no run, so its gems are not independent.
-        cells_left_out: usize,
-    },
-    Reels {
-        set: usize,
-        /// For each set, one for each of its strips.
-        stops: Vec<Vec<usize>>,
-    },
-}
-
-pub(super) struct DrawCounts {
-    sequences: Sequences,
-    paid: SpinTables,
-    free: Option<SpinTables>,
-}
-
-impl SpinTables {
-    fn new(level: &Level, Sequences { gems, stops, factors }: &mut Sequences) -> Self {
-        let opening_cells = level.grid().cell_count();
-        let source = match level.source() {
-            GemSource::Weights(weights) => SourceTables::Weights {
-                opening: weights.opening.iter().map(|column| gems.table(column.each())).collect(),
-                refill: weights.refill.iter().map(|column| gems.table(column.each())).collect(),
-                opening_cells,
-                cells_left_out: level.moves().map_or(0, |_| opening_cells),
-            },
-            GemSource::Reels(reels) => SourceTables::Reels {
-                set: stops.table(reels.weights.each()),
-                stops: (reels.sets.iter())
-                    .map(|set| {
-                        set.all_strips()
-                            .map(|strip| stops.table(&vec![1; strip.length()]))
-                            .collect()
-                    })
-                    .collect(),
-            },
-        };
-        let factors = level.multiplier_gem().map(|(_, values)| {
-            // A log shows the factor, and not which of two entries with that factor was drawn.
-            let mut distinct = values.factors.clone();
-            sort(&mut distinct);
-            distinct.dedup();
-            let weights: Vec<_> = distinct.iter().map(|&factor| values.weight_of(factor)).collect();
-            (factors.table(&weights), distinct)
-        });
-        Self { source, factors }
-    }
-
-    fn add(&self, spin: SpinView<'_>, sequences: &mut Sequences) {
-        match &self.source {
-            SourceTables::Weights { opening, refill, opening_cells, cells_left_out } => {
-                for (cell, gem) in spin.matrix.gems().iter().enumerate().skip(*cells_left_out) {
-                    let tables = if cell < *opening_cells { opening } else { refill };
-                    sequences.gems.add(tables[cell % tables.len()], gem.index());
-                }
-            }
-            SourceTables::Reels { set, stops } => {
-                let drawn = spin.stops.expect("a spin on reels has stops");
-                sequences.stops.add(*set, drawn.set);
-                let drawn_stops = drawn.opening.iter().chain(&drawn.refill);
-                for (&table, &stop) in stops[drawn.set].iter().zip(drawn_stops) {
-                    sequences.stops.add(table, stop.into());
-                }
-            }
-        }
-        if let Some((table, factors)) = &self.factors {
-            let entries = spin.multiplier_gems.iter().map(|gem| factors.binary_search(&gem.factor));
-            entries.flatten().for_each(|entry| sequences.factors.add(*table, entry));
-        }
-    }
-}
-
-impl DrawCounts {
-    pub fn new(rules: &Rules, level: &Level) -> Self {
-        let mut sequences = Sequences::default();
-        let paid = SpinTables::new(level, &mut sequences);
-        let free = rules.feature_of(level).map(|feature| SpinTables::new(feature, &mut sequences));
-        Self { sequences, paid, free }
-    }
-
-    pub fn add(&mut self, round: &Round) {
-        let tables = [&self.paid].into_iter().chain(self.free.iter().cycle());
-        round.spins().zip(tables).for_each(|(spin, tables)| tables.add(spin, &mut self.sequences));
-    }
-
-    fn named(&self) -> [(&'static str, &Sequence); 3] {
-        let Sequences { gems, stops, factors } = &self.sequences;
-        [("gems", gems), ("stops", stops), ("factors", factors)]
-    }
 }
 
 pub(super) fn test(levels: &Designs<'_>, false_alarm: f64) -> Vec<DrawTest> {
@@ -156,89 +41,4 @@ pub(super) fn test(levels: &Designs<'_>, false_alarm: f64) -> Vec<DrawTest> {
     let threshold = false_alarm / tests.len() as f64;
     let judge = |test: DrawTest| DrawTest { threshold, passed: test.p_value >= threshold, ..test };
     tests.into_iter().map(judge).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::game::board::{Gem, Matrix};
-    use crate::game::fair::Nonce;
-    use crate::math::run::Seeds;
-    use crate::testing::frozen;
-
-    /// Its paid spin is on strips, and its free spins have multiplier gems.
-    const STRIPS: &str = r#"
-        name = "strips"
-        [[level]]
-        size = 3
-        match = "anywhere"
-        min_group = 7
-        feature = "free"
-        gem = [{ name = "a", pays = [1] }, { name = "b", pays = [1] }, { name = "s", role = "scatter", spins = { 0 = 2 } }]
-        reels = [
-          { weight = 2, strips = [["a", "b", "s", "a", "b"], ["a", "b", "b", "a"], ["a", "b", "a"]] },
-          { strips = [["a", "b"], ["b", "a"], ["a", "b"]], refill_strips = [["b", "a", "a"], ["a", "b"], ["b"]] },
-        ]
-        [[feature]]
-        name = "free"
-        size = 3
-        match = "anywhere"
-        min_group = 7
-        gem = [
-          { name = "a", weight = 2, pays = [1] },
-          { name = "m", weight = 1, role = "multiplier", values = [{ factor = 2, weight = 3 }, { factor = 5, weight = 2 }, { factor = 9, weight = 1 }] },
-        ]"#;
-
-    /// The p-values for one kind of draw over some rounds, after `tamper` has had each.
-    fn p_values(rules: &Rules, of: &str, seed: &str, tamper: impl Fn(&mut Round)) -> Vec<f64> {
-        let resolver = Seeds::named(seed).resolver(rules, &rules.levels()[0]);
-        let mut counts = DrawCounts::new(rules, resolver.level);
-        for nonce in Nonce::FIRST.run_of(400).unwrap() {
-            let mut round = resolver.round(nonce);
-            tamper(&mut round);
-            counts.add(&round);
-        }
-        let (_, sequence) = counts.named().into_iter().find(|(name, _)| *name == of).unwrap();
-        sequence.results().into_iter().map(|(.., p_value)| p_value).collect()
-    }
-
-    #[test]
-    fn honest_draws_give_even_p_values() {
-        let strips = Rules::parse(STRIPS).unwrap();
-        for (rules, of) in [(&frozen("reels"), "gems"), (&strips, "stops"), (&strips, "factors")] {
-            let runs: Vec<_> =
-                (0..200).map(|seed| p_values(rules, of, &seed.to_string(), |_| {})).collect();
-            for test in 0..3 {
-                let below = |bound| runs.iter().filter(|run| run[test] < bound).count();
-                let (half, twentieth) = (below(0.5), below(0.05));
-                assert!(
-                    (80..=120).contains(&half) && (3..=19).contains(&twentieth),
-                    "{of}, test {test}: {half} and {twentieth}"
-                );
-            }
-        }
-    }
-
-    #[test]
-    fn each_kind_of_tampering_is_seen() {
-        let (reels, strips) = (frozen("reels"), Rules::parse(STRIPS).unwrap());
-        let with_gems = |tamper: fn(&mut Vec<Gem>)| {
-            p_values(&reels, "gems", "a", |round| {
-                let mut gems = round.matrix.gems().to_vec();
-                tamper(&mut gems);
-                round.matrix = Matrix::new(6, gems);
-            })
-        };
-        assert!(with_gems(|gems| gems[2] = Gem::from_index(0))[0] < 1e-6);
-        let copied =
-            with_gems(|gems| (2..30).step_by(6).for_each(|cell| gems[cell + 1] = gems[cell]));
-        assert!(copied[1] < 1e-6 && copied[2] < 1e-6);
-
-        let fixed_stop = |round: &mut Round| round.stops.as_mut().unwrap().opening[0] = 0;
-        assert!(p_values(&strips, "stops", "a", fixed_stop)[0] < 1e-6);
-        let low_factors = |round: &mut Round| {
-            round.free_spins[0].multiplier_gems.iter_mut().for_each(|gem| gem.factor = 2);
-        };
-        assert!(p_values(&strips, "factors", "a", low_factors)[0] < 1e-6);
-    }
 }

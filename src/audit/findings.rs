@@ -15,6 +15,7 @@ pub(crate) enum Kind {
     Rewritten,
     MissingSession,
     RepeatedServerSeed,
+    SharedLink,
     MissingSerials,
     RepeatedSerial,
     BadCarriedState,

@@ -5,8 +5,10 @@
 
 mod closing;
 mod design;
+mod draw_counts;
 mod draws;
 mod findings;
+mod inputs;
 mod observed;
 mod pay_counts;
 mod public_log;
@@ -15,60 +17,40 @@ mod returns;
 mod sequence;
 mod series;
 mod stakes;
+mod turnover;
+mod unplayed;
 mod wins;
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::{self, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 
 pub(crate) use self::closing::ClosingTest;
+pub(crate) use self::design::Subject;
 use self::design::{Design, Designs};
 use self::draws::DrawTest;
 pub(crate) use self::findings::{Finding, Findings, Kind};
+use self::inputs::Unreadable;
+pub(crate) use self::inputs::{Expectations, Folder};
 use self::observed::Observations;
 use self::public_log::SignedSession;
 use self::receipts::PlayersRecords;
 use self::returns::ReturnTest;
 use self::series::Entry;
+pub(crate) use self::series::is_start_of;
 use self::stakes::StakeTest;
 use self::wins::WinTest;
-use crate::game::rules::RulesHash;
 use crate::math::run::RunControl;
 use crate::proof::log::LogReader;
-use crate::proof::public_log::Checkpoint;
-use crate::proof::receipt::{PublicKey, Records};
+use crate::proof::receipt::PublicKey;
 use crate::proof::verify::{Report, verify};
-use crate::sorting::sort_by_key;
 
 const FALSE_ALARM: f64 = 0.01;
 const FAMILIES: f64 = 5.0;
-
-/// What the operator handed over.
-#[derive(Default)]
-pub(crate) struct Folder {
-    pub logs: Vec<PathBuf>,
-    pub leaves_files: Vec<PathBuf>,
-    /// A note for every other file, which could hide logs.
-    pub not_read: Findings,
-}
-
-/// What the auditor knows from elsewhere.
-pub(crate) struct Expectations {
-    pub public_keys: Vec<PublicKey>,
-    /// Whether the practice sessions are audited, and not the real ones.
-    pub practice: bool,
-    pub checkpoints: Vec<(PathBuf, Checkpoint)>,
-    /// Sessions before this serial belong to an earlier audit, and need not be in the folder.
-    pub from_serial: u64,
-    /// If there are any, no other game may be played.
-    pub approved_rules: Vec<RulesHash>,
-    pub records: Records,
-    pub is_past_deadline: bool,
-}
 
 #[derive(Serialize)]
 pub(crate) struct Audit {
@@ -90,7 +72,7 @@ pub(crate) struct Audit {
     pub tests: Tests,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Tests {
     pub returns: Vec<ReturnTest>,
     pub wins: Vec<WinTest>,
@@ -109,22 +91,12 @@ pub(crate) enum AuditVerdict {
     Failed,
 }
 
-/// Which level a test is about.
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Subject {
-    pub name: String,
-    pub rules_hash: RulesHash,
-    pub level: u8,
-}
-
-/// A file that could not be read, and why.
-pub(crate) type Unreadable = (PathBuf, io::Error);
-
 impl Tests {
-    fn run(observations: &Observations, control: &RunControl) -> Self {
-        let levels = observations.levels.iter();
-        let designs: Designs<'_> =
-            levels.map(|(&key, seen)| (key, (seen, Design::simulate(seen, control)))).collect();
+    fn run(observations: &Observations, rounds: Vec<[u64; 2]>, control: &RunControl) -> Self {
+        let levels = observations.levels.iter().zip(rounds);
+        let designs: Designs<'_> = levels
+            .map(|((&key, seen), rounds)| (key, (seen, Design::simulate(seen, rounds, control))))
+            .collect();
         // A run that was stopped has tallies too short to test against.
         let designs = if control.is_stopped() { Designs::new() } else { designs };
         let raised = if designs.is_empty() { &[] } else { &observations.raised[..] };
@@ -147,17 +119,42 @@ impl Tests {
     }
 }
 
-pub(crate) fn audit(
+/// An audit that lacks only its statistics.
+pub(crate) struct Reviewed {
+    audit: Audit,
+    observations: Observations,
+    /// For each level, what `Design::rounds` gave.
+    rounds: Vec<[u64; 2]>,
+}
+
+impl Reviewed {
+    pub fn rounds_to_simulate(&self) -> u64 {
+        self.rounds.iter().map(|[_, rounds]| rounds).sum()
+    }
+
+    pub fn test(self, control: &RunControl) -> Audit {
+        let tests = Tests::run(&self.observations, self.rounds, control);
+        let verdict = if tests.failures() > 0 { AuditVerdict::Failed } else { self.audit.verdict };
+        Audit { verdict, tests, ..self.audit }
+    }
+}
+
+/// Verifies each log, and checks the series as a whole.
+pub(crate) fn review(
     folder: Folder,
     expected: &Expectations,
     control: &RunControl,
-) -> Result<Audit, Unreadable> {
+) -> Result<Reviewed, Unreadable> {
     let (mut findings, receipts) = (folder.not_read, PlayersRecords::new(expected));
     let mut entries = Vec::new();
     for path in folder.logs.iter().take_while(|_| !control.is_stopped()) {
         let report = verify_log(path, &receipts).map_err(|error| (path.clone(), error))?;
         control.rounds_played.fetch_add(report.rounds, Ordering::Relaxed);
-        entries.push(Entry { path: path.clone(), report });
+        entries.push(Entry {
+            path: path.clone(),
+            report,
+            currency: series::currency_in_name(path),
+        });
     }
     let sound = series::review(&entries, expected, &mut findings);
 
@@ -189,10 +186,10 @@ pub(crate) fn audit(
         findings.add(Kind::ReturnUntested, game, detail);
     }
 
-    let (Findings(mut findings), tests) = (findings, Tests::run(&observations, control));
-    sort_by_key(&mut findings, |finding| finding.kind);
+    let Findings(mut findings) = findings;
+    findings.sort_by_key(|finding| finding.kind);
     let count = |kind| findings.iter().filter(|finding| finding.kind == kind).count();
-    let verdict = if tests.failures() > 0 || findings.iter().any(|found| found.kind.is_fault()) {
+    let verdict = if findings.iter().any(|found| found.kind.is_fault()) {
         AuditVerdict::Failed
     } else if count(Kind::Unrevealed) > 0 {
         AuditVerdict::Unrevealed
@@ -200,7 +197,7 @@ pub(crate) fn audit(
         AuditVerdict::Passed
     };
     let serials = signed.iter().map(|session| session.seal.serial);
-    Ok(Audit {
+    let audit = Audit {
         verdict,
         logs: folder.logs.len(),
         sessions: sound.len(),
@@ -211,8 +208,10 @@ pub(crate) fn audit(
         public_keys: sealers.into_iter().collect(),
         public_keys_checked: !expected.public_keys.is_empty(),
         findings,
-        tests,
-    })
+        tests: Tests::default(),
+    };
+    let rounds = observations.levels.values().map(Design::rounds).collect();
+    Ok(Reviewed { audit, observations, rounds })
 }
 
 fn verify_log(path: &Path, records: &PlayersRecords<'_>) -> io::Result<Report> {

@@ -4,24 +4,27 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::Arc;
 
-use super::closing::{self, Unplayed, WINDOWS};
-use super::draws::DrawCounts;
+use super::draw_counts::DrawCounts;
 use super::pay_counts::PayCounts;
-use super::returns::Turnover;
 use super::series::Sound;
-use super::stakes::Raised;
+use super::turnover::Turnover;
+use super::unplayed::{Unplayed, WINDOWS, unplayed_rounds};
 use crate::game::rules::{Level, Rules, RulesHash};
+use crate::input::currency::Currency;
 use crate::proof::log::{LogError, LogReader, Trailer};
 use crate::proof::receipt::Closer;
 
 /// A game, and the number of one of its levels.
 pub(super) type LevelKey = (RulesHash, u8);
 
+/// By level, the rounds of a session that cost more than its cheapest round before them.
+pub(super) type Raised = BTreeMap<LevelKey, PayCounts>;
+
 /// What the logs show of one level. With moves, pays depend on the players, so only draws are counted.
 pub(super) struct Observed {
     pub rules: Arc<Rules>,
     number: u8,
-    pub turnover: Turnover,
+    pub turnovers: BTreeMap<Option<Currency>, Turnover>,
     pub pays: PayCounts,
     pub draws: DrawCounts,
     /// By who closed the session.
@@ -50,7 +53,7 @@ impl Observations {
         self.levels.entry((rules.hash(), number)).or_insert_with(|| Observed {
             rules: Arc::clone(rules),
             number,
-            turnover: Turnover::default(),
+            turnovers: BTreeMap::new(),
             pays: PayCounts::default(),
             draws: DrawCounts::new(rules, level_of(rules, number)),
             unplayed: BTreeMap::new(),
@@ -67,8 +70,9 @@ impl Observations {
             let (round, level) = (&played.round, level_of(&rules, played.round.level));
             let observed = self.of_level(&rules, round.level);
             observed.draws.add(round);
+            observed.draws.add_prize(&played, true);
             if level.moves().is_none() {
-                observed.turnover.add(&played);
+                observed.turnovers.entry(entry.currency.clone()).or_default().add(&played);
                 observed.pays.add(level, round.pay);
                 if played.cost > least_cost {
                     raised.entry((rules.hash(), round.level)).or_default().add(level, round.pay);
@@ -81,9 +85,10 @@ impl Observations {
         }
         // The rounds after a blind session depend on links that the player never gave.
         if let Some(last_level) = last_level.filter(|_| !log.blind) {
-            let unplayed = closing::unplayed_rounds(&rules, log, entry.report.rounds, last_level);
-            for (ahead, round) in (1..).zip(unplayed) {
-                let observed = self.of_level(&rules, round.level);
+            let unplayed = unplayed_rounds(&rules, log, entry.report.rounds, last_level);
+            for (ahead, next) in (1..).zip(unplayed) {
+                let (round, observed) = (&next.round, self.of_level(&rules, next.round.level));
+                observed.draws.add_prize(&next, false);
                 let windows = observed.unplayed.entry(log.closed_by).or_default().iter_mut();
                 for (counts, _) in windows.zip(WINDOWS).filter(|(_, (rounds, _))| ahead <= *rounds)
                 {

@@ -6,13 +6,12 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::findings::{Findings, Kind};
-use super::{Expectations, Unreadable};
+use super::inputs::{Expectations, Unreadable};
 use crate::game::fair::Commitment;
 use crate::input::text::excerpt;
 use crate::proof::public_log::tree::Frontier;
 use crate::proof::public_log::{LEAVES_FILE, Leaf, Series};
 use crate::proof::receipt::{Close, Digest, PublicKey, Seal};
-use crate::sorting::sort_by_key;
 
 /// Far more than any leaf has.
 const MOST_LINE_BYTES: u64 = 1024;
@@ -59,7 +58,7 @@ pub(super) fn review(
         for_each_line(file, |leaf| drop(tree.push(leaf)))?;
         exports.push(Claim { file, size: tree.size, root: tree.root() });
     }
-    sort_by_key(&mut exports, |export| export.size);
+    exports.sort_by_key(|export| export.size);
     let Some(Claim { file: leaves_file, size, .. }) = exports.pop() else {
         for claim in claims {
             let detail = format!(
@@ -70,7 +69,7 @@ pub(super) fn review(
         return Ok(0);
     };
     claims.extend(exports);
-    sort_by_key(&mut claims, |claim| std::cmp::Reverse(claim.size));
+    claims.sort_by_key(|claim| std::cmp::Reverse(claim.size));
 
     let mut comparison = Comparison {
         leaves_file,

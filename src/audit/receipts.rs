@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Expectations;
 use super::findings::{Findings, Kind};
+use super::inputs::Expectations;
 use crate::game::fair::Commitment;
 use crate::input::text::counted;
 use crate::proof::log::Header;

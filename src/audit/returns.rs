@@ -3,31 +3,30 @@
 //! Pays are far too skewed for the usual normal band: an honest operator leaves it upward too often,
 //! and hardly ever downward. So the band comes from playing the audited stakes many times over.
 
-use std::collections::BTreeMap;
-
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Subject;
-use super::design::{Design, Designs};
+use super::design::{Design, Designs, Subject};
 use super::observed::Observed;
-use crate::game::session::PlayedRound;
-use crate::math::declared::DeclaredRtp;
+use super::turnover::Turnover;
+use crate::input::currency::Currency;
+use crate::math::declared::{DeclaredRtp, largest_prize};
 use crate::math::estimate::{Estimate, STAKE, cost, sd, tolerance};
-use crate::sorting::sort_by;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct ReturnTest {
     #[serde(flatten)]
     pub subject: Subject,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub currency: Option<Currency>,
     pub rounds: u64,
     pub total_stake: u128,
     /// What the rounds cost, which differs from their stakes on an ante or a feature buy.
     pub total_cost: u128,
-    /// Without bonuses, whose prizes each log proves.
+    /// Without bonuses, whose prizes are tested as draws.
     pub total_win: u128,
     /// The wins over the cost.
     pub rtp: f64,
@@ -39,41 +38,27 @@ pub(crate) struct ReturnTest {
     pub passed: bool,
 }
 
-/// The rounds of a level in classes of nearly equal stakes.
-#[derive(Clone, Default)]
-pub(super) struct Turnover {
-    /// Each class's rounds, and the sum of their stakes.
-    classes: BTreeMap<u32, (u64, u128)>,
-    cost: u128,
-    won: u128,
-}
-
-impl Turnover {
-    pub fn add(&mut self, played: &PlayedRound) {
-        let stake = played.stake.get();
-        let (rounds, staked) = self.classes.entry((stake * stake).ilog2()).or_default();
-        (*rounds, *staked) = (*rounds + 1, *staked + u128::from(stake));
-        self.cost += u128::from(played.cost);
-        self.won += u128::from(played.win);
-    }
-
-    fn rounds(&self) -> u64 {
-        self.classes.values().map(|(rounds, _)| rounds).sum()
-    }
-
-    fn total_stake(&self) -> u128 {
-        self.classes.values().map(|(_, staked)| staked).sum()
-    }
-}
-
 pub(super) fn test(levels: &Designs<'_>, false_alarm: f64) -> Vec<ReturnTest> {
-    let played = levels.values().filter(|(observed, _)| observed.turnover.rounds() > 0);
+    let played =
+        levels.values().flat_map(|level| level.0.turnovers.iter().map(move |money| (level, money)));
     let each_side = false_alarm / (2 * played.clone().count()) as f64;
-    played.map(|(observed, design)| test_level(observed, design, each_side)).collect()
+    let test = |((observed, design), (currency, turnover)): (
+        &(&Observed, Design),
+        (&Option<Currency>, _),
+    )| ReturnTest {
+        currency: currency.clone(),
+        ..test_level(observed, turnover, design, each_side)
+    };
+    played.map(test).collect()
 }
 
-fn test_level(observed: &Observed, design: &Design, each_side: f64) -> ReturnTest {
-    let (turnover, level, tally) = (&observed.turnover, observed.level(), &design.tally);
+fn test_level(
+    observed: &Observed,
+    turnover: &Turnover,
+    design: &Design,
+    each_side: f64,
+) -> ReturnTest {
+    let (level, tally) = (observed.level(), &design.tally);
     let (rounds, sampled_rtp) = (turnover.rounds(), Estimate::rtp(tally).value / cost(level));
     let declared = DeclaredRtp::of_tally(&observed.rules, level, tally);
     let replays = replays(turnover, design, (15.0 / each_side) as u64);
@@ -84,13 +69,19 @@ fn test_level(observed: &Observed, design: &Design, each_side: f64) -> ReturnTes
         .map(|end| sampled_rtp + (end - sampled_rtp) * widening);
     // That sample may lack rare prizes that the declared RTP knows of. The last term covers binned pays.
     let (shift, binning) = (declared.rtp - sampled_rtp, 0.05 / (rounds as f64).sqrt());
+    // A simulation that was cut short may lack a prize that the greatest stake won.
+    let stakes = turnover.classes.values().map(|&(rounds, staked)| staked as f64 / rounds as f64);
+    let unseen = f64::from(design.is_cut_short)
+        * stakes.fold(0.0, f64::max)
+        * largest_prize(&observed.rules, level, tally);
     let honest_range = [
         ((low + shift.min(0.0)) * (1.0 - binning)).max(0.0),
-        (high + shift.max(0.0)) * (1.0 + binning),
+        (high + shift.max(0.0) + unseen / turnover.cost as f64) * (1.0 + binning),
     ];
     let rtp = turnover.won as f64 / turnover.cost as f64;
     ReturnTest {
         subject: design.subject.clone(),
+        currency: None,
         rounds,
         total_stake: turnover.total_stake(),
         total_cost: turnover.cost,
@@ -141,6 +132,6 @@ fn replays(turnover: &Turnover, design: &Design, count: u64) -> Vec<f64> {
         won.sum::<f64>() / turnover.cost as f64
     };
     let mut returns: Vec<_> = (0..count).into_par_iter().map(replay).collect();
-    sort_by(&mut returns, f64::total_cmp);
+    returns.sort_by(f64::total_cmp);
     returns
 }

@@ -7,8 +7,6 @@
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 use statrs::function::erf::erfc;
 
-use crate::sorting::sort_by;
-
 /// Below these, the limiting distributions are too rough for p-values this small.
 const LEAST_EXPECTED: f64 = 50.0;
 const LEAST_VARIANCE: f64 = 200.0;
@@ -48,13 +46,36 @@ impl Table {
         Self { scores: scores.collect(), counts: vec![0; chances.len()], chances }
     }
 
+    /// For each entry, and for each run of entries up to the last, how far its count is from its
+    /// chance, as a signed score z. Chernoff's bound, exp(-z²/2), holds for its tail at any count.
+    fn deviations(&self) -> Vec<f64> {
+        let draws = self.counts.iter().sum::<u64>() as f64;
+        let term = |seen: f64, chance: f64| {
+            if seen > 0.0 { seen * (seen / (draws * chance)).ln() } else { 0.0 }
+        };
+        let single =
+            self.chances.iter().zip(&self.counts).map(|(&chance, &count)| (chance, count as f64));
+        let from_here_on = single.clone().rev().scan((0.0, 0.0), |sum, (chance, count)| {
+            *sum = (sum.0 + chance, sum.1 + count);
+            Some(*sum)
+        });
+        let sets = single
+            .chain(from_here_on.skip(1))
+            .filter(|&(chance, _)| draws > 0.0 && chance > 0.0 && chance < 1.0 - 1e-12);
+        let score = |(chance, seen): (f64, f64)| {
+            let divergence = term(seen, chance) + term(draws - seen, 1.0 - chance);
+            (2.0 * divergence.max(0.0)).sqrt().copysign(seen - draws * chance)
+        };
+        sets.map(score).collect()
+    }
+
     /// The statistic and its degrees of freedom, with rare entries pooled until they are common enough.
     fn chi_square(&self) -> (f64, f64) {
         let draws = self.counts.iter().sum::<u64>() as f64;
         let entries = self.chances.iter().zip(&self.counts);
         let mut entries: Vec<_> =
             entries.map(|(chance, &count)| [chance * draws, count as f64]).collect();
-        sort_by(&mut entries, |a, b| a[0].total_cmp(&b[0]));
+        entries.sort_by(|a, b| a[0].total_cmp(&b[0]));
         let (mut pools, mut pool) = (Vec::<[f64; 2]>::new(), [0.0; 2]);
         for [expected, seen] in entries {
             pool = [pool[0] + expected, pool[1] + seen];
@@ -114,6 +135,12 @@ impl Sequence {
             let score = sign * terms.sum / terms.variance.sqrt();
             (name, score, erfc(score.abs() / std::f64::consts::SQRT_2))
         });
-        frequencies.into_iter().chain(scores).collect()
+        // The tests above need many draws, and see little of entries that are rare.
+        let deviations: Vec<_> = self.tables.iter().flat_map(Table::deviations).collect();
+        let farthest = deviations.iter().max_by(|a, b| a.abs().total_cmp(&b.abs())).map(|&score| {
+            let tails = 2.0 * deviations.len() as f64;
+            ("farthest count", score, (tails * (-score * score / 2.0).exp()).min(1.0))
+        });
+        frequencies.into_iter().chain(scores).chain(farthest).collect()
     }
 }

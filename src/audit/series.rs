@@ -4,16 +4,25 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::Expectations;
 use super::findings::{Findings, Kind};
+use super::inputs::Expectations;
+use crate::game::fair::Link;
+use crate::input::currency::Currency;
 use crate::input::text::counted;
 use crate::proof::log::{LogError, LogReader};
 use crate::proof::verify::{Report, Summary, Verdict};
-use crate::sorting::sort_by_key;
 
 pub(super) struct Entry {
     pub path: PathBuf,
     pub report: Report,
+    pub currency: Option<Currency>,
+}
+
+/// The label in a name that `gemfall logs` gave: `SERIAL-SESSION.LABEL.gfr`.
+pub(super) fn currency_in_name(path: &Path) -> Option<Currency> {
+    let (start, label) = path.file_stem()?.to_str()?.split_once('.')?;
+    let (serial, session) = start.split_once('-')?;
+    label.parse().ok().filter(|_| serial.parse::<u64>().is_ok() && session.len() == 16)
 }
 
 /// A log that has verified, and what it says.
@@ -32,13 +41,14 @@ pub(super) fn review<'a>(
     findings: &mut Findings,
 ) -> Vec<Sound<'a>> {
     let mut sessions = one_log_a_session(entries, expected.practice, findings);
-    sort_by_key(&mut sessions, |(_, log)| log.seal.as_ref().map(|seal| seal.serial));
+    sessions.sort_by_key(|(_, log)| log.seal.as_ref().map(|seal| seal.serial));
     for &(entry, _) in sessions.iter().filter(|(_, log)| log.seal.is_none()) {
         let detail = "it has no serial, so nothing shows whether sessions around it are missing";
         findings.add(Kind::Unsigned, entry, detail);
     }
     check_serials(entries, &sessions, expected.practice, findings);
     check_seeds(&sessions, findings);
+    check_links(&sessions, findings);
     check_carried_state(&sessions, findings);
     check_games(&sessions, expected, findings);
     sessions
@@ -120,7 +130,7 @@ fn one_log_a_session<'a>(
         }
     }
     let fullest = by_commitment.into_values().filter_map(|mut logs| {
-        sort_by_key(&mut logs, |(entry, log)| (log.server_seed.is_some(), entry.report.rounds));
+        logs.sort_by_key(|(entry, log)| (log.server_seed.is_some(), entry.report.rounds));
         let (kept, kept_log) = logs.pop()?;
         for (entry, log) in logs {
             let may_be_earlier = log.server_seed.is_none() || entry.report == kept.report;
@@ -144,7 +154,7 @@ fn one_log_a_session<'a>(
 }
 
 /// Whether all that one log says before its end is also in the other.
-fn is_start_of(start: &Path, whole: &Path) -> Result<bool, LogError> {
+pub(crate) fn is_start_of(start: &Path, whole: &Path) -> Result<bool, LogError> {
     let [mut start, mut whole] =
         [LogReader::new(File::open(start)?)?, LogReader::new(File::open(whole)?)?];
     let (ours, theirs) = (start.header(), whole.header());
@@ -228,6 +238,7 @@ fn check_seeds(sessions: &[Sound<'_>], findings: &mut Findings) {
         if let Some(other) = log
             .client_seed
             .as_ref()
+            .filter(|_| !log.blind)
             .and_then(|seed| client_seeds.insert(seed.as_str(), &entry.path))
         {
             let detail = format!(
@@ -235,6 +246,30 @@ fn check_seeds(sessions: &[Sound<'_>], findings: &mut Findings) {
                 other.display()
             );
             findings.add(Kind::RepeatedClientSeed, entry, detail);
+        }
+    }
+}
+
+/// Each link gives all that come before it. So if two sessions share any, one holds the other's first.
+fn check_links(sessions: &[Sound<'_>], findings: &mut Findings) {
+    let blind = sessions.iter().filter(|(_, log)| log.blind);
+    let starts = blind.filter_map(|&(entry, log)| {
+        Some((log.client_seed.as_ref()?.as_str().parse::<Link>().ok()?, entry))
+    });
+    let mut first_with = HashMap::new();
+    for (start, entry) in starts.clone() {
+        first_with.entry(start).or_insert(entry);
+    }
+    for (start, entry) in starts {
+        let mut reader = File::open(&entry.path).ok().and_then(|file| LogReader::new(file).ok());
+        let later = std::iter::from_fn(|| reader.as_mut()?.next_record().ok()??.link);
+        let mut owners = [start].into_iter().chain(later).filter_map(|link| first_with.get(&link));
+        if let Some(other) = owners.find(|owner| owner.path != entry.path) {
+            let detail = format!(
+                "{} is on the same chain, so the operator could foresee rounds",
+                other.path.display()
+            );
+            findings.add(Kind::SharedLink, entry, detail);
         }
     }
 }
@@ -266,11 +301,15 @@ fn check_carried_state(sessions: &[Sound<'_>], findings: &mut Findings) {
             .as_ref()
             .zip(log.seal.as_ref())
             .is_some_and(|(before, own)| before.serial >= own.serial);
-        if before.rules_hash != log.rules_hash || is_later {
+        let currencies = earlier.currency.as_ref().zip(entry.currency.as_ref());
+        if before.rules_hash != log.rules_hash
+            || is_later
+            || currencies.is_some_and(|(a, b)| a != b)
+        {
             findings.add(
                 Kind::BadCarriedState,
                 entry,
-                format!("it takes over from {file}, which has other rules or came later"),
+                format!("it takes over from {file}, which has other rules or another currency, or came later"),
             );
         } else if before.server_seed.is_none() {
             findings.add(

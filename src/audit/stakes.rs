@@ -5,20 +5,14 @@
 //! player raises the stake, it wagers a fraction of that at fair odds on the round paying. Whatever the
 //! player's system, the fortune reaches 1/p with a chance of at most p (Ville's inequality).
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::design::Designs;
-use super::observed::LevelKey;
+use super::observed::{LevelKey, Raised};
 use super::pay_counts::{LEAST_PAYS, PayCounts};
-use crate::sorting::sort_by;
 
 /// The fortune is the mean over these fractions, and over wagers on each of `LEAST_PAYS`.
 const FRACTIONS: [f64; 4] = [0.01, 0.1, 0.5, 0.95];
-
-/// By level, the rounds of a session that cost more than its cheapest round before them.
-pub(super) type Raised = BTreeMap<LevelKey, PayCounts>;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct StakeTest {
@@ -49,7 +43,7 @@ pub(super) fn test(
         ..wager(raised.iter(), levels, threshold)
     };
     let mut tests: Vec<_> = sessions.iter().map(one).collect();
-    sort_by(&mut tests, |a, b| a.p_value.total_cmp(&b.p_value));
+    tests.sort_by(|a, b| a.p_value.total_cmp(&b.p_value));
     tests.truncate(tests.iter().filter(|test| !test.passed).count().max(1));
     let all = sessions.iter().flat_map(|(_, raised)| raised);
     tests.insert(0, wager(all, levels, false_alarm / 2.0));

@@ -110,7 +110,7 @@ pub(super) struct SeedArguments {
 #[derive(Args)]
 pub(super) struct PolicyArgument {
     /// How a level with moves is played: first, random, greedy or lookahead
-    #[arg(long, default_value_t = Policy::Greedy)]
+    #[arg(long, default_value_t = Policy::STRONGEST)]
     pub policy: Policy,
 }
 

@@ -9,15 +9,17 @@ use walkdir::WalkDir;
 
 use super::arguments::{Threads, count};
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{cannot_read, read_text_file};
+use super::input::{cannot_read, in_file, read_text_file};
 use super::logs::day;
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use super::progress::{interruptible, with_bar};
 use super::verify::{load_records, rules_hash};
-use crate::audit::{AuditVerdict, Expectations, Folder, Kind, audit};
+use crate::audit::{AuditVerdict, Expectations, Folder, Kind, review};
 use crate::proof::public_log::{Checkpoint, KeptCheckpoint, LEAVES_FILE, Series};
 use crate::proof::receipt::{PublicKey, Records};
-use crate::report::audit::{audit_page, write_audit};
+use crate::report::audit::{AUDIT_TITLE, audit_page, write_audit};
 use crate::report::format::shell_path;
 
 #[derive(Args)]
@@ -63,19 +65,21 @@ pub(super) struct Audit {
 impl Audit {
     pub fn run(self, console: &mut Console) -> Outcome {
         let (expected, folder) = (self.expectations()?, self.read_folder()?);
-        let inputs =
-            [&folder.logs, &folder.leaves_files, &self.checkpoint, &self.rules, &self.receipts];
-        let inputs: Vec<_> = inputs.into_iter().flatten().map(PathBuf::as_path).collect();
-        let page =
-            self.html.as_deref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
+        let page = self
+            .html
+            .as_deref()
+            .map(|path| OutputFile::create(path, OutputKind::Report(AUDIT_TITLE)))
+            .transpose()?;
         self.threads.start()?;
         let control = interruptible();
-        let audited = with_bar("auditing", None, control, || audit(folder, &expected, control));
-        let audited = audited.map_err(|(path, error)| match error.kind() {
+        let reviewed = with_bar("verifying", None, control, || review(folder, &expected, control));
+        let reviewed = reviewed.map_err(|(path, error)| match error.kind() {
             // A log from a later version is no fault, but no audit can pass without reading it.
             io::ErrorKind::Unsupported => in_file(&path, error),
             _ => cannot_read(&path, &error),
         })?;
+        let rounds = Some(reviewed.rounds_to_simulate());
+        let audited = with_bar("simulating the games", rounds, control, || reviewed.test(control));
         if control.is_stopped() {
             return Err(Failure::interrupted());
         }
@@ -97,7 +101,7 @@ impl Audit {
         Ok(match audited.verdict {
             AuditVerdict::Passed => Exit::Success,
             AuditVerdict::Unrevealed => Exit::Unrevealed,
-            AuditVerdict::Failed => Exit::BadLog,
+            AuditVerdict::Failed => Exit::Failed,
         })
     }
 
@@ -194,8 +198,4 @@ impl Audit {
         }
         Ok(folder)
     }
-}
-
-fn in_file(path: &Path, error: impl std::fmt::Display) -> Failure {
-    Failure::usage(format!("{}: {error}", path.display()))
 }

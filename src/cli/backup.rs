@@ -3,9 +3,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::failure::{Exit, Failure, Outcome};
+use super::failure::{Exit, Outcome};
 use super::move_ledger::rows_bar;
-use super::output::{Console, cannot_write};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location};
 
@@ -24,29 +26,14 @@ pub(super) struct Backup {
 
 impl Backup {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        let (out, unwritable) = (&self.out, |error| cannot_write(&self.out, &error));
+        let out = &self.out;
+        let (file, bar) = (OutputFile::create(out, OutputKind::Backup)?, rows_bar()?);
         // SQLite would apply a log that was left beside the name to the new file.
-        let log = PathBuf::from(format!("{}-wal", out.display()));
-        if let Some(taken) = [out, &log].into_iter().find(|path| path.symlink_metadata().is_ok()) {
-            let taken = taken.display();
-            return Err(Failure::usage(format!(
-                "{taken} exists already; give each backup a new name"
-            )));
-        }
-        let folder =
-            out.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
-        let mut builder = tempfile::Builder::new();
-        let draft =
-            builder.prefix(".gemfall-").tempfile_in(folder).map_err(unwritable)?.into_temp_path();
-
-        let bar = rows_bar()?;
-        let copied = Ledger::open(location)?.back_up(&draft, |rows| bar.inc(rows));
+        OutputKind::Backup.require_room(Path::new(&format!("{}-wal", out.display())), None)?;
+        let copied = file
+            .finish_by(|draft| Ok(Ledger::open(location)?.back_up(draft, |rows| bar.inc(rows))?));
         bar.finish_and_clear();
         let copied = copied?;
-        draft.persist_noclobber(out).map_err(|error| unwritable(error.error))?;
-        #[cfg(unix)]
-        std::fs::File::open(folder).and_then(|folder| folder.sync_all()).map_err(unwritable)?;
-
         if console.json {
             console.json_line(&copied)?;
         } else {

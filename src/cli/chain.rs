@@ -8,25 +8,30 @@ use serde_json::json;
 use super::arguments::{count, nonce};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::read_text_file;
-use super::output::{Console, cannot_write, note};
+use super::output::{Console, note};
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::game::fair::{Link, Nonce};
 use crate::input::limits::MAX_CHAIN_ROUNDS;
 use crate::input::text::{counted, decode, thousands};
-use crate::service::private_file;
+use crate::service::ledger::SessionId;
 
 const FORMAT: u32 = 1;
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  gemfall chain my.chain
-  gemfall chain my.chain --nonce 0
+  gemfall chain my.chain --session SESSION
+  gemfall chain my.chain --session SESSION --nonce 0
 
 The first makes the chain and prints its client seed. The second prints the link for the first round.
-Use a chain for one session only. Give the operator each link together with its bet, never earlier.")]
+A chain serves one session only. Give the operator each link together with its bet, never earlier.")]
 pub(super) struct Chain {
     /// The file that keeps the chain. It is made if it does not exist
     file: PathBuf,
+    /// The session that the chain is for. With it, the client seed can be printed again after play
+    #[arg(long, value_name = "SESSION")]
+    session: Option<SessionId>,
     /// Print the link for the round with this nonce
     #[arg(long, value_name = "N", value_parser = nonce, conflicts_with = "rounds")]
     nonce: Option<Nonce>,
@@ -36,11 +41,16 @@ pub(super) struct Chain {
 }
 
 /// The last link gives the whole chain.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct ChainFile {
     gemfall_chain: u32,
     rounds: u64,
     last_link: Link,
+    /// Whether no link has been given out. A file without this may have been played.
+    #[serde(default)]
+    unused: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    session: Option<String>,
 }
 
 impl Chain {
@@ -65,12 +75,40 @@ impl Chain {
             )));
         };
         let link = (0..hashes).fold(chain.last_link, |link, _| link.previous());
+        self.record_use(&chain, link)?;
         match self.nonce {
             _ if !console.json => writeln!(console, "{link}")?,
             Some(nonce) => console.json_line(&json!({"nonce": nonce, "link": link}))?,
             None => console.json_line(&json!({"client_seed": link, "rounds": chain.rounds}))?,
         }
         Ok(Exit::Success)
+    }
+
+    /// Refuses a second session, since the operator knows the links that the first gave. What is about
+    /// to be printed is noted in the file first.
+    fn record_use(&self, chain: &ChainFile, link: Link) -> Outcome<()> {
+        let session = self.session.map(|id| id.to_string());
+        let is_own = match (&chain.session, &session) {
+            (Some(own), Some(given)) => own == given,
+            (None, Some(_)) => chain.unused,
+            (_, None) => chain.unused || self.nonce.is_some(),
+        };
+        if !is_own {
+            let used = chain
+                .session
+                .as_ref()
+                .map_or("may have been played".into(), |id| format!("belongs to session {id}"));
+            let seed =
+                self.nonce.map_or(format!(", with the client seed {link}"), |_| String::new());
+            return Err(Failure::usage(format!(
+                "{} {used}{seed}. The operator could foresee another session on it; name a new file",
+                self.file.display()
+            )));
+        }
+        let unused = chain.unused && self.nonce.is_none();
+        let after =
+            ChainFile { unused, session: session.or(chain.session.clone()), ..chain.clone() };
+        if after == *chain { Ok(()) } else { after.write(&self.file) }
     }
 }
 
@@ -82,17 +120,25 @@ impl ChainFile {
                 thousands(MAX_CHAIN_ROUNDS)
             )));
         }
-        let chain = Self { gemfall_chain: FORMAT, rounds, last_link: Link::generate()? };
-        let text = serde_json::to_string(&chain)? + "\n";
-        private_file::create(path)
-            .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()))
-            .map_err(|error| cannot_write(path, &error))?;
+        let chain = Self {
+            gemfall_chain: FORMAT,
+            rounds,
+            last_link: Link::generate()?,
+            unused: true,
+            session: None,
+        };
+        chain.write(path)?;
         note(format!(
             "Wrote {}, which is good for {}. Keep it secret. Its client seed is:",
             path.display(),
             counted(rounds, "round")
         ));
         Ok(chain)
+    }
+
+    fn write(&self, path: &Path) -> Outcome<()> {
+        OutputFile::create(path, OutputKind::Chain(self.last_link))?
+            .finish_with(serde_json::to_string(self)? + "\n")
     }
 
     fn read(path: &Path) -> Outcome<Self> {

@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::arguments::whole_number;
 use super::failure::{Exit, Failure, Outcome};
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::input::text::thousands;
 use crate::proof::public_log::Series;
 use crate::service::ledger::{Ledger, Location, SessionId};
@@ -36,7 +38,11 @@ pub(super) struct Checkpoint {
 
 impl Checkpoint {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        let file = self.out.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
+        let file = self
+            .out
+            .as_deref()
+            .map(|path| OutputFile::create(path, OutputKind::Checkpoint))
+            .transpose()?;
         let mut ledger = Ledger::open(location)?;
         let practice = match &self.session {
             Some(id) => ledger.session(id)?.practice,

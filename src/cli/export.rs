@@ -8,7 +8,8 @@ use serde_json::json;
 use super::arguments::{LevelChoice, SeedArguments, Threads, count, rate};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules, require_no_moves};
-use super::output::{Console, OutputFolder, cannot_write, note};
+use super::output::{Console, note};
+use super::output_file::{OutputFolder, cannot_write};
 use super::progress::{interruptible, with_bar};
 use crate::game::fair::Nonce;
 use crate::game::rules::Rules;
@@ -16,8 +17,8 @@ use crate::input::text::counted;
 use crate::math::books::{Selection, survey_rounds};
 use crate::math::declared::DeclaredRtp;
 use crate::math::run::Seeds;
-use crate::report::books::limits::{ModeFigures, modes_table, warnings};
-use crate::report::books::{INDEX_FILE, Mode, index, is_export_file, modes};
+use crate::report::books::limits::{MOST_BOOKS, ModeFigures, modes_table, warnings};
+use crate::report::books::{INDEX_FILE, Mode, exported_files, index, modes};
 use crate::report::format::{percent, warning};
 use crate::report::simulation::declared_in_words;
 
@@ -53,8 +54,13 @@ impl Export {
         let rules = load_rules(&self.rules)?;
         let levels = chosen_levels(&rules, LevelChoice::number(self.level.as_ref(), &rules)?)?;
         require_no_moves(levels)?;
+        if self.rounds > MOST_BOOKS {
+            return Err(Failure::usage(
+                "Stake Engine takes at most 10M books for a mode; lower --rounds",
+            ));
+        }
         drop(Nonce::FIRST.run_of(self.rounds.saturating_add(survey_rounds(&levels[0], u64::MAX)))?);
-        let (folder, modes) = (OutputFolder::create(&self.out, is_export_file)?, modes(levels));
+        let (folder, modes) = (OutputFolder::create(&self.out, exported_files)?, modes(levels));
         self.threads.start()?;
 
         let declared =
@@ -147,6 +153,11 @@ impl Export {
             return Err(Failure::interrupted());
         }
         let weighting = weighting.map_err(|error| cannot_write(&self.out, &error))?;
-        Ok(ModeFigures::new(mode, &weighting, declared, (rtp, selection.surveyed_rtp(mode.level))))
+        let figures =
+            ModeFigures::new(mode, &weighting, declared, (rtp, selection.surveyed_rtp(mode.level)));
+        figures
+            .require_acceptable(folder.join(mode.books_file()).metadata()?.len())
+            .map_err(Failure::usage)?;
+        Ok(figures)
     }
 }

@@ -12,7 +12,8 @@ use crate::report::format::{BAD, styled};
 pub(super) enum Exit {
     Success,
     Unrevealed,
-    BadLog,
+    /// A log, an audit or a day's play did not pass its check.
+    Failed,
     BadUsage,
     Interrupted,
     /// Whoever read the output has gone, as `head` does.
@@ -31,7 +32,7 @@ impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(match exit {
             Exit::Success => 0,
-            Exit::BadLog => 1,
+            Exit::Failed => 1,
             Exit::BadUsage => 2,
             Exit::Unrevealed => 3,
             Exit::Interrupted => 130,

@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -7,8 +6,10 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
-use super::failure::{Exit, Failure, Outcome};
-use super::output::{Console, OutputFile};
+use super::failure::{Exit, Outcome};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::game::rules::{BUILT_INS, BuiltIn, built_in};
 
 #[derive(Args)]
@@ -17,7 +18,7 @@ pub(super) struct Games {
     /// The game whose rules file to print
     #[arg(value_parser = PossibleValuesParser::new(BUILT_INS.iter().map(|game| game.name)))]
     name: Option<String>,
-    /// Write the rules to this new file, and any sheets of strips beside it
+    /// Write the rules to this file, and any sheets of strips beside it
     #[arg(long, value_name = "FILE", requires = "name")]
     out: Option<PathBuf>,
 }
@@ -56,18 +57,11 @@ impl Games {
 /// Writes the rules file, and beside it the sheets that it names.
 fn write_out(console: &mut Console, game: &BuiltIn, path: &Path) -> Outcome<()> {
     let sheets = game.sheets.iter().map(|&(name, text)| (path.with_file_name(name), text));
-    // A sheet that an earlier copy of the game brought along, unedited, serves this one too.
-    let sheets =
-        sheets.filter(|(path, text)| fs::read(path).ok().as_deref() != Some(text.as_bytes()));
     let files: Vec<_> = [(path.to_owned(), game.text)].into_iter().chain(sheets).collect();
-    if let Some((taken, _)) = files.iter().find(|(path, _)| path.is_file()) {
-        return Err(Failure::usage(format!(
-            "{} exists, and may hold your edits; choose another name or folder",
-            taken.display()
-        )));
-    }
-    for (path, text) in &files {
-        OutputFile::create(path, &[])?.finish_with(text)?;
+    // No file is written unless all can be.
+    let outputs = files.iter().map(|(path, _)| OutputFile::create(path, OutputKind::BuiltIn));
+    for (output, (_, text)) in outputs.collect::<Outcome<Vec<_>>>()?.into_iter().zip(&files) {
+        output.finish_with(text)?;
     }
     let names: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
     let (names, path) = (names.join(", "), path.display());

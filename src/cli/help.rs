@@ -29,7 +29,7 @@ Examples:
   gemfall reveal SESSION --out s.gfr     end the session, and write its log
 
 `gemfall COMMAND --help` explains a command, with examples.
-Exit codes: 0 success, 1 a bad log, 2 bad usage, rules or files, 3 an unrevealed log.";
+Exit codes: 0 success, 1 a bad log or an alarm, 2 bad usage, rules or files, 3 an unrevealed log.";
 
 /// clap has no headings for subcommands, so the list goes into the help's template.
 pub(super) fn with_grouped_commands(cli: Command) -> Command {

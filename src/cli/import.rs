@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{in_file, load_editable_rules, open_sheet, with_notes};
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::{OutputKind, rules_text};
 use crate::game::board::Grid;
 use crate::game::rules::edit::Section;
 use crate::game::rules::{Role, Rules, import};
@@ -91,7 +93,7 @@ impl Import {
             (&self.weights, &|import, file, reading| import.weights(file, reading)),
             (&self.strips, &|import, file, reading| import.strips(file, set, reading)),
         ];
-        let (mut understood, mut inputs) = (Vec::new(), Vec::new());
+        let mut understood = Vec::new();
         for (path, read) in
             sheets.into_iter().filter_map(|(path, read)| Some((path.as_deref()?, read)))
         {
@@ -102,7 +104,6 @@ impl Import {
                 path.display(),
                 words.map_err(|fault| in_file(path, fault))?
             ));
-            inputs.push(SheetFile::locate(path).0);
         }
 
         let (text, target) = (import.text(), self.out.as_deref().unwrap_or(&self.rules));
@@ -112,8 +113,13 @@ impl Import {
                 "the sheets do not give valid rules, so nothing was written\n{error}"
             ))
         })?;
-        let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
-        OutputFile::create(target, &inputs)?.finish_with(text)?;
+        let kind = OutputKind::Rules { command: "import", input: self.rules.clone() };
+        OutputFile::create(target, kind)?.finish_with(rules_text(
+            &text,
+            "import",
+            &self.rules,
+            target,
+        ))?;
         if console.json {
             console.json_line(&json!({"file": target.to_string_lossy(), "rules_hash": rules.hash(), "understood": understood}))?;
         } else {

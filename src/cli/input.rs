@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 use encoding_rs::Encoding;
 
 use super::failure::{Exit, Failure, Outcome};
-use super::output::{in_words, note};
+use super::output::note;
+use super::output_file::in_words;
 use crate::game::rules::edit::RulesFile;
 use crate::game::rules::{BUILT_INS, BuiltIn, Level, Rules, built_in};
 use crate::input::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
@@ -198,6 +199,6 @@ pub(super) fn bad_log(path: &Path, error: LogError) -> Failure {
         LogError::Version(_) | LogError::LaterRules => {
             Failure::usage(format!("{}: {error}", path.display()))
         }
-        other => Failure { exit: Exit::BadLog, message: format!("{}: {other}", path.display()) },
+        other => Failure { exit: Exit::Failed, message: format!("{}: {other}", path.display()) },
     }
 }

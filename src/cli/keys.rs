@@ -6,13 +6,12 @@ use serde_json::json;
 use super::failure::{Exit, Outcome};
 use super::output::{Console, note};
 use crate::input::limits::MAX_NAME_BYTES;
-use crate::service::ledger::{DEFAULT_KEY_NAME, Ledger, Location, Scope};
+use crate::service::ledger::{Ledger, Location, Scope};
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   gemfall keys
-  gemfall keys --new-api-key
   gemfall keys --new-api-key --name wallet-2 --scope play,read
   gemfall keys --revoke-api-key wallet-1
 
@@ -22,9 +21,9 @@ pub(super) struct Keys {
     #[arg(long)]
     new_signing_key: bool,
     /// Make an API key, and print it. It replaces any key of the same name
-    #[arg(long)]
+    #[arg(long, requires = "name")]
     new_api_key: bool,
-    /// The new API key's name [default: default]
+    /// The new API key's name
     #[arg(long, value_parser = name, requires = "new_api_key")]
     name: Option<String>,
     /// What the new API key may do [default: what the key that it replaces could, or else all]
@@ -49,8 +48,7 @@ impl Keys {
             api_key = ledger.write(|ledger| {
                 if self.new_signing_key { ledger.add_key() } else { ledger.current_key() }?;
                 self.revoke_api_key.iter().try_for_each(|name| ledger.revoke_api_key(name))?;
-                let name = self.name.as_deref().unwrap_or(DEFAULT_KEY_NAME);
-                self.new_api_key.then(|| ledger.new_api_key(name, &self.scope)).transpose()
+                self.name.as_ref().map(|name| ledger.new_api_key(name, &self.scope)).transpose()
             })?;
         }
         let (keys, api_keys) = (ledger.public_keys()?, ledger.api_keys()?);

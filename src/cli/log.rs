@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::failure::{Exit, Outcome};
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::input::text::counted;
 use crate::service::ledger::{Ledger, Location, SessionId};
 
@@ -20,7 +22,7 @@ pub(super) struct Log {
 
 impl Log {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        let mut file = OutputFile::create(&self.out, &[])?;
+        let mut file = OutputFile::create(&self.out, OutputKind::SessionLog(self.session))?;
         let mut ledger = Ledger::open(location)?;
         let stored = ledger.session(&self.session)?;
         ledger.write_log(&stored, &mut file)?;

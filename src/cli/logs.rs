@@ -10,7 +10,8 @@ use serde_json::json;
 
 use super::arguments::count;
 use super::failure::{Exit, Failure, Outcome};
-use super::output::{Console, OutputFolder};
+use super::output::Console;
+use super::output_file::OutputFolder;
 use crate::input::text::counted;
 use crate::proof::public_log::{LEAVES_FILE, Series};
 use crate::service::ledger::{Ledger, Location};
@@ -75,7 +76,7 @@ impl Logs {
             return Err(Failure::usage("--from-serial is after --to-serial; swap them"));
         }
         let mut ledger = Ledger::open(location)?;
-        let folder = OutputFolder::create(&self.out, |_| false)?;
+        let folder = OutputFolder::create(&self.out, |_| Vec::new())?;
         let (mut sessions, mut open) = (0_u64, 0_u64);
         let dated = ledger.serials_between(self.practice, times)?;
         let last = self.to_serial.unwrap_or(u64::MAX);
@@ -83,8 +84,11 @@ impl Logs {
             dated.start.max(self.from_serial.unwrap_or(0))..dated.end.min(last.saturating_add(1));
         ledger.for_each_session(self.practice, serials, |ledger, stored| {
             (sessions, open) = (sessions + 1, open + u64::from(stored.closed_by.is_none()));
+            // A log does not hold its currency, so its name tells `audit` which sums to keep apart.
+            let currency =
+                stored.currency.as_ref().map(|label| format!(".{label}")).unwrap_or_default();
             let file = File::create(
-                folder.draft().join(format!("{:08}-{}.gfr", stored.serial, stored.id)),
+                folder.draft().join(format!("{:08}-{}{currency}.gfr", stored.serial, stored.id)),
             )?;
             ledger.write_log(&stored, BufWriter::new(file))
         })?;

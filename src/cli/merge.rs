@@ -4,7 +4,9 @@ use clap::Args;
 
 use super::failure::{Exit, Failure, Outcome};
 use super::input::load_tally;
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::{OutputFile, require_distinct};
+use super::output_kind::OutputKind;
 use super::reports::{ReportArguments, warn_of_skill};
 use super::study::StudyOutput;
 use super::sweep::print_sweep;
@@ -12,7 +14,6 @@ use crate::game::rules::Level;
 use crate::math::paired::Batch;
 use crate::math::study::Study;
 use crate::math::sweep::{Comparison, Config, Swept};
-use crate::sorting::sort_by_key;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -39,12 +40,15 @@ pub(super) struct Merge {
 impl Merge {
     pub fn run(self, console: &mut Console) -> Outcome {
         let inputs: Vec<_> = self.tallies.iter().map(PathBuf::as_path).collect();
-        let reports = self.reports.open(&inputs, self.tally.as_deref())?;
-        self.tally.iter().try_for_each(|path| OutputFile::create(path, &inputs).map(drop))?;
+        let reports = self.reports.open(self.tally.as_deref())?;
+        if let Some(path) = self.tally.as_deref() {
+            inputs.iter().try_for_each(|&input| require_distinct(&[Some(input), Some(path)]))?;
+            OutputFile::create(path, OutputKind::Tally)?;
+        }
         // Files are read twice, so that memory does not grow with their number.
         let starts = inputs.iter().map(|&path| Ok((load_tally(path)?.first_nonce, path)));
         let mut order = starts.collect::<Outcome<Vec<_>>>()?;
-        sort_by_key(&mut order, |&(first_nonce, _)| first_nonce);
+        order.sort_by_key(|&(first_nonce, _)| first_nonce);
 
         let mut study = load_tally(order[0].1)?;
         let mut batches = vec![batch_of(&study)];
@@ -62,7 +66,7 @@ impl Merge {
         }
         let swept = self.paired.then(|| compare(&study, &batches)).transpose()?;
         if let Some(path) = &self.tally {
-            OutputFile::create(path, &inputs)?.finish_with(study.to_file())?;
+            OutputFile::create(path, OutputKind::Tally)?.finish_with(study.to_file())?;
         }
         if let Some((level, swept)) = swept {
             print_sweep(console, level, &swept, &study.seeds)?;

@@ -24,6 +24,8 @@ mod merge;
 mod move_ledger;
 mod odds;
 mod output;
+mod output_file;
+mod output_kind;
 mod page;
 mod play;
 mod progress;

@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::failure::{Exit, Outcome};
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::web;
 
 #[derive(Args)]
@@ -16,7 +18,7 @@ pub(super) struct Page {
 
 impl Page {
     pub fn run(self, console: &mut Console) -> Outcome {
-        OutputFile::create(&self.out, &[])?.finish_with(web::page(None))?;
+        OutputFile::create(&self.out, OutputKind::Page)?.finish_with(web::page(None))?;
         console.tell(format!(
             "Wrote {}. Open it in a browser, and drop a log on it.",
             self.out.display()

@@ -137,9 +137,9 @@ pub(super) fn verify_command(stored: &Stored, log: &str) -> String {
 
 /// What a suggested command needs to find the ledger that this one was given.
 pub(super) fn ledger_flag(location: &Location) -> String {
-    let usual = std::env::var_os("GEMFALL_LEDGER").unwrap_or("gemfall.db".into());
+    let usual = Location::from(std::env::var_os("GEMFALL_LEDGER").unwrap_or_default());
     match location {
-        _ if *location == usual.into() => String::new(),
+        _ if *location == usual => String::new(),
         Location::File(path) => format!(" --ledger {}", shell_path(&path.to_string_lossy())),
         // Without its password and options, the address would not work.
         Location::Postgres(_) => " --ledger ADDRESS".into(),

@@ -7,7 +7,9 @@ use clap::Args;
 use super::arguments::nonce;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{bad_log, open_log};
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::game::fair::Nonce;
 use crate::input::text::counted;
 use crate::proof::log::{LogError, LogReader};
@@ -49,7 +51,7 @@ impl Replay {
         }
 
         if let Some(path) = &self.html {
-            let (page, mut log) = (OutputFile::create(path, &[&self.log])?, Vec::new());
+            let (page, mut log) = (OutputFile::create(path, OutputKind::PageWithLog)?, Vec::new());
             file.rewind().and_then(|()| file.read_to_end(&mut log))?;
             page.finish_with(web::page(Some(&Embedded { log: &log, nonce: self.nonce })))?;
             console.tell(format!("Wrote {}. It opens in a browser, offline.", path.display()))?;

@@ -5,16 +5,20 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::failure::{Exit, Failure, Outcome};
-use super::output::{OutputFile, note, require_distinct};
+use super::output::note;
+use super::output_file::{OutputFile, require_distinct};
+use super::output_kind::OutputKind;
 use super::progress::{interruptible, with_bar};
 use crate::game::round::Policy;
 use crate::game::rules::Rules;
 use crate::math::lab_report::LabReport;
 use crate::math::study::{Figures, Study};
 use crate::report::format::warning;
-use crate::report::lab::simulation_page;
+use crate::report::lab::{SIMULATION_TITLE, simulation_page};
 use crate::report::par::par_sheet;
 use crate::report::simulation::skill_warning;
+
+const HTML: OutputKind = OutputKind::Report(SIMULATION_TITLE);
 
 #[derive(Args)]
 pub(super) struct ReportArguments {
@@ -30,12 +34,11 @@ pub(super) struct Reports<'a>(&'a ReportArguments);
 
 impl ReportArguments {
     /// Fails now if a file could not be written later. No draft is left waiting through a long run.
-    pub fn open(&self, inputs: &[&Path], other_output: Option<&Path>) -> Outcome<Reports<'_>> {
+    pub fn open(&self, other_output: Option<&Path>) -> Outcome<Reports<'_>> {
         require_distinct(&[self.html.as_deref(), self.xlsx.as_deref(), other_output])?;
-        [&self.html, &self.xlsx]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| OutputFile::create(path, inputs).map(drop))?;
+        for (path, kind) in [(&self.html, HTML), (&self.xlsx, OutputKind::ParSheet)] {
+            path.iter().try_for_each(|path| OutputFile::create(path, kind.clone()).map(drop))?;
+        }
         Ok(Reports(self))
     }
 }
@@ -53,11 +56,11 @@ impl Reports<'_> {
             });
             let report = report.ok_or_else(Failure::interrupted)?;
             if let Some(path) = &self.0.html {
-                OutputFile::create(path, &[])?.finish_with(simulation_page(&report))?;
+                OutputFile::create(path, HTML)?.finish_with(simulation_page(&report))?;
                 note(format!("Wrote {}", path.display()));
             }
             if let Some(path) = &self.0.xlsx {
-                OutputFile::create(path, &[])?.finish_with(par_sheet(&report)?)?;
+                OutputFile::create(path, OutputKind::ParSheet)?.finish_with(par_sheet(&report)?)?;
                 note(format!("Wrote {}", path.display()));
             }
         }

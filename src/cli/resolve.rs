@@ -7,7 +7,9 @@ use clap::Args;
 use super::arguments::{LevelChoice, PolicyArgument, count, nonce};
 use super::failure::{Exit, Outcome};
 use super::input::{DEFAULT_RULES, in_file, load_rules, open_sheet, with_notes};
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::game::round::{Resolver, Round};
 use crate::game::rules::{Level, Rules};
@@ -67,7 +69,7 @@ impl Resolve {
             let file = self
                 .out
                 .as_deref()
-                .map(|path| OutputFile::create(path, &[&self.rules]))
+                .map(|path| OutputFile::create(path, OutputKind::TrialLog))
                 .transpose()?;
             let mut log = file.map(|file| LogWriter::new(file, &header)).transpose()?;
             for nonce in nonces {

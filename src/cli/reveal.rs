@@ -4,12 +4,14 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::failure::{Exit, Outcome};
-use super::output::{Console, OutputFile};
+use super::output::Console;
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use super::play::{ledger_flag, verify_command};
 use crate::input::text::thousands;
 use crate::proof::receipt::Closer;
 use crate::report::round::played_line;
-use crate::service::ledger::{Ledger, Location, SessionId};
+use crate::service::ledger::{Ledger, Location, RevealedView, SessionId};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall reveal SESSION --out session.gfr")]
@@ -26,7 +28,11 @@ pub(super) struct Reveal {
 
 impl Reveal {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
-        let file = self.out.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
+        let file = self
+            .out
+            .as_deref()
+            .map(|path| OutputFile::create(path, OutputKind::SessionLog(self.session)))
+            .transpose()?;
         let mut ledger = Ledger::open(location)?;
         let closer = if self.by_player { Closer::Player } else { Closer::Operator };
         let (stored, finished) = ledger.write(|ledger| {
@@ -38,14 +44,14 @@ impl Reveal {
             file.finish()?;
         }
 
-        if let Some(issued) = finished {
+        if let Some(issued) = &finished {
             console.tell(format!(
                 "The open round was finished first: {}",
                 played_line(stored.session.rules(), &issued.played)
             ))?;
         }
         if console.json {
-            console.json_line(&stored.view())?;
+            console.json_line(&RevealedView::new(&stored, finished.as_ref()))?;
         } else {
             writeln!(console, "server seed  {}", stored.session.server_seed.expose())?;
             writeln!(console, "rounds       {}\n", thousands(stored.session.rounds()))?;

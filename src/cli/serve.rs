@@ -62,7 +62,7 @@ pub(super) struct Serve {
 impl Serve {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
         let settings = self.settings()?;
-        let _logging = Logging::start(settings.verbose);
+        let logging = Logging::start(settings.verbose);
         let offers = offers(&settings)?;
         let socket = TcpListener::bind(&settings.listen).map_err(|error| {
             Failure::usage(format!(
@@ -74,14 +74,26 @@ impl Serve {
         let mut ledger = server::open_ledger(location, &settings)?;
         let api_key =
             ledger.write(|ledger| ledger.current_key().and_then(|_| ledger.first_api_key()))?;
+        let (is_new, has_api_key) = (ledger.is_new, !ledger.api_keys()?.is_empty());
+        if is_new {
+            tracing::warn!(ledger = %location, "made a new ledger, with new keys");
+        }
+        if !has_api_key {
+            tracing::warn!(
+                "no API key works; make one with `gemfall keys --new-api-key --name NAME`"
+            );
+        }
         let public_key = ledger.public_keys()?.pop().map(|key| key.public_key);
 
-        server::serve(socket, (ledger, location), settings, offers, || {
+        server::serve(socket, (ledger, location), settings, offers, &logging, || {
             if console.json {
                 console.json_line(
-                    &json!({"url": url, "api_key": api_key, "public_key": public_key}),
+                    &json!({"url": url, "api_key": api_key, "public_key": public_key, "new_ledger": is_new}),
                 )?;
             } else {
+                if is_new {
+                    writeln!(console, "Made a new ledger: {location}")?;
+                }
                 if let Some(key) = &api_key {
                     writeln!(console, "API key, shown only this once: {key}")?;
                 }
@@ -145,10 +157,17 @@ fn offers(settings: &Settings) -> Outcome<Vec<Offer>> {
     let mut offers: Vec<Offer> = Vec::new();
     for game in &settings.games {
         let rules = load_rules(&game.rules)?;
-        if offers.iter().any(|offer| offer.rules.name() == rules.name()) {
-            let name = rules.name();
+        let (name, is_for_all) = (rules.name(), !game.existing_players_only);
+        if offers.iter().any(|offer| offer.rules.hash() == rules.hash()) {
             return Err(Failure::usage(format!(
-                "two games are named {name}; give each its own `name`"
+                "two games are named {name}, with the same rules; list it once"
+            )));
+        }
+        if is_for_all
+            && offers.iter().any(|offer| offer.rules.name() == name && !offer.existing_players_only)
+        {
+            return Err(Failure::usage(format!(
+                "two games are named {name}; give each its own `name`, or set `existing_players_only` on the older"
             )));
         }
         offers.push(Offer::new(rules, game, settings).map_err(Failure::usage)?);

@@ -7,7 +7,9 @@ use clap::Args;
 use super::arguments::{LevelChoice, SeedArguments, Threads, count, nonce, points};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_rules, load_tally};
-use super::output::{Console, OutputFile, note};
+use super::output::{Console, note};
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
 use super::progress::{interruptible, with_bar};
 use super::reports::ReportArguments;
 use super::study::StudyOutput;
@@ -67,17 +69,16 @@ pub(super) struct Simulate {
 impl Simulate {
     pub fn run(self, console: &mut Console) -> Outcome {
         let mut study = self.empty_study()?;
-        let inputs: Vec<_> = self.rules.iter().map(PathBuf::as_path).collect();
         let save = |study: &Study| {
             self.tally.iter().try_for_each(|path| {
-                OutputFile::create(path, &inputs)?.finish_with(study.to_file())
+                OutputFile::create(path, OutputKind::Tally)?.finish_with(study.to_file())
             })
         };
         if let Some(path) = &self.tally {
-            drop(OutputFile::create(path, &inputs)?);
+            drop(OutputFile::create(path, OutputKind::Tally)?);
             resume(&mut study, path)?;
         }
-        let reports = self.reports.open(&inputs, self.tally.as_deref())?;
+        let reports = self.reports.open(self.tally.as_deref())?;
         let (threads, control) = (self.threads.start()?, interruptible());
         let start = Instant::now();
         let rounds = self.rounds_for_each_level(&mut study)?;

@@ -11,18 +11,19 @@ use super::failure::{Exit, Failure, Outcome};
 use super::input::{
     DEFAULT_RULES, in_file, load_editable_rules, open_sheet, sole_level, with_notes,
 };
-use super::output::{Console, OutputFile, OutputFolder, cannot_write, note, require_distinct};
+use super::output::{Console, note};
+use super::output_file::{OutputFile, OutputFolder, cannot_write, require_distinct};
+use super::output_kind::OutputKind;
 use super::progress::{interruptible, with_bar};
 use crate::game::fair::ClientSeed;
 use crate::game::rules::{Level, Rules};
 use crate::input::limits::MAX_TALLY_ROUNDS;
-use crate::input::sheet::SheetFile;
 use crate::math::paired::BATCHES;
 use crate::math::run::Seeds;
 use crate::math::sweep::configs::Plan;
 use crate::math::sweep::{Config, Swept, sweep};
 use crate::report::format::{shell_path, shell_word, warning};
-use crate::report::lab::sweep_page;
+use crate::report::lab::{SWEEP_TITLE, sweep_page};
 use crate::report::plots::sweep_curves;
 use crate::report::simulation::seed_flags;
 use crate::report::sweep::{sweep_table, write_sweep_csv};
@@ -107,12 +108,15 @@ impl Sweep {
         if !(2..=MAX_TALLY_ROUNDS).contains(&self.rounds) {
             return Err(Failure::usage("an interval needs 2 to 2^45 rounds; change --rounds"));
         }
-        let outputs = [&self.csv, &self.plot, &self.html].map(Option::as_deref);
-        require_distinct(&outputs)?;
-        let inputs = [&*self.rules, &SheetFile::locate(source).0];
-        let [csv, plot, html] =
-            outputs.map(|path| path.map(|path| OutputFile::create(path, &inputs)).transpose());
-        let (csv, plot, html) = (csv?, plot?, html?);
+        require_distinct(
+            &[&self.configs, &self.csv, &self.plot, &self.html].map(Option::as_deref),
+        )?;
+        let create = |path: &Option<PathBuf>, kind| {
+            path.as_deref().map(|path| OutputFile::create(path, kind)).transpose()
+        };
+        let (csv, plot) =
+            (create(&self.csv, OutputKind::SweepCsv)?, create(&self.plot, OutputKind::Plot)?);
+        let html = create(&self.html, OutputKind::Report(SWEEP_TITLE))?;
 
         self.threads.start()?;
         let (seeds, control, total) =
@@ -200,7 +204,7 @@ fn write_rules(
     level: &Level,
     configs: impl Iterator<Item = Outcome<(Config, String)>>,
 ) -> Outcome {
-    let (output, mut written) = (OutputFolder::create(folder, |_| false)?, Vec::new());
+    let (output, mut written) = (OutputFolder::create(folder, |_| Vec::new())?, Vec::new());
     for (index, config) in configs.enumerate() {
         let (file, (Config { label, .. }, text)) = (format!("{index:04}.toml"), config?);
         fs::write(

@@ -7,7 +7,9 @@ use serde_json::json;
 use super::arguments::{LevelChoice, PolicyArgument, Threads, points, rate};
 use super::failure::{Exit, Failure, Outcome};
 use super::input::{DEFAULT_RULES, chosen_levels, load_editable_rules};
-use super::output::{Console, OutputFile, note, require_distinct};
+use super::output::{Console, note};
+use super::output_file::{OutputFile, require_distinct};
+use super::output_kind::{OutputKind, rules_text};
 use super::progress::{interruptible, with_bar};
 use super::reports::warn_of_skill;
 use crate::game::rules::{Pay, Rules};
@@ -128,7 +130,8 @@ impl Tune {
         let scopes = self.scopes(&rules)?;
         let paths: Vec<_> = self.rtp.iter().map(|&rtp| self.path_for(rtp)).collect();
         require_distinct(&paths.iter().map(|path| Some(&**path)).collect::<Vec<_>>())?;
-        paths.iter().try_for_each(|path| OutputFile::create(path, &[]).map(drop))?;
+        let kind = OutputKind::Rules { command: "tune", input: self.rules.clone() };
+        paths.iter().try_for_each(|path| OutputFile::create(path, kind.clone()).map(drop))?;
         self.threads.start()?;
 
         // No file of a family is written until all of it is tuned.
@@ -143,7 +146,12 @@ impl Tune {
             family.push((file.text_with_targets(targets), tuned, results));
         }
         for ((text, tuned, results), path) in family.iter().zip(&paths) {
-            OutputFile::create(path, &[])?.finish_with(text)?;
+            OutputFile::create(path, kind.clone())?.finish_with(rules_text(
+                text,
+                "tune",
+                &self.rules,
+                path,
+            ))?;
             if console.json {
                 console.json_line(&json!({"results": results, "rules_hash": tuned.hash()}))?;
             } else {

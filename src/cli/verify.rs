@@ -171,7 +171,7 @@ fn exit_for(verdict: Verdict) -> Exit {
     match verdict {
         Verdict::Verified | Verdict::Consistent => Exit::Success,
         Verdict::Unrevealed => Exit::Unrevealed,
-        Verdict::Failed => Exit::BadLog,
+        Verdict::Failed => Exit::Failed,
     }
 }
 

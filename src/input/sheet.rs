@@ -9,7 +9,6 @@ use super::reading::Reading;
 use super::text::{FileFault, PATH_REMEDY, as_pasted};
 use super::workbook::{self, FilledCell, is_workbook};
 use crate::input::decimal::Decimal;
-use crate::sorting::{sort, sort_by_key};
 
 /// The rows of a sheet that are not blank.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -142,7 +141,7 @@ impl Row {
 
 impl Sheet {
     fn of_cells(mut cells: Vec<FilledCell>) -> Self {
-        sort_by_key(&mut cells, |cell| (cell.row, cell.column));
+        cells.sort_by_key(|cell| (cell.row, cell.column));
         let rows = cells.chunk_by(|one, next| one.row == next.row).map(|cells| {
             let mut row = Row { line: cells[0].row + 1, cells: Vec::new() };
             for cell in cells {
@@ -257,9 +256,9 @@ pub(crate) fn sort_by_reel<'a>(
     if reels.len() < columns.len() || reels.is_sorted() {
         return;
     }
-    sort(&mut reels);
+    reels.sort();
     if reels[0] <= 1 && reels.windows(2).all(|pair| pair[1] - pair[0] == 1) {
-        sort_by_key(columns, reel);
+        columns.sort_by_key(reel);
         reading
             .note("the reels are not in order, and were sorted by the numbers in their headings");
     }

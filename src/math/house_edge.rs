@@ -6,10 +6,8 @@
 use super::declared::{DeclaredRtp, Estimator};
 use super::estimate::percent;
 use super::journey::most_bonus;
-use super::kernel::Engine;
-use super::run::{Job, RunControl, Seeds, run};
+use super::run::{Job, RunControl, Seeds, WORK_A_SECOND, run};
 use super::tally::Tally;
-use crate::game::round::Policy;
 use crate::game::rules::{Level, Rules};
 
 /// The bounds are this many standard errors wide, so each errs about once in 700 games near 100%.
@@ -42,17 +40,25 @@ pub(crate) enum NoHouseEdge {
 }
 
 /// A level's return with its bonus.
-struct LevelReturn {
+pub(crate) struct LevelReturn {
     rtp: f64,
     bounds: [f64; 2],
 }
 
 impl LevelReturn {
+    pub fn new(rules: &Rules, level: &Level, tally: &Tally, declared: DeclaredRtp) -> Self {
+        let bonus = most_bonus(rules, level, tally);
+        Self {
+            rtp: declared.rtp + bonus.mean.value,
+            bounds: [0, 1].map(|end| declared.bounds(Z)[end] + bonus.bounds(Z)[end]),
+        }
+    }
+
     fn is_below_100(&self) -> bool {
         self.bounds[1] < 1.0
     }
 
-    fn is_100_or_more(&self) -> bool {
+    pub fn is_100_or_more(&self) -> bool {
         self.bounds[0] >= 1.0
     }
 
@@ -90,25 +96,16 @@ impl HouseEdge {
 /// Doubles the rounds until the level is clearly on one side of 100%, or a minute or so is spent.
 /// A level that is slow to decide also gets a turn of the exact or importance-sampling methods.
 fn measure_level(rules: &Rules, level: &Level, max_rounds: u64) -> LevelReturn {
-    let (seeds, control) =
-        (Seeds::named("serve").with_policy(Policy::Lookahead), RunControl::default());
+    let (seeds, control) = (Seeds::named("serve"), RunControl::default());
     let job = |nonces| Job { nonces, ..seeds.job(rules, level, 0) };
-    let is_tuned = job(0..0).simulator.engine().name() != Engine::REFERENCE.name();
-    let affordable: u64 = match (is_tuned, level.moves().is_some()) {
-        (true, false) => 1 << 27,
-        (false, true) => 1 << 14,
-        (true, true) | (false, false) => 1 << 22,
-    };
+    let affordable = seeds.affordable_rounds(rules, level, 60 * WORK_A_SECOND).min(1 << 27);
     let (estimator, mut tally) = (Estimator::new(rules, level), Tally::new(rules, level));
     let (affordable, mut refined, mut may_refine) = (affordable.min(max_rounds), None, true);
     loop {
         let more = tally.rounds..(2 * tally.rounds).max(256);
         tally.merge(&run(&[job(more)], &control)[0]);
-        let (declared, bonus) = (estimator.declare(&tally), most_bonus(rules, level, &tally));
-        let with_bonus = |declared: DeclaredRtp| LevelReturn {
-            rtp: declared.rtp + bonus.mean.value,
-            bounds: [0, 1].map(|end| declared.bounds(Z)[end] + bonus.bounds(Z)[end]),
-        };
+        let declared = estimator.declare(&tally);
+        let with_bonus = |declared| LevelReturn::new(rules, level, &tally, declared);
         let mut found = with_bonus(declared.or_narrower(refined));
         if !found.is_decided() && may_refine && tally.rounds >= ROUNDS_BEFORE_REFINING {
             let margin = ((1.0 - found.rtp).abs() / 3.0).clamp(0.0005, 0.01);

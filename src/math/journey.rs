@@ -12,8 +12,7 @@ use crate::math::tally::{Share, Tally};
 
 /// The figures of a game with bricks, from its first brick to its bonus.
 ///
-/// Its returns rest on the levels' declared RTPs, and so their JSON names start with `declared_`. The
-/// names without that prefix hold the same figures from the levels' plain means.
+/// Its returns rest on the levels' declared RTPs.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Journey {
@@ -22,10 +21,8 @@ pub struct Journey {
     /// The hash of its rules.
     pub rules_hash: RulesHash,
     /// The return at a constant stake, bonus included.
-    #[serde(rename = "declared_rtp")]
     pub rtp: f64,
     /// Its 95% interval.
-    #[serde(rename = "declared_rtp_ci95")]
     pub rtp_ci95: [f64; 2],
     /// The expected rounds from the first brick to the bonus.
     pub rounds: f64,
@@ -33,25 +30,11 @@ pub struct Journey {
     pub bonus_rtp: f64,
     pub(crate) levels: Vec<Leg>,
     /// The most that any way of staking or stopping can return: that of the best single round.
-    #[serde(rename = "declared_best_rtp")]
     pub best_rtp: f64,
     /// The level of that round.
-    #[serde(rename = "declared_best_level")]
     pub best_level: u8,
     /// The most for a player who keeps one stake and leaves before the bonus.
-    #[serde(rename = "declared_best_rtp_leaving_early")]
     pub best_rtp_leaving_early: f64,
-    #[serde(flatten)]
-    plain: PlainReturns,
-}
-
-#[derive(Debug, Clone, Default, Serialize)]
-struct PlainReturns {
-    rtp: f64,
-    rtp_ci95: [f64; 2],
-    best_rtp: f64,
-    best_level: u8,
-    best_rtp_leaving_early: f64,
 }
 
 /// One level's part in a journey.
@@ -62,11 +45,7 @@ pub(crate) struct Leg {
     /// The bonus that a round's counted drills earn, in stakes.
     pub bonus_rtp: f64,
     /// The level's declared RTP plus that.
-    #[serde(rename = "declared_rtp_with_bonus")]
     pub rtp_with_bonus: f64,
-    /// The level's plain mean plus that.
-    #[serde(rename = "rtp_with_bonus")]
-    pub plain_rtp_with_bonus: f64,
 }
 
 /// A level's return, and how often a round brings each number of drills above 0.
@@ -152,24 +131,9 @@ impl Journey {
         tallies: &[&Tally],
         declared: &[DeclaredRtp],
     ) -> Option<Self> {
-        let means = tallies.iter().map(|tally| Estimate::rtp(tally));
-        let means: Vec<_> = means.map(|mean| (mean.value, mean.ci95())).collect();
-        let Self { rtp, rtp_ci95, best_rtp, best_level, best_rtp_leaving_early, .. } =
-            Self::from_returns(rules, tallies, &means)?;
-        let plain = PlainReturns { rtp, rtp_ci95, best_rtp, best_level, best_rtp_leaving_early };
-        let declared: Vec<_> = declared.iter().map(|level| (level.rtp, level.ci95)).collect();
-        Some(Self { plain, ..Self::from_returns(rules, tallies, &declared)? })
-    }
-
-    /// `returns` holds each level's RTP and the 95% interval of that.
-    fn from_returns(
-        rules: &Rules,
-        tallies: &[&Tally],
-        returns: &[(f64, [f64; 2])],
-    ) -> Option<Self> {
         let bricks = rules.total_bricks()? as usize;
         let rates =
-            tallies.iter().zip(returns).map(|(tally, &(rtp, _))| LevelRates::new(tally, rtp));
+            tallies.iter().zip(declared).map(|(tally, level)| LevelRates::new(tally, level.rtp));
         let rates: Vec<_> = rates.collect();
         if rates.len() != rules.levels().len() || rates.iter().any(|level| level.drills.is_empty())
         {
@@ -187,13 +151,7 @@ impl Journey {
             let bonus: f64 =
                 chain.states_of(index).map(|state| chain.visits[state] * bonus_at(state)).sum();
             let bonus_rtp = if rounds > 0.0 { bonus / rounds } else { 0.0 };
-            Leg {
-                level: level.number(),
-                rounds,
-                bonus_rtp,
-                rtp_with_bonus: rates.rtp + bonus_rtp,
-                plain_rtp_with_bonus: Estimate::rtp(tallies[index]).value + bonus_rtp,
-            }
+            Leg { level: level.number(), rounds, bonus_rtp, rtp_with_bonus: rates.rtp + bonus_rtp }
         });
         let levels: Vec<_> = legs.collect();
         let rounds: f64 = levels.iter().map(|leg| leg.rounds).sum();
@@ -201,10 +159,10 @@ impl Journey {
         // Each end of the interval combines the same ends of the levels' own intervals.
         let from_drills = Z95 * Z95 * chain.variance_from_drills(tallies, rtp);
         let [below, above] = [0, 1].map(|end| {
-            let square = |(leg, &(rtp, ci95)): (&Leg, &(f64, [f64; 2]))| {
+            let square = |(leg, &DeclaredRtp { rtp, ci95, .. }): (&Leg, &DeclaredRtp)| {
                 (leg.rounds * (ci95[end] - rtp)).powi(2)
             };
-            let from_pays: f64 = levels.iter().zip(returns).map(square).sum();
+            let from_pays: f64 = levels.iter().zip(declared).map(square).sum();
             (from_pays + from_drills).max(0.0).sqrt() / rounds
         });
 
@@ -227,7 +185,6 @@ impl Journey {
             best_rtp,
             best_level,
             best_rtp_leaving_early: so_far.fold(0.0, f64::max),
-            plain: PlainReturns::default(),
             levels,
         })
     }

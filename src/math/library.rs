@@ -58,7 +58,7 @@ impl SimulationOptions {
         Self { first_nonce, ..self }
     }
 
-    /// Sets how moves are chosen on a level that has them. The default is greedy.
+    /// Sets how moves are chosen on a level that has them. The default is the strongest.
     pub fn policy(self, policy: Policy) -> Self {
         Self { seeds: self.seeds.with_policy(policy), ..self }
     }

@@ -52,48 +52,35 @@ impl Batch {
 /// A level's figures, and the batches that they come from.
 pub(crate) type Batched<'a> = (&'a LevelFigures, &'a [Batch]);
 
+/// Between two declared RTPs.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub(crate) struct PairedDifference {
-    /// Between the plain means.
-    #[serde(rename = "rtp_difference")]
-    pub plain: f64,
-    #[serde(rename = "rtp_difference_ci95")]
-    pub plain_ci95: [f64; 2],
-    /// Between the declared RTPs, which is what reports show.
-    #[serde(rename = "declared_rtp_difference")]
-    pub declared: f64,
-    #[serde(rename = "declared_rtp_difference_ci95")]
-    pub declared_ci95: [f64; 2],
+    pub rtp_difference: f64,
+    pub rtp_difference_ci95: [f64; 2],
 }
 
 impl PairedDifference {
     /// `level` less `baseline`.
     pub fn new(level: Batched<'_>, baseline: Batched<'_>) -> Self {
-        let interval = |difference: f64, method: fn(&LevelFigures) -> RtpMethod| {
-            let [ours, theirs] = [level, baseline].map(|(figures, batches)| {
-                let (method, cost) = (method(figures), figures.cost.0 as f64);
-                let rtp = move |batch: &Batch| {
-                    batch.sampled_pay(method) as f64 / (batch.rounds as f64 * cost)
-                };
-                batches.iter().map(rtp)
-            });
-            let margin = student_margin(&ours.zip(theirs).map(|(a, b)| a - b).collect::<Vec<_>>());
-            [difference - margin, difference + margin]
-        };
-        let plain = level.0.rtp - baseline.0.rtp;
-        let declared = level.0.declared.rtp - baseline.0.declared.rtp;
+        let [ours, theirs] = [level, baseline].map(|(figures, batches)| {
+            let (method, cost) = (figures.declared.method, figures.cost.0 as f64);
+            let rtp = move |batch: &Batch| {
+                batch.sampled_pay(method) as f64 / (batch.rounds as f64 * cost)
+            };
+            batches.iter().map(rtp)
+        });
+        let margin = student_margin(&ours.zip(theirs).map(|(a, b)| a - b).collect::<Vec<_>>());
+        let rtp_difference = level.0.declared.rtp - baseline.0.declared.rtp;
         Self {
-            plain,
-            plain_ci95: interval(plain, |_| RtpMethod::Sampled),
-            declared,
-            declared_ci95: interval(declared, |figures| figures.declared.method),
+            rtp_difference,
+            rtp_difference_ci95: [rtp_difference - margin, rtp_difference + margin],
         }
     }
 
-    /// The declared difference in percentage points, such as `+0.31 ±0.02`.
+    /// In percentage points, such as `+0.31 ±0.02`.
     pub fn in_points(&self) -> String {
-        let margin = self.declared_ci95[1] - self.declared;
-        format!("{:+.2} ±{:.2}", 100.0 * self.declared, 100.0 * margin)
+        let margin = self.rtp_difference_ci95[1] - self.rtp_difference;
+        format!("{:+.2} ±{:.2}", 100.0 * self.rtp_difference, 100.0 * margin)
     }
 }
 

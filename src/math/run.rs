@@ -12,6 +12,9 @@ use crate::game::rules::{Level, Rules};
 use crate::math::kernel::{Engine, LevelSimulator, Scratch};
 use crate::math::tally::Tally;
 
+/// About what one core does in a second, in the unit of `Seeds::affordable_rounds`.
+pub(crate) const WORK_A_SECOND: u64 = 1 << 30;
+
 /// What decides a simulation's rounds: the seeds, and on levels with moves the policy.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Seeds {
@@ -26,7 +29,7 @@ impl Seeds {
         Self {
             server: ServerSeed::from_bytes(&[0; 32]),
             client: client.parse().expect("the program's own seeds are short words"),
-            policy: Policy::Greedy,
+            policy: Policy::STRONGEST,
         }
     }
 
@@ -43,6 +46,30 @@ impl Seeds {
         Job {
             simulator: LevelSimulator::new(self.resolver(rules, level), Engine::fastest()),
             nonces: 0..rounds,
+        }
+    }
+
+    /// How many rounds take about this much work, and at least 16. The unit is a cell that the kernel
+    /// searches. A round of one game can be a million times the work of another's, and a clock would
+    /// make results depend on the machine.
+    pub fn affordable_rounds(&self, rules: &Rules, level: &Level, work: u64) -> u64 {
+        const SEARCHES_A_MOVE: u64 = 150;
+        const REFERENCE_SLOWDOWN: u64 = 25;
+        let mut rounds = 16;
+        loop {
+            let job = self.job(rules, level, rounds);
+            let is_reference = job.simulator.engine().name() == Engine::REFERENCE.name();
+            let tally = run(&[job], &RunControl::default()).remove(0);
+            let free_searches = tally.feature.as_ref().map_or(0, |free| free.spins + free.steps);
+            let searches =
+                tally.rounds + tally.steps + free_searches + SEARCHES_A_MOVE * tally.moves;
+            let done = searches
+                * level.grid().cell_count() as u64
+                * if is_reference { REFERENCE_SLOWDOWN } else { 1 };
+            if done >= work / 256 || rounds >= 1 << 14 {
+                return (work / done.div_ceil(rounds)).max(16);
+            }
+            rounds *= 4;
         }
     }
 }
@@ -155,6 +182,21 @@ mod tests {
         let alone = on_threads(1, &jobs, &RunControl::default());
         assert!(alone.iter().all(|tally| tally.rounds == 50_001));
         assert!(alone == on_threads(5, &jobs, &RunControl::default()));
+    }
+
+    #[test]
+    fn work_buys_fewer_rounds_the_larger_they_are() {
+        let rounds = |spins: u32| {
+            let text = format!(
+                "name = 't'\nmax_spins = 1000\n[[level]]\nname = 'a'\nsize = 9\nmin_group = 9\nfeature = 'f'\n\
+gem = [{{ name = 'a', weight = 1, pays = [0.01] }}, {{ name = 's', weight = 9, role = 'scatter', spins = {{ 0 = {spins} }} }}]\n\
+[[feature]]\nname = 'f'\nsize = 9\nmin_group = 9\ngem = [{{ name = 'a', weight = 1, pays = [0.01] }}, {{ name = 'b', weight = 9, role = 'blocker' }}]"
+            );
+            let rules = Rules::parse(text).unwrap();
+            Seeds::default().affordable_rounds(&rules, &rules.levels()[0], WORK_A_SECOND)
+        };
+        // Two boards a round against 200, and each count is rounded down.
+        assert_eq!((rounds(1) as f64 / rounds(199) as f64).round(), 100.0);
     }
 
     #[test]

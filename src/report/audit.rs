@@ -11,6 +11,7 @@ use crate::audit::{Audit, AuditVerdict, ClosingTest, Finding, Kind, Subject};
 use crate::game::rules::Pay;
 use crate::input::text::{counted, thousands};
 
+pub(crate) const AUDIT_TITLE: &str = "Audit";
 /// The terminal shows this many findings of each kind; the page and the JSON have all.
 const MOST_SHOWN: usize = 10;
 const LIMITS: &str = "An honest operator fails the statistical tests, taken together, at most about once in a hundred audits. \
@@ -80,6 +81,7 @@ fn title(kind: Kind) -> &'static str {
         Kind::SameName => "Different games with one name",
         Kind::ForeignReceipts => "Receipts that prove nothing",
         Kind::RepeatedServerSeed => "Repeated server seeds",
+        Kind::SharedLink => "Blind sessions that share a link",
         Kind::MissingSerials => "Missing serials",
         Kind::RepeatedSerial => "Repeated serials",
         Kind::BadCarriedState => "Carried state that does not follow",
@@ -129,7 +131,8 @@ fn returns_table(audit: &Audit) -> Table {
     let mut table = Table::new("RTP without bonuses", columns);
     for test in &audit.tests.returns {
         table.row(
-            level(&test.subject),
+            level(&test.subject)
+                + &test.currency.as_ref().map(|label| format!(" in {label}")).unwrap_or_default(),
             [
                 thousands(test.rounds),
                 percent(test.rtp),
@@ -247,5 +250,5 @@ pub(crate) fn audit_page(audit: &Audit, command: String) -> String {
         }
         @for table in tables(audit) { (table) }
     };
-    document("Audit", &body)
+    document(AUDIT_TITLE, &body)
 }

@@ -27,7 +27,10 @@ use crate::math::level::LevelFigures;
 use crate::math::prizes::SpinPrizes;
 use crate::math::rare::LevelOdds;
 use crate::math::study::Study;
-use crate::sorting::sort;
+
+/// How the titles start, which also tells the kinds of report apart.
+pub(crate) const SIMULATION_TITLE: &str = "Payout report: ";
+pub(crate) const SWEEP_TITLE: &str = "Sweep: ";
 
 /// The lengths of live play for which reports give the range of the RTP.
 pub(super) const LIVE_ROUNDS: [u64; 6] =
@@ -101,7 +104,7 @@ pub(crate) fn simulation_page(report: &LabReport<'_>) -> String {
         @for table in feature_tables(study, figures) { (table) }
         @for game in games { (game_section(game)) }
     };
-    document(&format!("Payout report: {}", names.join(", ")), &body)
+    document(&format!("{SIMULATION_TITLE}{}", names.join(", ")), &body)
 }
 
 fn game_section(report: &GameReport<'_>) -> Markup {
@@ -221,7 +224,7 @@ fn odds_section(rules: &Rules, report: &LevelReport<'_>) -> Markup {
 /// A gem's last pay covers all larger sizes, and so does its last share.
 fn heat_map(spins: &SpinPrizes<'_>, rtp: &dyn Fn(u128) -> f64) -> Markup {
     let mut sizes: Vec<_> = spins.rows.iter().map(|row| row.size).collect();
-    sort(&mut sizes);
+    sizes.sort();
     sizes.dedup();
     let mut table = Table::new("gem", sizes.iter().map(usize::to_string).chain(["all".into()]));
     let mut shares = Vec::new();
@@ -283,5 +286,5 @@ pub(crate) fn sweep_page(
         p.note { "Every config plays the same seeds, so the differences are tighter than the returns." }
         (table)
     };
-    document(&format!("Sweep: {}", rules.name()), &body)
+    document(&format!("{SWEEP_TITLE}{}", rules.name()), &body)
 }

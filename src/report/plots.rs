@@ -13,7 +13,6 @@ use crate::math::level::LevelFigures;
 use crate::math::study::LevelRun;
 use crate::math::sweep::Swept;
 use crate::math::sweep::configs::Layout;
-use crate::sorting::sort_by;
 
 fn as_percent(fraction: f64) -> String {
     format!("{}%", brief(100.0 * fraction))
@@ -136,7 +135,7 @@ pub(crate) fn sweep_curves(level: &Level, swept: &[Swept], layout: &Layout) -> S
         let mut estimates: Vec<_> = on_curve
             .map(|((_, x), result)| (*x, result.figures.declared.rtp, result.figures.declared.ci95))
             .collect();
-        sort_by(&mut estimates, |a, b| a.0.total_cmp(&b.0));
+        estimates.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut series = banded(name, estimates.iter().copied());
         if let [(x, _, interval)] = estimates[..] {
             series.bands = vec![vec![(x - 0.2, interval), (x + 0.2, interval)]];

@@ -1,29 +1,32 @@
 //! A game's live return against its declared RTP, for the daily report and the metrics.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use crate::game::rules::{Level, Rules};
+use crate::game::rules::{Level, Rules, RulesHash};
 use crate::game::session::PlayedRound;
 use crate::math::declared::DeclaredRtp;
 use crate::math::estimate::{cost, sd, tolerance};
-use crate::math::run::{RunControl, Seeds};
+use crate::math::house_edge::LevelReturn;
+use crate::math::run::{RunControl, Seeds, WORK_A_SECOND, run};
+use crate::math::tally::Tally;
 
-/// With fewer rounds than this, one large win could raise the alarm.
-pub(crate) const LEAST_ROUNDS_FOR_AN_ALARM: f64 = 10_000.0;
-/// An honest game leaves its tolerance one day in twenty, so the alarm waits for a multiple of it.
-const TOLERANCES_FOR_AN_ALARM: f64 = 2.0;
+pub(crate) const SECONDS_A_DAY: u64 = 86_400;
 
-/// What a level is declared to return, in units of its cost.
-#[derive(Clone, Copy)]
-pub(crate) struct Declared {
-    rtp: f64,
-    margin: f64,
-    sd: f64,
+/// What a level is designed to pay.
+pub(crate) struct Design {
+    declared: DeclaredRtp,
+    pub tally: Tally,
+    /// Whether it is shown to return 100% or more, with its bonus.
+    pub overpays: bool,
 }
 
-/// The money of some rounds of one game, in minor units.
+/// The levels that have been simulated so far.
+#[derive(Default)]
+pub(crate) struct Designs(HashMap<(RulesHash, u8), Design>);
+
+/// The money of some rounds of one game in one currency, in minor units.
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct Totals {
     pub rounds: u64,
@@ -43,17 +46,18 @@ pub(crate) struct Comparison {
     pub declared_rtp: f64,
     /// 1.96 standard deviations of the actual RTP for these costs, with the declared RTP's own margin.
     pub tolerance: f64,
-    pub alarm: bool,
 }
 
-impl Declared {
-    /// Simulates a few million rounds at most. `None` for a level with moves, whose return is the players' doing.
-    pub fn measure(rules: &Rules, level: &Level) -> Option<Self> {
-        level.moves().is_none().then(|| {
+impl Designs {
+    /// The first call for a level simulates it, for a second or two.
+    pub fn of(&mut self, rules: &Rules, level: &Level) -> &Design {
+        self.0.entry((rules.hash(), level.number())).or_insert_with(|| {
             let (seeds, control) = (Seeds::named("serve"), RunControl::default());
-            let (declared, tally) =
-                DeclaredRtp::measure(rules, level, &seeds, 0.005, 1 << 22, &control);
-            Self { rtp: declared.rtp, margin: declared.margin(), sd: sd(&tally) / cost(level) }
+            let rounds = seeds.affordable_rounds(rules, level, WORK_A_SECOND / 2).min(1 << 22);
+            let (declared, _) = DeclaredRtp::measure(rules, level, &seeds, 0.005, rounds, &control);
+            let tally = run(&[seeds.job(rules, level, rounds)], &control).remove(0);
+            let overpays = LevelReturn::new(rules, level, &tally, declared).is_100_or_more();
+            Design { declared, tally, overpays }
         })
     }
 }
@@ -70,52 +74,21 @@ impl Totals {
     }
 
     pub fn rtp(&self) -> f64 {
-        self.total_win as f64 / self.total_cost as f64
+        self.total_win as f64 / self.total_cost.max(1) as f64
     }
 
-    /// How many rounds at one cost would vary as much as these. A few large stakes make it small.
-    pub fn effective_rounds(&self) -> f64 {
-        (self.total_cost as f64).powi(2)
-            / self.costs.values().map(|[_, squares]| squares).sum::<f64>()
-    }
-
-    /// `None` if a level that was played has no declared RTP.
-    pub fn compare(&self, mut declared: impl FnMut(u8) -> Option<Declared>) -> Option<Comparison> {
+    /// `None` without rounds, or if a level that was played has moves, whose return is the players' doing.
+    pub fn compare(&self, rules: &Rules, designs: &mut Designs) -> Option<Comparison> {
         let (total, mut declared_rtp, mut margin, mut variance) =
             (self.total_cost as f64, 0.0, 0.0, 0.0);
         for (&level, [sum, squares]) in &self.costs {
-            let level = declared(level)?;
-            declared_rtp += level.rtp * sum / total;
-            margin += level.margin * sum / total;
-            variance += level.sd.powi(2) * squares / total.powi(2);
+            let level = rules.level(level).ok().filter(|level| level.moves().is_none())?;
+            let Design { declared, tally, .. } = designs.of(rules, level);
+            declared_rtp += declared.rtp * sum / total;
+            margin += declared.margin() * sum / total;
+            variance += (sd(tally) / cost(level)).powi(2) * squares / total.powi(2);
         }
         let tolerance = tolerance(f64::sqrt(variance), 1).hypot(margin);
-        // Rounding must not raise the alarm for a game whose every round pays the same.
-        let is_far = (self.rtp() - declared_rtp).abs() > TOLERANCES_FOR_AN_ALARM * tolerance + 1e-9;
-        let alarm = is_far && self.effective_rounds().round() >= LEAST_ROUNDS_FOR_AN_ALARM;
-        Some(Comparison { declared_rtp, tolerance, alarm })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_tolerance_is_the_regulators_and_the_alarm_needs_twice_that() {
-        let compare = |rounds: u64, rtp: f64| {
-            let totals = Totals {
-                total_cost: u128::from(rounds) * 100,
-                total_win: (rounds as f64 * 100.0 * rtp) as u128,
-                costs: [(1, [100.0, 10_000.0].map(|each| each * rounds as f64))].into(),
-                ..Totals::default()
-            };
-            totals.compare(|_| Some(Declared { rtp: 0.95, margin: 0.0, sd: 5.6 })).unwrap()
-        };
-        // The worked example in the UK Gambling Commission's guidance.
-        assert!((compare(100_000, 0.95).tolerance - 0.034_709).abs() < 2e-6);
-        let alarms = [0.88, 0.89, 1.01, 1.02].map(|rtp| compare(100_000, rtp).alarm);
-        assert_eq!(alarms, [true, false, false, true]);
-        assert!(!compare(9_999, 9.0).alarm);
+        (self.rounds > 0).then_some(Comparison { declared_rtp, tolerance })
     }
 }

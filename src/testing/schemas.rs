@@ -71,3 +71,10 @@ schemas! {
         "description": "The player's own text, of at most 256 bytes.",
     });
 }
+
+/// A body that is not text.
+pub(crate) struct Binary;
+
+schemas! {
+    Binary => "Binary": json!({"type": "string", "format": "binary"});
+}

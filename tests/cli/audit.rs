@@ -148,6 +148,7 @@ fn an_earlier_log_must_be_the_start_of_the_final_one() {
     sandbox.ok(&format!("reveal {session} --out logs/final.gfr"));
     assert_eq!(kinds(&audit(&sandbox, "logs").1), ["left_out"]);
     sandbox.ok(&format!("play {session} --client-seed a --stake 1000 --ledger fork.db"));
+    fs::remove_file(sandbox.path("logs/earlier.gfr")).unwrap();
     sandbox.ok(&format!("log {session} --out logs/earlier.gfr --ledger fork.db"));
     assert_eq!(kinds(&audit(&sandbox, "logs").1), ["two_histories"]);
 }
@@ -205,4 +206,29 @@ fn a_log_from_a_later_version_stops_the_audit_and_accuses_nobody() {
     log[body..].copy_from_slice(&checksum);
     fs::write(path, log).unwrap();
     sandbox.refused("audit logs", "upgrade");
+}
+
+#[test]
+fn an_operator_who_ends_sessions_to_dodge_large_prizes_fails() {
+    const GAME: &str = "name = 'prizes'\nbonus = [{ weight = 6, pay = 1 }, { weight = 3, pay = 2 }, { weight = 1, pay = 50 }]
+[[level]]\nsize = 2\nmin_group = 4\nbricks = 1
+gem = [{ name = 'a', weight = 3, pays = [1] }, { name = 'b', weight = 3, pays = [1] }, { name = 'd', weight = 1, role = 'drill' }]";
+    for (conduct, failing) in [
+        (Conduct::Honest, &[][..]),
+        (Conduct::DodgesPrizes { from: 3 }, &["prizes", "unplayed prizes"]),
+    ] {
+        let (sandbox, rules) = (Sandbox::new(), Rules::parse(GAME).unwrap().into());
+        Operator { rules, name: "a".into(), sessions: 60, rounds: 30, conduct }
+            .write_logs(&sandbox.path("logs"));
+        let (code, found) = audit(&sandbox, "logs");
+        let failed =
+            found["gems"].as_array().unwrap().iter().filter(|test| test["passed"] == false);
+        let failed: Vec<_> = failed.map(|test| test["of"].as_str().unwrap()).collect();
+        assert_eq!(
+            (code == 1, failed.contains(&"prizes")),
+            (!failing.is_empty(), !failing.is_empty()),
+            "{found}"
+        );
+        assert!(failed.iter().all(|of| failing.contains(of)));
+    }
 }

@@ -40,6 +40,10 @@ fn a_backup_of_a_live_ledger_is_whole_and_refuses_play_until_close_all(sandbox: 
     assert_eq!(sandbox.json("close-all --yes --ledger copy.db")["closed"], 1);
     sandbox.refused(&format!("play {id} --ledger copy.db"), "never played again");
 
+    sandbox.write(
+        "api.key",
+        sandbox.json("keys --new-api-key --name a --ledger copy.db")["api_key"].as_str().unwrap(),
+    );
     let mut restored = "copy.db".to_owned();
     if let Some(cluster) = &sandbox.cluster {
         cluster.sql("CREATE DATABASE restored");

@@ -95,3 +95,48 @@ fn a_client_seed_that_only_looks_the_same_is_shown_to_differ() {
         assert!(ran.code == 1 && ran.stdout.contains(words), "{}", ran.stdout);
     }
 }
+
+#[test]
+fn the_printed_command_works_again_in_its_session_and_a_chain_refuses_another() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.ok("commit rules/even.toml --blind");
+    let (session, command) =
+        (printed.split_whitespace().nth(1).unwrap(), printed.lines().last().unwrap());
+    let script = format!("{command}\n{command} --nonce 0");
+    assert_eq!(crate::support::finish(&mut sandbox.shell(&script)).code, 0);
+    sandbox.assert_private(&format!("{session}.chain"));
+    let other = sandbox.commit("rules/even.toml --blind");
+    for flags in
+        [String::new(), format!("--session {other}"), format!("--session {other} --nonce 0")]
+    {
+        sandbox.refused(&format!("chain {session}.chain {flags}"), "foresee another session");
+    }
+    let seed = sandbox.ok("chain my.chain");
+    let first = link(&sandbox, 0);
+    sandbox.refused("chain my.chain", seed.trim());
+    let play =
+        |session: &str| format!("play {session} --client-seed {} --link {first}", seed.trim());
+    sandbox.ok(&play(&other));
+    sandbox.refused(
+        &play(&sandbox.commit("rules/even.toml --blind")),
+        "an earlier blind session had this chain",
+    );
+}
+
+#[test]
+fn an_audit_faults_two_sessions_on_one_chain() {
+    let sandbox = Sandbox::new();
+    let seed = sandbox.ok("chain my.chain");
+    // The second session starts on a link that the first has played.
+    for (start, last) in [(seed.trim().to_owned(), 2), (link(&sandbox, 0), 3)] {
+        let session = sandbox.commit("rules/even.toml --blind");
+        sandbox.ok(&format!(
+            "play {session} --client-seed {start} --rounds 3 --link {}",
+            link(&sandbox, last)
+        ));
+        sandbox.ok(&format!("reveal {session}"));
+    }
+    sandbox.ok("logs --out logs");
+    let (code, found) = crate::audit::audit(&sandbox, "logs");
+    assert_eq!((code, crate::audit::kinds(&found)), (1, vec!["shared_link"]));
+}

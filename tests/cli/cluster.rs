@@ -1,9 +1,9 @@
 //! A PostgreSQL server of a test's own, on this machine, with a password and a certificate.
 
 use std::fs;
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 
 use tempfile::TempDir;
 
@@ -74,6 +74,33 @@ impl Cluster {
             }
         }
         panic!("{}", fs::read_to_string(cluster.path("log")).unwrap());
+    }
+
+    /// Starts PgBouncer with a database named after each of two pool modes, and gives its port.
+    pub fn start_pooler(&self) -> (Child, u16) {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let database = |mode| {
+            format!(
+                "{mode} = host=127.0.0.1 port={} dbname=postgres user=admin password={PASSWORD} pool_mode={mode}",
+                self.port
+            )
+        };
+        let own = format!(
+            "listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any"
+        );
+        let settings = format!(
+            "[databases]\n{}\n{}\n[pgbouncer]\n{own}\n",
+            database("transaction"),
+            database("session")
+        );
+        fs::write(self.path("pooler.ini"), settings).unwrap();
+        let pooler = self.command("/usr/sbin/pgbouncer".into(), "-q pooler.ini").spawn().unwrap();
+        let is_up = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        };
+        assert!((0..3000).any(is_up), "PgBouncer does not listen");
+        (pooler, port)
     }
 
     pub fn address(&self) -> String {

@@ -127,13 +127,34 @@ fn two_games_are_compared_on_the_same_rounds_under_their_own_headings() {
     sandbox.write("b.toml", game(71));
     let output = sandbox.json("simulate a.toml b.toml --rounds 50001");
     let difference = &output["differences"][0];
-    assert_near(difference, "rtp_difference", (71.0_f64 / 101.0).powi(4) - 0.7_f64.powi(4));
-    assert!(
-        width(&difference["rtp_difference_ci95"]) < width(&output["results"][1]["rtp_ci95"]) / 2.0
-    );
     let exact = (71.0_f64 / 101.0).powi(4) - 0.7_f64.powi(4);
-    assert!((difference["declared_rtp_difference"].as_f64().unwrap() - exact).abs() < 1e-12);
+    assert!((difference["rtp_difference"].as_f64().unwrap() - exact).abs() < 1e-12);
     assert_eq!(output["results"][1], sandbox.json("simulate b.toml --rounds 50001")["results"][0]);
     let shown = sandbox.ok("simulate a.toml a.toml --rounds 100");
     assert!(shown.contains("a.toml #2") && shown.contains("+0.00 ±0.00"), "{shown}");
+}
+
+#[test]
+fn the_interval_of_the_plain_mean_allows_for_a_prize_that_the_run_missed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("game.toml", JACKPOT);
+    let result = &sandbox.json("simulate game.toml --rounds 10k")["results"][0];
+    assert!(number(&result["rtp"]) < 1.0 && number(&result["rtp_ci95"][1]) > 1.4277, "{result}");
+}
+
+#[test]
+fn every_command_measures_moves_with_the_strongest_policy_unless_told_otherwise() {
+    let sandbox = Sandbox::new();
+    for line in [
+        "simulate rules/swap.toml --rounds 200".into(),
+        "sweep rules/swap.toml --vary max_win=50 --rounds 200".into(),
+        "bankroll rules/swap.toml --players 5 --rounds 20".into(),
+        "tune rules/swap.toml --pays --rtp 90% --tolerance 20% --out tuned.toml".into(),
+        format!("resolve rules/swap.toml {} --rounds 20", crate::support::SEEDS),
+    ] {
+        let [default, strongest, greedy] = ["", "--policy lookahead", "--policy greedy"]
+            .map(|flag| sandbox.lines(&format!("{line} {flag}")));
+        assert!(default == strongest && default != greedy, "{line}");
+    }
+    assert!(sandbox.ok("simulate rules/swap.toml --rounds 200").contains("a lower bound"));
 }

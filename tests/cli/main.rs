@@ -11,6 +11,7 @@ mod features;
 mod hostile;
 mod import;
 mod operator;
+mod outputs;
 mod postgres;
 mod released;
 mod resolve;

@@ -27,6 +27,8 @@ pub enum Conduct {
     Honest,
     /// In this percentage of the sessions, it closes this many rounds before a big win.
     Closes { percent: u32, rounds_before: usize },
+    /// It closes just before a bonus prize with this number or a higher one.
+    DodgesPrizes { from: usize },
     /// It takes the client seed, and reveals without a round if a big win is coming.
     Abandons,
     /// Sessions are blind. It refuses the bet in hand, and closes, if that would be a big win.
@@ -99,13 +101,17 @@ impl Operator {
         let mut bet = Bet::new(usual_stake);
         bet.client_seed = Some(format!("player {player}").parse().unwrap());
         let mut ahead = session.clone();
-        let pays: Vec<_> =
-            (0..self.rounds).map(|_| ahead.play(&bet).unwrap().round.pay.hundredths()).collect();
+        let coming: Vec<_> = (0..self.rounds).map(|_| ahead.play(&bet).unwrap()).collect();
+        let pays: Vec<_> = coming.iter().map(|played| played.round.pay.hundredths()).collect();
         let length = match (self.conduct, pays.iter().position(|&pay| pay >= BIG_WIN)) {
             (Conduct::Closes { percent, rounds_before }, Some(big_win)) if percentile < percent => {
                 (big_win + 1).saturating_sub(rounds_before)
             }
             (Conduct::Abandons, Some(_)) => 0,
+            (Conduct::DodgesPrizes { from }, _) => coming
+                .iter()
+                .take_while(|played| played.bonus.is_none_or(|bonus| bonus.prize < from))
+                .count(),
             _ => self.rounds,
         };
         let rounds = (0..length).map(|nonce| {

@@ -37,7 +37,7 @@ fn a_mistyped_address_is_not_quoted_and_makes_no_file() {
 #[test]
 #[ignore = "needs PostgreSQL's programs"]
 fn connections_are_checked_and_no_message_has_the_password() {
-    let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
+    let (sandbox, cluster) = (Sandbox::with_key(), Cluster::start());
     let (plain, refused) = (cluster.address(), refused_without_the_password);
     let named = plain.replace("127.0.0.1", "localhost") + "?hostaddr=127.0.0.1";
     let trusting = |name| format!("sslrootcert={}", cluster.path(name).display());
@@ -46,7 +46,7 @@ fn connections_are_checked_and_no_message_has_the_password() {
     refused(&sandbox, &format!("{plain}x"), "createdb");
     refused(&sandbox, &format!("{named}&sslmode=require"), "TLS");
     refused(&sandbox, &format!("{named}&{}", trusting("stranger.pem")), "UnknownIssuer");
-    refused(&sandbox, &format!("{plain}?{}", trusting("authority.pem")), "for another host name");
+    refused(&sandbox, &format!("{plain}?{}", trusting("authority.pem")), "not valid for name");
     refused(&sandbox, &format!("{named}&{}", trusting("none.pem")), "cannot read a certificate");
 
     cluster.sql("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0");
@@ -82,15 +82,17 @@ fn connections_are_checked_and_no_message_has_the_password() {
 #[test]
 #[ignore = "needs PostgreSQL's programs"]
 fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
-    let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
+    let (sandbox, cluster) = (Sandbox::with_key(), Cluster::start());
     let (there, command) = (
         format!("--ledger {}", cluster.address()),
         format!("move-ledger --into {}", cluster.address()),
     );
+    // The ledger is plain until it moves.
+    fs::rename(sandbox.path("ledger.key"), sandbox.path("later.key")).unwrap();
     let first = sandbox.commit("rules/duobao.toml");
     sandbox.ok(&format!("play {first} --client-seed 玩家 --rounds 4500"));
     sandbox.ok(&format!("reveal {first}"));
-    sandbox.ok("keys --new-signing-key --new-api-key");
+    sandbox.ok("keys --new-signing-key --new-api-key --name wallet");
     let (second, open) =
         (sandbox.commit(&format!("--after {first}")), sandbox.commit("rules/swap.toml"));
     sandbox.ok(&format!("play {second} --client-seed b --rounds 3"));
@@ -110,12 +112,15 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     let before = state("");
     fs::copy(sandbox.path("gemfall.db"), sandbox.path("copy.db")).unwrap();
 
+    sandbox.refused(&command, "needs a key");
+    sandbox.refused(&format!("commit {there}"), "needs a key");
+    fs::rename(sandbox.path("later.key"), sandbox.path("ledger.key")).unwrap();
     // The last of the move's three commits fails.
     sandbox.refused(&format!("close-all --yes {there}"), "holds no ledger");
     sandbox.commit(&there);
     cluster.sql("TRUNCATE gemfall.signing_keys, gemfall.sessions, gemfall.leaves");
     cluster.sql("CREATE FUNCTION fail() RETURNS trigger AS 'BEGIN RAISE ''cut short''; END' LANGUAGE plpgsql;
-                 CREATE TRIGGER fail BEFORE DELETE ON gemfall.write_block EXECUTE FUNCTION fail()");
+                 CREATE TRIGGER fail BEFORE DELETE ON gemfall.write_refusal EXECUTE FUNCTION fail()");
     sandbox.refused(&command, "cut short");
     sandbox.refused(&format!("play {second}"), "has moved to PostgreSQL");
     sandbox.refused(&format!("play {second} {there}"), "has not finished arriving");
@@ -123,7 +128,7 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     fs::copy(sandbox.path("copy.db"), sandbox.path("gemfall.db")).unwrap();
     sandbox.commit("");
     sandbox.refused(&command, "cut short");
-    cluster.sql("DROP TRIGGER fail ON gemfall.write_block");
+    cluster.sql("DROP TRIGGER fail ON gemfall.write_refusal");
 
     assert_eq!(sandbox.json(&command), serde_json::json!({"sessions": 4, "rounds": 4503}));
     assert!(state(&there) == before);
@@ -138,57 +143,87 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     sandbox.refused(&format!("{command} --ledger copy.db"), "holds a ledger already");
 }
 
-/// The recipes of PostgreSQL's manual, under "Creating Certificates", and some that must not pass.
-const CERTIFICATES: &str = r#"
-    new() { openssl req -new -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout $1.key -subj "/CN=$2" "${@:3}"; }
-    sign() { openssl x509 -req -in $1.csr -CA $2.crt -CAkey $2.key -CAcreateserial -out $1.crt -days "${@:3}"; }
-    echo 'basicConstraints = critical, CA:TRUE' > authority.ext
-    openssl req -new -x509 -days 365 -nodes -out self.crt -keyout self.key -subj /CN=localhost
-    for name in root twin; do
-      new $name root.test -out $name.csr
-      openssl x509 -req -in $name.csr -days 3650 -extfile authority.ext -signkey $name.key -out $name.crt
-    done
-    new middle middle.test -out middle.csr; sign middle root 1825 -extfile authority.ext
-    for name in direct chained named expired; do new $name localhost -out $name.csr; done
-    sign direct root 365
-    sign chained middle 365; cat middle.crt >> chained.crt
-    echo 'subjectAltName = DNS:other.test' > named.ext; sign named root 365 -extfile named.ext
-    sign expired root -1
-"#;
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn a_rejected_certificate_gets_the_command_for_one_that_works() {
+    let (sandbox, cluster) = (Sandbox::with_key(), Cluster::start());
+    let address = cluster.address().replace("127.0.0.1", "localhost")
+        + "?hostaddr=127.0.0.1&sslrootcert=server.crt";
+    let commit_with = |recipe: &str| {
+        assert_eq!(finish(&mut sandbox.shell(recipe)).code, 0, "{recipe}");
+        for file in ["server.crt", "server.key"] {
+            fs::write(cluster.path("data").join(file), sandbox.read(file)).unwrap();
+        }
+        cluster.restart("");
+        sandbox.run(&format!("commit --ledger '{address}'"))
+    };
+    // This is the recipe in PostgreSQL's manual.
+    let refused = commit_with(
+        "openssl req -new -x509 -days 365 -nodes -out server.crt -keyout server.key -subj /CN=localhost",
+    );
+    assert_eq!(refused.code, 2);
+    let remedy = refused.stderr.split('`').find(|part| part.starts_with("openssl")).unwrap();
+    assert_eq!(commit_with(&remedy.replace("HOST", "localhost")).code, 0);
+}
 
 #[test]
 #[ignore = "needs PostgreSQL's programs"]
-fn certificates_from_the_manual_are_accepted_where_that_is_safe() {
+fn no_secret_reaches_the_databases_log_from_a_new_ledger_or_a_moved_one() {
     let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
-    let made = finish(&mut sandbox.shell(CERTIFICATES));
-    assert_eq!(made.code, 0, "{}", made.stderr);
-    let address = |host: &str, root: &str| {
-        cluster.address().replace("127.0.0.1", host)
-            + &format!("?hostaddr=127.0.0.1&sslrootcert={root}.crt")
-    };
-    let serve = |name: &str, options: &str| {
-        for end in ["crt", "key"] {
-            let contents = sandbox.read(&format!("{name}.{end}"));
-            fs::write(cluster.path(&format!("data/server.{end}")), contents).unwrap();
-        }
-        cluster.restart(options);
-    };
-    let refused =
-        |host, root, words| refused_without_the_password(&sandbox, &address(host, root), words);
-    for (name, root, options) in [
-        ("self", "self", ""),
-        ("self", "self", "-c ssl_max_protocol_version=TLSv1.2"),
-        ("direct", "root", "-c ssl_max_protocol_version=TLSv1.2"),
-        ("chained", "middle", ""),
-        ("direct", "root", ""),
+    cluster.restart("-c log_statement=all");
+    cluster.sql("CREATE DATABASE fresh");
+    let (moved, fresh) = (cluster.address(), cluster.address().replace("/postgres", "/fresh"));
+    let first = sandbox.commit("rules/duobao.toml");
+    let file = rusqlite::Connection::open(sandbox.path("gemfall.db")).unwrap();
+    let signing_key =
+        file.query_one("SELECT lower(hex(secret)) FROM signing_keys", [], |row| row.get(0));
+    drop(file);
+    sandbox.write("ledger.key", "5e".repeat(32));
+    sandbox.ok(&format!("move-ledger --into {moved}"));
+    let second = sandbox.commit(&format!("--ledger {fresh}"));
+    let seeds = [(&first, &moved), (&second, &fresh)].map(|(session, ledger)| {
+        sandbox.json(&format!("reveal {session} --ledger {ledger}"))["server_seed"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    });
+    let log = fs::read_to_string(cluster.path("log")).unwrap();
+    assert!(log.contains(&first) && log.contains(&second));
+    assert!(seeds.into_iter().chain([signing_key.unwrap()]).all(|secret| !log.contains(&secret)));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs"]
+fn libpqs_variables_are_honoured_or_refused_by_name() {
+    let (sandbox, cluster) = (Sandbox::with_key(), Cluster::start());
+    cluster.sql("CREATE DATABASE games");
+    let line = format!("commit --ledger {}", cluster.address().replace("/postgres", ""));
+    let with =
+        |name, value| finish(sandbox.command(&line).env("PGDATABASE", "games").env(name, value));
+    assert!(with("PGSSLMODE", "").stderr.contains("/games"));
+    assert_eq!((with("PGPASSFILE", "").code, with("GEMFALL_LEDGER", "").code), (0, 0));
+    for (name, value, words) in [
+        ("PGPASSFILE", "pass", "PGPASSFILE is set"),
+        ("PGCHANNELBINDING", "require", "channel binding"),
     ] {
-        serve(name, options);
-        sandbox.ok(&format!("commit --ledger '{}'", address("localhost", root)));
-        refused("other.test", root, "for another host name");
-        refused("localhost", "twin", "sslrootcert");
+        let ran = with(name, value);
+        assert!(ran.code == 2 && ran.stderr.contains(words), "{}", ran.stderr);
     }
-    serve("named", "");
-    refused("localhost", "root", "for another host name");
-    serve("expired", "");
-    refused("localhost", "root", "out of date");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's programs and PgBouncer"]
+fn a_pooler_is_refused_in_transaction_mode_and_works_in_session_mode() {
+    let (sandbox, cluster) = (Sandbox::with_key(), Cluster::start());
+    let (mut pooler, port) = cluster.start_pooler();
+    let address = |mode| format!("postgres://admin@127.0.0.1:{port}/{mode}");
+    let [transaction, session] = ["transaction", "session"]
+        .map(|mode| sandbox.run(&format!("commit --ledger {}", address(mode))));
+    pooler.kill().and_then(|()| pooler.wait()).unwrap();
+    assert!(
+        transaction.code == 2 && transaction.stderr.contains("pool_mode = session"),
+        "{}",
+        transaction.stderr
+    );
+    assert_eq!(session.code, 0, "{}", session.stderr);
 }

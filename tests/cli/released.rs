@@ -34,14 +34,38 @@ pub fn with_its_ledger(sandbox: &Sandbox) -> &Sandbox {
     sandbox
 }
 
+/// Figures that a later release removed or corrected. The changelog must name each.
+const CHANGED_FIELDS: [&str; 13] = [
+    "rtp_tighter",
+    "rtp_tighter_ci95",
+    "rtp_ci95",
+    "rtp_with_bonus",
+    "best_rtp",
+    "best_level",
+    "best_rtp_leaving_early",
+    "declared_rtp_with_bonus",
+    "declared_best_rtp",
+    "declared_best_level",
+    "declared_best_rtp_leaving_early",
+    "journeys.declared_rtp",
+    "journeys.declared_rtp_ci95",
+];
+
 /// Later versions may add fields, and reword what is for people.
 #[track_caller]
 fn assert_holds(now: &Value, then: &Value, path: &str) {
     match (now, then) {
         (Value::Object(now), Value::Object(then)) => {
-            for (key, then) in
-                then.iter().filter(|(key, _)| !["reason", "warnings"].contains(&&***key))
-            {
+            for (key, then) in then {
+                let is_field =
+                    |field: &&str| format!("{path}.{key}").ends_with(&format!(".{field}"));
+                if ["reason", "warnings", "journeys.rtp"]
+                    .iter()
+                    .chain(&CHANGED_FIELDS)
+                    .any(is_field)
+                {
+                    continue;
+                }
                 assert_holds(
                     now.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone")),
                     then,
@@ -75,6 +99,14 @@ fn ledger_goes_on(sandbox: &Sandbox) {
         fs::read(sandbox.path("again.gfr")).unwrap(),
         fs::read(sandbox.path("session.gfr")).unwrap()
     );
+}
+
+#[test]
+fn the_changelog_names_each_field_that_changed() {
+    let changelog = fs::read_to_string(Path::new(ROOT).join("CHANGELOG.md")).unwrap();
+    for field in CHANGED_FIELDS.map(|field| field.trim_start_matches("journeys.")) {
+        assert!(changelog.contains(&format!("`{field}`")), "{field}");
+    }
 }
 
 #[test]

@@ -80,13 +80,13 @@ fn hex_is_read_in_any_case_and_nonces_end() {
 #[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_closed_pipe_is_quiet_and_leaves_the_old_file() {
     let sandbox = Sandbox::new();
-    sandbox.write("t.gfr", "older");
+    sandbox.ok(&format!("resolve {SEEDS} --out t.gfr"));
     let ran = finish(
         &mut sandbox
             .shell(&format!("gemfall resolve {SEEDS} --rounds 1M --json --out t.gfr | head -n 1")),
     );
     assert_eq!((ran.stdout.lines().count(), &*ran.stderr), (1, ""));
-    assert_eq!(sandbox.read("t.gfr"), "older");
+    assert_eq!(sandbox.json("verify t.gfr")["rounds"], 1);
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 2);
 }
 
@@ -95,7 +95,7 @@ fn an_output_never_replaces_its_input() {
     let sandbox = Sandbox::new();
     sandbox.refused(
         &format!("resolve rules/even.toml {SEEDS} --out ./rules/even.toml"),
-        "this command reads",
+        "exists already",
     );
     sandbox.refused(&format!("resolve {SEEDS} --out missing/t.gfr"), "cannot write missing/t.gfr");
 }

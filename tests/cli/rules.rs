@@ -51,6 +51,7 @@ fn each_built_in_can_be_written_out_and_is_the_same_game() {
         let checked = sandbox.json(&format!("check {name}.toml"));
         assert_eq!(checked["rules_hash"], game["rules_hash"]);
         assert_eq!(checked["warnings"].as_array().unwrap().is_empty(), name != "even", "{checked}");
+        sandbox.write(&format!("{name}.toml"), sandbox.read(&format!("{name}.toml")) + "# mine\n");
         sandbox.refused(&format!("games even --out {name}.toml"), "may hold your edits");
     }
 }

@@ -209,8 +209,8 @@ fn the_ledger_is_found_by_flag_then_variable_and_is_never_overwritten() {
     );
 
     let session = sandbox.commit("");
-    sandbox.refused(&format!("reveal {session} --out gemfall.db"), "is a database");
-    sandbox.refused(&format!("log {session} --out gemfall.db-wal"), "is a database");
+    sandbox.refused(&format!("reveal {session} --out gemfall.db"), "exists already");
+    sandbox.refused(&format!("log {session} --out gemfall.db-wal"), "is part of a database");
     sandbox.refused(&format!("reveal {session} --out missing/s.gfr"), "cannot write");
     sandbox.ok(&format!("play {session} --client-seed still-open"));
     sandbox.refused(&format!("play {session} --ledger env.db"), "has no session");

@@ -65,7 +65,7 @@ fn shards_that_do_not_fit_are_refused_by_name() {
 
     sandbox.refused("simulate wilds --rounds 100 --tally first", "holds another run");
     sandbox.refused("simulate reels --rounds 50 --tally first", "100 rounds already");
-    sandbox.refused("simulate reels --tally rules/even.toml", "not a tally file");
+    sandbox.refused("simulate reels --tally rules/even.toml", "not an earlier output");
 }
 
 #[test]

@@ -52,7 +52,14 @@ impl Sandbox {
     }
 
     pub fn on_postgres() -> Self {
-        Self { cluster: Some(Cluster::start()), ..Self::new() }
+        Self { cluster: Some(Cluster::start()), ..Self::with_key() }
+    }
+
+    /// Its commands are given a key for their ledger.
+    pub fn with_key() -> Self {
+        let sandbox = Self::new();
+        sandbox.write("ledger.key", "5e".repeat(32));
+        sandbox
     }
 
     /// All that the ledger holds, as text.
@@ -88,6 +95,12 @@ impl Sandbox {
             .env_remove("CLICOLOR_FORCE")
             .env_remove("NO_COLOR")
             .env_remove("PGPASSWORD")
+            .env_remove("GEMFALL_KEY_FILE")
+            .envs(
+                Some(self.path("ledger.key"))
+                    .filter(|key| key.exists())
+                    .map(|key| ("GEMFALL_KEY_FILE", key)),
+            )
             .envs(self.cluster.iter().map(|cluster| ("GEMFALL_LEDGER", cluster.address())));
         command
     }

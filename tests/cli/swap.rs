@@ -123,7 +123,7 @@ fn better_policies_pay_more_and_reports_say_that_there_is_no_bound() {
             .is_sorted_by(|a, b| a < b)
     );
     assert!(
-        outputs[0]["warnings"].to_string().contains("no proved upper bound")
+        outputs[0]["warnings"].to_string().contains("a lower bound")
             && outputs[0]["policy"] == "random"
     );
     let rounds =

@@ -41,6 +41,6 @@ def _cells(result: dict[str, Any]) -> dict[str, str]:
         cells["feature RTP"] = f"{feature['rtp']:.2%}"
         chance = feature["trigger_probability"]
         cells["trigger"] = f"1 in {1 / chance:,.1f}" if chance else "not seen"
-    if difference := result.get("declared_rtp_difference_ci95"):
+    if difference := result.get("rtp_difference_ci95"):
         cells["against the first"] = "{:+.3%} to {:+.3%}".format(*difference)
     return cells

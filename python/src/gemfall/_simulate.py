@@ -46,7 +46,7 @@ def simulate(
         nonce: The first round's nonce.
         server_seed: 64 hex digits. By default, zeros.
         client_seed: By default, "gemfall".
-        policy: How a level with moves is played. By default, "greedy".
+        policy: How a level with moves is played. By default, "lookahead".
         tally: Save the counts to this file every few seconds. If it holds this run, go on from it.
         client: A Dask client or a scheduler's address. By default, this machine plays.
         threads: How many of this machine's cores to use. By default, all.

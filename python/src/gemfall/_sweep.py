@@ -49,7 +49,7 @@ def sweep(
         rounds: How many rounds each config plays. `1e9` will do.
         server_seed: 64 hex digits. By default, zeros.
         client_seed: By default, "gemfall".
-        policy: How a level with moves is played. By default, "greedy".
+        policy: How a level with moves is played. By default, "lookahead".
         client: A Dask client or a scheduler's address. By default, this machine plays.
         threads: How many of this machine's cores to use. By default, all.
         progress: Whether to show a progress bar.

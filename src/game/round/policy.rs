@@ -29,6 +29,9 @@ pub enum Policy {
 }
 
 impl Policy {
+    /// The default wherever a return is measured, since players may play at least this well.
+    pub const STRONGEST: Self = Self::Lookahead;
+
     pub(crate) const ALL: [Self; 4] = [Self::First, Self::Random, Self::Greedy, Self::Lookahead];
 
     /// How many steps of a swap's cascade the policy counts.

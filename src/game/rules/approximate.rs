@@ -6,7 +6,6 @@ use super::Weights;
 use super::weights::WeightsFault;
 use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_WEIGHT_SUM;
-use crate::sorting::sort_by_key;
 
 /// Weights are compared in units of 10^-PLACES, which keeps every product here within 128 bits.
 const PLACES: u32 = 18;
@@ -84,7 +83,7 @@ fn rounded(units: &[u128]) -> Option<Weights> {
     let mut whole: Vec<_> =
         units.iter().map(|units| (units * most).checked_div(total)).collect::<Option<_>>()?;
     let mut by_remainder: Vec<_> = (0..units.len()).collect();
-    sort_by_key(&mut by_remainder, |&index| total - units[index] * most % total);
+    by_remainder.sort_by_key(|&index| total - units[index] * most % total);
     let left_over = most - whole.iter().sum::<u128>();
     by_remainder.into_iter().take(left_over as usize).for_each(|index| whole[index] += 1);
 

@@ -22,8 +22,10 @@ pub struct OpenRound {
     /// The board, the history and the legal swaps.
     #[serde(flatten)]
     pub position: Position,
-    /// What is risked.
+    /// What pays are multiples of.
     pub stake: Stake,
+    /// The money to debit, in minor units: the stake times the level's cost.
+    pub cost: u64,
 }
 
 impl Session {
@@ -45,7 +47,8 @@ impl Session {
     pub fn open_round(&self) -> Option<OpenRound> {
         let PendingRound { stake, level, swaps } = self.pending.as_ref()?;
         let (resolver, nonce) = self.next_on(*level)?;
-        Some(OpenRound { position: resolver.after(nonce, swaps).position(nonce), stake: *stake })
+        let position = resolver.after(nonce, swaps).position(nonce);
+        Some(OpenRound { position, stake: *stake, cost: stake.times(resolver.level.cost()) })
     }
 
     /// Makes the open round's move with this number, from 0. It gives the round if that ends it.

@@ -12,7 +12,7 @@ use crate::math::tally::Tally;
 const FEW_FEATURES: u64 = 100;
 
 /// In stakes: the largest single prize or the biggest win seen, whichever is more, up to the cap.
-pub(super) fn largest_prize(rules: &Rules, level: &Level, tally: &Tally) -> f64 {
+pub(crate) fn largest_prize(rules: &Rules, level: &Level, tally: &Tally) -> f64 {
     let of_feature = rules.feature_of(level).map_or(0.0, |feature| {
         let triggers = tally.feature.as_ref().map_or(0, |counts| counts.triggers);
         let spins = if triggers < FEW_FEATURES { rules.max_spins() } else { 1 };

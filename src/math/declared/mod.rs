@@ -12,7 +12,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use self::largest_prize::largest_prize;
+pub(crate) use self::largest_prize::largest_prize;
 pub(crate) use self::stored::StoredRtp;
 use super::estimate::{Estimate, STAKE, Z95, cost, tolerance};
 use super::exact::{Enumeration, FirstDropMoments, StripOdds};
@@ -135,6 +135,18 @@ impl fmt::Display for RtpMethod {
             Self::Sampled => "plain sample",
         })
     }
+}
+
+/// The 95% interval of a plain mean over a tally's rounds, in units of the cost.
+pub(crate) fn ci95_of_pays(
+    rules: &Rules,
+    level: &Level,
+    tally: &Tally,
+    mean: Estimate,
+) -> [f64; 2] {
+    let [low, high] =
+        mean.bounds(Z95, tally.rounds, largest_prize(rules, level, tally) / cost(level));
+    [low, high.min(rules.max_pay().0 as f64 / STAKE / cost(level))]
 }
 
 /// A level with its exact parts worked out once, for declaring the RTP of several tallies.

@@ -13,7 +13,6 @@ use crate::game::outcome::Ending;
 use crate::game::round::Resolver;
 use crate::input::limits::MAX_ROUND_GROUPS;
 use crate::math::tally::{AlreadyCounted, FeatureOutcome, Outcome, RoundSums, Tally};
-use crate::sorting::sort;
 
 /// One thread's working memory. It is as new after each run.
 #[derive(Default)]
@@ -202,7 +201,7 @@ fn unfinished_slots(plan: &Plan, waves: &Waves, accounts: &Accounts) -> Vec<usiz
     let slots = waves.unfinished().iter().map(|&label| label::slot(label));
     let mut slots: Vec<_> =
         slots.filter(|&slot| accounts.by_slot[slot].room(plan.cap) > 0).collect();
-    sort(&mut slots);
+    slots.sort();
     slots
 }
 

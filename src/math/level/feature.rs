@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::parts::{Bucket, GemAndSize, Length, Part, Quantile, Scatters, TotalCost, quantiles};
 use crate::game::rules::{Level, Pay, Rules};
+use crate::math::declared::ci95_of_pays;
 use crate::math::estimate::{Estimate, STAKE, cost, wilson_interval};
 use crate::math::tally::Tally;
 
@@ -21,7 +22,7 @@ pub struct FeatureFigures {
     pub total_pay: u128,
     /// Their part of the level's `rtp`.
     pub rtp: f64,
-    /// The normal 95% interval of that.
+    /// The 95% interval of that, whose upper end allows for prizes that these rounds missed.
     pub rtp_ci95: [f64; 2],
     /// The share of rounds that had a free spin.
     pub trigger_probability: f64,
@@ -60,7 +61,7 @@ impl FeatureFigures {
             spins: counts.spins,
             total_pay: counts.pay,
             rtp: rtp.value,
-            rtp_ci95: rtp.ci95(),
+            rtp_ci95: ci95_of_pays(rules, level, tally, rtp),
             trigger_probability,
             trigger_probability_ci95: wilson_interval(trigger_probability, tally.rounds),
             spins_per_trigger: per_trigger(counts.spins as f64),

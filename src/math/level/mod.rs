@@ -8,7 +8,7 @@ pub(crate) use parts::{Bucket, Depth, GemAndSize, Part, Quantile, Scatters, Shap
 use serde::Serialize;
 
 use self::parts::{TotalCost, quantiles};
-use super::declared::{DeclaredRtp, Estimator};
+use super::declared::{DeclaredRtp, Estimator, ci95_of_pays};
 use super::estimate::{Estimate, STAKE, cost, sd};
 use super::exact::FirstDropMoments;
 use super::tally::Tally;
@@ -53,11 +53,8 @@ pub struct LevelFigures {
     pub declared: DeclaredRtp,
     /// The plain mean of these rounds.
     pub rtp: f64,
-    /// Its normal 95% interval, which knows nothing of prizes that these rounds missed.
+    /// Its 95% interval. The upper end allows for prizes that these rounds missed.
     pub rtp_ci95: [f64; 2],
-    /// The same with the first drop at its exact value, where there is one.
-    pub(crate) rtp_tighter: Option<f64>,
-    pub(crate) rtp_tighter_ci95: Option<[f64; 2]>,
     /// The part of `rtp` from the paid spins' groups, multiplier gems included.
     pub paid_spin_rtp: f64,
     /// The part from the paid spins' scatters. The rest is the feature's.
@@ -66,7 +63,7 @@ pub struct LevelFigures {
     pub sd: f64,
     /// The share of rounds that paid anything.
     pub hit_rate: f64,
-    /// Whether the run is too short for `rtp_ci95` and `sd` to be trusted.
+    /// Whether the run is too short for `sd` to be trusted.
     pub short_run: bool,
     /// The rounds that reached `max_win`.
     pub ended_by_max_win: u64,
@@ -94,10 +91,6 @@ impl LevelFigures {
     pub(crate) fn new(rules: &Rules, level: &Level, tally: &Tally) -> Self {
         let (total, estimator) = (TotalCost::of(level, tally), Estimator::new(rules, level));
         let rtp = Estimate::rtp(tally).per(cost(level));
-        let tighter = estimator.first_drop.map(|first| {
-            let later = Estimate::later_steps(tally);
-            Estimate { value: first.rtp + later.value, ..later }.per(cost(level))
-        });
         let (max_pay, max_pay_nonce) = tally.best.unwrap_or_default();
         // A step of only a scatter has no group, so deeper steps may follow a gap.
         let deepest =
@@ -122,9 +115,7 @@ impl LevelFigures {
             max_pay_nonce: max_pay_nonce.0,
             declared: estimator.declare(tally),
             rtp: rtp.value,
-            rtp_ci95: rtp.ci95(),
-            rtp_tighter: tighter.map(|estimate| estimate.value),
-            rtp_tighter_ci95: tighter.map(Estimate::ci95),
+            rtp_ci95: ci95_of_pays(rules, level, tally, rtp),
             paid_spin_rtp: total.rtp(tally.paid_spin_pay()),
             scatter_rtp: total.rtp(tally.scatter_pay),
             sd: sd(tally) / cost(level),
@@ -147,7 +138,7 @@ impl LevelFigures {
         }
     }
 
-    /// The half-width of `rtp_ci95`.
+    /// The distance from `rtp` to the farther end of its interval.
     pub(crate) fn margin(&self) -> f64 {
         self.rtp_ci95[1] - self.rtp
     }

@@ -19,7 +19,6 @@ use crate::math::kernel::{Engine, LevelSimulator};
 use crate::math::level::LevelFigures;
 use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
-use crate::sorting::sort;
 
 /// All that is needed to report a simulation, to go on with it, or to play it again.
 pub(crate) struct Study {
@@ -142,7 +141,7 @@ impl Study {
             .levels()
             .map(|(game, level, _)| self.simulator(game, level, asked).engine().name())
             .collect();
-        sort(&mut names);
+        names.sort();
         names.dedup();
         names.join(" and ")
     }

@@ -27,11 +27,7 @@ pub(crate) struct Swept {
     /// Each gem's chance on the opening board.
     pub chances: Vec<f64>,
     /// In a game with a bonus, the level's RTP with the bonus that its drills earn on a journey.
-    #[serde(rename = "declared_rtp_with_bonus")]
     pub rtp_with_bonus: Option<f64>,
-    /// The same from the level's plain mean.
-    #[serde(rename = "rtp_with_bonus")]
-    plain_rtp_with_bonus: Option<f64>,
     /// This config against the first.
     #[serde(flatten)]
     pub difference: PairedDifference,
@@ -65,8 +61,7 @@ impl<'a> Comparison<'a> {
         self.swept.push(Swept {
             label: config.label.clone(),
             chances: level.gems().map(|(gem, _)| opening_chance(level, gem)).collect(),
-            rtp_with_bonus: leg.as_ref().map(|leg| leg.rtp_with_bonus),
-            plain_rtp_with_bonus: leg.map(|leg| leg.plain_rtp_with_bonus),
+            rtp_with_bonus: leg.map(|leg| leg.rtp_with_bonus),
             difference,
             figures,
         });
@@ -147,7 +142,7 @@ mod tests {
         let covered = (0..100).filter(|seed| {
             let seeds = Seeds::named(&seed.to_string());
             let swept = sweep(&configs, 1, &seeds, 20_001, &RunControl::default());
-            let [low, high] = swept[1].difference.declared_ci95;
+            let [low, high] = swept[1].difference.rtp_difference_ci95;
             assert!(swept[1].figures.rounds == 20_001 && high - low < swept[1].figures.margin());
             (low..high).contains(&truth)
         });

@@ -7,7 +7,6 @@ use crate::input::limits::MAX_SWEEP_CONFIGS;
 use crate::input::reading::Reading;
 use crate::input::sheet::{self, NumberFormat, Sheet, SheetFile, is_total};
 use crate::input::text::{excerpt, likeliest, loosely};
-use crate::sorting::sort;
 
 /// The headings of a column of labels, best first.
 const LABEL_HEADINGS: [&str; 10] =
@@ -124,7 +123,7 @@ fn find_header(sheet: &Sheet, level: &Level) -> Option<(usize, usize)> {
             rows().find(|(_, row)| row.cells.len() > 1 && !numbers(row).is_empty())?;
         let mut gems: Vec<_> =
             numbers(row).iter().map(|cell| find_gem(level, cell).ok()).collect::<Option<_>>()?;
-        sort(&mut gems);
+        gems.sort();
         gems.is_sorted_by(|one, next| one < next).then_some((gems.len(), index))
     })
 }

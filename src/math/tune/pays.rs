@@ -16,7 +16,6 @@ use crate::game::rules::{Level, Pay, Rules};
 use crate::input::limits::MAX_PAY_HUNDREDTHS;
 use crate::math::estimate::{STAKE, cost};
 use crate::math::prizes::SpinPrizes;
-use crate::sorting::{sort, sort_by_key};
 
 /// Changing a pay at all counts as much as this relative change. Without it, a top award of 500 would
 /// become 499.5 for almost no RTP.
@@ -242,12 +241,12 @@ fn ordered(rules: &Rules, mut prizes: Vec<Prize>) -> Vec<Prize> {
             && low.entries.iter().any(|a| high.entries.iter().any(|b| are_compared(a, b)))
     };
     // From the top down, each prize takes over what lies above the prizes above it.
-    sort_by_key(&mut prizes, |prize| std::cmp::Reverse(prize.old));
+    prizes.sort_by_key(|prize| std::cmp::Reverse(prize.old));
     for low in 0..prizes.len() {
         let direct = (0..low).filter(|&high| is_below(&prizes[low], &prizes[high]));
         let mut above: Vec<_> =
             direct.flat_map(|high| prizes[high].above.iter().copied().chain([high])).collect();
-        sort(&mut above);
+        above.sort();
         above.dedup();
         above.iter().for_each(|&high| prizes[high].below.push(low));
         prizes[low].above = above;

@@ -10,7 +10,6 @@ use crate::game::rules::{GemSource, Level, Pay, Role, Rules};
 use crate::math::chances::opening_chance;
 use crate::math::estimate::percent;
 use crate::math::sweep::weight_sheet::find_gem;
-use crate::sorting::sort_by_key;
 
 /// What a person asked to have tuned.
 pub(crate) struct Request<'a> {
@@ -107,7 +106,7 @@ impl Request<'_> {
     /// The searches to make, in order. Each leaves the RTP of those before it as it is.
     pub fn scopes(&self, rules: &Rules) -> Result<Vec<Scope>, TuneError> {
         let mut levels: Vec<_> = self.levels.iter().collect();
-        sort_by_key(&mut levels, |level| Reverse(level.cost()));
+        levels.sort_by_key(|level| Reverse(level.cost()));
         let parts = levels.chunks(if self.journey { levels.len() } else { 1 });
         let scopes: Vec<_> = parts.map(|part| self.scope(rules, part)).collect::<Result<_, _>>()?;
         for (flag, name) in (self.hold.iter().map(|name| ("--hold", name)))

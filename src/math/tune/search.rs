@@ -12,7 +12,6 @@ use super::target::{PerFigure, RTP, longest};
 use super::weights::{FURTHEST, Point, WeightSpace, along};
 use super::{TuneError, Tuner};
 use crate::game::rules::Rules;
-use crate::sorting::sort_by;
 
 const LONGEST_STEP: f64 = 0.35;
 const MOST_STEPS: usize = 16;
@@ -72,7 +71,7 @@ pub(super) fn nearest_solution<'a>(
     for direction in axes.chain(steepest).collect::<Vec<Point>>() {
         crossings.extend(crossing(&space, probe, &origin, &direction, rounds)?);
     }
-    sort_by(&mut crossings, |a, b| space.divergence(a).total_cmp(&space.divergence(b)));
+    crossings.sort_by(|a, b| space.divergence(a).total_cmp(&space.divergence(b)));
     // The second start is the nearest crossing that lies the other way from the first.
     let (chances, first) = (space.chances(&origin), crossings.first().cloned().unwrap_or(origin));
     let change = |point: &Point| -> Point {

@@ -13,7 +13,6 @@ use super::{TuneError, Tuner};
 use crate::game::board::Gem;
 use crate::game::rules::edit::{Section, StopPlace};
 use crate::game::rules::{Role, Rules};
-use crate::sorting::{sort_by, sort_by_key};
 
 const CANDIDATES_A_PASS: usize = 40;
 /// The shortfall, in tolerances, that is not worth another stop.
@@ -93,7 +92,7 @@ impl<'a> StripTuner<'a> {
         }
         // Fibonacci hashing shuffles the list the same way on every run, and anew in each pass.
         let mut shuffled: Vec<_> = all.iter().zip((self.passes * all.len()) as u64..).collect();
-        sort_by_key(&mut shuffled, |(_, index)| {
+        shuffled.sort_by_key(|(_, index)| {
             index.wrapping_mul(*index + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15)
         });
 
@@ -141,7 +140,7 @@ impl<'a> StripTuner<'a> {
         let (gap, mut first_gain) = (length(short), None);
         loop {
             let left_by = |effect: PerFigure| length(less(short, effect));
-            sort_by(&mut effects, |a, b| left_by(b.1).total_cmp(&left_by(a.1)));
+            effects.sort_by(|a, b| left_by(b.1).total_cmp(&left_by(a.1)));
             if first_gain.is_none() {
                 self.best = effects.iter().rev().take(4).map(|&(change, _)| change).collect();
             }

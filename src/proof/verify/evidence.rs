@@ -11,7 +11,6 @@ use crate::proof::log::{Header, Trailer};
 use crate::proof::receipt::{
     Chain, KeptSeal, MovesReceipt, Receipt, Seal, SealTerms, ShownRound, Statement,
 };
-use crate::sorting::sort_by_key;
 
 pub(super) struct Evidence<'a> {
     anchors: &'a Anchors,
@@ -68,7 +67,7 @@ impl<'a> Evidence<'a> {
             .chain(moves.map(KeptRound::Moves))
             .chain(receipts.map(KeptRound::Receipt))
             .collect();
-        sort_by_key(&mut kept_rounds, |kept| Reverse(kept.nonce()));
+        kept_rounds.sort_by_key(|kept| Reverse(kept.nonce()));
         let kept_seals: Vec<_> =
             records.seals.iter().filter(|kept| kept.commitment == commitment).collect();
         if has_records && kept_rounds.is_empty() && kept_seals.is_empty() {

@@ -12,6 +12,10 @@ use crate::report::format::{one_in, percent};
 use crate::report::simulation::declared_in_words;
 use crate::report::table::Table;
 
+pub(crate) const MOST_BOOKS: u64 = 10_000_000;
+const MOST_FILE_BYTES: u64 = 4_200_000_000;
+const LEAST_HIT_RATE: f64 = 0.02;
+
 /// A mode's figures, as the service will work them out from its table.
 #[derive(Serialize)]
 pub(crate) struct ModeFigures {
@@ -114,6 +118,29 @@ impl ModeFigures {
             .collect()
     }
 
+    /// The limits beyond which the service does not take the books at all.
+    pub fn require_acceptable(&self, file_bytes: u64) -> Result<(), String> {
+        let cause = if self.books_off_grid > 0 {
+            format!(
+                "Stake Engine takes only pays in tenths of the stake, and would refuse {}; run `gemfall tune --pays --grid 0.1`, and keep max_win on that grid",
+                counted(self.books_off_grid, "book")
+            )
+        } else if self.hit_rate < LEAST_HIT_RATE {
+            format!(
+                "wins come {}, and Stake Engine needs at least 1 in 50; run `gemfall tune --hit-rate`",
+                one_in(self.hit_rate)
+            )
+        } else if file_bytes > MOST_FILE_BYTES {
+            format!(
+                "the books take {} bytes, and Stake Engine takes 4.2 GB; lower --rounds",
+                thousands(file_bytes)
+            )
+        } else {
+            return Ok(());
+        };
+        Err(format!("nothing was written, because of the mode {}: {cause}", self.name))
+    }
+
     fn warnings(&self, rules: &Rules) -> Vec<String> {
         let (mut found, (aim, plain)) = (Vec::new(), self.aimed);
         if (self.books_rtp - aim).abs() > 1e-6 {
@@ -123,12 +150,6 @@ impl ModeFigures {
                 "the rounds behind the books return {}, so the weights bend the odds of wins to reach {}; raise --rounds",
                 percent(plain),
                 percent(aim)
-            ));
-        }
-        if self.books_off_grid > 0 {
-            found.push(format!(
-                "the service takes only pays in tenths of the stake, and refuses {} of this mode; run `gemfall tune --pays --grid 0.1`, and keep max_win on that grid",
-                counted(self.books_off_grid, "book")
             ));
         }
         if !(9600.0..=9670.0).contains(&(self.books_rtp * 1e4).round()) {
@@ -141,12 +162,6 @@ impl ModeFigures {
             found.push(format!(
                 "the SD is {:.2}, and the service asks for at least 0.6; tune with --sd",
                 self.sd
-            ));
-        }
-        if self.hit_rate < 0.05 {
-            found.push(format!(
-                "wins come {}, and the service asks for at least 1 in 20",
-                one_in(self.hit_rate)
             ));
         }
         if self.max_pay < rules.max_pay() || self.max_pay_probability < 1e-7 {

@@ -28,11 +28,13 @@ pub(crate) struct Mode<'a> {
     pub level: &'a Level,
 }
 
-/// Whether an export could have written a file of this name.
-pub(crate) fn is_export_file(name: &str) -> bool {
-    name == INDEX_FILE
-        || (name.starts_with("books_") && name.ends_with(".jsonl.zst"))
-        || (name.starts_with("lookUpTable_") && name.ends_with("_0.csv"))
+/// The files of the export in this folder, as its index names them.
+pub(crate) fn exported_files(folder: &Path) -> Vec<String> {
+    let index = std::fs::read(folder.join(INDEX_FILE)).unwrap_or_default();
+    let index: serde_json::Value = serde_json::from_slice(&index).unwrap_or_default();
+    let Some(modes) = index["modes"].as_array() else { return Vec::new() };
+    let names = modes.iter().flat_map(|mode| ["events", "weights"].map(|key| mode[key].as_str()));
+    names.flatten().chain([INDEX_FILE]).map(Into::into).collect()
 }
 
 /// A level keeps its name if that is plain and its own in any case. Otherwise the first is `base`,
@@ -57,7 +59,7 @@ pub(crate) fn index(modes: &[Mode<'_>]) -> String {
 }
 
 impl Mode<'_> {
-    fn books_file(&self) -> String {
+    pub fn books_file(&self) -> String {
         format!("books_{}.jsonl.zst", self.name)
     }
 

@@ -142,7 +142,7 @@ pub(crate) fn seed_flags(seeds: &Seeds, rules: &crate::game::rules::Rules) -> St
 
 pub(crate) fn skill_warning(policy: crate::game::round::Policy) -> String {
     format!(
-        "these figures are for the {policy} policy. With moves, the RTP has no proved upper bound: a better player may get more"
+        "with moves, the RTP is a lower bound: it is what the {policy} policy gets, and a better player may get more"
     )
 }
 

@@ -9,7 +9,7 @@ use super::{Ledger, LedgerError, Result, Transaction};
 use crate::proof::receipt::Digest;
 
 /// The name of the key that a server makes at its first start.
-pub(crate) const DEFAULT_KEY_NAME: &str = "default";
+const FIRST_KEY_NAME: &str = "default";
 
 /// What a key may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -66,11 +66,11 @@ impl Ledger {
 }
 
 impl Transaction<'_> {
-    /// Makes a key with every scope, if the ledger has no key yet.
+    /// Makes a key with every scope, if the ledger has never had a key.
     pub fn first_api_key(&mut self) -> Result<Option<String>> {
         self.ledger.database.lock(Lock::Numbering)?;
-        let is_first = self.ledger.api_keys()?.is_empty();
-        is_first.then(|| self.new_api_key(DEFAULT_KEY_NAME, &[])).transpose()
+        let due = self.ledger.database.first("SELECT due FROM first_api_key_due", &[])?;
+        due.map(|_| self.new_api_key(FIRST_KEY_NAME, &[])).transpose()
     }
 
     /// Replaces any key of this name. Without `scopes`, it gets those of that key, or else all.
@@ -80,6 +80,7 @@ impl Transaction<'_> {
         getrandom::fill(&mut secret).map_err(std::io::Error::other)?;
         let key = format!("gemfall_{}", hex::encode(secret));
         self.ledger.database.lock(Lock::Numbering)?;
+        self.ledger.database.queue("DELETE FROM first_api_key_due", &[])?;
         let replaced = self.ledger.api_keys()?.into_iter().find(|old| old.name == name);
         let usual = replaced.map_or(Scope::ALL.into(), |old| old.scopes);
         self.ledger.database.run(
@@ -92,6 +93,12 @@ impl Transaction<'_> {
             ],
         )?;
         Ok(key)
+    }
+
+    /// For a restored backup, which does not know what was revoked after it was taken.
+    pub(super) fn revoke_all_api_keys(&mut self) -> Result<()> {
+        self.ledger.database.queue("DELETE FROM first_api_key_due", &[])?;
+        self.ledger.database.queue("DELETE FROM api_keys", &[])
     }
 
     pub fn revoke_api_key(&mut self, name: &str) -> Result<()> {

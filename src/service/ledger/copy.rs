@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use super::database::{Database, Value, placeholders};
+use super::sqlite::Sqlite;
 use super::write_block::Block;
-use super::{Ledger, LedgerError, Location, Result};
-use crate::sorting::sort;
+use super::{Ledger, LedgerError, Location, Result, schema};
 
 /// Each table, after those that it refers to, with the key by which a long one is read in pages.
-pub(super) const TABLES: [(&str, &[&str]); 9] = [
+pub(super) const TABLES: [(&str, &[&str]); 10] = [
     ("rules", &[]),
     ("signing_keys", &[]),
     ("api_keys", &[]),
+    ("first_api_key_due", &[]),
     ("encryption", &[]),
     ("sessions", &["number"]),
     ("rounds", &["session", "nonce"]),
@@ -40,8 +41,9 @@ impl Ledger {
     /// Copies the ledger as it is at one moment into an empty file, while others go on writing.
     /// The copy takes no writes until `close_all`. `progress` is told of each page of rows.
     pub fn back_up(mut self, file: &Path, progress: impl Fn(u64)) -> Result<Copied> {
-        let mut copy = Self::connect(&Location::File(file.into()), true)?;
-        let (source, target) = (&mut *self.database, &mut *copy.database);
+        let mut copy = Sqlite::open(file)?;
+        schema::migrate(&mut copy, schema::STEPS, &Location::File(file.into()), |_| Ok(()))?;
+        let (source, target) = (&mut *self.database, &mut copy);
         source.begin_snapshot()?;
         target.begin()?;
         copy_tables(source, target, progress)?;
@@ -71,7 +73,7 @@ pub(super) fn copy_tables(
         let page = |database: &mut dyn Database, after: &[Value]| {
             let mut rows: Vec<Vec<_>> =
                 database.run(&sql, after)?.into_iter().map(|row| row.0.collect()).collect();
-            sort(&mut rows);
+            rows.sort();
             Ok::<_, LedgerError>(rows)
         };
         let mut after = vec![Value::Number(-1); key.len()];

@@ -27,31 +27,42 @@ pub(super) enum Secrets {
     Locked,
 }
 
-fn given_key() -> Result<Option<Secrets>> {
-    let Some(path) = std::env::var_os(KEY_FILE).filter(|path| !path.is_empty()) else {
-        return Ok(None);
-    };
-    let fault = |cause: String| {
-        LedgerError::storage(
-            format!("{KEY_FILE} names {}, which {cause}", Path::new(&path).display()),
-            "it must hold 64 hex digits, as from `openssl rand -hex 32`",
-        )
-    };
-    let mut bytes = Zeroizing::new(Vec::new());
-    let read = File::open(&path).and_then(|file| file.take(1024).read_to_end(&mut bytes));
-    read.map_err(|error| fault(format!("cannot be read: {error}")))?;
-    let key = decode(&bytes).ok().and_then(|text| parse_hex::<32>(&Zeroizing::new(text)).ok());
-    let key = key.and_then(|key| UnboundKey::new(&CHACHA20_POLY1305, &key).ok());
-    let key = key.ok_or_else(|| fault("holds no key".into()))?;
-    Ok(Some(Secrets::Encrypted(Box::new(LessSafeKey::new(key)))))
-}
-
 impl Secrets {
+    /// Under the key that the environment names, if it names one.
+    pub fn given() -> Result<Option<Self>> {
+        let Some(path) = std::env::var_os(KEY_FILE).filter(|path| !path.is_empty()) else {
+            return Ok(None);
+        };
+        let fault = |cause: String| {
+            LedgerError::storage(
+                format!("{KEY_FILE} names {}, which {cause}", Path::new(&path).display()),
+                "it must hold 64 hex digits, as from `openssl rand -hex 32`",
+            )
+        };
+        let mut bytes = Zeroizing::new(Vec::new());
+        let read = File::open(&path).and_then(|file| file.take(1024).read_to_end(&mut bytes));
+        read.map_err(|error| fault(format!("cannot be read: {error}")))?;
+        let key = decode(&bytes).ok().and_then(|text| parse_hex::<32>(&Zeroizing::new(text)).ok());
+        let key = key.and_then(|key| UnboundKey::new(&CHACHA20_POLY1305, &key).ok());
+        let key = key.ok_or_else(|| fault("holds no key".into()))?;
+        Ok(Some(Self::Encrypted(Box::new(LessSafeKey::new(key)))))
+    }
+
+    /// PostgreSQL passes what it stores to replicas, archives and its own log, so it gets no plain secret.
+    pub fn given_for_postgres() -> Result<Self> {
+        Self::given()?.ok_or_else(|| {
+            LedgerError::storage(
+                "a new PostgreSQL ledger needs a key, or its seeds and signing keys would reach that server's log",
+                "make one with `(umask 077; openssl rand -hex 32 > ledger.key)`, and set GEMFALL_KEY_FILE to that file",
+            )
+        })
+    }
+
     pub fn of(database: &mut dyn Database) -> Result<Self> {
         let Some(mut row) = database.first("SELECT key_check FROM encryption", &[])? else {
             return Ok(Self::Plain);
         };
-        let Some(secrets) = given_key()? else { return Ok(Self::Locked) };
+        let Some(secrets) = Self::given()? else { return Ok(Self::Locked) };
         secrets.decrypt::<0>(row.bytes()?).map(|_| secrets).map_err(|_| {
             let cause = format!("the key in {KEY_FILE} does not open this ledger");
             LedgerError::storage(cause, "name the file that it was encrypted with")
@@ -104,17 +115,51 @@ impl Secrets {
         let bytes = hex::decode(stored).map_err(|_| corrupt())?;
         Ok(ServerSeed::from_bytes(&self.decrypt(bytes)?))
     }
+
+    /// Encrypts the rows of a plain ledger, inside the caller's transaction.
+    pub fn encrypt_all(&self, database: &mut dyn Database) -> Result<()> {
+        database.queue("INSERT INTO encryption VALUES ($1)", values![&self.encrypt(&[])?[..]])?;
+        for mut row in database.run("SELECT number, secret FROM signing_keys", &[])? {
+            let (number, secret): (u64, [u8; 32]) = (row.number()?, row.bytes()?);
+            let sql = "UPDATE signing_keys SET secret = $2 WHERE number = $1";
+            database.queue(sql, values![number, &self.encrypt(&secret)?[..]])?;
+        }
+        let mut after = 0_u64;
+        loop {
+            let rows = database.run(
+                "SELECT number, server_seed, next_server_seed FROM sessions
+             WHERE number > $1 ORDER BY number LIMIT $2",
+                values![after, PAGE_SESSIONS],
+            )?;
+            if rows.is_empty() {
+                return Ok(());
+            }
+            for mut row in rows {
+                after = row.number()?;
+                database.queue(
+                    "UPDATE sessions SET server_seed = $2, next_server_seed = $3 WHERE number = $1",
+                    values![
+                        after,
+                        self.encrypt_seed(&row.text()?)?,
+                        self.encrypt_seed(&row.text()?)?
+                    ],
+                )?;
+            }
+        }
+    }
 }
 
 impl Ledger {
     /// Encrypts a plain ledger in one transaction, if a key is given.
     pub(super) fn encrypt_if_asked(&mut self) -> Result<()> {
-        let (Secrets::Plain, Some(secrets)) = (&self.secrets, given_key()?) else { return Ok(()) };
+        let (Secrets::Plain, Some(secrets)) = (&self.secrets, Secrets::given()?) else {
+            return Ok(());
+        };
         self.write(|transaction| {
             let database = &mut *transaction.ledger.database;
             database.lock(Lock::AllSessions)?;
             match Secrets::of(database)? {
-                Secrets::Plain => encrypt_all(database, &secrets),
+                Secrets::Plain => secrets.encrypt_all(database),
                 // Another process has done it meanwhile.
                 Secrets::Encrypted(_) | Secrets::Locked => Ok(()),
             }
@@ -126,36 +171,5 @@ impl Ledger {
                 "erase them as \"Encryption\" in docs/operations.md describes",
             )
         })
-    }
-}
-
-fn encrypt_all(database: &mut dyn Database, secrets: &Secrets) -> Result<()> {
-    database.queue("INSERT INTO encryption VALUES ($1)", values![&secrets.encrypt(&[])?[..]])?;
-    for mut row in database.run("SELECT number, secret FROM signing_keys", &[])? {
-        let (number, secret): (u64, [u8; 32]) = (row.number()?, row.bytes()?);
-        let sql = "UPDATE signing_keys SET secret = $2 WHERE number = $1";
-        database.queue(sql, values![number, &secrets.encrypt(&secret)?[..]])?;
-    }
-    let mut after = 0_u64;
-    loop {
-        let rows = database.run(
-            "SELECT number, server_seed, next_server_seed FROM sessions
-             WHERE number > $1 ORDER BY number LIMIT $2",
-            values![after, PAGE_SESSIONS],
-        )?;
-        if rows.is_empty() {
-            return Ok(());
-        }
-        for mut row in rows {
-            after = row.number()?;
-            database.queue(
-                "UPDATE sessions SET server_seed = $2, next_server_seed = $3 WHERE number = $1",
-                values![
-                    after,
-                    secrets.encrypt_seed(&row.text()?)?,
-                    secrets.encrypt_seed(&row.text()?)?
-                ],
-            )?;
-        }
     }
 }

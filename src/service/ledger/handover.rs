@@ -5,6 +5,7 @@
 
 use super::copy::{Copied, TABLES, copy_tables};
 use super::database::{Database, Lock, values};
+use super::encryption::Secrets;
 use super::postgres::{Address, Postgres};
 use super::write_block::Block;
 use super::{Ledger, LedgerError, Location, Result, schema};
@@ -16,28 +17,35 @@ pub(crate) fn move_ledger(from: &Location, to: &Address, progress: impl Fn(u64))
         return Err(LedgerError::storage("only a SQLite ledger can be moved", remedy));
     }
     // Closing either connection rolls back whatever an error leaves open.
-    let (source, mut target) = (&mut *Ledger::open(from)?.database, Postgres::open(to)?);
-    schema::migrate(&mut target, schema::STEPS, &Location::Postgres(to.clone()))?;
+    let (mut ledger, secrets) = (Ledger::open(from)?, Secrets::given_for_postgres()?);
+    let (source, mut target) = (&mut *ledger.database, Postgres::open(to)?);
+    schema::migrate(&mut target, schema::STEPS, &Location::Postgres(to.clone()), |_| Ok(()))?;
 
     source.begin()?;
     let id = match Block::of(source)? {
-        Some((Block::Left, id)) => id,
+        Some((Block::MovedAway, id)) => id,
         Some((block @ (Block::Arriving | Block::Backup), _)) => return Err(block.refusal()),
         None => {
             let mut id = [0; 32];
             getrandom::fill(&mut id).map_err(std::io::Error::other)?;
             target.begin()?;
             make_room(&mut target, source, to)?;
+            // A plain file is encrypted only for as long as it is being copied.
+            source.queue("SAVEPOINT unchanged", &[])?;
+            if let Secrets::Plain = Secrets::of(source)? {
+                secrets.encrypt_all(source)?;
+            }
             copy_tables(source, &mut target, progress)?;
+            source.queue("ROLLBACK TO unchanged", &[])?;
             Block::Arriving.set(&mut target, id)?;
             target.commit()?;
-            Block::Left.set(source, id)?;
+            Block::MovedAway.set(source, id)?;
             id
         }
     };
     source.commit()?;
 
-    target.run("DELETE FROM write_block WHERE id = $1", values![id])?;
+    target.run("DELETE FROM write_refusal WHERE id = $1", values![id])?;
     if Block::of(&mut target)?.is_some() || first_key(&mut target)? != first_key(source)? {
         return Err(LedgerError::storage(
             format!("{from} has moved already, and not to {to}"),
@@ -47,10 +55,10 @@ pub(crate) fn move_ledger(from: &Location, to: &Address, progress: impl Fn(u64))
     Copied::count(source)
 }
 
-/// The first signing key as it is stored, which tells one ledger from another.
-fn first_key(database: &mut dyn Database) -> Result<Option<Vec<u8>>> {
+/// The first signing key, which tells one ledger from another.
+fn first_key(database: &mut dyn Database) -> Result<Option<[u8; 32]>> {
     let row = database.first("SELECT secret FROM signing_keys WHERE number = 1", &[])?;
-    row.map(|mut row| row.bytes()).transpose()
+    row.map(|mut row| Secrets::of(database)?.decrypt(row.bytes()?)).transpose()
 }
 
 /// Only the copy from an unfinished move of this same ledger is replaced.
@@ -64,5 +72,5 @@ fn make_room(target: &mut Postgres, source: &mut dyn Database, to: &Address) -> 
         ));
     }
     let tables = TABLES.map(|(table, _)| table).join(", ");
-    target.queue(&format!("TRUNCATE write_block, {tables}"), &[])
+    target.queue(&format!("TRUNCATE write_refusal, {tables}"), &[])
 }

@@ -52,7 +52,7 @@ pub(super) fn append(database: &mut dyn Database, practice: bool, runs: &[Run]) 
 }
 
 /// Orders the real rounds of a version 1 ledger, session by session.
-pub(super) fn add_released_rounds(database: &mut dyn Database) -> Result<()> {
+pub(super) fn add_version_1_rounds(database: &mut dyn Database) -> Result<()> {
     let mut after = 0_u64;
     loop {
         let rows = database.run(

@@ -2,11 +2,29 @@
 
 use std::ops::Range;
 
-use super::database::values;
+use serde::Deserialize;
+
+use super::database::{row, values};
 use super::{Issued, Ledger, Result, SessionId, Stored, Transaction};
+use crate::input::currency::Currency;
 
 const TOP_WINS: u64 = 20;
 const PAGE_SESSIONS: u64 = 1000;
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SessionFilter {
+    /// Only the sessions of this player.
+    pub player: Option<String>,
+    /// Only the sessions in this currency.
+    #[cfg_attr(test, param(value_type = Option<String>))]
+    currency: Option<Currency>,
+    /// Only the sessions that have, or have not, a round that is paid for and awaits a move.
+    awaiting_move: Option<bool>,
+    /// The serial of the last session that you have. By default 0.
+    after: Option<u64>,
+}
 
 impl Ledger {
     /// The serials of the real sessions that were open at some time in this span of Unix seconds.
@@ -60,22 +78,27 @@ impl Ledger {
         }
     }
 
-    /// Up to `most` real sessions after this serial, of one player or of all.
-    pub fn sessions_after(
-        &mut self,
-        player: Option<&str>,
-        after: u64,
-        most: u64,
-    ) -> Result<Vec<Stored>> {
-        let select = |chosen| {
-            format!(
-                "SELECT id FROM sessions WHERE {chosen} AND serial > $2 ORDER BY serial LIMIT $3"
-            )
+    /// Up to `most` of the real sessions that pass a filter, in order of serial.
+    pub fn list_sessions(&mut self, filter: &SessionFilter, most: u64) -> Result<Vec<Stored>> {
+        let mut parameters = row![most, filter.after.unwrap_or(0)];
+        let mut sql = String::from("SELECT id FROM sessions WHERE serial > $2");
+        // Only real sessions have a player, and this term would keep SQLite from that index.
+        if filter.player.is_none() {
+            sql += " AND practice = 0";
+        }
+        let currency = filter.currency.as_ref().map(Currency::to_string);
+        for (column, wanted) in [("player", filter.player.clone()), ("currency", currency)] {
+            if let Some(wanted) = wanted {
+                parameters.push(wanted.into());
+                sql += &format!(" AND {column} = ${}", parameters.len());
+            }
+        }
+        sql += match filter.awaiting_move {
+            Some(true) => " AND open_stake IS NOT NULL",
+            Some(false) => " AND open_stake IS NULL",
+            None => "",
         };
-        let rows = match player {
-            Some(player) => self.database.run(&select("player = $1"), values![player, after, most]),
-            None => self.database.run(&select("practice = $1"), values![false, after, most]),
-        };
+        let rows = self.database.run(&(sql + " ORDER BY serial LIMIT $1"), &parameters);
         let ids =
             rows?.into_iter().map(|mut row| row.text()).collect::<Result<Vec<SessionId>>>()?;
         self.sessions(&ids, "")

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 use super::postgres::Address;
 
+const DEFAULT_LEDGER: &str = "gemfall.db";
+
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Location {
     File(PathBuf),
@@ -15,6 +17,8 @@ pub(crate) enum Location {
 /// This never fails, since the argument parser would quote a bad address with its password.
 impl From<OsString> for Location {
     fn from(given: OsString) -> Self {
+        // An empty variable counts as unset.
+        let given = if given.is_empty() { DEFAULT_LEDGER.into() } else { given };
         Address::recognise(&given.to_string_lossy())
             .map_or(Self::File(given.into()), Self::Postgres)
     }

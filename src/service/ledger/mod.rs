@@ -31,15 +31,16 @@ use std::io;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-pub(crate) use api_keys::{ApiKey, DEFAULT_KEY_NAME, Scope};
+pub(crate) use api_keys::{ApiKey, Scope};
 pub(crate) use handover::move_ledger;
 pub(crate) use journal::JournalEntry;
 pub(crate) use keys::PublishedKey;
+pub(crate) use listing::SessionFilter;
 pub(crate) use location::Location;
-pub(crate) use rounds::{Issued, Receipted};
-pub(crate) use sessions::{NewSession, SessionId, Stored};
+pub(crate) use rounds::{Issued, LogInProgress};
+pub(crate) use sessions::{IdempotencyKey, NewSession, SessionId, Stored};
 pub(crate) use upkeep::Due;
-pub(crate) use view::{SessionView, SignedOpenRound};
+pub(crate) use view::{LevelPrice, RevealedView, RoundView, SessionView, SignedOpenRound};
 
 use self::database::Database;
 use self::encryption::Secrets;
@@ -64,6 +65,10 @@ pub(crate) enum LedgerError {
     BeyondLog { asked: u64, size: u64 },
     #[error("the rounds of practice session {0} were pruned; only its seal and close are kept")]
     Pruned(SessionId),
+    #[error(
+        "an earlier blind session had this chain, so the operator knows its links; make a new chain for each session"
+    )]
+    SpentChain,
     /// A database server that may yet come up.
     #[error("{0}; check the host and the port, and that the server is up")]
     Unreachable(String),
@@ -78,6 +83,8 @@ pub(crate) type Result<T> = std::result::Result<T, LedgerError>;
 pub(crate) struct Ledger {
     database: Box<dyn Database>,
     secrets: Secrets,
+    /// Whether opening it made it.
+    pub is_new: bool,
     /// Rules and keys never change once stored. Keys are found by their stored bytes.
     rules: HashMap<RulesHash, Arc<Rules>>,
     keys: HashMap<Vec<u8>, Arc<OperatorKey>>,
@@ -105,11 +112,6 @@ impl LedgerError {
 }
 
 impl Ledger {
-    /// Opens a ledger for new sessions, and makes it first if there is none.
-    pub fn open_or_create(location: &Location) -> Result<Self> {
-        Self::open_to_play(location, true)
-    }
-
     /// Opens a ledger for new sessions. A plain one is encrypted first, if a key is given.
     pub fn open_to_play(location: &Location, may_create: bool) -> Result<Self> {
         if let (Location::File(path), true) = (location, may_create) {
@@ -129,15 +131,24 @@ impl Ledger {
             Location::File(path) => Box::new(sqlite::Sqlite::open(path)?),
             Location::Postgres(address) => Box::new(postgres::Postgres::open(address)?),
         };
-        if !may_create && database.schema_version()? == 0 {
+        let is_empty = database.schema_version()? == 0;
+        if is_empty && !may_create {
             return Err(LedgerError::Storage {
                 cause: format!("{location} holds no ledger"),
                 remedy: "`gemfall commit` makes a ledger; name another with --ledger or GEMFALL_LEDGER",
             });
         }
-        schema::migrate(&mut *database, schema::STEPS, location)?;
+        let secrets = match location {
+            _ if !is_empty => None,
+            Location::File(_) => Secrets::given()?,
+            Location::Postgres(_) => Some(Secrets::given_for_postgres()?),
+        };
+        let is_new = schema::migrate(&mut *database, schema::STEPS, location, |database| {
+            database.queue("INSERT INTO first_api_key_due VALUES (1)", &[])?;
+            secrets.map_or(Ok(()), |secrets| secrets.encrypt_all(database))
+        })?;
         let secrets = Secrets::of(&mut *database)?;
-        Ok(Self { database, secrets, rules: HashMap::new(), keys: HashMap::new() })
+        Ok(Self { database, secrets, is_new, rules: HashMap::new(), keys: HashMap::new() })
     }
 
     /// Does `work` whole and durably, or not at all. Show nothing of it before this returns.

@@ -57,7 +57,7 @@ fn append(
 }
 
 /// Logs the sessions of a version 1 ledger: each one's seal, then its close if it has one.
-pub(super) fn add_released_sessions(database: &mut dyn Database) -> Result<()> {
+pub(super) fn add_version_1_sessions(database: &mut dyn Database) -> Result<()> {
     let (mut frontiers, mut after) = (<[Frontier; 2]>::default(), 0_u64);
     loop {
         let rows = database.run(

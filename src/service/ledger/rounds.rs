@@ -106,9 +106,20 @@ impl Transaction<'_> {
                 break;
             }
         }
+        if stored.session.blind && stored.session.client_seed.is_none() {
+            self.require_new_chain(&change.after)?;
+        }
         let mut issued = self.store(stored, change)?;
         issued.splice(..0, repeated);
         Ok(issued)
+    }
+
+    /// A blind session's client seed is the start of its chain.
+    fn require_new_chain(&mut self, stored: &Stored) -> Result<()> {
+        let start = stored.session.client_seed.as_ref().map(ClientSeed::as_str);
+        let sql = "SELECT number FROM sessions WHERE blind = 1 AND client_seed = $1 LIMIT 1";
+        let earlier = self.ledger.database.first(sql, values![start])?;
+        earlier.map_or(Ok(()), |_| Err(LedgerError::SpentChain))
     }
 
     /// Makes a move, or finds it made already. Gives the round if it is over.
@@ -131,10 +142,12 @@ impl Transaction<'_> {
     /// Ends a session for good, and gives any round that this finished. Asking again changes nothing.
     pub fn reveal(&mut self, stored: &mut Stored, closer: Closer) -> Result<Option<Issued>> {
         if stored.closed_by.is_some() {
-            return Ok(None);
+            let rounds = stored.session.rounds;
+            let finished = u64::from(stored.finished_by_reveal && !stored.pruned);
+            return Ok(self.ledger.rounds(stored, rounds - finished..rounds)?.pop());
         }
         let mut change = Change::of(stored);
-        change.apply(|session| Ok(session.reveal()))?;
+        change.after.finished_by_reveal = change.apply(|session| Ok(session.reveal()))?;
         change.after.closed_by = Some(closer);
         let finished = self.store(stored, change)?.pop();
         self.publish(stored, &stored.chain.close_message(stored.session.rounds, closer))?;
@@ -178,7 +191,7 @@ impl Transaction<'_> {
         self.ledger.database.queue_row_write(
             "UPDATE sessions SET client_seed = $2, rounds = $3, drills = $4, stake_sum = $5, last_link = $6,
                                  open_stake = $7, open_level = $8, open_swaps = $9, closed_by = $10, closed_at = $11,
-                                 player_link = $12, active_at = $13
+                                 player_link = $12, active_at = $13, finished_by_reveal = $14
              WHERE number = $1",
             row![
                 after.number,
@@ -193,7 +206,7 @@ impl Transaction<'_> {
                 after.closed_by.map(|closer| closer.to_string()),
                 after.closed_by.map(|_| now),
                 session.link.map(|link| link.0),
-                now,
+                now, after.finished_by_reveal,
             ],
         );
         if !rounds.is_empty() {
@@ -253,17 +266,45 @@ impl Ledger {
 
     /// Writes the log as of when `stored` was read. Rounds never change, so it needs no lock.
     pub fn write_log(&mut self, stored: &Stored, output: impl Write) -> Result<()> {
-        const PAGE_ROUNDS: u64 = 512;
-        let header = Header { seal: Some(stored.seal()), ..Header::of(&stored.session) };
-        let mut log = LogWriter::new(output, &header)?;
-        for start in (0..stored.session.rounds).step_by(PAGE_ROUNDS as usize) {
-            for mut row in self.round_rows(SELECT_FOR_LOG, stored, start..start + PAGE_ROUNDS)? {
-                let (stake, packed): (_, Vec<u8>) = (row.number()?, row.bytes()?);
-                log.write_packed(stake, &packed, row.nullable(Row::bytes)?.map(Link))?;
-            }
+        let mut log = LogInProgress::start(stored.clone(), output)?;
+        while !log.has_all_rounds() {
+            log.add_page(self)?;
         }
-        log.finish_closed(stored.session.revealed_seed(), stored.close().as_ref())?;
+        log.finish().map(drop)
+    }
+}
+
+/// A log that is written a page of rounds at a time, so that other work can use the ledger between.
+pub(crate) struct LogInProgress<W> {
+    stored: Stored,
+    writer: LogWriter<W>,
+    next_nonce: u64,
+}
+
+impl<W: Write> LogInProgress<W> {
+    pub fn start(stored: Stored, output: W) -> Result<Self> {
+        let header = Header { seal: Some(stored.seal()), ..Header::of(&stored.session) };
+        Ok(Self { stored, writer: LogWriter::new(output, &header)?, next_nonce: 0 })
+    }
+
+    pub fn has_all_rounds(&self) -> bool {
+        self.next_nonce >= self.stored.session.rounds
+    }
+
+    pub fn add_page(&mut self, ledger: &mut Ledger) -> Result<()> {
+        const PAGE_ROUNDS: u64 = 512;
+        let page = self.next_nonce..self.next_nonce + PAGE_ROUNDS;
+        self.next_nonce = page.end;
+        for mut row in ledger.round_rows(SELECT_FOR_LOG, &self.stored, page)? {
+            let (stake, packed): (_, Vec<u8>) = (row.number()?, row.bytes()?);
+            self.writer.write_packed(stake, &packed, row.nullable(Row::bytes)?.map(Link))?;
+        }
         Ok(())
+    }
+
+    pub fn finish(self) -> Result<W> {
+        let Self { stored, writer, .. } = self;
+        Ok(writer.finish_closed(stored.session.revealed_seed(), stored.close().as_ref())?)
     }
 }
 

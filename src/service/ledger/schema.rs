@@ -16,22 +16,25 @@ pub(super) const STEPS: &[Step] = &[
     Step {
         script: include_str!("schema-2.sql"),
         fill: |database| {
-            public_log::add_released_sessions(database)?;
-            journal::add_released_rounds(database)
+            public_log::add_version_1_sessions(database)?;
+            journal::add_version_1_rounds(database)
         },
     },
+    Step { script: include_str!("schema-3.sql"), fill: |_| Ok(()) },
 ];
 
+/// Gives whether the database was empty. If so, `set_up` runs in the same transaction.
 pub(super) fn migrate(
     database: &mut dyn Database,
     steps: &[Step],
     location: &Location,
-) -> Result<()> {
+    set_up: impl FnOnce(&mut dyn Database) -> Result<()>,
+) -> Result<bool> {
     if database.schema_version()? == steps.len() {
-        return Ok(());
+        return Ok(false);
     }
     database.begin()?;
-    let mut upgrade = || {
+    let upgrade = || {
         // Another process may have done it meanwhile.
         database.lock(Lock::Schema)?;
         let found = database.schema_version()?;
@@ -47,7 +50,10 @@ pub(super) fn migrate(
             database.upgrade_schema(step.script, index + 1)?;
             (step.fill)(database)?;
         }
-        database.commit()
+        if found == 0 {
+            set_up(database)?;
+        }
+        database.commit().map(|()| found == 0)
     };
     upgrade().inspect_err(|_| database.roll_back())
 }
@@ -61,13 +67,13 @@ mod tests {
     fn steps_apply_once_and_all_or_none() {
         let folder = tempfile::tempdir().unwrap();
         let location = Location::File(folder.path().join("ledger"));
-        let mut ledger = Ledger::open_or_create(&location).unwrap();
+        let mut ledger = Ledger::open_to_play(&location, true).unwrap();
         let key =
             ledger.write(|ledger| ledger.first_api_key()).and(ledger.api_keys()).unwrap()[0].hash;
         let mut upgrade = |scripts: &[&'static str]| {
             let more = scripts.iter().map(|&script| Step { script, fill: |_| Ok(()) });
             let steps: Vec<_> = STEPS.iter().copied().chain(more).collect();
-            let migrated = migrate(&mut *ledger.database, &steps, &location);
+            let migrated = migrate(&mut *ledger.database, &steps, &location, |_| Ok(()));
             (migrated.is_ok(), ledger.database.schema_version().unwrap() - STEPS.len())
         };
         let step = "ALTER TABLE api_keys ADD COLUMN note TEXT";

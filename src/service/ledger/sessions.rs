@@ -14,13 +14,15 @@ use super::{Ledger, LedgerError, Result, Transaction, now_unix_seconds};
 use crate::game::fair::{Commitment, Link, ServerSeed};
 use crate::game::rules::{Rules, RulesHash};
 use crate::game::session::{Carried, PendingRound, Progress, Session, Stake};
+use crate::input::currency::Currency;
 use crate::input::hex::{parse_hex, write_hex};
 use crate::proof::receipt::{Chain, Close, Closer, Digest, OperatorKey, Seal, SealTerms};
 
 const SELECT_SESSIONS: &str = "
     SELECT id, number, practice, serial, rules_hash,
            (SELECT secret FROM signing_keys WHERE signing_keys.number = signing_key),
-           server_seed, next_server_seed, player, created_at, pruned, carried_from,
+           server_seed, next_server_seed, player, currency, created_at, pruned,
+           finished_by_reveal, carried_from,
            carried_drills, carried_stake_sum, blind, player_link,
            client_seed, rounds, drills, stake_sum, last_link, closed_by,
            open_stake, open_level, open_swaps
@@ -34,11 +36,19 @@ pub(crate) struct NewSession<'a> {
     pub rules: &'a Rules,
     /// The revealed session whose progress this one takes over.
     pub after: Option<&'a SessionId>,
-    /// A session that takes over from another keeps that one's series, mode and player instead.
+    /// A session that takes over from another keeps that one's series, mode, player and currency.
     pub practice: bool,
     pub blind: bool,
     pub player: Option<&'a str>,
-    pub idempotency_key: Option<&'a str>,
+    pub currency: Option<&'a Currency>,
+    pub idempotency_key: Option<IdempotencyKey<'a>>,
+}
+
+/// What makes a request for a session safe to repeat. Each API key has its own.
+#[derive(Clone, Copy)]
+pub(crate) struct IdempotencyKey<'a> {
+    pub api_key_name: &'a str,
+    pub text: &'a str,
 }
 
 impl<'a> NewSession<'a> {
@@ -50,6 +60,7 @@ impl<'a> NewSession<'a> {
             practice: false,
             blind: false,
             player: None,
+            currency: None,
             idempotency_key: None,
         }
     }
@@ -68,9 +79,12 @@ pub(crate) struct Stored {
     pub(super) chain: Chain,
     pub(super) next_server_seed: ServerSeed,
     pub player: Option<String>,
+    pub currency: Option<Currency>,
     pub(super) created_at: u64,
     /// Whether its rounds were deleted.
     pub(super) pruned: bool,
+    /// Whether its last round still awaited a move when it was revealed.
+    pub(super) finished_by_reveal: bool,
 }
 
 impl From<Commitment> for SessionId {
@@ -174,7 +188,8 @@ impl Ledger {
         let (rules, key) = (self.stored_rules(row.text()?)?, self.key(row.bytes()?)?);
         let server_seed = self.secrets.decrypt_seed(row.text()?)?;
         let next_server_seed = self.secrets.decrypt_seed(row.text()?)?;
-        let (player, created_at, pruned) = (row.nullable(Row::text)?, row.number()?, row.flag()?);
+        let (player, currency) = (row.nullable(Row::text)?, row.nullable(Row::text)?);
+        let (created_at, pruned, finished_by_reveal) = (row.number()?, row.flag()?, row.flag()?);
         let (carried_from, progress) = (row.nullable(Row::text)?, read_progress(&mut row)?);
         let carried = carried_from.map(|commitment| Carried { commitment, progress });
         let mut session = Session::with_seed(rules, server_seed, carried);
@@ -208,8 +223,10 @@ impl Ledger {
             chain,
             next_server_seed,
             player,
+            currency,
             created_at,
             pruned,
+            finished_by_reveal,
         })
     }
 
@@ -265,10 +282,14 @@ impl Transaction<'_> {
     }
 
     /// The session that a request with this key made. No other can make one until this transaction ends.
-    pub fn session_by_idempotency_key(&mut self, key: &str) -> Result<Option<Stored>> {
+    pub fn session_by_idempotency_key(
+        &mut self,
+        key: IdempotencyKey<'_>,
+    ) -> Result<Option<Stored>> {
         self.ledger.database.lock(Lock::Numbering)?;
-        let sql = "SELECT id FROM sessions WHERE idempotency_key = $1";
-        let row = self.ledger.database.first(sql, values![key])?;
+        let sql = "SELECT id FROM sessions
+                   WHERE idempotency_key = $1 AND coalesce(api_key_name, $2) = $2";
+        let row = self.ledger.database.first(sql, values![key.text, key.api_key_name])?;
         row.map(|mut row| self.ledger.session(&row.text()?)).transpose()
     }
 
@@ -278,24 +299,23 @@ impl Transaction<'_> {
     }
 
     pub fn commit(&mut self, new: &NewSession<'_>) -> Result<Stored> {
-        let (server_seed, carried, practice, blind, player) = match new.after {
-            None => {
-                (ServerSeed::generate()?, None, new.practice, new.blind, new.player.map(Into::into))
-            }
-            Some(after) => {
-                let before = self.session(after)?;
-                let carried = before.session.carry_over(new.rules)?;
-                if let Some(successor) = self.ledger.successor(carried.commitment)? {
-                    return Err(LedgerError::AlreadyCarried(successor));
-                }
-                (
-                    before.next_server_seed,
-                    Some(carried),
-                    before.practice,
-                    before.session.blind,
-                    before.player,
-                )
-            }
+        let before = new.after.map(|id| self.session(id)).transpose()?;
+        let carried =
+            before.as_ref().map(|before| before.session.carry_over(new.rules)).transpose()?;
+        if let Some(carried) = carried
+            && let Some(successor) = self.ledger.successor(carried.commitment)?
+        {
+            return Err(LedgerError::AlreadyCarried(successor));
+        }
+        let (server_seed, practice, blind, player, currency) = match &before {
+            None => (ServerSeed::generate()?, new.practice, new.blind, new.player, new.currency),
+            Some(before) => (
+                before.next_server_seed.clone(),
+                before.practice,
+                before.session.blind,
+                before.player.as_deref(),
+                before.currency.as_ref(),
+            ),
         };
         let (hash, signing_key) = (new.rules.hash(), self.current_key()?);
         let commitment = Commitment::of_mode(blind, hash, &server_seed);
@@ -316,8 +336,9 @@ impl Transaction<'_> {
             "INSERT INTO sessions (number, id, practice, serial, rules_hash, signing_key, server_seed,
                                    next_server_seed, created_at, carried_from, carried_drills,
                                    carried_stake_sum, rounds, drills, stake_sum, last_link, blind,
-                                   player, idempotency_key)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13, $14, $15, $16)",
+                                   player, currency, idempotency_key, api_key_name)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0, $11, $12, $13, $14, $15, $16,
+                     $17, $18)",
             values![
                 number,
                 id.to_string(),
@@ -334,8 +355,7 @@ impl Transaction<'_> {
                 Chain::open(commitment, carried, None).last.0,
                 blind,
                 player,
-                new.idempotency_key,
-            ],
+                currency.map(Currency::to_string), new.idempotency_key.map(|key| key.text), new.idempotency_key.map(|key| key.api_key_name), ],
         )?;
         let stored = ledger.session(&id)?;
         self.publish(&stored, &stored.seal_terms().message())?;

@@ -76,10 +76,17 @@ impl Sqlite {
         // An absolute path is never taken for `:memory:` or a `file:` address.
         let absolute = path::absolute(path)?;
         let mut sqlite = Self::connect(&absolute, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        if let Some(file) = &sqlite.file
-            && is_backup_beside_a_log(file, &companion(path, "-wal"))?
-        {
-            return Err(damaged(path, "overwritten"));
+        if let Some(file) = &sqlite.file {
+            // Each name would get a write-ahead log of its own, and so rounds of its own.
+            if file.count_names()? > 1 {
+                return Err(fault(
+                    "has a second name (a hard link), through which its rounds could be played again",
+                    "delete the name that has no -wal file beside it, and use a symbolic link or `gemfall backup` instead",
+                ));
+            }
+            if is_backup_beside_a_log(file, &companion(path, "-wal"))? {
+                return Err(damaged(path, "overwritten"));
+            }
         }
         let (mut identity, mut is_read_only) =
             (sqlite.identity(), sqlite.connection.is_readonly("main")?);
@@ -159,7 +166,7 @@ impl Sqlite {
         create_private_file(&path)?;
         self.connection.execute("VACUUM INTO ?1", [path.to_string_lossy()])?;
         let mut copy = Self::open(&path)?;
-        super::schema::migrate(&mut copy, STEPS, &super::Location::File(path))?;
+        super::schema::migrate(&mut copy, STEPS, &super::Location::File(path), |_| Ok(()))?;
         copy.connection.execute_batch("PRAGMA query_only = ON")?;
         copy.scratch = Some(scratch);
         Ok(copy)

@@ -90,6 +90,14 @@ impl SharedFile {
         file_at(&self.path).is_ok_and(|(id, _)| id == self.id)
     }
 
+    /// How many hard links it has.
+    pub fn count_names(&self) -> io::Result<u64> {
+        #[cfg(unix)]
+        return self.with(|file| Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?)));
+        #[cfg(windows)]
+        return self.with(|file| Ok(winapi_util::file::information(file)?.number_of_links()));
+    }
+
     pub fn length(&self) -> io::Result<u64> {
         self.with(|file| Ok(file.metadata()?.len()))
     }

@@ -25,10 +25,16 @@ pub(crate) struct Due {
 
 impl Ledger {
     /// Closes every open session, and gives their number. It also replaces the seeds that wait for
-    /// sessions to come, since after a restore those may have been played and revealed. A backup can
-    /// be played from then on.
+    /// sessions to come, since after a restore those may have been played and revealed. A backup loses
+    /// its API keys, and can be played from then on.
     pub fn close_all(&mut self) -> Result<u64> {
         self.write_despite(Some(Block::Backup), |transaction| transaction.close_all())
+    }
+
+    /// When a session was last played, in Unix seconds.
+    pub fn last_active(&mut self, id: &SessionId) -> Result<u64> {
+        let sql = format!("SELECT {LAST_ACTIVE} FROM sessions WHERE id = $1");
+        self.database.greatest(&sql, values![id.to_string()])
     }
 
     /// Some open sessions that were last played before this time.
@@ -58,8 +64,7 @@ impl Ledger {
 impl Transaction<'_> {
     /// Whether a session that this transaction has locked was last played before this time.
     pub fn is_idle(&mut self, id: &SessionId, before: u64) -> Result<bool> {
-        let sql = format!("SELECT number FROM sessions WHERE id = $1 AND {LAST_ACTIVE} < $2");
-        Ok(self.ledger.database.first(&sql, values![id.to_string(), before])?.is_some())
+        Ok(self.ledger.last_active(id)? < before)
     }
 
     /// Deletes the rounds of a closed practice session. Its serial and its leaves stay.
@@ -93,7 +98,9 @@ impl Transaction<'_> {
 
     fn close_all(&mut self) -> Result<u64> {
         self.ledger.database.lock(Lock::AllSessions)?;
-        self.ledger.database.queue("DELETE FROM write_block", &[])?;
+        if self.ledger.database.first("DELETE FROM write_refusal RETURNING id", &[])?.is_some() {
+            self.revoke_all_api_keys()?;
+        }
         let (mut after, mut closed) = (0_u64, 0);
         loop {
             let sql = "SELECT number, id FROM sessions WHERE number > $1 ORDER BY number LIMIT $2";

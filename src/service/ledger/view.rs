@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
-use super::{SessionId, Stored};
+use super::rounds::{Issued, Receipted};
+use super::sessions::{SessionId, Stored};
 use crate::game::fair::{ClientSeed, Commitment};
-use crate::game::rules::RulesHash;
+use crate::game::rules::{Level, Pay, RulesHash};
 use crate::game::session::{Carried, OpenRound, Progress};
+use crate::input::currency::Currency;
+use crate::input::hex::to_hex;
 use crate::proof::receipt::{Close, MovesReceipt, Seal, Signature, next_statement};
 
 /// What anyone who may play a session may know of it.
@@ -17,6 +20,11 @@ pub(crate) struct SessionView {
     /// The operator's own reference for the player.
     #[serde(skip_serializing_if = "Option::is_none")]
     player: Option<String>,
+    /// The operator's label for the money that the session is played with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    currency: Option<Currency>,
+    /// What each level costs under the session's own rules.
+    modes: Vec<LevelPrice>,
     /// In Unix seconds.
     created_at: u64,
     /// Whether each round also needs a link of the player's hash chain.
@@ -45,6 +53,21 @@ pub(crate) struct SessionView {
     close: Option<Close>,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
+pub(crate) struct LevelPrice {
+    level: u8,
+    name: Option<String>,
+    /// A round's price in hundredths of the stake.
+    cost: Pay,
+}
+
+impl LevelPrice {
+    pub fn of(level: &Level) -> Self {
+        Self { level: level.number(), name: level.name().map(Into::into), cost: level.cost() }
+    }
+}
+
 /// A round that awaits a move, with the operator's signature on its bet and its moves so far.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema), schema(as = OpenRound))]
@@ -63,6 +86,8 @@ impl Stored {
             session: self.id,
             name: session.rules.name().into(),
             player: self.player.clone(),
+            currency: self.currency.clone(),
+            modes: session.rules.levels().iter().map(LevelPrice::of).collect(),
             created_at: self.created_at,
             blind: session.blind,
             commitment: self.commitment(),
@@ -85,5 +110,50 @@ impl Stored {
         let round = self.session.open_round()?;
         let receipt = MovesReceipt::new(&self.key, self.commitment(), &round);
         Some(SignedOpenRound { round, receipt })
+    }
+}
+
+/// A round as the service gives it.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Round))]
+pub(crate) struct RoundView<'a> {
+    #[serde(flatten)]
+    round: Receipted<'a>,
+    /// What the wallet credits: `win` and any bonus.
+    total_win: u64,
+    /// In Unix seconds.
+    played_at: u64,
+    /// The packed round in hex (specification, 5.6).
+    packed: String,
+}
+
+impl<'a> RoundView<'a> {
+    pub fn new(stored: &Stored, issued: &'a Issued) -> Self {
+        Self {
+            round: issued.receipted(&stored.key),
+            total_win: issued.played.total_win(),
+            played_at: issued.played_at,
+            packed: to_hex(&issued.packed),
+        }
+    }
+}
+
+/// A session that has just been revealed.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = RevealedSession))]
+pub(crate) struct RevealedView<'a> {
+    #[serde(flatten)]
+    session: SessionView,
+    /// The round that still awaited a move, and that the reveal played out. Credit its win.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finished_round: Option<RoundView<'a>>,
+}
+
+impl<'a> RevealedView<'a> {
+    pub fn new(stored: &Stored, finished: Option<&'a Issued>) -> Self {
+        Self {
+            session: stored.view(),
+            finished_round: finished.map(|issued| RoundView::new(stored, issued)),
+        }
     }
 }

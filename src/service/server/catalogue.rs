@@ -1,21 +1,28 @@
 //! What anyone may know before playing: the games on offer, their rules, and the public keys.
 
+use axum::http::header;
+use axum::response::IntoResponse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
 use serde::Serialize;
 
-use super::json::{Json, json_reply};
+use super::app::AppState;
+use super::offer::{Limits, Offer};
 use super::problem::{Problem, Reply};
 use super::request::path_part;
-use super::{AppState, Offer};
-use crate::game::rules::{Level, Pay, RulesHash};
-use crate::service::ledger::{Ledger, PublishedKey};
+use crate::game::rules::{Level, RulesHash};
+use crate::input::currency::Currency;
+use crate::service::ledger::{Ledger, LevelPrice, PublishedKey};
+use axum::Json;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 pub(super) struct Games {
     games: Vec<Game>,
+    /// These take no new session. Sessions that have them play on, and can be rotated.
+    games_for_existing_players: Vec<Game>,
     /// Whether visitors may play for points.
     practice: bool,
 }
@@ -31,19 +38,18 @@ struct Game {
     modes: Vec<Mode>,
     /// Stakes are multiples of this.
     stake_step: u64,
-    /// The least and the greatest stake of a new round.
-    min_stake: u64,
-    max_stake: u64,
+    #[serde(flatten)]
+    limits: Limits,
+    /// If there are any, a new real session must name one, and has its limits.
+    currencies: BTreeMap<Currency, Limits>,
     practice_only: bool,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Mode {
-    level: u8,
-    name: Option<String>,
-    /// A round's price in hundredths of the stake.
-    cost: Pay,
+    #[serde(flatten)]
+    price: LevelPrice,
     /// The most rounds that one request may play. It is under 100 where rounds are large.
     max_rounds: u64,
 }
@@ -55,11 +61,9 @@ pub(super) struct Keys {
 }
 
 impl Game {
-    fn new(Offer { rules, practice_only, stakes, sizes }: &Offer) -> Self {
+    fn new(Offer { rules, practice_only, limits, currencies, sizes, .. }: &Offer) -> Self {
         let mode = |level: &Level| Mode {
-            level: level.number(),
-            name: level.name().map(Into::into),
-            cost: level.cost(),
+            price: LevelPrice::of(level),
             max_rounds: sizes.most_rounds(rules.total_bricks().is_none().then(|| level.number())),
         };
         Self {
@@ -68,8 +72,8 @@ impl Game {
             levels: rules.levels().len(),
             modes: rules.levels().iter().map(mode).collect(),
             stake_step: rules.stake_step(),
-            min_stake: *stakes.start(),
-            max_stake: *stakes.end(),
+            limits: *limits,
+            currencies: currencies.clone(),
             practice_only: *practice_only,
         }
     }
@@ -78,8 +82,14 @@ impl Game {
 /// The games on offer
 #[cfg_attr(test, utoipa::path(get, path = "/v1/games", responses((status = OK, body = Games))))]
 pub(super) async fn games(State(app): AppState) -> Json<Games> {
-    let games = app.offers.iter().map(Game::new).collect();
-    Json(Games { games, practice: app.settings.practice })
+    let [games, games_for_existing_players] = [false, true].map(|wanted| {
+        app.offers
+            .iter()
+            .filter(|offer| offer.existing_players_only == wanted)
+            .map(Game::new)
+            .collect()
+    });
+    Json(Games { games, games_for_existing_players, practice: app.settings.practice })
 }
 
 /// Canonical rules: exactly the bytes that give this hash
@@ -97,7 +107,7 @@ pub(super) async fn rules(State(app): AppState, Path(hash): Path<String>) -> Rep
     let rules = rules.ok_or_else(|| {
         Problem::not_found("no game here has that rules hash; /v1/games lists those on offer")
     })?;
-    Ok(json_reply(rules.canonical().to_owned().into()))
+    Ok(([(header::CONTENT_TYPE, "application/json")], rules.canonical().to_owned()).into_response())
 }
 
 /// The operator's public keys, oldest first

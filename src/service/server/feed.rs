@@ -1,10 +1,9 @@
 //! Rounds across sessions: the live feed, the same in pages, and the top wins. None of them shows a
 //! client seed, a token or a session's secrets.
 
-use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
@@ -12,47 +11,25 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::OwnedSemaphorePermit;
 
-use super::App;
-use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
-use super::json::Json;
+use super::app::App;
+use super::caller::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
 use super::problem::{Problem, Reply};
+use super::recent_rounds::{Line, RECENT_ROUNDS, Recent};
 use super::request::Query;
 use crate::game::fair::Nonce;
 use crate::game::rules::{Pay, RulesHash};
+use crate::input::currency::Currency;
 use crate::input::hex::to_hex;
 use crate::service::ledger::{Issued, JournalEntry, Scope, SessionId, Stored};
+use axum::Json;
 
-/// How much of the feed is kept in memory, so that listeners share one read of the ledger.
-const RECENT_ROUNDS: usize = 4096;
-const RECENT_BYTES: usize = 8 << 20;
-const MOST_VISITORS: usize = 500;
 const POLL: Duration = Duration::from_millis(50);
 
 #[cfg(test)]
 const EVENTS: &str = "`round` events hold a FeedEntry, and their id is its cursor. The real feed \
     leaves nothing out. A slow listener to the practice feed gets a `missed` event with `rounds`.";
-
-pub(super) struct Feed {
-    /// Real rounds, then practice rounds.
-    recent: [Mutex<Recent>; 2],
-    visitors: Arc<Semaphore>,
-}
-
-/// A round's cursor and its JSON.
-type Line = (u64, Arc<str>);
-
-/// The rounds after one cursor, up to another.
-#[derive(Default)]
-struct Recent {
-    after: u64,
-    last: u64,
-    lines: VecDeque<Line>,
-    bytes: usize,
-    /// When the ledger last had nothing newer.
-    caught_up_at: Option<Instant>,
-}
 
 struct Listener {
     caller: Caller,
@@ -63,6 +40,7 @@ struct Listener {
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(deny_unknown_fields)]
 pub(super) struct Resume {
     /// The cursor of the last round that you have, or 0 for all.
     after: Option<u64>,
@@ -92,6 +70,8 @@ struct Entry<'a> {
     session: &'a SessionId,
     #[serde(skip_serializing_if = "Option::is_none")]
     player: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    currency: Option<&'a Currency>,
     nonce: Nonce,
     /// In Unix seconds.
     played_at: u64,
@@ -115,6 +95,7 @@ impl<'a> Entry<'a> {
             cursor: None,
             session: &stored.id,
             player: stored.player.as_deref(),
+            currency: stored.currency.as_ref(),
             nonce: played.round.nonce,
             played_at: *played_at,
             name: rules.name(),
@@ -131,26 +112,6 @@ impl<'a> Entry<'a> {
 
     fn of(entry: &'a JournalEntry) -> Self {
         Self { cursor: Some(entry.cursor), ..Self::new(&entry.stored, &entry.issued) }
-    }
-}
-
-impl Feed {
-    pub fn new() -> Self {
-        Self { recent: Default::default(), visitors: Semaphore::new(MOST_VISITORS).into() }
-    }
-}
-
-impl Recent {
-    fn extend(&mut self, last: u64, lines: Vec<Line>) {
-        self.caught_up_at = (last == self.last).then(Instant::now);
-        self.bytes += lines.iter().map(|(_, line)| line.len()).sum::<usize>();
-        self.lines.extend(lines);
-        self.last = last;
-        while (self.lines.len() > RECENT_ROUNDS || self.bytes > RECENT_BYTES)
-            && let Some((cursor, line)) = self.lines.pop_front()
-        {
-            (self.after, self.bytes) = (cursor, self.bytes - line.len());
-        }
     }
 }
 
@@ -189,7 +150,7 @@ impl Listener {
         let (app, mut events) = (&*self.caller.app, Vec::new());
         let mut recent = app.feed.recent[usize::from(self.practice)].lock().await;
         if self.cursor > recent.last {
-            *recent = Recent { after: self.cursor, last: self.cursor, ..Recent::default() };
+            *recent = Recent::starting_at(self.cursor);
         }
         if self.cursor == recent.last && recent.caught_up_at.is_none_or(|at| at.elapsed() >= POLL) {
             let (last, lines) = read_lines(app, self.practice, self.cursor).await;
@@ -249,7 +210,7 @@ pub(super) async fn real_feed(
     headers: HeaderMap,
     Query(resume): Query<Resume>,
 ) -> Reply {
-    let last_event = headers.get("last-event-id").map(|id| {
+    let last_event = headers.get("last-event-id").filter(|id| !id.is_empty()).map(|id| {
         let cursor = id.to_str().ok().and_then(|id| id.parse().ok());
         cursor.ok_or_else(|| {
             Problem::invalid("Last-Event-ID is no cursor; send the id of a `round` event")
@@ -282,7 +243,9 @@ async fn listen(caller: Caller, practice: bool, after: Option<u64>) -> Reply {
         stream::unfold(Listener { caller, practice, cursor, _place }, |mut listener| async {
             Some((stream::iter(listener.next_events().await?), listener))
         });
-    let events = stream::iter([Event::default().comment("listening")]).chain(rounds.flatten());
+    // With this id, an EventSource that reconnects before its first round goes on from here.
+    let start = Event::default().comment("listening").id(cursor.to_string());
+    let events = stream::iter([start]).chain(rounds.flatten());
     let events = events.map(Ok::<_, Infallible>).take_until(app.stopping.clone().cancelled_owned());
     let events = Sse::new(events).keep_alive(KeepAlive::default());
     Ok(([("x-accel-buffering", "no")], events).into_response())

@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio_io_timeout::TimeoutStream;
 use tower_service::Service;
 
-use super::App;
+use super::app::App;
 
 const MOST_HEAD_BYTES: usize = 16 << 10;
 const GRACE: Duration = Duration::from_secs(10);

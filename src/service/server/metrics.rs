@@ -4,28 +4,46 @@ use std::fmt::{self, Write};
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use prometheus_client::encoding::{EncodeLabelSet, EncodeLabelValue, LabelValueEncoder};
+use prometheus_client::encoding::{
+    EncodeLabelSet, EncodeLabelValue, LabelSetEncoder, LabelValueEncoder,
+};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
+use tracing_appender::non_blocking::ErrorCounter;
+
 use super::rtp_watch::RtpWatch;
 use crate::game::rules::RulesHash;
-use crate::game::session::PlayedRound;
-use crate::service::ledger::Stored;
+use crate::input::currency::Currency;
+use crate::service::ledger::{Issued, Stored};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct GameLabels {
     kind: &'static str,
-    rules_hash: HashLabel,
+    rules_hash: Shown<RulesHash>,
+    #[prometheus(flatten)]
+    currency: CurrencyLabel,
+}
+
+/// A session without a currency has no such label.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct CurrencyLabel(Option<Currency>);
+
+impl EncodeLabelSet for CurrencyLabel {
+    fn encode(&self, encoder: &mut LabelSetEncoder<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|currency| {
+            EncodeLabelSet::encode(&[("currency", Shown(currency))], encoder)
+        })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-struct HashLabel(RulesHash);
+struct Shown<T>(T);
 
-impl EncodeLabelValue for HashLabel {
+impl<T: fmt::Display> EncodeLabelValue for Shown<T> {
     fn encode(&self, encoder: &mut LabelValueEncoder<'_>) -> fmt::Result {
         write!(encoder, "{}", self.0)
     }
@@ -49,6 +67,7 @@ pub(super) struct Metrics {
     request_seconds: Histogram,
     writes_a_commit: Histogram,
     ledger_failures: Counter,
+    dropped_log_lines: (ErrorCounter, Gauge),
     rtp_watch: RtpWatch,
     rtp: GaugeByGame,
     declared_rtp: GaugeByGame,
@@ -59,7 +78,8 @@ pub(super) struct Metrics {
 fn game_of(stored: &Stored) -> GameLabels {
     GameLabels {
         kind: if stored.practice { "practice" } else { "real" },
-        rules_hash: HashLabel(stored.session.rules().hash()),
+        rules_hash: Shown(stored.session.rules().hash()),
+        currency: CurrencyLabel(stored.currency.clone()),
     }
 }
 
@@ -69,13 +89,13 @@ fn registered<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub fn new(dropped_log_lines: ErrorCounter) -> Self {
         let mut registry = Registry::with_prefix("gemfall");
         let [rtp, declared_rtp, rtp_tolerance, rtp_alarm] = [
             ("rtp", "Wins over costs since the start, without bonuses"),
             ("declared_rtp", "What the levels that were played are declared to return"),
             ("rtp_tolerance", "1.96 standard deviations of the RTP"),
-            ("rtp_alarm", "1 if the RTP is over twice its tolerance from the declared one"),
+            ("rtp_alarm", "1 if today's rounds raise the alarm of `gemfall report`"),
         ]
         .map(|(name, help)| registered(&mut registry, name, help, GaugeByGame::default()));
         let mut by_game = |name, help| registered(&mut registry, name, help, Family::default());
@@ -107,6 +127,15 @@ impl Metrics {
                 "Transactions that failed",
                 Counter::default(),
             ),
+            dropped_log_lines: (
+                dropped_log_lines,
+                registered(
+                    &mut registry,
+                    "dropped_log_lines",
+                    "Lines left out of a log that was read too slowly",
+                    Gauge::default(),
+                ),
+            ),
             rtp_watch: RtpWatch::default(),
             rtp,
             declared_rtp,
@@ -120,13 +149,14 @@ impl Metrics {
         self.sessions.get_or_create(&game_of(stored)).inc();
     }
 
-    pub fn count_round(&self, stored: &Stored, played: &PlayedRound) {
+    pub fn count_round(&self, stored: &Stored, issued: &Issued) {
+        let played = &issued.played;
         let game = game_of(stored);
         self.rounds.get_or_create(&game).inc();
         self.staked.get_or_create(&game).inc_by(played.cost);
         self.won.get_or_create(&game).inc_by(played.total_win());
         if !stored.practice {
-            self.rtp_watch.add(&stored.session.rules, played);
+            self.rtp_watch.add(stored, issued);
         }
     }
 
@@ -146,12 +176,16 @@ impl Metrics {
     }
 
     pub fn to_text(&self) -> String {
-        for (hash, rtp, comparison) in self.rtp_watch.readings() {
-            let game = GameLabels { kind: "real", rules_hash: HashLabel(hash) };
+        let (dropped, shown) = &self.dropped_log_lines;
+        shown.set(dropped.dropped_lines() as i64);
+        for ((hash, currency), rtp, comparison, alarm) in self.rtp_watch.readings() {
+            let game = GameLabels {
+                kind: "real",
+                rules_hash: Shown(hash),
+                currency: CurrencyLabel(currency),
+            };
             self.rtp.get_or_create(&game).set(rtp);
-            self.rtp_alarm
-                .get_or_create(&game)
-                .set(comparison.is_some_and(|found| found.alarm).into());
+            self.rtp_alarm.get_or_create(&game).set(alarm.is_some().into());
             if let Some(comparison) = comparison {
                 self.declared_rtp.get_or_create(&game).set(comparison.declared_rtp);
                 self.rtp_tolerance.get_or_create(&game).set(comparison.tolerance);

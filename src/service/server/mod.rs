@@ -1,9 +1,10 @@
 //! The HTTP service. `/openapi.json` describes its routes, and `docs/service.md` says how to use them.
 
 mod access;
+mod app;
+mod caller;
 mod catalogue;
 mod feed;
-mod json;
 mod listener;
 mod logging;
 mod metrics;
@@ -12,6 +13,7 @@ mod offer;
 mod openapi;
 mod problem;
 mod public_log;
+mod recent_rounds;
 mod request;
 mod rounds;
 mod routes;
@@ -22,13 +24,10 @@ mod store;
 mod upkeep;
 mod writer;
 
-use std::collections::HashMap;
-use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use axum::body::Bytes;
 pub(crate) use logging::Logging;
 pub(crate) use offer::Offer;
 pub(crate) use settings::{GameSettings, Settings};
@@ -36,59 +35,14 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::access::Access;
-use self::feed::Feed;
+use self::app::App;
 use self::metrics::Metrics;
-use self::offer::RoundSizes;
+use self::recent_rounds::Feed;
 use self::store::Store;
-use crate::game::rules::{Rules, RulesHash};
 use crate::service::ledger::{Ledger, LedgerError, Location};
 
 /// How long a stop waits for a reader or the writer, which a frozen database can hold for much longer.
 const LEDGER_GRACE: Duration = Duration::from_secs(2);
-
-struct App {
-    settings: Settings,
-    offers: Vec<Offer>,
-    /// Those of games that have open sessions and are not on offer.
-    other_sizes: Mutex<HashMap<RulesHash, RoundSizes>>,
-    store: Store,
-    access: Access,
-    feed: Feed,
-    metrics: Arc<Metrics>,
-    page: Bytes,
-    stopping: CancellationToken,
-}
-
-type AppState = axum::extract::State<Arc<App>>;
-
-impl App {
-    fn offer(&self, hash: RulesHash) -> Option<&Offer> {
-        self.offers.iter().find(|offer| offer.rules.hash() == hash)
-    }
-
-    fn round_sizes(&self, rules: &Rules) -> RoundSizes {
-        if let Some(offer) = self.offer(rules.hash()) {
-            return offer.sizes.clone();
-        }
-        let mut known = self.other_sizes.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(rules.hash()).or_insert_with(|| RoundSizes::measure(rules)).clone()
-    }
-
-    /// Rules that were replaced take the limits of the game of their name, or else the lowest maximum.
-    fn stakes(&self, rules: &Rules) -> RangeInclusive<u64> {
-        match self.offers.iter().find(|offer| offer.rules.name() == rules.name()) {
-            Some(offer) => offer.stakes.clone(),
-            None => {
-                1..=self.offers.iter().map(|offer| *offer.stakes.end()).min().unwrap_or(u64::MAX)
-            }
-        }
-    }
-
-    /// How many rounds of any games on offer are read from the ledger at once.
-    fn rounds_a_page(&self) -> u64 {
-        5 * self.offers.iter().map(|offer| offer.sizes.most_rounds(None)).min().unwrap_or(1)
-    }
-}
 
 /// Opens the ledger, and waits for a database server that is not up yet.
 pub(crate) fn open_ledger(location: &Location, settings: &Settings) -> Result<Ledger, LedgerError> {
@@ -111,9 +65,11 @@ pub(crate) fn serve(
     (mut ledger, location): (Ledger, &Location),
     settings: Settings,
     offers: Vec<Offer>,
+    logging: &Logging,
     ready: impl FnOnce() -> std::io::Result<()>,
 ) -> Result<(), LedgerError> {
-    let (metrics, access) = (Arc::new(Metrics::new()), Access::new(ledger.api_keys()?, &settings));
+    let metrics = Arc::new(Metrics::new(logging.dropped_lines.clone()));
+    let access = Access::new(ledger.api_keys()?, &settings);
     let (runtime, timeout) = (tokio::runtime::Runtime::new()?, settings.ledger_timeout());
     let (store, writer) = Store::start(
         ledger,

@@ -1,12 +1,15 @@
 //! The games on offer, with the limits on their stakes and on the work that one request may ask for.
 
-use std::ops::RangeInclusive;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::settings::{GameSettings, Settings};
+use serde::Serialize;
+
+use super::settings::{GameSettings, LimitSettings, Settings};
 use crate::game::fair::Nonce;
 use crate::game::rules::{Level, Rules};
 use crate::game::session::PlayedRound;
+use crate::input::currency::Currency;
 use crate::input::limits::MAX_STAKE_MINOR_UNITS;
 use crate::input::text::thousands;
 use crate::math::house_edge::HouseEdge;
@@ -23,8 +26,44 @@ const SAMPLED_ROUNDS: u64 = 256;
 pub(crate) struct Offer {
     pub rules: Arc<Rules>,
     pub practice_only: bool,
-    pub stakes: RangeInclusive<u64>,
+    pub existing_players_only: bool,
+    /// For practice, and for a session without a currency or in a game that lists none.
+    pub limits: Limits,
+    pub currencies: BTreeMap<Currency, Limits>,
     pub sizes: RoundSizes,
+}
+
+/// The limits on a new round, in minor units.
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
+pub(crate) struct Limits {
+    pub min_stake: u64,
+    pub max_stake: u64,
+    /// The most that a real round may cost, which is its stake times its mode's cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_cost: Option<u64>,
+}
+
+impl Limits {
+    fn new(rules: &Rules, game: &GameSettings, own: LimitSettings) -> Result<Self, String> {
+        let (step, max_stake) = (rules.stake_step(), own.max_stake.or(game.max_stake));
+        let least =
+            own.min_stake.or(game.min_stake).unwrap_or(1).clamp(1, MAX_STAKE_MINOR_UNITS + 1);
+        let limits = Self {
+            min_stake: least.next_multiple_of(step),
+            max_stake: max_stake.unwrap_or(u64::MAX).min(MAX_STAKE_MINOR_UNITS) / step * step,
+            // Whoever sets only `max_stake` does not expect a feature buy to cost 100 times that.
+            max_cost: own.max_cost.or(game.max_cost).or(max_stake),
+        };
+        if limits.min_stake > limits.max_stake.min(limits.max_cost.unwrap_or(u64::MAX)) {
+            return Err(format!(
+                "min_stake, max_stake and max_cost leave {} no stake; allow a multiple of {step} up to {}",
+                rules.name(),
+                thousands(MAX_STAKE_MINOR_UNITS)
+            ));
+        }
+        Ok(limits)
+    }
 }
 
 /// For each level, a round's mean size: the bytes of its reply or the cells searched, whichever is more.
@@ -78,21 +117,19 @@ fn mean_size(rules: &Rules, level: &Level) -> u64 {
 impl Offer {
     /// Checks that a game can be served, which may take a simulation. The error says why it cannot.
     pub fn new(rules: Rules, game: &GameSettings, settings: &Settings) -> Result<Self, String> {
-        let (name, step) = (rules.name(), rules.stake_step());
+        let name = rules.name();
         let practice_only = rules.has_moves() && !settings.allow_skill;
         if practice_only && !settings.practice {
             return Err(format!(
                 "{name} has moves, so its RTP has no proved upper bound; pass --practice, or --allow-skill"
             ));
         }
-        let least = game.min_stake.unwrap_or(1).clamp(1, MAX_STAKE_MINOR_UNITS + 1);
-        let most = game.max_stake.unwrap_or(u64::MAX).min(MAX_STAKE_MINOR_UNITS);
-        let stakes = least.next_multiple_of(step)..=most / step * step;
-        if stakes.is_empty() {
-            return Err(format!(
-                "min_stake and max_stake leave {name} no stake; allow a multiple of {step} up to {}",
-                thousands(MAX_STAKE_MINOR_UNITS)
-            ));
+        let limits = Limits::new(&rules, game, LimitSettings::default())?;
+        let mut currencies = BTreeMap::new();
+        for (currency, &own) in &game.currencies {
+            let own = Limits::new(&rules, game, own)
+                .map_err(|cause| format!("in {currency}, {cause}"))?;
+            currencies.insert(currency.clone(), own);
         }
         let sizes = RoundSizes::measure(&rules);
         if sizes.on(None) > MOST_REQUEST_SIZE {
@@ -113,6 +150,31 @@ impl Offer {
             best_rtp = Some(edge.best_rtp);
         }
         tracing::info!(name, rules_hash = %rules.hash(), best_rtp, "on offer");
-        Ok(Self { rules: rules.into(), practice_only, stakes, sizes })
+        let existing_players_only = game.existing_players_only;
+        Ok(Self {
+            rules: rules.into(),
+            practice_only,
+            existing_players_only,
+            limits,
+            currencies,
+            sizes,
+        })
+    }
+
+    /// The error says why such a session may not bet.
+    pub fn limits_for(
+        &self,
+        practice: bool,
+        currency: Option<&Currency>,
+    ) -> Result<&Limits, &'static str> {
+        match currency.filter(|_| !self.currencies.is_empty()) {
+            _ if self.practice_only && !practice => Err(
+                "this game has moves, and is for practice unless the server is started with --allow-skill",
+            ),
+            Some(currency) => self.currencies.get(currency).ok_or(
+                "this game is not on offer in that currency; /v1/games lists its currencies",
+            ),
+            None => Ok(&self.limits),
+        }
     }
 }

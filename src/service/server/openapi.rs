@@ -4,7 +4,6 @@
 
 use std::{env, fs};
 
-use serde_json::json;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
@@ -55,11 +54,7 @@ use crate::testing::schemas::{hex, schemas};
 )]
 struct Api;
 
-/// A body that is not text.
-pub(super) struct Binary;
-
 schemas! {
-    Binary => "Binary": json!({"type": "string", "format": "binary"});
     SessionId => "SessionId": hex(16);
 }
 

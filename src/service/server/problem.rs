@@ -6,9 +6,9 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use super::json::Json;
 use crate::game::session::Refusal;
 use crate::service::ledger::LedgerError;
+use axum::Json;
 
 pub(super) const PROBLEM_JSON: &str = "application/problem+json";
 
@@ -122,6 +122,7 @@ impl From<LedgerError> for Problem {
             LedgerError::AlreadyCarried(_) => {
                 Self::new(StatusCode::CONFLICT, "already_carried", error)
             }
+            LedgerError::SpentChain => Self::new(StatusCode::CONFLICT, "spent_chain", error),
             LedgerError::BeyondLog { .. } => Self::new(StatusCode::CONFLICT, "beyond_log", error),
             LedgerError::Pruned(_) => Self::new(StatusCode::GONE, "pruned", error),
             LedgerError::Storage { .. } | LedgerError::Unreachable(_) | LedgerError::Io(_) => {

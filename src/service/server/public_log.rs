@@ -3,13 +3,13 @@
 use axum::extract::{Path, State};
 use serde::{Deserialize, Serialize};
 
-use super::AppState;
-use super::json::Json;
+use super::app::AppState;
 use super::problem::{Problem, Reply};
 use super::request::{Query, path_part};
 use crate::proof::public_log::SessionProof;
 use crate::proof::receipt::Digest;
 use crate::service::ledger::{LedgerError, SessionId};
+use axum::Json;
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Path))]

@@ -9,7 +9,7 @@ use axum::http::{StatusCode, header};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::App;
+use super::app::App;
 use super::problem::{Problem, Reply};
 use crate::input::limits::MAX_NONCE;
 use crate::input::text::excerpt;

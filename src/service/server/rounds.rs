@@ -8,22 +8,20 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 
-use super::App;
-use super::access::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
-use super::json::Json;
-use super::offer::MOST_ROUNDS_A_REQUEST;
+use super::app::App;
+use super::caller::{COST_OF_A_READ, COST_OF_A_STREAM, Caller};
+use super::offer::{Limits, MOST_ROUNDS_A_REQUEST};
 use super::problem::{Problem, Reply};
 use super::request::{Body, Query, path_part};
-use super::routes::OCTETS;
-use super::sessions::{SessionPath, note_close, note_rounds, read, session_id};
+use super::sessions::{OCTETS, SessionPath, note_close, note_rounds, read, session_id};
 use super::writer::Target;
 use crate::game::fair::{ClientSeed, Link, Nonce};
 use crate::game::round::Swap;
 use crate::game::rules::{Level, Rules};
 use crate::game::session::{Bet, Request, Stake};
-use crate::input::hex::to_hex;
 use crate::proof::receipt::Closer;
-use crate::service::ledger::{Issued, Receipted, SessionId, SignedOpenRound, Stored, Transaction};
+use crate::service::ledger::{Issued, RoundView, SessionId, SignedOpenRound, Stored, Transaction};
+use axum::Json;
 
 const MOST_PRACTICE_SESSION_ROUNDS: u64 = 10_000;
 
@@ -82,22 +80,9 @@ pub(super) struct MoveBody {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Round))]
-pub(super) struct RoundReply<'a> {
-    #[serde(flatten)]
-    round: Receipted<'a>,
-    /// What the wallet credits: `win` and any bonus.
-    total_win: u64,
-    /// In Unix seconds.
-    played_at: u64,
-    /// The packed round in hex (specification, 5.6).
-    packed: String,
-}
-
-#[derive(Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Played<'a> {
-    rounds: Vec<RoundReply<'a>>,
+    rounds: Vec<RoundView<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     open: Option<SignedOpenRound>,
     /// True once the session is over, as at its limit of rounds.
@@ -108,7 +93,10 @@ struct Played<'a> {
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Rounds<'a> {
     /// Up to 100, in order. The list is empty after the last.
-    rounds: Vec<RoundReply<'a>>,
+    rounds: Vec<RoundView<'a>>,
+    /// On the last page, any round that is paid for and awaits a move.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open: Option<SignedOpenRound>,
 }
 
 impl LevelChoice {
@@ -117,17 +105,6 @@ impl LevelChoice {
             Self::Number(number) => Ok(number),
             Self::Name(name) => (rules.level_named(&name).map(Level::number))
                 .map_err(|error| Problem::new(StatusCode::CONFLICT, "other_level", error)),
-        }
-    }
-}
-
-impl<'a> RoundReply<'a> {
-    pub fn new(stored: &Stored, issued: &'a Issued) -> Self {
-        Self {
-            round: issued.receipted(&stored.key),
-            total_win: issued.played.total_win(),
-            played_at: issued.played_at,
-            packed: to_hex(&issued.packed),
         }
     }
 }
@@ -164,7 +141,7 @@ pub(super) async fn play(
         // A repeat gets its stored rounds, whatever has become of the limits.
         let started = next + u64::from(stored.session.pending.is_some());
         if stored.closed_by.is_none() && end > started {
-            require_stake(&caller.app, stored.session.rules(), stake)?;
+            require_limits(&caller.app, stored, stake, level)?;
         }
         let bet = Bet { stake, client_seed, level, link };
         Ok(ledger.play(stored, &Request { bet, nonce: Some(nonce), rounds })?)
@@ -190,14 +167,26 @@ fn require_budget(caller: &Caller, stored: &Stored, level: Option<u8>, rounds: u
     }
 }
 
-fn require_stake(app: &App, rules: &Rules, stake: u64) -> Reply<()> {
-    let stakes = app.stakes(rules);
-    // The session words the refusal of a stake that no server would take.
-    if stakes.contains(&stake) || Stake::new(stake, rules).is_err() {
+fn require_limits(app: &App, stored: &Stored, stake: u64, level: Option<u8>) -> Reply<()> {
+    let (rules, &Limits { min_stake, max_stake, max_cost }) =
+        (stored.session.rules(), app.limits_for(stored)?);
+    // The session words the refusal of a stake or a level that no server would take.
+    let (Ok(stake), Ok(level)) = (Stake::new(stake, rules), rules.level(level.unwrap_or(1))) else {
         return Ok(());
+    };
+    if !(min_stake..=max_stake).contains(&stake.get()) {
+        let detail = format!("this game takes stakes from {min_stake} to {max_stake}");
+        return Err(Problem::new(StatusCode::CONFLICT, "stake_limit", detail));
     }
-    let detail = format!("this game takes stakes from {} to {}", stakes.start(), stakes.end());
-    Err(Problem::new(StatusCode::CONFLICT, "stake_limit", detail))
+    let cost = stake.times(level.cost());
+    match max_cost.filter(|&most| cost > most && !stored.practice) {
+        Some(most) => {
+            let detail =
+                format!("that round costs {cost}, and the limit is {most}; lower the stake");
+            Err(Problem::new(StatusCode::CONFLICT, "cost_limit", detail))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Make a move in an open round
@@ -255,7 +244,7 @@ async fn advance(
     // Signing takes longer than the write, so it is left to the request's own thread.
     let (stored, issued, _) = advanced.await?;
     let played = Played {
-        rounds: issued.iter().map(|round| RoundReply::new(&stored, round)).collect(),
+        rounds: issued.iter().map(|round| RoundView::new(&stored, round)).collect(),
         open: stored.open_round().filter(|open| nonces.contains(&open.round.position.nonce.get())),
         revealed: stored.closed_by.is_some(),
     };
@@ -292,8 +281,11 @@ pub(super) async fn list(
     let reading = read(caller, &path.session, 10 * COST_OF_A_STREAM, move |ledger, stored| {
         let most = app.round_sizes(stored.session.rules()).most_rounds(None);
         let issued = ledger.rounds(&stored, from..from.saturating_add(most))?;
-        let rounds = issued.iter().map(|issued| RoundReply::new(&stored, issued)).collect();
-        Ok(Json(Rounds { rounds }).into_response())
+        let rounds = issued.iter().map(|issued| RoundView::new(&stored, issued)).collect();
+        let open = stored.open_round().filter(|open| {
+            (from..from.saturating_add(most)).contains(&open.round.position.nonce.get())
+        });
+        Ok(Json(Rounds { rounds, open }).into_response())
     });
     reading.await
 }
@@ -301,18 +293,18 @@ pub(super) async fn list(
 /// A past round
 #[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}/rounds/{nonce}", params(RoundPath),
-    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = RoundReply))
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = RoundView))
 ))]
 pub(super) async fn round(caller: Caller, Path(path): Path<RoundPath>) -> Reply {
     let (stored, issued) = stored_round(caller, &path).await?;
-    Ok(Json(RoundReply::new(&stored, &issued)).into_response())
+    Ok(Json(RoundView::new(&stored, &issued)).into_response())
 }
 
 /// A past round in the compact encoding
 #[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}/rounds/{nonce}/packed", operation_id = "packedRound",
     params(RoundPath), security(("apiKey" = []), ("token" = [])),
-    responses((status = OK, body = inline(super::openapi::Binary), content_type = OCTETS))
+    responses((status = OK, body = inline(crate::testing::schemas::Binary), content_type = OCTETS))
 ))]
 pub(super) async fn packed_round(caller: Caller, Path(path): Path<RoundPath>) -> Reply {
     let (_, issued) = stored_round(caller, &path).await?;

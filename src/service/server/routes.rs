@@ -1,33 +1,25 @@
 //! The table of routes, health and metrics, and what is done to every reply.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use serde::Serialize;
+use tower_http::cors::{AllowOrigin, CorsLayer};
 
-use super::access::Caller;
-use super::json::{Json, json_reply};
+use super::app::{App, AppState};
+use super::caller::Caller;
 use super::problem::{PROBLEM_JSON, Problem, Reply};
-use super::{App, AppState, catalogue, feed, public_log, rounds, sessions};
+use super::{catalogue, feed, public_log, rounds, sessions};
 use crate::service::ledger::Scope;
+use axum::Json;
 
-pub(super) const OCTETS: &str = "application/octet-stream";
 const OPENAPI: &str = include_str!("../../../docs/openapi.json");
-/// What a page from an allowed origin may send.
-const PREFLIGHT: [(header::HeaderName, &str); 3] = [
-    (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
-    (
-        header::ACCESS_CONTROL_ALLOW_HEADERS,
-        "Authorization, Content-Type, Idempotency-Key, Last-Event-ID",
-    ),
-    (header::ACCESS_CONTROL_MAX_AGE, "3600"),
-];
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
@@ -37,49 +29,68 @@ pub(super) struct Health {
 
 /// `openapi::Api` lists the same handlers.
 pub(super) fn router(app: &Arc<App>) -> Router {
-    Router::new()
+    let with_parameters = Router::new()
+        // Other sites add parameters of their own to a link to the page.
         .route("/", get(async |State(app): AppState| Html(app.page.clone())))
-        .route("/openapi.json", get(async || json_reply(OPENAPI.into())))
+        .route("/v1/sessions", get(sessions::list))
+        .route("/v1/sessions/{session}/rounds", get(rounds::list))
+        .route("/v1/feed", get(feed::real_feed))
+        .route("/v1/rounds", get(feed::rounds_after))
+        .route("/v1/log/{series}/consistency", get(public_log::consistency))
+        .route("/v1/log/{series}/sessions/{session}", get(public_log::session_proof))
+        .route("/v1/log/{series}/leaves", get(public_log::leaves));
+    let router = Router::new()
+        .route(
+            "/openapi.json",
+            get(async || ([(header::CONTENT_TYPE, "application/json")], OPENAPI)),
+        )
         .route("/healthz", get(health))
         .route("/livez", get(liveness))
         .route("/metrics", get(metrics))
         .route("/v1/games", get(catalogue::games))
         .route("/v1/rules/{rules_hash}", get(catalogue::rules))
         .route("/v1/keys", get(catalogue::keys))
-        .route("/v1/sessions", post(sessions::commit_real).get(sessions::list))
+        .route("/v1/sessions", post(sessions::commit_real))
         .route("/v1/sessions/{session}", get(sessions::show))
-        .route("/v1/sessions/{session}/rounds", post(rounds::play).get(rounds::list))
+        .route("/v1/sessions/{session}/rounds", post(rounds::play))
         .route("/v1/sessions/{session}/rounds/{nonce}", get(rounds::round))
         .route("/v1/sessions/{session}/rounds/{nonce}/packed", get(rounds::packed_round))
         .route("/v1/sessions/{session}/rounds/{nonce}/moves", post(rounds::swap))
         .route("/v1/sessions/{session}/reveal", post(sessions::reveal))
         .route("/v1/sessions/{session}/rotate", post(sessions::rotate))
         .route("/v1/sessions/{session}/log", get(sessions::log))
-        .route("/v1/feed", get(feed::real_feed))
-        .route("/v1/rounds", get(feed::rounds_after))
         .route("/v1/top", get(feed::real_top))
         .route("/v1/practice/sessions", post(sessions::commit_practice))
         .route("/v1/practice/feed", get(feed::practice_feed))
         .route("/v1/practice/top", get(feed::practice_top))
         .route("/v1/log/{series}/checkpoint", get(public_log::checkpoint))
-        .route("/v1/log/{series}/consistency", get(public_log::consistency))
-        .route("/v1/log/{series}/sessions/{session}", get(public_log::session_proof))
-        .route("/v1/log/{series}/leaves", get(public_log::leaves))
+        .route_layer(middleware::from_fn(refuse_parameters))
+        .merge(with_parameters)
         .layer(middleware::from_fn_with_state(Arc::clone(app), finish))
-        .with_state(Arc::clone(app))
+        .with_state(Arc::clone(app));
+    if app.settings.cors_origins.is_empty() {
+        return router;
+    }
+    let own_headers = ["idempotency-key", "last-event-id"].map(HeaderName::from_static);
+    let cors = CorsLayer::new()
+        .allow_origin(AllowOrigin::list(app.settings.cors_origins.iter().map(|it| it.0.clone())))
+        .allow_methods([Method::GET, Method::POST])
+        .allow_headers([[header::AUTHORIZATION, header::CONTENT_TYPE], own_headers].concat())
+        .expose_headers([header::RETRY_AFTER, header::CONTENT_DISPOSITION])
+        .max_age(Duration::from_secs(3600));
+    router.layer(cors)
+}
+
+async fn refuse_parameters(request: Request, next: Next) -> Reply {
+    match request.uri().query() {
+        None | Some("") => Ok(next.run(request).await),
+        Some(_) => Err(Problem::invalid("this route takes no query parameters; see /openapi.json")),
+    }
 }
 
 async fn finish(State(app): AppState, request: Request, next: Next) -> Response {
     let (start, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
-    let origin = request.headers().get(header::ORIGIN).cloned().filter(|origin| {
-        let allowed = &app.settings.cors_origins;
-        allowed.iter().any(|allowed| origin.as_bytes().eq_ignore_ascii_case(allowed.as_bytes()))
-    });
-    let mut response = if origin.is_some() && request.method() == Method::OPTIONS {
-        (StatusCode::NO_CONTENT, PREFLIGHT).into_response()
-    } else {
-        next.run(request).await
-    };
+    let mut response = next.run(request).await;
     if response.status().is_client_error()
         && response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != PROBLEM_JSON)
     {
@@ -100,12 +111,6 @@ async fn finish(State(app): AppState, request: Request, next: Next) -> Response 
         (header::X_FRAME_OPTIONS, "DENY"),
     ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
-    }
-    if let Some(origin) = origin {
-        let (headers, shown) = (response.headers_mut(), "Retry-After, Content-Disposition");
-        headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-        headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static(shown));
-        headers.insert(header::VARY, HeaderValue::from_static("Origin"));
     }
     let (route, status) =
         (route.as_ref().map_or("other", MatchedPath::as_str), response.status().as_u16());
@@ -135,5 +140,7 @@ pub(super) async fn metrics(caller: Caller) -> Reply {
     caller.require(Scope::Metrics)?;
     let kind =
         [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
-    Ok((kind, caller.app.metrics.to_text()).into_response())
+    // The first reading after a level is played simulates it.
+    let text = tokio::task::spawn_blocking(move || caller.app.metrics.to_text()).await;
+    Ok((kind, text.map_err(Problem::busy)?).into_response())
 }

@@ -1,59 +1,64 @@
-//! Follows each game's real return since the server started, for the alarm in the metrics.
+//! Follows each game's real rounds since the server started, for the metrics.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::game::rules::{Rules, RulesHash};
-use crate::game::session::PlayedRound;
-use crate::service::returns::{Comparison, Declared, LEAST_ROUNDS_FOR_AN_ALARM, Totals};
+use crate::input::currency::Currency;
+use crate::service::alarm::{Alarm, Outcomes};
+use crate::service::ledger::{Issued, Stored, now_unix_seconds};
+use crate::service::returns::{Comparison, Designs, SECONDS_A_DAY, Totals};
+
+type GameKey = (RulesHash, Option<Currency>);
 
 #[derive(Default)]
-pub(super) struct RtpWatch(Mutex<HashMap<RulesHash, Watched>>);
+pub(super) struct RtpWatch {
+    games: Mutex<HashMap<GameKey, Watched>>,
+    designs: Mutex<Designs>,
+}
 
+#[derive(Clone)]
 struct Watched {
     rules: Arc<Rules>,
     totals: Totals,
-    /// By level. Each is filled when its simulation ends.
-    declared: BTreeMap<u8, Arc<OnceLock<Option<Declared>>>>,
+    /// The alarm judges one day, as the report does.
+    day: u64,
+    outcomes: Outcomes,
 }
 
 impl RtpWatch {
-    pub fn add(&self, rules: &Arc<Rules>, played: &PlayedRound) {
-        let Ok(mut games) = self.0.lock() else { return };
-        let new = || Watched {
-            rules: Arc::clone(rules),
-            totals: Totals::default(),
-            declared: BTreeMap::new(),
-        };
-        games.entry(rules.hash()).or_insert_with(new).totals.add(played);
+    pub fn add(&self, stored: &Stored, Issued { played, played_at, .. }: &Issued) {
+        let (rules, day) = (&stored.session.rules, played_at / SECONDS_A_DAY);
+        let mut games = self.games.lock().unwrap_or_else(PoisonError::into_inner);
+        let game =
+            games.entry((rules.hash(), stored.currency.clone())).or_insert_with(|| Watched {
+                rules: Arc::clone(rules),
+                totals: Totals::default(),
+                day,
+                outcomes: Outcomes::default(),
+            });
+        if day > game.day {
+            (game.day, game.outcomes) = (day, Outcomes::default());
+        }
+        game.totals.add(played);
+        game.outcomes.add(played);
     }
 
-    /// Each game's actual RTP, and its comparison once there are enough rounds and a declared RTP.
-    pub fn readings(&self) -> Vec<(RulesHash, f64, Option<Comparison>)> {
-        let Ok(mut games) = self.0.lock() else { return Vec::new() };
-        let read = |(&hash, Watched { rules, totals, declared }): (_, &mut Watched)| {
-            let has_enough = totals.effective_rounds().round() >= LEAST_ROUNDS_FOR_AN_ALARM;
-            let of_level = |level| {
-                *declared
-                    .entry(level)
-                    .or_insert_with(|| measure_in_the_background(rules, level))
-                    .get()?
+    /// Each game's actual RTP, how that compares, and today's alarm. It waits for any simulation that
+    /// it needs, which runs on one core so as not to delay play.
+    pub fn readings(&self) -> Vec<(GameKey, f64, Option<Comparison>, Option<Alarm>)> {
+        let games = self.games.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let today = now_unix_seconds() / SECONDS_A_DAY;
+        let lines = games.values().filter(|game| game.day >= today).count();
+        let read = || {
+            let mut designs = self.designs.lock().unwrap_or_else(PoisonError::into_inner);
+            let read_game = |(key, Watched { rules, totals, day, outcomes })| {
+                let alarm = (day >= today).then(|| outcomes.alarm(&rules, &mut designs, lines));
+                (key, totals.rtp(), totals.compare(&rules, &mut designs), alarm.flatten())
             };
-            (hash, totals.rtp(), has_enough.then(|| totals.compare(of_level)).flatten())
+            games.into_iter().map(read_game).collect()
         };
-        games.iter_mut().map(read).collect()
+        let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+        one_core.map(|pool| pool.install(read)).unwrap_or_default()
     }
-}
-
-/// It takes one core, and only when someone reads the metrics, so that it delays neither a start nor play.
-fn measure_in_the_background(rules: &Arc<Rules>, level: u8) -> Arc<OnceLock<Option<Declared>>> {
-    let (result, rules) = (Arc::new(OnceLock::new()), Arc::clone(rules));
-    let filled = Arc::clone(&result);
-    thread::spawn(move || {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().ok();
-        let measure = || Declared::measure(&rules, rules.level(level).ok()?);
-        filled.get_or_init(|| pool?.install(measure));
-    });
-    result
 }

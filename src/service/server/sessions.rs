@@ -9,31 +9,23 @@ use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use tokio_util::io::ReaderStream;
 
-use super::App;
-use super::access::{COST_OF_A_READ, COST_OF_A_SESSION, COST_OF_A_STREAM, Caller};
-use super::json::Json;
+use super::app::{App, not_on_offer};
+use super::caller::{COST_OF_A_READ, COST_OF_A_SESSION, COST_OF_A_STREAM, Caller};
 use super::problem::{Problem, Reply};
 use super::request::{Body, Query, path_part};
-use super::routes::OCTETS;
 use super::writer::Target;
 use crate::game::rules::Rules;
+use crate::input::currency::Currency;
 use crate::proof::receipt::Closer;
 use crate::service::ledger::{
-    Issued, Ledger, LedgerError, NewSession, Scope, SessionId, SessionView, Stored,
+    IdempotencyKey, Issued, Ledger, LedgerError, LogInProgress, NewSession, RevealedView, Scope,
+    SessionFilter, SessionId, SessionView, Stored,
 };
+use axum::Json;
 
+pub(super) const OCTETS: &str = "application/octet-stream";
 const PAGE_SESSIONS: u64 = 100;
 const MOST_REFERENCE_BYTES: usize = 128;
-
-#[derive(Deserialize)]
-#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
-#[serde(deny_unknown_fields)]
-pub(super) struct SessionsQuery {
-    /// Only the sessions of this player.
-    player: Option<String>,
-    /// The serial of the last session that you have. By default 0.
-    after: Option<u64>,
-}
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Path))]
@@ -52,6 +44,8 @@ pub(super) struct CommitBody {
     blind: Option<bool>,
     /// Your own reference for the player of a real session, of up to 128 bytes.
     player: Option<String>,
+    /// Your label for the money of a real session, such as `EUR`. Its successors keep it.
+    currency: Option<Currency>,
 }
 
 #[derive(Deserialize)]
@@ -73,8 +67,8 @@ struct OpenedSession {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
-struct Rotated {
-    previous: SessionView,
+struct Rotated<'a> {
+    previous: RevealedView<'a>,
     next: OpenedSession,
 }
 
@@ -125,7 +119,7 @@ pub(super) fn note_close(stored: &Stored) {
     post, path = "/v1/sessions", operation_id = "commit", request_body = Option<CommitBody>,
     params((
         "Idempotency-Key" = Option<String>, Header,
-        description = "Up to 128 bytes. A request with a key that was used gets that key's session."
+        description = "Up to 128 bytes. A repeat under the same API key's name gets the same session."
     )),
     security(("apiKey" = [])), responses((status = CREATED, body = OpenedSession))
 ))]
@@ -139,7 +133,8 @@ pub(super) async fn commit_real(
     let key =
         headers.get("idempotency-key").map(|key| str::from_utf8(key.as_bytes()).unwrap_or(""));
     require_reference(key, "Idempotency-Key")?;
-    commit(caller.app, body?.0, false, key.map(Into::into)).await
+    let name = caller.api_key_name()?;
+    commit(caller.app, body?.0, false, key.map(|key| (name, key.into()))).await
 }
 
 /// Commit to a session for points
@@ -150,13 +145,21 @@ pub(super) async fn commit_real(
 pub(super) async fn commit_practice(caller: Caller, body: Reply<Body<CommitBody>>) -> Reply {
     caller.require_practice(COST_OF_A_SESSION)?;
     let body = body?.0;
-    if body.player.is_some() {
-        return Err(Problem::invalid("practice sessions are anonymous; leave out `player`"));
+    if body.player.is_some() || body.currency.is_some() {
+        return Err(Problem::invalid(
+            "practice is anonymous, and for points; leave out `player` and `currency`",
+        ));
     }
     commit(caller.app, body, true, None).await
 }
 
-async fn commit(app: Arc<App>, body: CommitBody, practice: bool, key: Option<String>) -> Reply {
+/// `key` is the name of an API key, and the Idempotency-Key that it sent.
+async fn commit(
+    app: Arc<App>,
+    body: CommitBody,
+    practice: bool,
+    key: Option<(String, String)>,
+) -> Reply {
     require_reference(body.player.as_deref(), "`player`")?;
     let (working, noting) = (Arc::clone(&app), Arc::clone(&app));
     let committing = app.store.write(
@@ -167,22 +170,29 @@ async fn commit(app: Arc<App>, body: CommitBody, practice: bool, key: Option<Str
                 let game = body.game.as_ref();
                 game.is_none_or(|game| game == rules.name() || game.parse() == Ok(rules.hash()))
             };
-            let earlier = key.as_deref().map(|key| ledger.session_by_idempotency_key(key));
+            let currency = body.currency.as_ref();
+let idempotency_key = key.as_ref().map(|(api_key_name, text)| IdempotencyKey { api_key_name, text });
+let earlier = idempotency_key.map(|key| ledger.session_by_idempotency_key(key));
             if let Some(earlier) = earlier.transpose()?.flatten() {
-                let own = (earlier.session.is_blind(), earlier.player.as_deref());
-                if is_meant(earlier.session.rules()) && own == (blind, player) {
+                let own = (earlier.session.is_blind(), earlier.player.as_deref(), earlier.currency.as_ref());
+                if is_meant(earlier.session.rules()) && own == (blind, player, currency) {
                     return Ok((earlier, false));
                 }
-                let detail = "that Idempotency-Key made a session with another game, mode or player; use a new key";
+                let detail = "that Idempotency-Key made a session with another game, mode, player or currency; use a new key";
                 return Err(Problem::new(StatusCode::CONFLICT, "key_reused", detail));
             }
-            let mut offered = working.offers.iter().map(|offer| &*offer.rules);
-            let rules = offered.find(|rules| is_meant(rules)).ok_or_else(|| {
-                Problem::not_found("that game is not on offer; /v1/games lists those that are")
-            })?;
-            require_on_offer(&working, rules, practice)?;
-            let idempotency_key = key.as_deref();
-            let new = NewSession { practice, blind, player, idempotency_key, ..NewSession::of(rules) };
+            let meant = working.offers.iter().filter(|offer| is_meant(&offer.rules));
+let offer = meant.min_by_key(|offer| offer.existing_players_only).ok_or_else(|| {
+Problem::not_found("that game is not on offer; /v1/games lists those that are")
+})?;
+if offer.existing_players_only {
+return Err(not_on_offer("that game is only for those who play it already; /v1/games lists the others"));
+}
+if !practice && currency.is_none() && !offer.currencies.is_empty() {
+return Err(Problem::invalid("this game has limits for each currency; give `currency`"));
+}
+offer.limits_for(practice, currency).map_err(not_on_offer)?;
+let new = NewSession { practice, blind, player, currency, idempotency_key, ..NewSession::of(&offer.rules) };
             Ok((ledger.commit(&new)?, true))
         },
         move |(stored, is_new)| {
@@ -194,26 +204,13 @@ async fn commit(app: Arc<App>, body: CommitBody, practice: bool, key: Option<Str
     Ok((StatusCode::CREATED, Json(opened(&committing.await?.0))).into_response())
 }
 
-fn require_on_offer(app: &App, rules: &Rules, practice: bool) -> Reply<()> {
-    let detail = match app.offer(rules.hash()) {
-        None => {
-            "these rules are no longer on offer; play on, or reveal the session and commit to another game"
-        }
-        Some(offer) if offer.practice_only && !practice => {
-            "this game has moves, and is for practice unless the server is started with --allow-skill"
-        }
-        Some(_) => return Ok(()),
-    };
-    Err(Problem::new(StatusCode::CONFLICT, "not_on_offer", detail))
-}
-
 pub(super) fn note_rounds<'a>(
     app: &App,
     stored: &Stored,
     rounds: impl IntoIterator<Item = &'a Issued>,
 ) {
     for round in rounds.into_iter().filter(|round| round.is_new) {
-        app.metrics.count_round(stored, &round.played);
+        app.metrics.count_round(stored, round);
     }
 }
 
@@ -241,18 +238,17 @@ pub(super) async fn read<T: Send + 'static>(
 
 /// A page of the real sessions, of one player or of all
 #[cfg_attr(test, utoipa::path(
-    get, path = "/v1/sessions", operation_id = "sessions", params(SessionsQuery),
+    get, path = "/v1/sessions", operation_id = "sessions", params(SessionFilter),
     security(("apiKey" = [])), responses((status = OK, body = Sessions))
 ))]
 pub(super) async fn list(
     caller: Caller,
-    Query(query): Query<SessionsQuery>,
+    Query(query): Query<SessionFilter>,
 ) -> Reply<Json<Sessions>> {
     caller.require(Scope::Read)?;
     require_reference(query.player.as_deref(), "`player`")?;
     let reading = caller.app.store.read(move |ledger| {
-        let page =
-            ledger.sessions_after(query.player.as_deref(), query.after.unwrap_or(0), PAGE_SESSIONS);
+        let page = ledger.list_sessions(&query, PAGE_SESSIONS);
         page.map(|page| page.iter().map(Stored::view).collect())
     });
     Ok(Json(Sessions { sessions: reading.await? }))
@@ -289,7 +285,7 @@ fn closer(caller: &Caller, body: &CloseBody) -> Closer {
 #[cfg_attr(test, utoipa::path(
     post, path = "/v1/sessions/{session}/reveal",
     params(SessionPath), request_body = Option<CloseBody>,
-    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = SessionView))
+    security(("apiKey" = []), ("token" = [])), responses((status = OK, body = RevealedView))
 ))]
 pub(super) async fn reveal(
     caller: Caller,
@@ -310,7 +306,8 @@ pub(super) async fn reveal(
             note_close(stored);
         },
     );
-    Ok(Json(revealed.await?.0.view()).into_response())
+    let (stored, finished) = revealed.await?;
+    Ok(Json(RevealedView::new(&stored, finished.as_ref())).into_response())
 }
 
 /// Reveal, and start the next session with the progress carried over
@@ -342,12 +339,13 @@ pub(super) async fn rotate(
             if let Some(next) = ledger.successor(&stored)? {
                 let is_unused = next.session.client_seed.is_none() && next.closed_by.is_none();
                 return if is_unused || caller.has(Scope::Play) {
-                    Ok((stored, next, None, false))
+                    let finished = ledger.reveal(&mut stored, closer)?;
+                    Ok((stored, next, finished, false))
                 } else {
                     Err(LedgerError::AlreadyCarried(next.id).into())
                 };
             }
-            require_on_offer(&caller.app, stored.session.rules(), stored.practice)?;
+            caller.app.limits_for(&stored)?;
             let finished = ledger.reveal(&mut stored, closer)?;
             let next = ledger.commit(&NewSession {
                 after: Some(&id),
@@ -363,15 +361,16 @@ pub(super) async fn rotate(
             }
         },
     );
-    let (stored, next, ..) = rotated.await?;
-    Ok(Json(Rotated { previous: stored.view(), next: opened(&next) }).into_response())
+    let (stored, next, finished, _) = rotated.await?;
+    let previous = RevealedView::new(&stored, finished.as_ref());
+    Ok(Json(Rotated { previous, next: opened(&next) }).into_response())
 }
 
 /// The session's .gfr log so far
 #[cfg_attr(test, utoipa::path(
     get, path = "/v1/sessions/{session}/log", params(SessionPath),
     security(("apiKey" = []), ("token" = [])),
-    responses((status = OK, body = inline(super::openapi::Binary), content_type = OCTETS))
+    responses((status = OK, body = inline(crate::testing::schemas::Binary), content_type = OCTETS))
 ))]
 pub(super) async fn log(
     caller: Caller,
@@ -380,14 +379,16 @@ pub(super) async fn log(
     let app = Arc::clone(&caller.app);
     let stored = read(caller, &id, COST_OF_A_STREAM, |_, stored| Ok(stored)).await?;
     // Through a temporary file, so that a slow download holds neither memory nor one of the readers.
-    let written = app.store.read_at_length(move |ledger| {
-        let mut file = tempfile::tempfile()?;
-        ledger.write_log(&stored, BufWriter::new(&mut file))?;
-        let length = file.stream_position()?;
-        file.rewind()?;
-        Ok((stored.id, file, length))
-    });
-    let (id, file, length) = written.await?;
+    let (id, file) = (stored.id, tempfile::tempfile().map_err(LedgerError::from)?);
+    let mut log = LogInProgress::start(stored, BufWriter::new(file))?;
+    // Each page is a turn of its own at a reader, so that long logs hold up no other request.
+    while !log.has_all_rounds() {
+        log = app.store.read(move |ledger| log.add_page(ledger).map(|()| log)).await?;
+    }
+    let rewound =
+        |mut file: std::fs::File| Ok((file.stream_position()?, file.rewind().map(|()| file)?));
+    let file = log.finish()?.into_inner().map_err(std::io::Error::from);
+    let (length, file) = file.and_then(rewound).map_err(LedgerError::from)?;
     let headers = [
         (header::CONTENT_TYPE, OCTETS.into()),
         (header::CONTENT_LENGTH, length.to_string()),

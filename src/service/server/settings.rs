@@ -4,7 +4,10 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::input::currency::Currency;
+use axum::http::{HeaderValue, Uri};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 use crate::input::reading::Reading;
 use crate::input::text::{PATH_REMEDY, excerpt};
@@ -22,7 +25,7 @@ pub(crate) struct Settings {
     pub allow_skill: bool,
     pub no_create: bool,
     pub verbose: bool,
-    pub cors_origins: Vec<String>,
+    pub cors_origins: Vec<Origin>,
     pub client_timeout_seconds: NonZeroU32,
     pub ledger_timeout_seconds: NonZeroU32,
     pub wait_for_ledger_seconds: u32,
@@ -39,7 +42,28 @@ pub(crate) struct GameSettings {
     pub rules: PathBuf,
     pub min_stake: Option<u64>,
     pub max_stake: Option<u64>,
+    pub max_cost: Option<u64>,
+    /// Whether only the sessions that have these rules already, and their successors, may play.
+    #[serde(default)]
+    pub existing_players_only: bool,
+    /// If there are any, the game is offered in these alone.
+    #[serde(default, rename = "currency")]
+    pub currencies: BTreeMap<Currency, LimitSettings>,
 }
+
+/// A limit that a currency leaves out is the game's.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LimitSettings {
+    pub min_stake: Option<u64>,
+    pub max_stake: Option<u64>,
+    pub max_cost: Option<u64>,
+}
+
+/// A site whose pages may call the API.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Origin(pub HeaderValue);
 
 impl Default for Settings {
     fn default() -> Self {
@@ -77,12 +101,6 @@ impl Settings {
             let remedy = remedy(text.lines().nth(line - 1).unwrap_or_default());
             format!("line {line}: {cause}; {remedy}")
         })?;
-        if let Some(origin) = settings.cors_origins.iter().find(|origin| !is_origin(origin)) {
-            return Err(format!(
-                "`{}` in cors_origins is no origin; write it like https://games.example.com, with no path or `*`",
-                excerpt(origin)
-            ));
-        }
         for game in &mut settings.games {
             let path = game.rules.to_string_lossy();
             if path.contains(char::is_control) {
@@ -123,9 +141,24 @@ fn remedy(line: &str) -> &'static str {
     }
 }
 
-fn is_origin(text: &str) -> bool {
-    let is_host = |host: &str| {
-        !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-:[]".contains(c))
-    };
-    ["https://", "http://"].iter().any(|scheme| text.strip_prefix(scheme).is_some_and(is_host))
+impl TryFrom<String> for Origin {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let as_browsers_send_it = || {
+            let uri: Uri =
+                text.to_lowercase().parse().ok().filter(|_| !text.contains(['*', '@']))?;
+            let (scheme, authority) = (uri.scheme_str()?, uri.authority()?.as_str());
+            let default_port =
+                [("http", ":80"), ("https", ":443")].into_iter().find(|it| it.0 == scheme)?.1;
+            let host = authority.strip_suffix(default_port).unwrap_or(authority);
+            (uri.path_and_query()? == "/").then(|| format!("{scheme}://{host}").parse().ok())?
+        };
+        as_browsers_send_it().map(Self).ok_or_else(|| {
+            format!(
+                "`{}` in cors_origins is no origin; write it like https://games.example.com, with no path or `*`",
+                excerpt(&text)
+            )
+        })
+    }
 }

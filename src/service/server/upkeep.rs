@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::App;
+use super::app::App;
 use super::problem::Reply;
 use super::sessions::{note_close, note_rounds};
 use super::writer::Target;

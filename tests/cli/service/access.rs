@@ -44,7 +44,7 @@ fn a_token_opens_only_its_own_session(sandbox: Sandbox) {
 fn a_running_server_follows_a_replaced_api_key(sandbox: Sandbox) {
     let server = Server::start(&sandbox, QUICK);
     let mut feed = server.listen("/v1/feed", &server.api_key);
-    let new_key = sandbox.json("keys --new-api-key")["api_key"].take();
+    let new_key = sandbox.json("keys --new-api-key --name default")["api_key"].take();
     let works = |key: &str| server.call(key, "/v1/top", &Value::Null).status == 200;
     eventually(|| works(new_key.as_str().unwrap()));
     assert!(!works(&server.api_key) && feed.rounds().next().is_none());

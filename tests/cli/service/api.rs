@@ -174,7 +174,8 @@ fn a_session_keeps_its_rules_and_key_and_is_shared_with_the_command_line(sandbox
         .write("rules/duobao.toml", sandbox.read("rules/duobao.toml").replace("[2, 4,", "[1, 1,"));
     assert_eq!(sandbox.json("keys --new-signing-key")["keys"].as_array().unwrap().len(), 2);
     server = Server::start(&sandbox, QUICK);
-    rounds.extend(server.play(&session, 60, 30).rounds());
+    server.play(&session, 60, 30).assert_refused(409, "not_on_offer");
+    rounds.extend(sandbox.lines(&format!("play {} --rounds 30", session.opened["session"])));
     let rotate = |secret| server.call(secret, &format!("{}/rotate", session.path), &json!({}));
     rotate(&session.token).assert_refused(403, "key_changed");
     rotate(&server.api_key).assert_refused(409, "not_on_offer");

@@ -11,37 +11,13 @@ crate::on_each_ledger!(
     idle_sessions_expire_and_old_practice_rounds_are_pruned,
 );
 
-fn configured(sandbox: &Sandbox, settings: &str) -> Server {
+pub fn configured(sandbox: &Sandbox, settings: &str) -> Server {
     sandbox.write("serve.toml", settings);
     Server::start(sandbox, "--config serve.toml --allow-rtp-over-100")
 }
 
-fn list(server: &Server, path: &str, field: &str) -> Vec<Value> {
+pub fn list(server: &Server, path: &str, field: &str) -> Vec<Value> {
     server.ok(path, &Value::Null)[field].as_array().unwrap().clone()
-}
-
-#[test]
-fn stake_limits_hold_for_new_rounds_even_under_replaced_rules() {
-    let sandbox = Sandbox::new();
-    let server = Server::start(&sandbox, QUICK);
-    let session = server.commit();
-    let play = |server: &Server, nonce: u64, stake: u64| {
-        let bet = json!({"nonce": nonce, "stake": stake, "client_seed": "a"});
-        server.call(&session.token, &format!("{}/rounds", session.path), &bet)
-    };
-    let large = play(&server, 0, 5000).rounds();
-    drop(server);
-
-    sandbox.write("new.toml", sandbox.read("rules/duobao.toml").replace("[2, 4,", "[1, 1,"));
-    let server =
-        configured(&sandbox, "[[game]]\nrules = 'new.toml'\nmin_stake = 15\nmax_stake = 1005");
-    let game = &list(&server, "/v1/games", "games")[0];
-    assert_eq!((&game["min_stake"], &game["max_stake"]), (&20.into(), &1000.into()));
-    assert_eq!(play(&server, 0, 5000).rounds(), large);
-    for stake in [10, 1010] {
-        play(&server, 1, stake).assert_refused(409, "stake_limit");
-    }
-    assert_eq!((play(&server, 1, 20).status, play(&server, 2, 1000).status), (200, 200));
 }
 
 #[test]
@@ -61,7 +37,7 @@ fn bad_settings_are_refused_with_their_line_and_the_example_is_good() {
         ("practice\u{a0}= true", "non-breaking spaces"),
         ("[[game]]\nrules = \"games\\mine.toml\"", "forward slashes"),
         ("[[game]]\nrules = \"games\\new.toml\"", "forward slashes"),
-        ("cors_origins = ['https://example.com/']", "no origin"),
+        ("cors_origins = ['https://example.com/play']", "no origin"),
         ("[[game]]\nrules = 'duobao'\nmin_stake = 11\nmax_stake = 19", "no stake"),
         ("[[game]]\nrules = 'absent.toml'", "absent.toml"),
     ] {
@@ -89,6 +65,7 @@ fn a_players_sessions_and_rounds_are_listed_and_a_key_makes_one_session(sandbox:
     commit("two", json!({"player": "a\u{0}b"})).assert_refused(422, "invalid");
     server.call("", "/v1/practice/sessions", &player).assert_refused(422, "invalid");
     assert_eq!(commit("two", json!({})).json["seal"]["serial"], 2);
+    commit("two", json!({"currency": "EUR"})).assert_refused(409, "key_reused");
 
     let rounds = [server.play(&first, 0, 100).rounds(), server.play(&first, 100, 5).rounds()];
     let now = jiff::Timestamp::now().as_second();
@@ -152,6 +129,8 @@ fn the_feed_resumes_from_any_cursor_with_no_gap(sandbox: Sandbox) {
     );
     let beyond = server.call(&server.api_key, "/v1/feed?after=601", &Value::Null);
     beyond.assert_refused(409, "beyond_last_round");
+    // An EventSource that reconnects before its first round sends back this id.
+    assert_eq!(server.listen("/v1/feed", &server.api_key).next_line(), "id: 600");
 }
 
 fn idle_sessions_expire_and_old_practice_rounds_are_pruned(sandbox: Sandbox) {
@@ -178,7 +157,7 @@ fn idle_sessions_expire_and_old_practice_rounds_are_pruned(sandbox: Sandbox) {
 }
 
 /// It returns 50%, with a standard deviation of 1.32.
-const PLAIN: &str = "name = 'plain'\nmax_steps = 1\n[[level]]\nsize = 2\nmin_group = 4
+pub const PLAIN: &str = "name = 'plain'\nmax_steps = 1\n[[level]]\nsize = 2\nmin_group = 4
     gem = [{ name = 'a', weight = 1, pays = [4] }, { name = 'b', weight = 1, pays = [4] }]";
 
 #[test]
@@ -214,7 +193,7 @@ fn a_player_who_knows_the_seed_raises_the_alarm() {
     std::fs::copy(sandbox.path("gemfall.db"), sandbox.path("stolen.db")).unwrap();
     let seed = sandbox.json(&format!("reveal {session} --ledger stolen.db"))["server_seed"].take();
     let foreseen = sandbox.lines(&format!(
-        "resolve plain.toml --level 1 --server-seed {seed} --client-seed a --rounds 13000"
+        "resolve plain.toml --level 1 --server-seed {seed} --client-seed a --rounds 500"
     ));
 
     let server = Server::start(&sandbox, "plain.toml");
@@ -224,15 +203,90 @@ fn a_player_who_knows_the_seed_raises_the_alarm() {
         let bet = json!({"nonce": run[0]["nonce"], "rounds": run.len(), "stake": stake, "client_seed": "a"});
         server.ok(&format!("/v1/sessions/{session}/rounds"), &bet);
     }
-    eventually(|| {
-        let metrics =
-            String::from_utf8(server.call(&server.api_key, "/metrics", &Value::Null).bytes)
-                .unwrap();
+    let metrics =
+        String::from_utf8(server.call(&server.api_key, "/metrics", &Value::Null).bytes).unwrap();
+    assert!(
         metrics
             .lines()
             .any(|line| line.starts_with("gemfall_rtp_alarm{") && line.ends_with("} 1.0"))
-    });
+    );
     // The rounds may have run past midnight.
     sandbox.sql("UPDATE rounds SET played_at = (SELECT created_at FROM sessions)");
-    assert_eq!(sandbox.json("report")["alarm"], true);
+    let report = sandbox.run("report");
+    assert!(
+        report.code == 1 && report.stdout.contains("ALARM: wins too high"),
+        "{}",
+        report.stdout
+    );
+}
+
+#[test]
+fn a_game_that_overpays_raises_the_alarm_though_it_returns_what_it_declares() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rich.toml", PLAIN.replace("[4]", "[76.8]"));
+    sandbox.ok(&format!("play {} --client-seed a --rounds 3", sandbox.commit("rich.toml")));
+    let report = sandbox.run("report --json");
+    assert!(report.code == 1 && report.stdout.contains(r#""alarm_cause":"game_overpays""#));
+}
+
+#[test]
+fn each_api_key_has_its_own_idempotency_keys() {
+    let sandbox = Sandbox::new();
+    sandbox.commit("rules/duobao.toml");
+    let keys = ["a", "b"]
+        .map(|name| sandbox.json(&format!("keys --new-api-key --name {name}"))["api_key"].take());
+    let keys = keys.each_ref().map(|key| key.as_str().unwrap());
+    sandbox.write("api.key", keys[0]);
+    let server = Server::start(&sandbox, QUICK);
+    let serials = [0, 1, 0, 1].map(|key| {
+        let reply =
+            server.try_send(keys[key], "/v1/sessions", &json!({}), &[("Idempotency-Key", "1")]);
+        reply.unwrap().json["seal"]["serial"].take()
+    });
+    assert_eq!(serials, [2, 3, 2, 3]);
+}
+
+#[test]
+fn no_route_ignores_a_query_parameter() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &format!("{QUICK} --practice"));
+    let session = server.commit().opened["session"].as_str().unwrap().to_owned();
+    for (route, methods) in super::client::openapi()["paths"].as_object().unwrap() {
+        let parts = [
+            ("{session}", &*session),
+            ("{series}", "real"),
+            ("{nonce}", "0"),
+            ("{rules_hash}", "0"),
+        ];
+        let path =
+            parts.iter().fold(route.clone(), |path, (part, value)| path.replace(part, value));
+        for method in methods.as_object().unwrap().keys() {
+            let body = if method == "get" { Value::Null } else { json!({}) };
+            server
+                .call(&server.api_key, &format!("{path}?cursor=5"), &body)
+                .assert_refused(422, "invalid");
+        }
+    }
+    assert_eq!(server.call("", "/v1/games?", &Value::Null).status, 200);
+}
+
+#[test]
+fn api_keys_come_and_go_only_by_name_and_none_outlives_a_restore() {
+    let sandbox = Sandbox::new();
+    let old = Server::start(&sandbox, QUICK).api_key.clone();
+    assert!(sandbox.read("serve.log").contains("made a new ledger"));
+    let status = |flags: &str| {
+        Server::start(&sandbox, &format!("{QUICK} {flags}"))
+            .call(&old, "/v1/top", &Value::Null)
+            .status
+    };
+    sandbox.refused("keys --new-api-key", "--name");
+    sandbox.ok("close-all --yes");
+    assert_eq!(status(""), 200);
+    sandbox.ok("backup --out backup.db");
+    sandbox.ok("keys --revoke-api-key default");
+    sandbox.ok("close-all --yes --ledger backup.db");
+    // Starting a server here fails the test if it prints a key.
+    assert_eq!([status(""), status("--ledger backup.db")], [401, 401]);
+    assert_eq!(sandbox.json("keys --ledger backup.db")["api_keys"], json!([]));
 }

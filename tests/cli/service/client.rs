@@ -211,6 +211,10 @@ impl Session {
 }
 
 impl Feed {
+    pub fn next_line(&mut self) -> String {
+        (&mut self.0).lines().next().unwrap().unwrap()
+    }
+
     /// The data of each event, that of `missed` too. It fails if none comes for a minute.
     pub fn rounds(&mut self) -> impl Iterator<Item = Value> {
         let mut last = Instant::now();

@@ -1,5 +1,4 @@
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -72,11 +71,14 @@ fn a_log_that_nobody_reads_holds_up_no_play() {
     let sandbox = Sandbox::new();
     let mut command = Server::command(&sandbox, &format!("{QUICK} --verbose"));
     let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let log = BufReader::new(process.stderr.take().unwrap());
+    let _unread = process.stderr.take();
     let server = Server::once_started(&sandbox, process);
     (0..5500).for_each(|_| assert_eq!(server.status("/livez"), 200));
     assert_eq!(server.play(&server.commit(), 0, 1).status, 200);
-    assert!(log.lines().any(|line| line.unwrap().contains("dropped from this log")));
+    let metrics =
+        String::from_utf8(server.call(&server.api_key, "/metrics", &Value::Null).bytes).unwrap();
+    let dropped = metrics.lines().find_map(|line| line.strip_prefix("gemfall_dropped_log_lines "));
+    assert!(dropped.unwrap().parse::<u64>().unwrap() > 0);
 }
 
 #[test]

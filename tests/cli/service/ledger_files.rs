@@ -164,6 +164,8 @@ fn a_backup_copied_over_a_ledger_is_never_mixed_with_its_log() {
     sandbox.refused("close-all --yes", "was overwritten");
     assert_eq!(finish(&mut sandbox.shell("rm gemfall.db-*")).code, 0);
     sandbox.ok("close-all --yes");
+    sandbox
+        .write("api.key", sandbox.json("keys --new-api-key --name a")["api_key"].as_str().unwrap());
     assert_eq!(Server::start(&sandbox, QUICK).prove(&sandbox, &session, &rounds), 5);
 }
 

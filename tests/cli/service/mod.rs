@@ -2,7 +2,7 @@
 
 mod access;
 mod api;
-mod back_office;
+pub mod back_office;
 mod blind;
 pub mod client;
 #[cfg(target_os = "linux")]
@@ -11,6 +11,7 @@ mod faults;
 mod ledger_files;
 mod limits;
 mod moves;
+mod offers;
 mod postgres;
 pub mod public_log;
 mod races;

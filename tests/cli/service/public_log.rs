@@ -91,7 +91,10 @@ fn a_released_ledger_migrates_into_the_log(sandbox: Sandbox) {
     }
     assert_eq!(sandbox.json("logs --out logs")["leaves"], 6);
 
-    sandbox.write("api.key", sandbox.json("keys --new-api-key")["api_key"].as_str().unwrap());
+    sandbox.write(
+        "api.key",
+        sandbox.json("keys --new-api-key --name default")["api_key"].as_str().unwrap(),
+    );
     let server = Server::start(&sandbox, QUICK);
     let sessions = server.ok("/v1/sessions", &Value::Null)["sessions"].take();
     let rounds =

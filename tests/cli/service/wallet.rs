@@ -9,8 +9,9 @@ use std::thread;
 
 use serde_json::Value;
 
+use super::back_office::{PLAIN, configured};
 use super::client::{QUICK, Server, eventually};
-use crate::support::{ROOT, Sandbox};
+use crate::support::{ROOT, Sandbox, finish};
 
 const ROUNDS: u64 = 30;
 
@@ -98,4 +99,35 @@ fn the_example_wallet_debits_and_credits_each_round_once() {
     let booked: Vec<_> = booked.unwrap().map(Result::unwrap).collect();
     assert_eq!((booked.len() as u64, &booked), (ROUNDS, &played.collect()));
     assert_eq!(server.ok("/v1/sessions", &Value::Null)["sessions"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+#[ignore = "needs Python 3"]
+fn the_example_wallet_plays_blind_modes_at_the_sessions_price_through_a_change_of_rules() {
+    let sandbox = Sandbox::new();
+    let game = |cost: u32| {
+        format!("{PLAIN}\nname = 'base'\n[[level]]\nname = 'ante'\nlike = 'base'\ncost = {cost}")
+    };
+    sandbox.write("old.toml", game(2));
+    sandbox.write("new.toml", game(3));
+    let old = "[[game]]\nrules = 'old.toml'";
+    let new = "max_session_rounds = 4\n[[game]]\nrules = 'new.toml'";
+    let both = format!("{new}\n{old}\nexisting_players_only = true");
+    // The first run on the new rules alone is refused and refunded, and the next starts afresh.
+    for (settings, rounds, code) in [(old, 2, 0), (&*both, 6, 0), (new, 7, 1), (new, 7, 0)] {
+        let server = configured(&sandbox, settings);
+        let line = format!(
+            "python3 {ROOT:?}/examples/wallet.py {} wallet.db a s {rounds} --blind --mode ante --currency IDR",
+            server.url
+        );
+        let ran = finish(
+            sandbox.shell(&line).env("GEMFALL_API_KEY", &server.api_key).env("no_proxy", "*"),
+        );
+        assert_eq!(ran.code, code, "{}", ran.stderr);
+    }
+    let books = rusqlite::Connection::open(sandbox.path("wallet.db")).unwrap();
+    let debits: i64 = books.query_one("SELECT sum(debit) FROM bets", [], |row| row.get(0)).unwrap();
+    let costs =
+        sandbox.lines("report").into_iter().map(|line| line["total_cost"].as_i64().unwrap());
+    assert_eq!([debits, costs.sum()], [6 * 200 + 300; 2]);
 }

@@ -165,16 +165,27 @@ fn books_hold_a_prize_rarer_than_their_number_at_its_true_odds() {
 }
 
 #[test]
-fn an_export_replaces_only_its_own_files_and_warns_of_pays_off_the_grid() {
+fn an_export_replaces_only_its_own_files_and_only_with_books_that_the_service_takes() {
     let sandbox = Sandbox::new();
     sandbox.ok("export rules/duobao.toml --rounds 100 --out out");
     assert_eq!(read_mode(&sandbox, 2).0["name"], "level3");
     read_mode(&sandbox, 0).1.iter().for_each(|book| play(book, 4, 1e8));
     sandbox.write("fine.toml", SQUARE.replace("[2]", "[2.05]"));
-    let ran = sandbox.run("export fine.toml --rounds 100 --out out");
-    assert!(ran.code == 0 && ran.stderr.contains("only pays in tenths"), "{}", ran.stderr);
+    sandbox.write("dry.toml", SQUARE.replace("60, pays = [2]", "160, role = 'blocker'"));
+    for (arguments, words) in [
+        ("fine.toml --rounds 100", "only pays in tenths"),
+        ("dry.toml --rounds 100", "1 in 50"),
+        ("wilds --rounds 11M", "10M books"),
+    ] {
+        sandbox.refused(&format!("export {arguments} --out out"), words);
+        sandbox.refused(&format!("export {arguments} --out new"), words);
+    }
+    assert!(read_mode(&sandbox, 2).0["name"] == "level3" && !sandbox.path("new").exists());
+    for preset in ["orbs", "hotspots", "ways"] {
+        sandbox.ok(&format!("export {preset} --rounds 200 --out out"));
+    }
     assert!(!sandbox.path("out/books_level3.jsonl.zst").exists());
-    sandbox.write("out/notes.txt", "mine");
-    sandbox.refused("export wilds --out out", "already holds notes.txt");
+    sandbox.write("out/books_mine.jsonl.zst", "mine");
+    sandbox.refused("export wilds --out out", "already holds books_mine");
     sandbox.refused("export swap --out other", "has moves");
 }

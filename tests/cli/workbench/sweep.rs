@@ -32,7 +32,7 @@ fn a_sweep_plays_what_simulate_plays_from_ranges_or_a_sheet() {
     sandbox.refused("sweep square.toml --vary a=0 --vary b=0", "every `weight` is 0");
     sandbox.refused("sweep square.toml --vary a=1..1e9", "over 2000 configs");
     sandbox.refused("sweep --vary ruby=1,2", "choose one with --level");
-    sandbox.refused("sweep square.toml --configs ideas.csv --csv ideas.csv", "this command reads");
+    sandbox.refused("sweep square.toml --configs ideas.csv --csv ideas.csv", "named twice");
 }
 
 #[test]
@@ -102,14 +102,10 @@ fn a_sweep_of_a_bet_mode_counts_its_cost_and_its_feature() {
         sandbox.json("simulate modes.toml --level ante --rounds 20k")["results"][0].take();
     assert_eq!(swept[0]["feature"], simulated["feature"]);
     let halved = number(&swept[0]["declared_rtp"]) / 2.0;
-    let [low, high] =
-        [0, 1].map(|end| number(&list(&swept[1]["declared_rtp_difference_ci95"])[end]));
+    let [low, high] = [0, 1].map(|end| number(&list(&swept[1]["rtp_difference_ci95"])[end]));
     assert!(
-        (number(&swept[1]["declared_rtp_difference"]) + halved).abs() < 1e-12
-            && high - low < 0.1 * halved
+        (number(&swept[1]["rtp_difference"]) + halved).abs() < 1e-12 && high - low < 0.1 * halved
     );
-    let plain = number(&swept[1]["rtp"]) - number(&swept[0]["rtp"]);
-    assert!((number(&swept[1]["rtp_difference"]) - plain).abs() < 1e-12);
     assert!(sandbox.read("o.csv").contains(",feature_rtp,trigger_probability,spins_per_trigger\n"));
     assert!(sandbox.ok(command).contains("feature RTP"));
 }

@@ -163,7 +163,7 @@ fn a_family_by_pays_stays_on_its_grid_and_in_order() {
     sandbox.ok("tune game-96.toml --pays --rtp 94% --out again.toml");
     assert_eq!(sandbox.read("again.toml").matches("is tuned for").count(), 1);
     sandbox.refused("tune game.toml --pays --grid 5 --rtp 96% --out u.toml", "a finer --grid");
-    sandbox.refused("tune game.toml --pays --rtp 96%,96% --out u.toml", "two outputs");
+    sandbox.refused("tune game.toml --pays --rtp 96%,96% --out u.toml", "named twice");
 }
 
 #[test]

@@ -9,7 +9,6 @@ use crate::game::rules::write::quoted;
 use crate::game::rules::{ColumnWeights, GemSource, Level, Pay, Reels, Rules, Strip, Weights};
 use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_LEVELS;
-use crate::sorting::sort;
 
 impl RulesFile {
     /// Makes the file of `old` describe `new`. A level that is `like` a changed one, and is not to
@@ -68,7 +67,7 @@ impl RulesFile {
             let levels = level.map_or(1..=MAX_LEVELS as u8, |level| level..=level);
             outdated.extend(levels.map(|level| start(Some(level))));
         }
-        sort(&mut head);
+        head.sort();
         let text = self.text();
         let kept = text
             .split_inclusive('\n')

@@ -3,7 +3,6 @@
 use super::node::Node;
 use crate::input::limits::MAX_LIST_ENTRIES;
 use crate::input::sizes::SizeBand;
-use crate::sorting::sort_by_key;
 
 /// Spells a table out as a list from size `first`. Sizes below its first key get 0.
 pub(super) fn listed(
@@ -20,7 +19,7 @@ pub(super) fn listed(
         };
         bands.push((band, read(&node)?));
     }
-    sort_by_key(&mut bands, |(band, _)| band.least);
+    bands.sort_by_key(|(band, _)| band.least);
     if bands.is_empty() {
         return table.fault("the table is empty", format!("write at least one entry: {example}"));
     }

@@ -12,7 +12,6 @@ use crate::input::decimal::{Decimal, DecimalFault};
 use crate::input::limits::{MAX_FAULTS, MAX_NUMBER_DIGITS};
 use crate::input::reading::Reading;
 use crate::input::text::{excerpt, likeliest, thousands};
-use crate::sorting::sort_by_key;
 
 type Value<'a> = &'a Spanned<DeValue<'a>>;
 
@@ -86,7 +85,7 @@ impl<'a> Source<'a> {
 
     pub fn finish<T>(&self, result: Option<T>) -> Result<T, RulesError> {
         let mut faults = self.faults.take();
-        sort_by_key(&mut faults, |fault| fault.line);
+        faults.sort_by_key(|fault| fault.line);
         result.filter(|_| faults.is_empty()).ok_or(RulesError { file: None, faults })
     }
 

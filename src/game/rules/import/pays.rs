@@ -7,7 +7,6 @@ use crate::input::sheet::{NumberFormat, Sheet};
 use crate::input::sizes::SizeBand;
 use crate::input::text::{FileFault, as_pasted, excerpt};
 use crate::input::workbook::DATE;
-use crate::sorting::sort_by_key;
 
 pub(crate) struct PaySheet {
     /// Each gem's name, with the least size for each of its pays. A gem with a role may have none.
@@ -32,7 +31,7 @@ fn size_columns(table: &Table<'_>) -> Vec<(usize, SizeBand)> {
     let mut sizes: Vec<_> = (1..table.width())
         .filter_map(|index| Some((index, size_band(table.0[0][index].text)?)))
         .collect();
-    sort_by_key(&mut sizes, |(_, band)| band.least);
+    sizes.sort_by_key(|(_, band)| band.least);
     sizes
 }
 

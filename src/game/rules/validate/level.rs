@@ -11,7 +11,6 @@ use crate::input::limits::{
     MAX_SIDE_CELLS, MAX_TOTAL_BRICKS, MIN_SIDE_CELLS,
 };
 use crate::input::text::{excerpt, suggestion};
-use crate::sorting::{sort, sort_by};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Section {
@@ -160,7 +159,7 @@ fn feature(key: &Key<'_>, name: &str, features: &[LevelForm]) -> Option<usize> {
 
 fn keep(key: &Key<'_>, kept: &[Kept]) -> Option<Vec<Kept>> {
     let mut sorted = kept.to_vec();
-    sort(&mut sorted);
+    sorted.sort();
     sorted.dedup();
     key.refuse_if(sorted.len() < kept.len(), "an entry is repeated", "write each once")?;
     Some(sorted)
@@ -270,7 +269,7 @@ fn check_opening_can_be_drawn(key: &Key<'_>, level: &Level, opening: &[Weights])
     let can_stall = |weights: &Weights| {
         let mut paying: Vec<_> =
             level.paying_gems().map(|(gem, _)| weights.each()[gem.index()]).collect();
-        sort_by(&mut paying, |a, b| b.cmp(a));
+        paying.sort_by(|a, b| b.cmp(a));
         let blocker = level.gem_with(Role::Blocker).map_or(0, |gem| weights.each()[gem.index()]);
         1000 * (blocker + paying.iter().skip(directions).sum::<u32>()) < weights.total()
     };

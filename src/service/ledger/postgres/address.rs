@@ -1,34 +1,71 @@
-//! A `postgres://` address: what it says, how it is shown without its password, and its TLS.
+//! A `postgres://` address with libpq's variables, and how it is shown without its password.
 
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fmt};
 
-use percent_encoding::percent_decode_str;
-use rustls::client::WebPkiServerVerifier;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
-use tokio_postgres_rustls::MakeRustlsConnect;
-use x509_cert::der::Decode;
 
-use super::certificate::Verifier;
 use crate::service::ledger::{LedgerError, Result};
 
 /// How long a silent network is waited for.
 const NETWORK_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// libpq's variables, with the option that each gives where the address does not.
+const HONOURED: [(&str, &str); 14] = [
+    ("PGHOST", "host"),
+    ("PGHOSTADDR", "hostaddr"),
+    ("PGPORT", "port"),
+    ("PGDATABASE", "dbname"),
+    ("PGUSER", "user"),
+    ("PGPASSWORD", "password"),
+    ("PGOPTIONS", "options"),
+    ("PGAPPNAME", "application_name"),
+    ("PGCONNECT_TIMEOUT", "connect_timeout"),
+    ("PGCHANNELBINDING", "channel_binding"),
+    ("PGSSLNEGOTIATION", "sslnegotiation"),
+    ("PGTARGETSESSIONATTRS", "target_session_attrs"),
+    ("PGSSLMODE", "sslmode"),
+    ("PGSSLROOTCERT", "sslrootcert"),
+];
+
+/// Ignoring one of these would open another database than its user means, or drop a safeguard.
+const REFUSED: [&str; 15] = [
+    "PGSERVICE",
+    "PGPASSFILE",
+    "PGREQUIREAUTH",
+    "PGREQUIREPEER",
+    "PGREQUIRESSL",
+    "PGSSLCERT",
+    "PGSSLKEY",
+    "PGSSLCERTMODE",
+    "PGSSLCRL",
+    "PGSSLCRLDIR",
+    "PGSSLMINPROTOCOLVERSION",
+    "PGSSLMAXPROTOCOLVERSION",
+    "PGGSSENCMODE",
+    "PGLOADBALANCEHOSTS",
+    "PGMINPROTOCOLVERSION",
+];
 
 /// It has no `Debug`, and no message quotes it, because it may hold a password.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Address(String);
 
 pub(super) struct Settings {
-    /// One for each host, to be tried in turn.
+    /// One for each host. The driver would wait for ever on one that accepts and then hangs.
     pub hosts: Vec<Config>,
-    root_certificates: Option<PathBuf>,
+    pub root_certificates: Option<PathBuf>,
+}
+
+fn bad_address(cause: &str) -> LedgerError {
+    LedgerError::storage(
+        format!("the ledger's address {cause}"),
+        "write postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE&..., with %40 for an @ in a name or password",
+    )
 }
 
 impl Address {
@@ -47,82 +84,117 @@ impl Address {
     }
 
     pub(super) fn settings(&self) -> Result<Settings> {
-        let mode = env::var("PGSSLMODE").ok();
-        let mut settings = self.parse(mode.as_deref()).map_err(|cause| LedgerError::Storage {
-            cause: format!("the ledger's address {cause}"),
-            remedy: "write postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE&..., with %40 for an @ in a name or password",
-        })?;
-        for config in &mut settings.hosts {
-            if let (None, Some(password)) = (config.get_password(), env::var_os("PGPASSWORD")) {
-                config.password(password.into_encoded_bytes());
-            }
-            if config.get_application_name().is_none() {
-                config.application_name("gemfall");
-            }
-            config.connect_timeout(*config.get_connect_timeout().unwrap_or(&NETWORK_TIMEOUT));
-            config.tcp_user_timeout(*config.get_tcp_user_timeout().unwrap_or(&NETWORK_TIMEOUT));
-            config.keepalives_idle(config.get_keepalives_idle().min(NETWORK_TIMEOUT));
-            config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-        }
-        Ok(settings)
+        self.settings_with(|name| env::var(name).ok().filter(|value| !value.is_empty()))
     }
 
-    fn parse<'a>(
-        &'a self,
-        mut mode: Option<&'a str>,
-    ) -> std::result::Result<Settings, &'static str> {
+    fn settings_with(&self, variable: impl Fn(&str) -> Option<String>) -> Result<Settings> {
+        let is_set = |name: &&str| variable(name).is_some_and(|value| value != "disable");
+        if let Some(name) = REFUSED.into_iter().find(is_set) {
+            return Err(LedgerError::storage(
+                format!("{name} is set, and gemfall cannot do what it asks"),
+                "unset it, and use the options and variables in docs/postgres.md",
+            ));
+        }
+        let (login, hosts, database, written) = self.parts()?;
+        let is_written = |option: &str| {
+            written.iter().any(|given| given.split('=').next() == Some(option))
+                || match option {
+                    "host" => !hosts.is_empty(),
+                    "dbname" => database.len() > 1,
+                    "user" => login.starts_with(|first| !":@".contains(first)),
+                    "password" => login.contains(':'),
+                    _ => false,
+                }
+        };
+        let mut options: Vec<String> = written.iter().map(|&option| option.into()).collect();
+        let mut default_port = None;
+        for (name, option) in HONOURED.into_iter().filter(|(_, option)| !is_written(option)) {
+            let Some(value) = variable(name) else { continue };
+            let entry = format!("{option}={}", utf8_percent_encode(&value, NON_ALPHANUMERIC));
+            if !option.starts_with("ssl")
+                && format!("postgres://?{entry}").parse::<Config>().is_err()
+            {
+                let cause = format!("{name} has a value that gemfall does not take");
+                return Err(LedgerError::storage(cause, "correct it, or unset it"));
+            }
+            if option == "port" { default_port = Some(value) } else { options.push(entry) }
+        }
+        // The driver knows neither `sslrootcert` nor the modes that check a certificate.
+        let mut take = |start: &str| {
+            let last = options.extract_if(.., |option| option.starts_with(start)).last()?;
+            Some(percent_decode_str(&last[start.len()..]).decode_utf8_lossy().into_owned())
+        };
+        let (mode, roots, options) = (take("sslmode="), take("sslrootcert="), options.join("&"));
+
+        let config = |host: &str| {
+            let has_port = host.rsplit(']').next().is_some_and(|end| end.contains(':'));
+            let (port, port_option) = match default_port.as_ref().filter(|_| !has_port) {
+                Some(port) if host.is_empty() => (String::new(), format!("port={port}&")),
+                Some(port) => (format!(":{port}"), String::new()),
+                None => Default::default(),
+            };
+            let mut config: Config =
+                format!("postgres://{login}{host}{port}{database}?{port_option}{options}")
+                    .parse()
+                    .map_err(|_| {
+                        bad_address("has a bad port, or an option that gemfall does not take")
+                    })?;
+            if config.get_hosts().len() != 1
+                || config.get_ports().len() > 1
+                || host.starts_with(':')
+            {
+                return Err(bad_address(
+                    "must name its host and port once, before the database or as options",
+                ));
+            }
+            // Live seeds cross this connection, so TLS is never tried and then given up.
+            config.ssl_mode(match mode.as_deref() {
+                Some("disable") => SslMode::Disable,
+                None if roots.is_none() && is_local(&config) => SslMode::Disable,
+                None | Some("require" | "verify-ca" | "verify-full") => SslMode::Require,
+                Some(_) => {
+                    return Err(bad_address(
+                        "or PGSSLMODE has an sslmode other than verify-full or disable",
+                    ));
+                }
+            });
+            Ok(with_defaults(config))
+        };
+        Ok(Settings {
+            hosts: hosts.split(',').map(config).collect::<Result<_>>()?,
+            root_certificates: roots.filter(|path| path != "system").map(PathBuf::from),
+        })
+    }
+
+    /// The login with its `@`, the hosts, the database with its `/`, and the options. The driver reads each.
+    fn parts(&self) -> Result<(&str, &str, &str, Vec<&str>)> {
         let rest =
             ["postgres://", "postgresql://"].iter().find_map(|scheme| self.0.strip_prefix(scheme));
-        let rest = rest.ok_or("does not start with postgres://")?;
+        let rest = rest.ok_or_else(|| bad_address("does not start with postgres://"))?;
         let (login, rest) = rest.split_at(rest.find('@').map_or(0, |at| at + 1));
         let (place, options) = rest.split_once('?').unwrap_or((rest, ""));
         let (hosts, database) = place.split_at(place.find('/').unwrap_or(place.len()));
         // After each of these slips a part of the password would pass for something that messages show.
         let user = login.split(':').next().unwrap_or_default().to_lowercase();
         if rest.contains('@') || user.contains('?') || login.contains("password=") {
-            return Err("has an @ too many");
+            return Err(bad_address("has an @ too many"));
         }
         if user.contains("%3a") || place.contains('=') || options.contains('?') {
-            return Err("has a :, ? or & out of place");
+            return Err(bad_address("has a :, ? or & out of place"));
         }
-
-        let (mut root_certificates, mut others) = (None, Vec::new());
-        for option in options.split('&').filter(|option| !option.is_empty()) {
-            match option.split_once('=') {
-                Some(("sslmode", value)) => mode = Some(value),
-                Some(("sslrootcert", path)) => {
-                    root_certificates = Some(percent_decode_str(path).decode_utf8_lossy());
-                }
-                _ => others.push(option),
-            }
-        }
-        let config = |host: &str| {
-            let mut config: Config =
-                format!("postgres://{login}{host}{database}?{}", others.join("&"))
-                    .parse()
-                    .or(Err("has a bad port, or an option that gemfall does not take"))?;
-            if config.get_hosts().len() != 1
-                || config.get_ports().len() > 1
-                || host.starts_with(':')
-            {
-                return Err("must name its host and port once, before the database or as options");
-            }
-            // Live seeds cross this connection, so TLS is never tried and then given up.
-            config.ssl_mode(match mode {
-                Some("disable") => SslMode::Disable,
-                None if root_certificates.is_none() && is_local(&config) => SslMode::Disable,
-                None | Some("require" | "verify-ca" | "verify-full") => SslMode::Require,
-                Some(_) => {
-                    return Err("or PGSSLMODE has an sslmode other than verify-full or disable");
-                }
-            });
-            Ok(config)
-        };
-        let hosts = hosts.split(',').map(config).collect::<std::result::Result<_, _>>()?;
-        let root_certificates =
-            root_certificates.filter(|path| path != "system").map(|path| PathBuf::from(&*path));
-        Ok(Settings { hosts, root_certificates })
+        Ok((login, hosts, database, options.split('&').filter(|it| !it.is_empty()).collect()))
     }
+}
+
+fn with_defaults(mut config: Config) -> Config {
+    if config.get_application_name().is_none() {
+        config.application_name("gemfall");
+    }
+    config.connect_timeout(*config.get_connect_timeout().unwrap_or(&NETWORK_TIMEOUT));
+    config.tcp_user_timeout(*config.get_tcp_user_timeout().unwrap_or(&NETWORK_TIMEOUT));
+    config.keepalives_idle(config.get_keepalives_idle().min(NETWORK_TIMEOUT));
+    config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+    config
 }
 
 fn is_local(config: &Config) -> bool {
@@ -137,44 +209,9 @@ fn is_local(config: &Config) -> bool {
         && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
 }
 
-impl Settings {
-    pub fn tls(&self) -> Result<MakeRustlsConnect> {
-        let fault = |cause: String| LedgerError::Storage {
-            cause,
-            remedy: "give sslrootcert the PEM file of the authority that signed the server's certificate",
-        };
-        let (mut roots, mut own_roots) = (rustls::RootCertStore::empty(), Vec::new());
-        if let Some(path) = &self.root_certificates {
-            for certificate in CertificateDer::pem_file_iter(path).into_iter().flatten().flatten() {
-                own_roots.extend(x509_cert::Certificate::from_der(&certificate));
-                roots.add_parsable_certificates([certificate]);
-            }
-            if own_roots.is_empty() && roots.is_empty() {
-                return Err(fault(format!("cannot read a certificate from {}", path.display())));
-            }
-        } else if self.hosts.iter().any(|config| config.get_ssl_mode() != SslMode::Disable) {
-            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        }
-        #[allow(deprecated, reason = "the post-quantum provider adds minutes of C to every build")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let verifier = Verifier {
-            web: WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(&provider))
-                .build()
-                .ok(),
-            own_roots,
-            algorithms: provider.signature_verification_algorithms,
-        };
-        let builder = rustls::ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .map_err(|error| fault(error.to_string()))?;
-        let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-        Ok(MakeRustlsConnect::new(builder.with_no_client_auth()))
-    }
-}
-
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Ok(Settings { hosts, .. }) = self.parse(None) else {
+        let Ok(Settings { hosts, .. }) = self.settings() else {
             return f.write_str("postgres://...");
         };
         let config = &hosts[0];
@@ -236,7 +273,8 @@ mod tests {
     fn only_this_machine_is_reached_without_tls_by_default() {
         let mode = |text| {
             Address(format!("postgres://{text}"))
-                .parse(None)
+                .settings_with(|_| None)
+                .or(Err(()))
                 .map(|found| found.hosts.last().unwrap().get_ssl_mode())
         };
         for plain in [
@@ -259,5 +297,31 @@ mod tests {
             assert_eq!(mode(secure), Ok(SslMode::Require), "{secure}");
         }
         assert!(mode("db/g?sslmode=prefer").is_err() && mode("db/g?host=/run").is_err());
+    }
+
+    #[test]
+    fn variables_give_only_what_the_address_leaves_out() {
+        let variables = [
+            ("PGHOST", "h"),
+            ("PGPORT", "7"),
+            ("PGDATABASE", "d b"),
+            ("PGUSER", "u"),
+            ("PGPASSWORD", "p&"),
+        ];
+        let read = |text: &str| {
+            let variable = |name: &str| Some(variables.iter().find(|it| it.0 == name)?.1.into());
+            let config = Address(text.into()).settings_with(variable).ok().unwrap().hosts.remove(0);
+            let (user, database) = (config.get_user().unwrap(), config.get_dbname().unwrap());
+            let password = str::from_utf8(config.get_password().unwrap()).unwrap();
+            format!(
+                "{user} {password} {:?} {:?} {database}",
+                config.get_hosts(),
+                config.get_ports()
+            )
+        };
+        assert_eq!(read("postgres://"), r#"u p& [Tcp("h")] [7] d b"#);
+        assert_eq!(read("postgres://me@[::1]/"), r#"me p& [Tcp("::1")] [7] d b"#);
+        assert_eq!(read("postgres://me:x@db:5432/games"), r#"me x [Tcp("db")] [5432] games"#);
+        assert_eq!(read("postgres://?host=a&port=1&dbname=g"), r#"u p& [Tcp("a")] [1] g"#);
     }
 }

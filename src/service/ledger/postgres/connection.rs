@@ -1,6 +1,6 @@
 //! One blocking connection, which sends many statements in one round trip.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::error::Error as _;
 use std::pin::pin;
 use std::time::Duration;
@@ -10,11 +10,12 @@ use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::binary_copy::BinaryCopyInWriter;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{Client, Config, Statement};
+use tokio_postgres::{Client, Config, SimpleQueryMessage, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::joined::joined_sql;
-use super::{Address, certificate};
+use super::address::Address;
+use super::joined::{Request, Shape, joined_sql};
+use super::tls;
 use crate::service::ledger::database::{Row, Value};
 use crate::service::ledger::{LedgerError, Result};
 
@@ -31,20 +32,6 @@ const SESSION_SETTINGS: &str = "
 const ANSWER_WAIT: Duration = Duration::from_secs(60);
 const UNREACHABLE: &str = "check the host and the port, and that the server is up";
 const RETRY: &str = "check that the server is up, then repeat the request with the same nonce";
-
-/// A statement for one row, and the number of rows that it is to be joined for.
-type Shape = (String, usize);
-
-pub(super) struct Request {
-    pub shape: Shape,
-    pub values: Vec<Value>,
-}
-
-impl Request {
-    pub fn new(sql: &str, values: Vec<Value>) -> Self {
-        Self { shape: (sql.into(), 1), values }
-    }
-}
 
 pub(super) struct Connection {
     client: Client,
@@ -80,16 +67,44 @@ impl Drop for Driver {
 }
 
 impl Connection {
-    /// Tries each host in turn.
     pub fn open(address: &Address) -> Result<Self> {
+        let mut connection = Self::reach(address)?;
+        connection.script(SESSION_SETTINGS).map(|()| connection)
+    }
+
+    /// Refuses a pooler that moves a client between the server's sessions, which hold our settings and
+    /// prepared statements. In this order of turns, one that reuses its last session shows both clients
+    /// the same process, and one that takes sessions in rotation shows a client two.
+    pub fn require_own_sessions(address: &Address) -> Result<()> {
+        let clients = [Self::reach(address)?, Self::reach(address)?];
+        let mut seen = [BTreeSet::new(), BTreeSet::new()];
+        for turn in [0, 1, 1, 0, 0, 1] {
+            let Self { client, driver, .. } = &clients[turn];
+            for message in driver.finish(client.simple_query("SELECT pg_backend_pid()"))? {
+                if let SimpleQueryMessage::Row(row) = message {
+                    seen[turn].insert(row.get(0).map(String::from));
+                }
+            }
+        }
+        if seen[0] == seen[1] || seen.iter().any(|processes| processes.len() > 1) {
+            return Err(LedgerError::storage(
+                format!(
+                    "{address} is a pooler in transaction or statement mode, where requests would fail at random"
+                ),
+                "connect to PostgreSQL itself, or set pool_mode = session for this database",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Tries each host in turn.
+    fn reach(address: &Address) -> Result<Self> {
         let settings = address.settings()?;
-        let (tls, mut fault) = (settings.tls()?, (String::new(), ""));
+        let (tls, mut fault) = (tls::connector(&settings)?, (String::new(), ""));
         for config in &settings.hosts {
             let driver = Driver(Some(Builder::new_current_thread().enable_all().build()?));
             match Self::log_in(driver, config, tls.clone()) {
-                Ok(mut connection) => {
-                    return connection.script(SESSION_SETTINGS).map(|()| connection);
-                }
+                Ok(connection) => return Ok(connection),
                 Err(refusal) => fault = refusal,
             }
         }
@@ -217,8 +232,10 @@ fn explain(error: &tokio_postgres::Error, otherwise: &'static str) -> (String, &
     let Some(refusal) = error.as_db_error() else {
         let cause =
             error.source().map_or_else(|| error.to_string(), |source| format!("{error}: {source}"));
-        let remedy = if cause.contains("TLS") {
-            certificate::remedy(&cause)
+        let remedy = if cause.contains("channel binding") {
+            "channel binding needs TLS and a SCRAM password; add sslmode=verify-full to the address"
+        } else if cause.contains("TLS") {
+            tls::remedy(&cause)
         } else if cause.contains("password") {
             "give the password in the address or in PGPASSWORD"
         } else {

@@ -1,10 +1,23 @@
 //! Joins writes of single rows, because a statement costs the server much more than a further row.
 
-use super::connection::Request;
-use crate::service::ledger::database::placeholders;
+use crate::service::ledger::database::{Value, placeholders};
 use crate::service::ledger::row_writes::{RowWrites, is_update};
 
 const MOST_ROWS_A_STATEMENT: usize = 64;
+
+/// A statement for one row, and the number of rows that it is to be joined for.
+pub(super) type Shape = (String, usize);
+
+pub(super) struct Request {
+    pub shape: Shape,
+    pub values: Vec<Value>,
+}
+
+impl Request {
+    pub fn new(sql: &str, values: Vec<Value>) -> Self {
+        Self { shape: (sql.into(), 1), values }
+    }
+}
 
 /// Each request has a power of two of the rows, so that few statements need to be prepared.
 pub(super) fn joined_requests(writes: &mut RowWrites) -> Vec<Request> {

@@ -4,14 +4,17 @@
 //! several sessions passes over those that are locked, so servers neither deadlock nor stall each other.
 
 mod address;
-mod certificate;
+
 mod connection;
 mod joined;
+mod tls;
+
+use std::sync::OnceLock;
 
 pub(crate) use address::Address;
 
-use self::connection::{Connection, Request};
-use self::joined::joined_requests;
+use self::connection::Connection;
+use self::joined::{Request, joined_requests};
 use super::database::{Database, Lock, Row, Value};
 use super::row_writes::RowWrites;
 use super::{LedgerError, Result};
@@ -44,6 +47,12 @@ enum State {
 
 impl Postgres {
     pub fn open(address: &Address) -> Result<Self> {
+        // One check serves a process, whose further connections may take all that a pooler allows.
+        static HAS_OWN_SESSIONS: OnceLock<()> = OnceLock::new();
+        if HAS_OWN_SESSIONS.get().is_none() {
+            Connection::require_own_sessions(address)?;
+            HAS_OWN_SESSIONS.get_or_init(|| ());
+        }
         Ok(Self {
             address: address.clone(),
             connection: Some(Connection::open(address)?),
