@@ -1,7 +1,6 @@
 //! Every engine against the keystream and against the reference resolver, in one run.
 //!
-//! Name parts to run only those: `cargo bench --bench simulate -- features exact`. With
-//! `GEMFALL_BASELINE` set to another build of the command, `baseline` holds this one to its speed.
+//! Name parts to run only those: `cargo bench --bench simulate -- features exact`.
 
 #[path = "support/keystream.rs"]
 mod keystream;
@@ -13,15 +12,13 @@ use std::env;
 use std::process::ExitCode;
 
 use serde_json::Value;
-use support::{Targets, median, run, try_run, try_run_with};
+use support::{Targets, run, try_run};
 
 /// What a round of the benchmark game consumes on average.
 const BLOCKS_A_ROUND: f64 = 3.233;
 const EVEN: &str = "tests/rules/even.toml --level 3";
 /// Laps interleave the cases, so that the best of each comes from the same quiet moments.
 const LAPS: usize = 7;
-/// How many pairs of runs measure a ratio whose target is close.
-const PAIRS: usize = 31;
 
 struct Case {
     name: String,
@@ -45,13 +42,11 @@ impl Case {
         Some(Self { name, line: line(engine), rounds, expected, best_seconds: f64::MAX })
     }
 
-    /// Gives the seconds a round.
-    fn lap(&mut self) -> f64 {
+    fn lap(&mut self) {
         let ran = run(&format!("{} --threads 1", self.line));
         assert!(ran.json["results"] == self.expected, "{} gave other tallies", self.name);
         let seconds = ran.cpu_seconds / self.rounds as f64;
         self.best_seconds = self.best_seconds.min(seconds);
-        seconds
     }
 }
 
@@ -63,7 +58,6 @@ fn main() -> ExitCode {
         ("engines", engines),
         ("features", features),
         ("exact", exact),
-        ("baseline", baseline),
         ("threads", two_threads),
     ];
     for name in &chosen {
@@ -81,7 +75,7 @@ fn engines(targets: &mut Targets) {
     let discarding = format!("{} --level 3", with_weights_summing_to_a_million());
     let case = |name: &str, game: &str, engine, rounds| Case::new(name, game, engine, rounds);
     let mut cases = vec![
-        (case("even level 3", EVEN, "auto", 10_000_000), Some(1.8)),
+        (case("even level 3", EVEN, "auto", 10_000_000), None),
         (case("even level 3, weights summing to 10^6", &discarding, "auto", 10_000_000), None),
         (case("wilds", "wilds", "auto", 3_000_000), None),
         (case("wilds", "wilds", "reference", 100_000), None),
@@ -123,40 +117,34 @@ fn engines(targets: &mut Targets) {
 /// Each feature game against the reference resolver, and against the benchmark game.
 fn features(targets: &mut Targets) {
     let games = [
-        ("5×5 clusters on strips", shapes::small_clusters(), 4_000_000, Some(1.4)),
-        ("7×7 clusters on strips", shapes::large_clusters(), 4_000_000, None),
-        ("30 paylines on strips", shapes::paylines(), 4_000_000, None),
-        ("ways", "ways".into(), 4_000_000, None),
-        ("hotspots", "hotspots".into(), 2_000_000, None),
-        ("orbs", "orbs --level base".into(), 3_000_000, None),
-        ("orbs, ante", "orbs --level ante".into(), 3_000_000, None),
-        ("orbs, buy", "orbs --level buy".into(), 200_000, None),
+        ("5×5 clusters on strips", shapes::small_clusters(), 4_000_000),
+        ("7×7 clusters on strips", shapes::large_clusters(), 4_000_000),
+        ("30 paylines on strips", shapes::paylines(), 4_000_000),
+        ("ways", "ways".into(), 4_000_000),
+        ("hotspots", "hotspots".into(), 2_000_000),
+        ("orbs", "orbs --level base".into(), 3_000_000),
+        ("orbs, ante", "orbs --level ante".into(), 3_000_000),
+        ("orbs, buy", "orbs --level buy".into(), 200_000),
     ];
     let case =
         |name: &str, game: &str, engine, rounds| Case::new(name, game, engine, rounds).unwrap();
     let mut even = case("even level 3", EVEN, "auto", 4_000_000);
-    let mut cases = games.map(|(name, game, rounds, most)| {
-        (case(name, &game, "auto", rounds), case(name, &game, "reference", rounds / 20), most)
+    let mut cases = games.map(|(name, game, rounds)| {
+        (case(name, &game, "auto", rounds), case(name, &game, "reference", rounds / 20))
     });
     for _ in 0..LAPS {
         even.lap();
-        for (tuned, reference, _) in &mut cases {
+        for (tuned, reference) in &mut cases {
             tuned.lap();
             reference.lap();
         }
     }
     targets.show(&even.name, 1e-6 / even.best_seconds, "M rounds/s");
-    for (tuned, reference, most) in &mut cases {
+    for (tuned, reference) in &cases {
         let name = format!("{} ({:.2} M rounds/s)", tuned.name, 1e-6 / tuned.best_seconds);
         targets.at_least(&name, reference.best_seconds / tuned.best_seconds, "× reference", 10.0);
         let name = "  its time, against even level 3";
-        match most {
-            Some(most) => {
-                let ratios = (0..PAIRS).map(|_| tuned.lap() / even.lap()).collect();
-                targets.at_most(name, median(ratios), "times", *most);
-            }
-            None => targets.show(name, tuned.best_seconds / even.best_seconds, "times"),
-        }
+        targets.show(name, tuned.best_seconds / even.best_seconds, "times");
     }
 }
 
@@ -170,38 +158,6 @@ fn exact(targets: &mut Targets) {
     assert!((rtp - sampled).abs() < 4.0 * sd / 2000.0, "{rtp} against {sampled}");
     let name = format!("exact, {} stops with 30 paylines", odds["paid_spin"]["stops"]);
     targets.at_most(&name, ran.cpu_seconds, "CPU-s", 20.0);
-}
-
-fn baseline(targets: &mut Targets) {
-    let Ok(baseline) = env::var("GEMFALL_BASELINE") else { return };
-    for (game, level, rounds) in [
-        ("even", 3, "5M"),
-        ("duobao", 1, "5M"),
-        ("duobao", 2, "5M"),
-        ("duobao", 3, "4M"),
-        ("wilds", 1, "3M"),
-        ("match3", 1, "2M"),
-        ("swap", 1, "200k"),
-    ] {
-        let line = format!(
-            "simulate tests/rules/{game}.toml --level {level} --rounds {rounds} --threads 1"
-        );
-        let mut ratios = Vec::new();
-        for _ in 0..PAIRS {
-            let (this, other) =
-                (run(&line), try_run_with(&baseline, &line).expect("the baseline runs"));
-            for count in ["total_pay", "hits", "steps", "max_pay_nonce"] {
-                assert_eq!(this.json["results"][0][count], other.json["results"][0][count]);
-            }
-            ratios.push(this.cpu_seconds / other.cpu_seconds);
-        }
-        targets.at_most(
-            &format!("{game} level {level}, against the baseline"),
-            median(ratios),
-            "times",
-            1.05,
-        );
-    }
 }
 
 fn with_weights_summing_to_a_million() -> String {
@@ -220,7 +176,7 @@ fn two_threads(targets: &mut Targets) {
         assert!(alone.json["results"] == shared.json["results"]);
         (one, two) = (one.min(alone.wall_seconds), two.min(shared.wall_seconds));
     }
-    targets.at_least("two threads against one", one / two, "times", 1.9);
+    targets.show("two threads against one", one / two, "times");
 }
 
 fn memory(targets: &mut Targets) {

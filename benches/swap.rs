@@ -16,8 +16,9 @@ fn seconds_a_judgement(size: u8) -> f64 {
     let resolver =
         Resolver::new(&rules, 1, &"0".repeat(64).parse().unwrap(), &"bench".parse().unwrap())
             .unwrap();
-    let opening =
-        |nonce| resolver.round(nonce).matrix.rows().take(size.into()).flatten().copied().collect();
+    let opening = |nonce| {
+        resolver.round(nonce).paid_spin.matrix.rows().take(size.into()).flatten().copied().collect()
+    };
     let boards: Vec<Vec<Gem>> = Nonce::FIRST.run_of(2000).unwrap().map(opening).collect();
     // The same sixteen cells, far enough from every edge that no line through them is cut short.
     let cells = (2..6).flat_map(|row| (2..6).map(move |column| row * size + column));

@@ -6,16 +6,16 @@ use std::sync::{Arc, LazyLock};
 
 use sha2::{Digest, Sha256};
 
-use crate::game::rules::edit::{RulesFile, Section};
-use crate::game::rules::import::Import;
-use crate::input::reading::{CodePage, Reading};
-use crate::input::sheet::SheetFile;
+use crate::authoring::TextReader;
+use crate::authoring::edit::{RulesFile, Section};
+use crate::authoring::import::Import;
+use crate::authoring::sheets::SheetFile;
 use crate::math::study::Study;
 use crate::math::sweep::weight_sheet::read_rows;
 use crate::service::server::Settings;
 use crate::{
-    Anchors, Bet, KeptCheckpoint, LogReader, LogWriter, Nonce, Resolver, Round, Rules, ServerSeed,
-    Session, Snapshot,
+    Anchors, Bet, Fault, KeptCheckpoint, LogReader, LogWriter, Nonce, Resolver, Round, Rules,
+    ServerSeed, Session, Snapshot,
 };
 
 /// The check with this name.
@@ -60,7 +60,10 @@ fn log(body: &[u8]) {
 fn rules(bytes: &[u8]) {
     let rules = match Rules::parse(bytes) {
         Ok(rules) => rules,
-        Err(error) => return assert!(!error.to_string().is_empty()),
+        Err(error) => {
+            let is_explained = |fault: &Fault| !fault.cause.is_empty() && !fault.remedy.is_empty();
+            return assert!(!error.faults().is_empty() && error.faults().iter().all(is_explained));
+        }
     };
     assert_eq!(Rules::parse(rules.canonical()).ok().as_ref(), Some(&rules));
     if let Ok(file) = RulesFile::new(bytes, &rules) {
@@ -78,7 +81,7 @@ fn matrix(bytes: &[u8]) {
     for rules in &*GAMES {
         for level in rules.levels() {
             if let Ok(round) = Round::from_matrix_file(rules, level, bytes) {
-                assert!(round.matrix.height() >= level.rows());
+                assert!(round.paid_spin.matrix.height() >= level.rows());
             }
         }
     }
@@ -87,16 +90,16 @@ fn matrix(bytes: &[u8]) {
 /// A sheet, as configs for a sweep and as each thing that can be imported.
 fn sheet(bytes: &[u8]) {
     static GAME: LazyLock<Rules> = LazyLock::new(|| game("duobao"));
-    let (sheet, reading) = (SheetFile::of(bytes), Reading::new(CodePage::Detect));
-    for row in read_rows(&sheet, &GAME.levels()[2], &reading).unwrap_or_default() {
+    let (sheet, reader) = (SheetFile::of(bytes), TextReader::default());
+    for row in read_rows(&sheet, &GAME.levels()[2], &reader).unwrap_or_default() {
         assert!(row.weights.iter().all(|(_, weight)| weight.parse::<f64>().is_ok()));
     }
     let file = RulesFile::new(GAME.canonical().as_bytes(), &GAME).expect("a built-in game");
     let mut import = Import::update(file, &GAME, Section::Level(2), Vec::new());
     drop([
-        import.pays(&sheet, &reading),
-        import.weights(&sheet, &reading),
-        import.strips(&sheet, 0, &reading),
+        import.pays(&sheet, &reader),
+        import.weights(&sheet, &reader),
+        import.strips(&sheet, 0, &reader),
     ]);
     assert!(import.text().parse::<toml_edit::DocumentMut>().is_ok());
 }
@@ -142,9 +145,10 @@ fn snapshot(bytes: &[u8]) {
     }
 }
 
+/// A refusal is printed to a terminal, and quotes the file.
 fn settings(bytes: &[u8]) {
-    if let Err(error) = Settings::parse(bytes, Path::new(""), &Reading::new(CodePage::Detect)) {
-        assert!(!error.is_empty());
+    if let Err(error) = Settings::parse(bytes, Path::new(""), &TextReader::default()) {
+        assert!(!error.contains(|c: char| c.is_control() && c != '\n'), "{error:?}");
     }
 }
 
@@ -157,14 +161,17 @@ mod tests {
         let files = |folder: &str, ending: &'static str| {
             let entries = fs::read_dir(format!("{}/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
             let paths = entries.flatten().map(|entry| entry.path());
-            paths
-                .filter(move |path| path.extension().is_some_and(|end| end == ending))
-                .map(|path| fs::read(path).unwrap())
+            let paths = paths.filter(|path| path.extension().is_some_and(|end| end == ending));
+            let files: Vec<_> = paths.map(|path| fs::read(path).unwrap()).collect();
+            assert!(!files.is_empty(), "{folder}");
+            files.into_iter()
         };
         for log in files("replays/valid", "gfr").chain(files("replays/invalid", "gfr")) {
             super::log(&log[..log.len().saturating_sub(32)]);
         }
         files("tests/rules", "toml").for_each(|rules| super::rules(&rules));
         files("configs", "csv").for_each(|sheet| super::sheet(&sheet));
+        super::rules(b"name = 'no level'");
+        super::settings(b"\"\\u001b[2J\" = 1");
     }
 }

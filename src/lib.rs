@@ -14,6 +14,8 @@ mod game;
 
 mod proof;
 
+mod authoring;
+
 #[cfg(feature = "simulate")]
 mod math;
 
@@ -40,7 +42,8 @@ mod testing;
 #[doc(hidden)]
 pub mod fuzz;
 
-pub use game::board::{Cell, Cells, Gem, Matrix, MatrixError, Shape};
+pub use authoring::MatrixError;
+pub use game::board::{Cell, Cells, Gem, Matrix, Shape};
 pub use game::fair::{
     ClientSeed, ClientSeedError, Commitment, Link, LinkChain, Nonce, NonceError, ServerSeed,
 };
@@ -69,7 +72,7 @@ pub use proof::public_log::{CheckpointError, Coverage, KeptCheckpoint};
 pub use proof::receipt::MovesReceipt;
 pub use proof::receipt::{
     Close, Closer, Digest, PublicKey, Receipt, ReceiptsError, Records, Seal, Signature, Statement,
-    read_receipts, read_records,
+    read_records,
 };
 pub use proof::verify::{
     AnchorCheck, AnchorChecks, Anchors, Place, Report, Summary, Verdict, verify,

@@ -21,12 +21,8 @@ pub struct Run {
 
 /// `None` if the command fails.
 pub fn try_run(line: &str) -> Option<Run> {
-    try_run_with(BINARY, line)
-}
-
-pub fn try_run_with(binary: &str, line: &str) -> Option<Run> {
     let start = Instant::now();
-    let mut command = Command::new(binary);
+    let mut command = Command::new(BINARY);
     command.args(shlex::split(line)?).arg("--json").current_dir(env!("CARGO_MANIFEST_DIR"));
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
     let mut output = String::new();

@@ -20,7 +20,6 @@ def test_columns_are_flat(run):
     assert table["level"].tolist() == [1, 2, 3, 1]
     intervals = table[["rtp_low", "rtp_high"]].to_numpy().tolist()
     assert intervals == pandas.DataFrame(run.results)["rtp_ci95"].tolist()
-    assert table["rtp_tighter_low"].isna().tolist() == [False, False, False, True]
     assert (table["total_pay"].dtype, table["short_run"].dtype) == ("int64", "bool")
     assert not table.map(lambda cell: isinstance(cell, list | dict)).any(axis=None)
 

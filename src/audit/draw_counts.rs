@@ -1,7 +1,7 @@
 //! Sorts all that a level's rounds drew into sequences, one for each kind of draw.
 
 use super::sequence::Sequence;
-use crate::game::outcome::{Round, SpinView};
+use crate::game::outcome::{Round, Spin};
 use crate::game::rules::{GemSource, Level, Rules};
 use crate::game::session::PlayedRound;
 
@@ -76,7 +76,7 @@ impl SpinTables {
         Self { source, factors }
     }
 
-    fn add(&self, spin: SpinView<'_>, sequences: &mut Sequences) {
+    fn add(&self, spin: &Spin, sequences: &mut Sequences) {
         match &self.source {
             SourceTables::Weights { opening, refill, opening_cells, cells_left_out } => {
                 for (cell, gem) in spin.matrix.gems().iter().enumerate().skip(*cells_left_out) {
@@ -85,7 +85,7 @@ impl SpinTables {
                 }
             }
             SourceTables::Reels { set, stops } => {
-                let drawn = spin.stops.expect("a spin on reels has stops");
+                let drawn = spin.stops.as_ref().expect("a spin on reels has stops");
                 sequences.sets.add(*set, drawn.set);
                 let drawn_stops = drawn.opening.iter().chain(&drawn.refill);
                 for (&table, &stop) in stops[drawn.set].iter().zip(drawn_stops) {
@@ -202,9 +202,9 @@ mod tests {
         let (reels, strips) = (frozen("reels"), Rules::parse(STRIPS).unwrap());
         let with_gems = |tamper: fn(&mut Vec<Gem>)| {
             p_values(&reels, "gems", "a", |round| {
-                let mut gems = round.matrix.gems().to_vec();
+                let mut gems = round.paid_spin.matrix.gems().to_vec();
                 tamper(&mut gems);
-                round.matrix = Matrix::new(6, gems);
+                round.paid_spin.matrix = Matrix::new(6, gems);
             })
         };
         assert!(with_gems(|gems| gems[2] = Gem::from_index(0))[0] < 1e-6);
@@ -212,9 +212,9 @@ mod tests {
             with_gems(|gems| (2..30).step_by(6).for_each(|cell| gems[cell + 1] = gems[cell]));
         assert!(copied[1] < 1e-6 && copied[2] < 1e-6);
 
-        let fixed_stop = |round: &mut Round| round.stops.as_mut().unwrap().opening[0] = 0;
+        let fixed_stop = |round: &mut Round| round.paid_spin.stops.as_mut().unwrap().opening[0] = 0;
         assert!(p_values(&strips, "stops", "a", fixed_stop)[0] < 1e-6);
-        let first_set = |round: &mut Round| round.stops.as_mut().unwrap().set = 0;
+        let first_set = |round: &mut Round| round.paid_spin.stops.as_mut().unwrap().set = 0;
         assert!(p_values(&strips, "reel sets", "a", first_set)[0] < 1e-6);
         let low_factors = |round: &mut Round| {
             round.free_spins[0].multiplier_gems.iter_mut().for_each(|gem| gem.factor = 2);

@@ -3,10 +3,10 @@
 use clap::Args;
 
 use super::failure::{Failure, Outcome};
+use crate::authoring::decimal::Decimal;
 use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::game::round::Policy;
 use crate::game::rules::{Level, Rules};
-use crate::input::decimal::Decimal;
 use crate::input::text::as_pasted;
 use crate::math::run::Seeds;
 
@@ -28,7 +28,7 @@ pub(super) fn whole_number(text: &str) -> Result<u64, String> {
     let plain = suffixes
         .iter()
         .find_map(|(suffix, power)| Some(format!("{}{power}", text.strip_suffix(suffix)?)));
-    let whole = plain.as_deref().unwrap_or(text).parse().ok().and_then(Decimal::whole);
+    let whole = plain.as_deref().unwrap_or(text).parse::<Decimal>().ok().and_then(|n| n.whole());
     let whole = whole.ok_or("write a whole number such as 1000000, 1_000_000, 1e6 or 1M")?;
     u64::try_from(whole).map_err(|_| "the number is too large".into())
 }

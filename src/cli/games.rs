@@ -10,7 +10,7 @@ use super::failure::{Exit, Outcome};
 use super::output::Console;
 use super::output_file::OutputFile;
 use super::output_kind::OutputKind;
-use crate::game::rules::{BUILT_INS, BuiltIn, built_in};
+use crate::authoring::{BUILT_INS, BuiltIn, built_in};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  gemfall games\n  gemfall games wilds --out mine.toml")]

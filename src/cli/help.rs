@@ -44,7 +44,16 @@ pub(super) fn with_grouped_commands(cli: Command) -> Command {
         }
     }
     let _ = write!(template, "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");
-    cli.help_template(template).after_help(EXAMPLES)
+    with_ledger_help(cli).help_template(template).after_help(EXAMPLES)
+}
+
+/// `--ledger` is accepted anywhere, and shown only by the operators' commands, which use it.
+fn with_ledger_help(cli: Command) -> Command {
+    let ledger = cli.get_arguments().find(|argument| argument.get_id() == "ledger");
+    let shown = ledger.map(|ledger| ledger.clone().hide(false));
+    let operators = GROUPS.iter().filter(|(title, _)| title.starts_with("For operators"));
+    (operators.flat_map(|(_, names)| *names))
+        .fold(cli, |cli, name| cli.mut_subcommand(name, |command| command.args(&shown)))
 }
 
 #[cfg(test)]
@@ -53,6 +62,15 @@ mod tests {
 
     use super::*;
     use crate::cli::Cli;
+
+    #[test]
+    fn only_commands_that_use_the_ledger_show_its_flag() {
+        let help = |name| {
+            let cli = with_grouped_commands(Cli::command());
+            cli.try_get_matches_from(["gemfall", name, "--help"]).unwrap_err().to_string()
+        };
+        assert!(help("commit").contains("--ledger <") && !help("simulate").contains("--ledger"));
+    }
 
     #[test]
     fn every_command_is_listed_once_on_a_line_that_fits() {

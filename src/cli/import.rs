@@ -9,12 +9,13 @@ use super::input::{in_file, load_editable_rules, open_sheet, with_notes};
 use super::output::Console;
 use super::output_file::OutputFile;
 use super::output_kind::{OutputKind, rules_text};
+use crate::authoring::TextReader;
+use crate::authoring::edit::Section;
+use crate::authoring::import;
+use crate::authoring::sheets::SheetFile;
 use crate::game::board::Grid;
-use crate::game::rules::edit::Section;
-use crate::game::rules::{Role, Rules, import};
+use crate::game::rules::{Role, Rules};
 use crate::input::limits::{MAX_REEL_SETS, MAX_SIDE_CELLS, MIN_SIDE_CELLS};
-use crate::input::reading::Reading;
-use crate::input::sheet::SheetFile;
 use crate::input::text::{FileFault, as_pasted};
 use crate::report::game::write_game;
 
@@ -82,23 +83,24 @@ fn board(text: &str) -> Result<Grid, String> {
     ))
 }
 
-type Read<'a> = &'a dyn Fn(&mut import::Import, &SheetFile, &Reading) -> Result<String, FileFault>;
+type Read<'a> =
+    &'a dyn Fn(&mut import::Import, &SheetFile, &TextReader) -> Result<String, FileFault>;
 
 impl Import {
     pub fn run(self, console: &mut Console) -> Outcome {
         let mut import = self.start()?;
         let set = usize::from(self.reel_set) - 1;
         let sheets: [(_, Read<'_>); 3] = [
-            (&self.pays, &|import, file, reading| import.pays(file, reading)),
-            (&self.weights, &|import, file, reading| import.weights(file, reading)),
-            (&self.strips, &|import, file, reading| import.strips(file, set, reading)),
+            (&self.pays, &|import, file, reader| import.pays(file, reader)),
+            (&self.weights, &|import, file, reader| import.weights(file, reader)),
+            (&self.strips, &|import, file, reader| import.strips(file, set, reader)),
         ];
         let mut understood = Vec::new();
         for (path, read) in
             sheets.into_iter().filter_map(|(path, read)| Some((path.as_deref()?, read)))
         {
             let file = open_sheet(path)?;
-            let words = with_notes(path, |reading| read(&mut import, &file, reading));
+            let words = with_notes(path, |reader| read(&mut import, &file, reader));
             understood.push(format!(
                 "{}: {}",
                 path.display(),
@@ -107,7 +109,7 @@ impl Import {
         }
 
         let (text, target) = (import.text(), self.out.as_deref().unwrap_or(&self.rules));
-        let rules = with_notes(target, |reading| Rules::parse_with(text.as_bytes(), None, reading));
+        let rules = with_notes(target, |reader| Rules::parse_in(None, text.as_bytes(), reader));
         let rules = rules.map_err(|error| {
             Failure::usage(format!(
                 "the sheets do not give valid rules, so nothing was written\n{error}"

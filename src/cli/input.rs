@@ -11,13 +11,14 @@ use encoding_rs::Encoding;
 use super::failure::{Exit, Failure, Outcome};
 use super::output::note;
 use super::output_file::in_words;
-use crate::game::rules::edit::RulesFile;
-use crate::game::rules::{BUILT_INS, BuiltIn, Level, Rules, built_in};
+use crate::authoring::TextReader;
+use crate::authoring::edit::RulesFile;
+use crate::authoring::sheets::SheetFile;
+use crate::authoring::sheets::workbook::is_workbook;
+use crate::authoring::{BUILT_INS, BuiltIn, built_in};
+use crate::game::rules::{Level, Rules};
 use crate::input::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
-use crate::input::reading::{CodePage, Reading};
-use crate::input::sheet::{SheetFile, Sheets};
 use crate::input::text::{excerpt, likeliest};
-use crate::input::workbook::is_workbook;
 use crate::math::study::Study;
 use crate::proof::log::LogError;
 
@@ -54,12 +55,11 @@ pub(super) fn use_encoding(label: &str) -> Outcome<()> {
 }
 
 /// Reads a file that a person saved, and then tells them what had to be assumed, even if it failed.
-pub(super) fn with_notes<T>(path: &Path, read: impl FnOnce(&Reading) -> T) -> T {
-    let reading =
-        Reading::new(ENCODING.get().map_or(CodePage::Detect, |given| CodePage::Given(given)));
-    let result = read(&reading);
+pub(super) fn with_notes<T>(path: &Path, read: impl FnOnce(&TextReader) -> T) -> T {
+    let reader = TextReader::new(ENCODING.get().copied());
+    let result = read(&reader);
     const MOST_SHOWN: usize = 12;
-    let mut notes = reading.into_notes();
+    let mut notes = reader.into_notes();
     if notes.len() > MOST_SHOWN + 1 {
         let more = notes.split_off(MOST_SHOWN).len();
         notes.push(format!("and {more} more notes"));
@@ -103,10 +103,10 @@ pub(super) fn load_rules_and_text(source: &Path) -> Outcome<(Rules, Vec<u8>)> {
             "this is a workbook, not a rules file; `gemfall import` makes rules from one",
         ));
     }
-    with_notes(source, |reading| {
-        let rules = Rules::parse_with(&bytes, source.parent().map(Sheets::Folder), reading);
+    with_notes(source, |reader| {
+        let rules = Rules::parse_in(source.parent(), &bytes, reader);
         let rules = rules.map_err(|error| error.in_file(source.display()))?;
-        Ok((rules, reading.text(&bytes, &[]).unwrap_or_default().into()))
+        Ok((rules, reader.text(&bytes).unwrap_or_default().into()))
     })
 }
 

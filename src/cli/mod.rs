@@ -60,7 +60,7 @@ struct Cli {
     /// Print JSON for programs, in place of text for people
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
-    /// The encoding of files that are not Unicode, such as gbk or windows-1252 [default: detected]
+    /// The encoding of files that are not Unicode, such as gbk or windows-1252
     #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
     encoding: Option<String>,
     /// The ledger that holds sessions: a SQLite file, or postgres://USER:PASSWORD@HOST/DATABASE
@@ -70,6 +70,7 @@ struct Cli {
         env = "GEMFALL_LEDGER",
         hide_env_values = true,
         default_value = "gemfall.db",
+        hide = true,
         help_heading = "Global options"
     )]
     ledger: crate::service::ledger::Location,
@@ -194,7 +195,7 @@ fn run(cli: Cli, console: &mut Console) -> Outcome {
     match cli.command {
         Command::Games(games) => games.run(console),
         Command::Schema => {
-            Ok(console.write_all(crate::game::rules::SCHEMA.as_bytes()).map(|()| Exit::Success)?)
+            Ok(console.write_all(crate::authoring::SCHEMA.as_bytes()).map(|()| Exit::Success)?)
         }
         Command::Import(command) => command.run(console),
         Command::Check(check) => check.run(console),

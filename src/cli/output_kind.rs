@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::failure::{Failure, Outcome};
 use crate::audit::is_start_of;
+use crate::authoring::BUILT_INS;
+use crate::authoring::TextReader;
+use crate::authoring::sheets::SheetFile;
 use crate::game::fair::Link;
-use crate::game::rules::BUILT_INS;
-use crate::input::reading::Reading;
-use crate::input::sheet::SheetFile;
 use crate::proof::log::LogReader;
 use crate::proof::public_log::KeptCheckpoint;
 use crate::proof::receipt::Digest;
@@ -101,7 +101,7 @@ impl OutputKind {
             }
             Self::ParSheet => {
                 let summary = SheetFile { bytes: bytes.clone(), sheet: Some("Summary".into()) };
-                let rows = summary.read(&Reading::default(), &[]).ok()?.rows;
+                let rows = summary.read(&TextReader::default()).ok()?.rows;
                 let has = |label| {
                     rows.iter().any(|row| row.cells.first().is_some_and(|cell| cell == label))
                 };

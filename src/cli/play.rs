@@ -120,7 +120,7 @@ impl Play {
     }
 }
 
-/// The command that holds a session's log to the three anchors.
+/// The command that holds a session's log to the three copies.
 pub(super) fn verify_command(stored: &Stored, log: &str) -> String {
     let client_seed = stored.session.client_seed.as_ref();
     format!(

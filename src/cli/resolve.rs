@@ -10,12 +10,11 @@ use super::input::{DEFAULT_RULES, in_file, load_rules, open_sheet, with_notes};
 use super::output::Console;
 use super::output_file::OutputFile;
 use super::output_kind::OutputKind;
+use crate::authoring::sheets::workbook::is_workbook;
 use crate::game::fair::{ClientSeed, Nonce, ServerSeed};
 use crate::game::round::{Resolver, Round};
 use crate::game::rules::{Level, Rules};
 use crate::game::session::PlayedRound;
-use crate::input::text::FileFault;
-use crate::input::workbook::is_workbook;
 use crate::proof::log::{Header, LogWriter};
 use crate::report::round::{round_line, write_cascade};
 
@@ -94,13 +93,13 @@ impl Resolve {
 }
 
 fn forced_round(rules: &Rules, level: &Level, path: &Path) -> Outcome<Round> {
-    let (file, names) = (open_sheet(path)?, level.gem_names());
-    let text = with_notes(path, |reading| {
+    let file = open_sheet(path)?;
+    let text = with_notes(path, |reader| {
         if !is_workbook(&file.bytes) {
-            return reading.text(&file.bytes, &names).map_err(FileFault::from);
+            return reader.text(&file.bytes);
         }
         // Each row keeps its number, for messages.
-        let rows = file.read(reading, &names)?.rows;
+        let rows = file.read(reader)?.rows;
         let mut lines = vec![String::new(); rows.last().map_or(0, |row| row.line)];
         rows.into_iter().for_each(|row| lines[row.line - 1] = row.cells.join("\t"));
         Ok(lines.join("\n"))

@@ -114,7 +114,7 @@ impl Serve {
             Some(path) => {
                 let (bytes, folder) =
                     (read_text_file(path)?, path.parent().unwrap_or(Path::new("")));
-                with_notes(path, |reading| Settings::parse(&bytes, folder, reading))
+                with_notes(path, |reader| Settings::parse(&bytes, folder, reader))
                     .map_err(|error| in_file(path, error))?
             }
         };

@@ -88,7 +88,7 @@ impl Sweep {
         let plan = match &self.configs {
             Some(path) => {
                 let sheet = open_sheet(path)?;
-                with_notes(path, |reading| Plan::from_sheet(level, &file, &sheet, reading))
+                with_notes(path, |reader| Plan::from_sheet(level, &file, &sheet, reader))
                     .map_err(|cause| in_file(path, cause))?
             }
             None => Plan::grid(&rules, level, &file, &self.vary)
@@ -96,14 +96,13 @@ impl Sweep {
         };
         let source = self.configs.as_deref().unwrap_or(&self.rules);
         if let Some(folder) = &self.write_rules {
-            return with_notes(source, |reading| {
-                let configs = plan.configs(reading).map(|config| config.map_err(Failure::usage));
+            return with_notes(source, |reader| {
+                let configs = plan.configs(reader).map(|config| config.map_err(Failure::usage));
                 write_rules(console, folder, level, configs)
             });
         }
-        let configs: Result<Vec<_>, String> = with_notes(source, |reading| {
-            plan.configs(reading).map(|config| Ok(config?.0)).collect()
-        });
+        let configs: Result<Vec<_>, String> =
+            with_notes(source, |reader| plan.configs(reader).map(|config| Ok(config?.0)).collect());
         let configs = configs.map_err(Failure::usage)?;
         if !(2..=MAX_TALLY_ROUNDS).contains(&self.rounds) {
             return Err(Failure::usage("an interval needs 2 to 2^45 rounds; change --rounds"));

@@ -12,8 +12,8 @@ use super::output_file::{OutputFile, require_distinct};
 use super::output_kind::{OutputKind, rules_text};
 use super::progress::{interruptible, with_bar};
 use super::reports::warn_of_skill;
+use crate::authoring::decimal::Decimal;
 use crate::game::rules::{Pay, Rules};
-use crate::input::decimal::Decimal;
 use crate::math::tune::scope::{Request, Scope, present_grid};
 use crate::math::tune::{Target, Tuned, tune};
 use crate::report::format::warning;
@@ -104,8 +104,7 @@ fn one_round_in(text: &str) -> Result<f64, String> {
 }
 
 fn grid(text: &str) -> Result<Pay, String> {
-    let hundredths =
-        text.trim().parse::<Decimal>().ok().and_then(|step| step.times_exactly(100, 1));
+    let hundredths = text.trim().parse::<Decimal>().ok().and_then(|step| step.hundredths(1));
     let hundredths = hundredths.filter(|hundredths| (1..=10_000).contains(hundredths));
     Ok(Pay(hundredths.ok_or("write whole hundredths of the stake, such as 0.05 or 0.1")? as u64))
 }

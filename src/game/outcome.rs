@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::game::board::{Cell, Cells, Gem, Matrix, Shape, Swap};
 use crate::game::fair::Nonce;
@@ -18,21 +18,12 @@ pub struct Round {
     pub nonce: Nonce,
     /// The level's number, from 1.
     pub level: u8,
-    /// Every row that the paid spin drew: the opening board, then the standby rows.
-    pub matrix: Matrix,
-    /// The paid spin's elimination history.
-    pub steps: Vec<Step>,
-    /// The multiplier gems on the paid spin's last board.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub multiplier_gems: Vec<MultiplierGem>,
-    /// What the scatters on the paid spin's last board won.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub scatter: Option<ScatterWin>,
-    /// The free spins that the paid spin won.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub spins_won: u32,
+    /// The spin that the bet paid for.
+    #[serde(flatten)]
+    pub paid_spin: Spin,
     /// The free spins that were played, in order.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "with_pays_and_endings")]
+    #[cfg_attr(test, schema(value_type = Vec<FreeSpin>))]
     pub free_spins: Vec<Spin>,
     /// What all the spins paid together, up to the cap.
     pub pay: Pay,
@@ -40,14 +31,11 @@ pub struct Round {
     pub drills: u32,
     /// Why the round stopped.
     pub ended: Ending,
-    /// Where the paid spin's reels stopped.
-    #[serde(skip)]
-    pub(crate) stops: Option<Stops>,
 }
 
 /// One opening board and its cascade.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(utoipa::ToSchema))]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Cascade))]
 #[non_exhaustive]
 pub struct Spin {
     /// Every row drawn: the opening board, then the standby rows.
@@ -64,23 +52,33 @@ pub struct Spin {
     #[serde(skip_serializing_if = "is_zero")]
     pub spins_won: u32,
     /// What the spin paid, cut to what the round's cap left.
+    #[serde(skip)]
     pub pay: Pay,
     /// Why the cascade stopped.
+    #[serde(skip)]
     pub ended: Ending,
     #[serde(skip)]
     pub(crate) stops: Option<Stops>,
 }
 
-/// A paid or a free spin of a round, borrowed, for code that treats the two alike.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct SpinView<'a> {
-    pub stops: Option<&'a Stops>,
-    pub matrix: &'a Matrix,
-    pub steps: &'a [Step],
-    pub multiplier_gems: &'a [MultiplierGem],
-    pub scatter: Option<ScatterWin>,
-    pub spins_won: u32,
-    pub pay: Pay,
+/// A free spin. In a round's JSON the paid spin has no `pay` and `ended` beside the round's own.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Spin))]
+struct FreeSpin<'a> {
+    #[serde(flatten)]
+    spin: &'a Spin,
+    /// What the spin paid, cut to what the round's cap left.
+    pay: Pay,
+    /// Why the cascade stopped.
+    ended: Ending,
+}
+
+fn with_pays_and_endings<S: Serializer>(spins: &[Spin], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(spins.iter().map(|spin| FreeSpin {
+        spin,
+        pay: spin.pay,
+        ended: spin.ended,
+    }))
 }
 
 /// The groups that cleared at one time.
@@ -160,7 +158,7 @@ fn is_zero(count: &u32) -> bool {
 impl Round {
     /// The player's moves, in order.
     pub fn swaps(&self) -> impl Iterator<Item = Swap> {
-        self.steps.iter().filter_map(|step| step.swap)
+        self.paid_spin.steps.iter().filter_map(|step| step.swap)
     }
 
     /// What the free spins paid together.
@@ -168,35 +166,9 @@ impl Round {
         Pay(self.free_spins.iter().map(|spin| spin.pay.0).sum())
     }
 
-    pub(crate) fn paid_spin(&self) -> SpinView<'_> {
-        SpinView {
-            stops: self.stops.as_ref(),
-            matrix: &self.matrix,
-            steps: &self.steps,
-            multiplier_gems: &self.multiplier_gems,
-            scatter: self.scatter,
-            spins_won: self.spins_won,
-            pay: Pay(self.pay.0.saturating_sub(self.feature_pay().0)),
-        }
-    }
-
     /// The paid spin, then the free spins.
-    pub(crate) fn spins(&self) -> impl Iterator<Item = SpinView<'_>> + Clone {
-        iter::once(self.paid_spin()).chain(self.free_spins.iter().map(Spin::view))
-    }
-}
-
-impl Spin {
-    pub(crate) fn view(&self) -> SpinView<'_> {
-        SpinView {
-            stops: self.stops.as_ref(),
-            matrix: &self.matrix,
-            steps: &self.steps,
-            multiplier_gems: &self.multiplier_gems,
-            scatter: self.scatter,
-            spins_won: self.spins_won,
-            pay: self.pay,
-        }
+    pub fn spins(&self) -> impl Iterator<Item = &Spin> + Clone {
+        iter::once(&self.paid_spin).chain(&self.free_spins)
     }
 }
 

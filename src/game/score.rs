@@ -276,21 +276,15 @@ impl<'a> Scorer<'a> {
         } else {
             (self.spins_left > 0 && self.has_most_spins()).then_some(Ending::MaxSpins)
         };
-        let Spin { matrix, steps, multiplier_gems, scatter, spins_won, stops, ended, .. } =
-            self.paid_spin.expect("the paid spin has ended");
+        let paid_spin = self.paid_spin.expect("the paid spin has ended");
         Round {
             nonce,
             level: self.paid_level.number(),
-            matrix,
-            steps,
-            multiplier_gems,
-            scatter,
-            spins_won,
             free_spins: self.free_spins,
             pay: self.earlier_pay,
             drills: self.drills,
-            ended: cap.unwrap_or(ended),
-            stops,
+            ended: cap.unwrap_or(paid_spin.ended),
+            paid_spin,
         }
     }
 }

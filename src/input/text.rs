@@ -1,27 +1,11 @@
 //! Turns the bytes of a file that a person saved into text, or says why it cannot.
 
-use std::borrow::Cow;
 use std::fmt;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::input::limits::MAX_TEXT_FILE_BYTES;
-
-/// Why a file is not readable text.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct NotText {
-    pub line: Option<usize>,
-    pub cause: String,
-    pub remedy: &'static str,
-}
-
-impl NotText {
-    /// Only text that is not UTF-8 has a line to point at.
-    pub fn may_be_a_code_page(&self) -> bool {
-        self.line.is_some()
-    }
-}
 
 /// What is wrong with a file, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,12 +21,6 @@ impl FileFault {
     }
 }
 
-impl From<NotText> for FileFault {
-    fn from(NotText { line, cause, remedy }: NotText) -> Self {
-        Self::new(line, cause, remedy)
-    }
-}
-
 impl fmt::Display for FileFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self.line.map(|line| format!("line {line}: ")).unwrap_or_default();
@@ -50,55 +28,28 @@ impl fmt::Display for FileFault {
     }
 }
 
-/// Reads UTF-8 or UTF-16, with or without a byte order mark, and makes every line end in `\n`.
-/// `Reading::text` also takes code pages.
-pub(crate) fn decode(bytes: &[u8]) -> Result<String, NotText> {
+/// Reads UTF-8, or UTF-16 with a byte order mark, and makes every line end in `\n`.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, FileFault> {
+    decode_in(UTF_8, bytes)
+}
+
+/// The same, for a file that is in `encoding` unless it is Unicode. One command may be given a
+/// sheet in a code page beside rules in UTF-8.
+pub(crate) fn decode_in(encoding: &'static Encoding, bytes: &[u8]) -> Result<String, FileFault> {
     if bytes.len() > MAX_TEXT_FILE_BYTES {
-        return Err(NotText {
-            line: None,
-            cause: "the file is larger than 1 MB".into(),
-            remedy: "check that this is the right file, and shorten it if so",
-        });
+        let remedy = "check that this is the right file, and shorten it if so";
+        return Err(FileFault::new(None, "the file is larger than 1 MB", remedy));
     }
-    let (encoding, mark_bytes) = Encoding::for_bom(bytes).unwrap_or((unmarked_encoding(bytes), 0));
-    let body = &bytes[mark_bytes..];
-    let text = encoding
-        .decode_without_bom_handling_and_without_replacement(body)
-        .filter(|text| !text.contains('\0'))
-        .ok_or_else(|| not_unicode(body))?;
-    Ok(with_unix_line_ends(text))
-}
-
-/// Our formats start with ASCII, which UTF-16 pads with a zero byte.
-fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
-    match bytes {
-        [0, 1..=255, ..] => UTF_16BE,
-        [1..=255, 0, ..] => UTF_16LE,
-        _ => UTF_8,
-    }
-}
-
-fn not_unicode(bytes: &[u8]) -> NotText {
-    if bytes.contains(&0) {
-        return NotText {
-            line: None,
-            cause: "this is not a text file".into(),
-            remedy: "check that this is the right file, and save it as plain UTF-8 text",
-        };
-    }
-    let readable = str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len);
-    NotText {
-        line: Some(1 + bytes[..readable].iter().filter(|&&byte| byte == b'\n').count()),
-        cause: "the text is not UTF-8; it may be in a code page such as GBK or Windows-1252".into(),
-        remedy: "save the file with the UTF-8 encoding",
-    }
-}
-
-pub(crate) fn with_unix_line_ends(text: Cow<'_, str>) -> String {
-    if text.contains('\r') {
-        text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text.into_owned()
+    let is_utf8 = str::from_utf8(bytes).is_ok_and(|text| !text.contains('\0'));
+    let (text, used, is_malformed) = if is_utf8 { UTF_8 } else { encoding }.decode(bytes);
+    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    match text.find(|c| c == '\0' || (is_malformed && c == '\u{fffd}')) {
+        None => Ok(text),
+        Some(at) => Err(FileFault::new(
+            Some(text[..at].split('\n').count()),
+            format!("this is not {} text", used.name()),
+            "if this is the right file, save it as UTF-8 (in Excel, as CSV UTF-8), or pass its --encoding, such as gbk or windows-1252",
+        )),
     }
 }
 
@@ -133,7 +84,7 @@ pub(crate) fn as_pasted(text: &str) -> String {
 
 /// A name without the differences that people do not mean: case, spacing, curly apostrophes, and
 /// whether an accent is stored with its letter or after it.
-pub(crate) fn loosely(name: &str) -> String {
+pub(crate) fn normalized_name(name: &str) -> String {
     let name: String = name.nfc().collect();
     name.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase()
 }
@@ -196,12 +147,14 @@ mod tests {
     fn unicode_files_read_alike() {
         let text = "a = \"白玉\"\r\nb = 2\r";
         let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
         let marked_utf8 = [b"\xef\xbb\xbf", text.as_bytes()].concat();
         let marked_little = [b"\xff\xfe", &little[..]].concat();
-        for bytes in [text.into(), marked_utf8, marked_little, little, big] {
+        for bytes in [text.into(), marked_utf8, marked_little] {
             assert_eq!(decode(&bytes).unwrap(), "a = \"白玉\"\nb = 2\n");
+            assert_eq!(decode_in(encoding_rs::GBK, &bytes), decode(&bytes));
         }
+        assert!(decode(&little).is_err());
+        assert_eq!(decode_in(encoding_rs::UTF_16LE, &little), decode(text.as_bytes()));
     }
 
     #[test]
@@ -211,7 +164,7 @@ mod tests {
 
     #[test]
     fn an_accent_may_be_stored_either_way() {
-        assert_eq!(loosely("Rubi\u{301}"), "rub\u{ed}");
+        assert_eq!(normalized_name("Rubi\u{301}"), "rub\u{ed}");
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::rare::{Effort, LevelOdds, level_odds};
 use super::run::{RunControl, Seeds};
 use super::study::{Figures, Game, LevelRun, Study};
 use super::sweep::{Config, Swept, sweep};
-use super::tune::weights::{is_tunable, shifted_rules};
+use super::tune::whole_weights::{is_tunable, shifted_rules};
 use crate::game::rules::{GemSource, Level, Role, Rules};
 
 /// The factors on one gem's weight at which sensitivity is measured.

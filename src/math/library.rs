@@ -110,7 +110,7 @@ impl Simulation {
             let start = Instant::now();
             played = rounds.min(played + stage);
             study.play_to(&vec![played; level_count], Engine::fastest(), &RunControl::default());
-            study.mark_trails();
+            study.record_convergence();
             if progress(played).is_break() || played == rounds {
                 return Ok(Self(study));
             }

@@ -1,8 +1,8 @@
 //! A tally's wins, gathered by the entry of the pay table that paid them.
 
 use super::tally::{Share, Tally};
+use crate::authoring::edit::Section;
 use crate::game::board::Gem;
-use crate::game::rules::edit::Section;
 use crate::game::rules::{Level, Pay, Role, Rules};
 
 /// What the paid spins of a level won, or its free spins. All pay is before the cap.

@@ -18,7 +18,7 @@ use super::simulation::{
 };
 use super::table::Table;
 use super::tune::level_label;
-use crate::game::rules::edit::Section;
+use crate::authoring::edit::Section;
 use crate::game::rules::{Level, Role, Rules};
 use crate::input::text::{counted, thousands};
 use crate::math::estimate::{STAKE, Z90, cost, tolerance};

@@ -75,15 +75,15 @@ pub(crate) fn cascade_depth(figures: &LevelFigures) -> String {
 pub(crate) fn convergence(level: &Level, run: &LevelRun) -> String {
     // The earliest intervals are so wide that they would flatten the rest.
     let rounds = run.tally.rounds;
-    let marks = run
-        .trail
+    let points = run
+        .convergence
         .iter()
         .copied()
-        .filter(|mark| (rounds / 500..rounds).contains(&mark.rounds))
-        .chain([run.mark()]);
-    let estimates = marks.map(|mark| {
-        let rtp = mark.rtp().per(cost(level));
-        (mark.rounds as f64, rtp.value, rtp.ci95())
+        .filter(|point| (rounds / 500..rounds).contains(&point.rounds))
+        .chain([run.latest_point()]);
+    let estimates = points.map(|point| {
+        let rtp = point.rtp().per(cost(level));
+        (point.rounds as f64, rtp.value, rtp.ci95())
     });
     Chart {
         x: Axis::logarithmic("rounds", &brief),

@@ -8,7 +8,7 @@ use anstyle::{Ansi256Color, Style};
 use super::format::{BOLD, DIM, styled};
 use super::game::gem_label;
 use crate::game::board::{Cell, Cells, Gem};
-use crate::game::round::{Ending, Frame, Group, Position, Round, SpinView, Step};
+use crate::game::round::{Ending, Frame, Group, Position, Round, Spin, Step};
 use crate::game::rules::{Level, Matching, Pay, Role, Rules};
 use crate::game::score::ways;
 use crate::game::session::{OpenRound, PlayedRound};
@@ -33,7 +33,7 @@ pub(crate) fn round_line(round: &Round) -> String {
     // `played_line` adds to it, and growing it would take several allocations.
     let mut line = String::with_capacity(128);
     let Round { nonce, level, pay, .. } = round;
-    let steps = counted(round.steps.len() as u64, "step");
+    let steps = counted(round.paid_spin.steps.len() as u64, "step");
     let _ = write!(line, "round {nonce}, level {level}: pays {pay} ({steps}");
     for (count, noun) in [(round.free_spins.len() as u32, "free spin"), (round.drills, "drill")] {
         if count > 0 {
@@ -83,7 +83,7 @@ pub(crate) fn write_cascade(
 /// `frames` has one for each step, and then the last board.
 fn write_spin(
     out: &mut impl Write,
-    spin: SpinView<'_>,
+    spin: &Spin,
     frames: &[Frame<'_>],
     has_free_spins: bool,
 ) -> io::Result<()> {
@@ -99,7 +99,7 @@ fn write_spin(
     }
     for (index, frame) in frames.iter().enumerate() {
         let (marked, mut notes) = match frame.step {
-            Some(step) => (step.cleared(), step_notes(level, spin.steps, index)),
+            Some(step) => (step.cleared(), step_notes(level, &spin.steps, index)),
             None => (spin.scatter.map(|win| win.cells).unwrap_or_default(), end_notes(spin, frame)),
         };
         match frame.step {
@@ -134,7 +134,7 @@ fn multiplier_notes(frame: &Frame<'_>) -> Vec<String> {
 }
 
 /// What the multiplier gems and the scatters on a spin's last board did.
-fn end_notes(spin: SpinView<'_>, last: &Frame<'_>) -> Vec<String> {
+fn end_notes(spin: &Spin, last: &Frame<'_>) -> Vec<String> {
     let mut notes = vec![styled(BOLD, "final board")];
     if !spin.multiplier_gems.is_empty() {
         let factors = spin.multiplier_gems.iter();

@@ -4,7 +4,7 @@ use super::format::{one_in, percent};
 use super::game::gem_label;
 use super::simulation::percent_between;
 use super::table::Table;
-use crate::game::rules::edit::Section;
+use crate::authoring::edit::Section;
 use crate::game::rules::{Level, Pay, Rules};
 use crate::input::text::thousands;
 use crate::math::chances::opening_chance;

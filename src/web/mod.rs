@@ -5,8 +5,8 @@ mod bundle;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
+use crate::authoring::BUILT_INS;
 use crate::game::fair::Nonce;
-use crate::game::rules::BUILT_INS;
 
 const STYLE: &str = concat!(
     include_str!("style/base.css"),

@@ -111,6 +111,8 @@ fn commands_that_only_read_work_on_a_read_only_copy() {
 fn a_released_ledger_is_encrypted_and_its_backup_foresees_nothing(sandbox: Sandbox) {
     const OPEN: &str = "a09698ecc95ccaff";
     sandbox.copy_folder("tests/released/1.0.0", "");
+    // This test names the key for each command itself.
+    drop(fs::remove_file(sandbox.path("ledger.key")));
     fs::copy(sandbox.path("ledger.sqlite"), sandbox.path("plain.db")).unwrap();
     match &sandbox.cluster {
         Some(cluster) => drop(cluster.sql(&sandbox.read("ledger.sql"))),

@@ -221,14 +221,14 @@ fn a_workbook_with_dates_far_cells_or_too_much_in_it_is_refused() {
 }
 
 #[test]
-fn rules_in_a_code_page_give_the_same_game_with_a_note() {
+fn rules_in_a_code_page_need_its_name() {
     let sandbox = Sandbox::new();
     for (encoding, name) in [(GBK, "连环夺宝的白玉"), (WINDOWS_1252, "Grüner Jadestein")] {
         let text = BY_HAND.replace("jade", name);
         sandbox.write("mine.toml", encoding.encode(&text).0);
-        let ran = sandbox.run("check mine.toml --canonical");
-        assert_eq!(ran.stdout, canonical_of(&text));
-        assert!(ran.stderr.contains(&format!("was read as {}", encoding.name())), "{}", ran.stderr);
+        sandbox.refused("check mine.toml", "save it as UTF-8");
+        let named = format!("check mine.toml --canonical --encoding {}", encoding.name());
+        assert_eq!(sandbox.ok(&named), canonical_of(&text));
     }
     assert!(sandbox.ok("check mine.toml --canonical --encoding cp1251").contains("Grьner"));
     sandbox.refused("check mine.toml --encoding ansi", "such as windows-1252");

@@ -99,8 +99,8 @@ fn a_ledger_moves_whole_and_is_never_playable_in_two_places() {
     sandbox.ok(&format!("play {open} --client-seed c"));
     let state = |ledger: &str| {
         let logs = [&first, &second, &open].map(|session| {
-            sandbox.ok(&format!("log {session} --out s.gfr {ledger}"));
-            fs::read(sandbox.path("s.gfr")).unwrap()
+            sandbox.ok(&format!("log {session} --out {session}.gfr {ledger}"));
+            fs::read(sandbox.path(&format!("{session}.gfr"))).unwrap()
         });
         (
             logs,

@@ -1,11 +1,10 @@
 //! What each release stored must open whole in this one. `tests/released/README.md` says what is there.
 
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use gemfall::{Bet, Rules, ServerSeed, Session};
+use rusqlite::Connection;
 use serde_json::Value;
 
 use crate::support::{ROOT, Sandbox, json_lines};
@@ -155,23 +154,19 @@ fn a_postgres_ledger_plays_on() {
     each_release(Sandbox::on_postgres, |sandbox| ledger_goes_on(with_its_ledger(sandbox)));
 }
 
-crate::on_each_ledger!(a_migration_that_is_killed_loses_nothing);
+crate::on_each_ledger!(a_migration_that_is_cut_short_loses_nothing);
 
-fn a_migration_that_is_killed_loses_nothing(sandbox: Sandbox) {
+fn a_migration_that_is_cut_short_loses_nothing(sandbox: Sandbox) {
     sandbox.copy_folder("tests/released/1.0.0", "");
     with_its_ledger(&sandbox);
-    // Each kill comes a little later than the last, until the command ends first.
-    let mut delay = Duration::from_millis(1);
-    loop {
-        let mut opening = sandbox.command("keys").stdout(Stdio::null()).spawn().unwrap();
-        thread::sleep(delay);
-        opening.kill().unwrap();
-        if opening.wait().unwrap().success() {
-            break;
-        }
-        delay = delay.mul_f64(1.1);
-        assert!(delay < Duration::from_secs(20), "the ledger no longer opens");
-    }
+    // The migration's very last statement makes this table.
+    let sql = |sql: &str| match &sandbox.cluster {
+        Some(cluster) => drop(cluster.sql(&format!("SET search_path = gemfall; {sql}"))),
+        None => Connection::open(sandbox.path("gemfall.db")).unwrap().execute_batch(sql).unwrap(),
+    };
+    sql("CREATE TABLE first_api_key_due (due BIGINT)");
+    sandbox.refused("keys", "first_api_key_due");
+    sql("DROP TABLE first_api_key_due");
     assert_eq!(sandbox.json("checkpoint")["size"], 4, "three seals and one close");
     ledger_goes_on(&sandbox);
 }

@@ -13,19 +13,6 @@ pub struct Matrix {
     gems: Vec<Gem>,
 }
 
-/// What is wrong with a matrix file, or with a matrix that is too short for its cascade.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}{cause}\n  help: {remedy}", line.map(|n| format!("line {n}: ")).unwrap_or_default())]
-#[non_exhaustive]
-pub struct MatrixError {
-    /// The line at fault, from 1.
-    pub line: Option<usize>,
-    /// What is wrong.
-    pub cause: String,
-    /// What to do about it.
-    pub remedy: String,
-}
-
 impl Matrix {
     pub(crate) fn new(columns: usize, gems: Vec<Gem>) -> Self {
         debug_assert!(gems.len().is_multiple_of(columns));

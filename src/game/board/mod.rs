@@ -2,14 +2,13 @@
 
 mod cells;
 mod matrix;
-mod matrix_file;
 mod shape;
 mod swap;
 
 use std::fmt;
 
 pub use cells::Cells;
-pub use matrix::{Matrix, MatrixError};
+pub use matrix::Matrix;
 use serde::Serialize;
 pub use shape::Shape;
 pub use swap::Swap;

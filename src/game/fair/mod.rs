@@ -160,8 +160,8 @@ fn entry_for(word: u32, weights: &Weights) -> Option<usize> {
 mod tests {
     use super::*;
 
-    fn weights(each: &[u64]) -> Weights {
-        Weights::reduce(&each.iter().map(|&weight| weight.into()).collect::<Vec<_>>()).unwrap()
+    fn weights(each: &[u32]) -> Weights {
+        Weights::from_whole(each).unwrap()
     }
 
     #[test]

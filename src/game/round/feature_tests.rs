@@ -59,7 +59,7 @@ fn played(rules: &Rules, spins: &[&str]) -> Round {
 /// The first step's groups, each as its gem, its cells and its pay.
 fn first_step(level: &str, rows: &str) -> String {
     let round = played(&game("", level, "", ""), &[rows]);
-    let groups = round.steps.iter().take(1).flat_map(|step| &step.groups);
+    let groups = round.paid_spin.steps.iter().take(1).flat_map(|step| &step.groups);
     let brief = |group: &Group| {
         format!("{}{:?}={}", &GEMS[group.gem.index()..][..1], group.cells, group.pay)
     };
@@ -99,7 +99,7 @@ fn cell_values_add_up_and_count_only_earlier_wins() {
     let rules = game("", "min_group = 2\ncell_multipliers = [0, 2, 4]", "", "");
     let round = played(&rules, &["aa./aa./aa./aa./aa./aa./aa./aa."]);
     let steps: Vec<_> =
-        round.steps.iter().map(|step| step.groups[0].pay.hundredths() / 100).collect();
+        round.paid_spin.steps.iter().map(|step| step.groups[0].pay.hundredths() / 100).collect();
     assert_eq!(steps, [3, 3, 3 * 8, 3 * 16]);
     assert_eq!(round.frames(&rules).unwrap()[2].cell_multipliers, [2, 2, 0, 2, 2, 0]);
 }
@@ -136,7 +136,10 @@ fn a_scatter_that_clears_is_a_group_with_the_steps_multiplier() {
         "",
     );
     let round = played(&rules, &["s.s/.../s.s", "s../..."]);
-    assert_eq!((round.steps.len(), round.scatter, round.spins_won), (2, None, 2));
+    assert_eq!(
+        (round.paid_spin.steps.len(), round.paid_spin.scatter, round.paid_spin.spins_won),
+        (2, None, 2)
+    );
     assert_eq!(pays(&round), [8, 0, 0]);
 }
 
@@ -178,7 +181,7 @@ fn a_round_stops_at_its_cap_on_groups_and_huge_products_saturate() {
     assert_eq!((unpaid.free_spins.len(), unpaid.ended), (31, Ending::MaxSpins));
     let paid = round_of(&rules(1));
     assert_eq!(
-        (paid.steps[0].groups[0].pay.hundredths(), paid.ended),
+        (paid.paid_spin.steps[0].groups[0].pay.hundredths(), paid.ended),
         (10_u64.pow(14), Ending::MaxWin)
     );
 }

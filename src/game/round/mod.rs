@@ -13,7 +13,6 @@ pub use resolver::Resolver;
 pub use swap::Position;
 
 pub use crate::game::board::Swap;
-pub(crate) use crate::game::outcome::SpinView;
 pub use crate::game::outcome::{Ending, Group, MultiplierGem, Round, ScatterWin, Spin, Step};
 
 #[cfg(test)]

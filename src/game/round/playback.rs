@@ -1,7 +1,7 @@
 //! The boards of a recorded round, from its matrices and histories alone. It finds no groups.
 
 use crate::game::board::{Cell, Gem};
-use crate::game::outcome::{Round, SpinView, Step};
+use crate::game::outcome::{Round, Spin, Step};
 use crate::game::rules::{Level, Pay, Rules};
 use crate::game::score::{Scorer, SpinEnd};
 use crate::game::spin::{Board, RecordedDealer};
@@ -54,11 +54,11 @@ impl Round {
 }
 
 fn play_back<'a>(
-    spin: SpinView<'a>,
+    spin: &'a Spin,
     scorer: &mut Scorer<'a>,
     frames: &mut Vec<Frame<'a>>,
 ) -> Result<(), PlaybackError> {
-    let (level, index, dealer) = (scorer.level(), scorer.spin(), &mut RecordedDealer(spin.matrix));
+    let (level, index, dealer) = (scorer.level(), scorer.spin(), &mut RecordedDealer(&spin.matrix));
     if !fits(level, spin) {
         return Err(PlaybackError);
     }
@@ -84,7 +84,7 @@ fn play_back<'a>(
         }
     };
     let mut board = Board::open(level, dealer).or(Err(PlaybackError))?;
-    for step in spin.steps {
+    for step in &spin.steps {
         if scorer.cap_reached().is_some() {
             return Err(PlaybackError);
         }
@@ -107,7 +107,7 @@ fn play_back<'a>(
 }
 
 /// Whether every gem and cell of the spin is on this level, which a caller's own round need not be.
-fn fits(level: &Level, spin: SpinView<'_>) -> bool {
+fn fits(level: &Level, spin: &Spin) -> bool {
     let groups = || spin.steps.iter().flat_map(|step| &step.groups);
     let mut gems = spin.matrix.gems().iter().copied().chain(groups().map(|group| group.gem));
     let swapped = spin.steps.iter().filter_map(|step| step.swap).flat_map(|swap| swap.cells());
@@ -118,8 +118,8 @@ fn fits(level: &Level, spin: SpinView<'_>) -> bool {
 }
 
 /// How many of a spin's steps clear boards that its lowest `rows` rows made, if it needs more rows.
-pub(crate) fn steps_within(level: &Level, spin: SpinView<'_>, rows: usize) -> Option<usize> {
-    let dealer = &mut RecordedDealer(spin.matrix);
+pub(crate) fn steps_within(level: &Level, spin: &Spin, rows: usize) -> Option<usize> {
+    let dealer = &mut RecordedDealer(&spin.matrix);
     let mut board = Board::open(level, dealer).ok()?;
     let needs_more =
         |step: &Step| board.tumble(step.cleared(), dealer).is_err() || board.height > rows;

@@ -1,13 +1,10 @@
-//! The two ways to get a round: from seeds, and from a matrix that someone wrote down.
+//! From seeds to a round.
 
 use super::swap::SwapRound;
 use super::{Policy, Round, Swap, play};
-use crate::game::board::{Matrix, MatrixError};
 use crate::game::fair::{ClientSeed, Key, Nonce, ServerSeed};
 use crate::game::rules::{Level, NoSuchLevel, Rules};
-use crate::game::score::Scorer;
-use crate::game::spin::{Dealer, RanOut, RecordedDealer, SeededDealer, misplaced_in_opening};
-use crate::input::text::counted;
+use crate::game::spin::{Dealer, SeededDealer};
 
 const ENDLESS: &str = "a keystream never runs out";
 
@@ -19,7 +16,7 @@ const ENDLESS: &str = "a keystream never runs out";
 /// let rules = Rules::built_in("duobao").unwrap();
 /// let resolver = Resolver::new(&rules, 3, &ServerSeed::generate()?, &"my seed".parse()?)?;
 /// let round = resolver.round(Nonce::FIRST);
-/// assert_eq!(round.matrix.columns(), 6);
+/// assert_eq!(round.paid_spin.matrix.columns(), 6);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
@@ -99,54 +96,5 @@ impl<'a> Resolver<'a> {
         let mut words = self.key.policy_stream(nonce);
         let choose = |board: &[_], legal: &[_]| policy.choose(self.level, board, legal, &mut words);
         round.finish(nonce, choose).expect(ENDLESS)
-    }
-}
-
-impl Round {
-    /// Resolves the paid spin that a matrix file forces. The nonce is 0, any moves are the first legal
-    /// ones, and free spins are won but not played.
-    pub fn from_matrix_file(
-        rules: &Rules,
-        level: &Level,
-        file: &[u8],
-    ) -> Result<Self, MatrixError> {
-        let matrix = Matrix::parse(file, level.columns(), &level.gem_names())?;
-        if let Some(cell) = misplaced_in_opening(level, &matrix) {
-            let cause = format!(
-                "cell {cell} of the opening board is a wild or a drill, or completes a run"
-            );
-            return Err(MatrixError {
-                line: None,
-                cause,
-                remedy: "a level with moves opens with none of those".into(),
-            });
-        }
-        if level.multiplier_gem().is_some_and(|(gem, _)| matrix.gems().contains(&gem)) {
-            return Err(MatrixError {
-                line: None,
-                cause: "the matrix holds a multiplier gem, and cannot say what factor it draws"
-                    .into(),
-                remedy: "replace that gem, or resolve the round from seeds".into(),
-            });
-        }
-        let mut dealer = RecordedDealer(&matrix);
-        let resolved = match level.moves() {
-            None => {
-                let mut scorer = Scorer::new(rules, level);
-                play::spin(&mut scorer, &mut dealer).map(|()| scorer.into_round(Nonce::FIRST))
-            }
-            Some(_) => SwapRound::open(rules, level, dealer)
-                .and_then(|round| round.finish(Nonce::FIRST, |_, _| 0)),
-        };
-        let rows = counted(matrix.height() as u64, "row");
-        resolved.map_err(|RanOut { column }| MatrixError {
-            line: None,
-            cause: if matrix.height() < level.rows() {
-                format!("the matrix has {rows}, and the opening board alone has {}", level.rows())
-            } else {
-                format!("the matrix runs out in column {column} (the leftmost is 0): the cascade needs more than its {rows}")
-            },
-            remedy: "add rows at the top of the file".into(),
-        })
     }
 }

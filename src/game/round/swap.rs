@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::play;
 use crate::game::board::{Gem, Swap};
 use crate::game::fair::Nonce;
-use crate::game::outcome::{Round, Step};
+use crate::game::outcome::{Round, Spin, Step};
 use crate::game::rules::{Level, Pay, Rules};
 use crate::game::score::Scorer;
 use crate::game::spin::{Board, Dealer, RanOut};
@@ -100,7 +100,8 @@ impl<'a, D: Dealer> SwapRound<'a, D> {
         let (legal, moves, fallen) =
             (self.legal(), self.scorer.moves(), self.board.next_row.clone());
         let (board, moves_left) = (self.board().to_vec(), self.level.moves().unwrap_or(0) - moves);
-        let Round { level, matrix, steps, pay, .. } = self.into_round(nonce);
+        let Round { level, paid_spin: Spin { matrix, steps, .. }, pay, .. } =
+            self.into_round(nonce);
         let columns = fallen
             .iter()
             .enumerate()
@@ -142,7 +143,7 @@ mod tests {
             let (level, (server_seed, client_seed)) = (&rules.levels()[0], seeds());
             let resolver = Resolver::new(&rules, 1, &server_seed, &client_seed).unwrap().with_policy(Policy::Random);
             let round = resolver.round(Nonce::FIRST);
-            let opening = round.matrix.gems()[..level.grid().cell_count()].to_vec();
+            let opening = round.paid_spin.matrix.gems()[..level.grid().cell_count()].to_vec();
             prop_assert!(find_groups(level, &opening).is_empty());
             let last = round.frames(&rules).unwrap().pop().unwrap().board;
 

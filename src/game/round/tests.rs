@@ -119,8 +119,8 @@ fn the_standby_matrix_grows_by_whole_rows_and_keeps_unused_gems() {
     let rules = game("", "size = 2\nmin_group = 2");
     let round = forced(&rules, "11/ 33/31/32 /12/13");
     // Column 0 takes rows 2 and 3, which leaves it none; column 1 still has both.
-    assert_eq!(round.steps.len(), 1);
-    assert_eq!(round.matrix.height(), 4);
+    assert_eq!(round.paid_spin.steps.len(), 1);
+    assert_eq!(round.paid_spin.matrix.height(), 4);
     let frames = round.frames(&rules).unwrap();
     assert_eq!(frames[1].standby.iter().map(Vec::len).collect::<Vec<_>>(), [0, 2]);
 }
@@ -129,10 +129,12 @@ fn the_standby_matrix_grows_by_whole_rows_and_keeps_unused_gems() {
 fn drill_steps_do_not_advance_the_multiplier() {
     let rules = game("", "size = 2\nmin_group = 2\nmultipliers = [1, 10]");
     let round = forced(&rules, "33/33/23/23 /53/33 /13/13");
-    let pays: Vec<_> = round.steps.iter().map(|step| step.groups[0].pay.hundredths()).collect();
+    let pays: Vec<_> =
+        round.paid_spin.steps.iter().map(|step| step.groups[0].pay.hundredths()).collect();
     assert_eq!((pays, round.drills), (vec![200, 0], 1));
     let round = forced(&rules, "33/33/23 /53/23 /13/13");
-    let pays: Vec<_> = round.steps.iter().map(|step| step.groups[0].pay.hundredths()).collect();
+    let pays: Vec<_> =
+        round.paid_spin.steps.iter().map(|step| step.groups[0].pay.hundredths()).collect();
     assert_eq!(pays, [200, 0, 2000]);
 }
 
@@ -141,7 +143,7 @@ fn caps_end_a_round_after_its_refill() {
     let ones = "11/11/11/11/11/11/11/11";
     let round = forced(&game("max_win = 6", "size = 2\nmin_group = 4"), ones);
     assert_eq!(
-        (round.pay.hundredths(), round.ended, round.matrix.height()),
+        (round.pay.hundredths(), round.ended, round.paid_spin.matrix.height()),
         (600, Ending::MaxWin, 6)
     );
     let round = forced(&game("max_steps = 3", "size = 2\nmin_group = 4"), ones);

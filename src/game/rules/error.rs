@@ -16,18 +16,18 @@ pub struct Fault {
     pub cause: String,
     /// What to do about it.
     pub remedy: String,
-    pub(super) quoted_line: Option<String>,
+    pub(crate) quoted_line: Option<String>,
 }
 
 /// The faults of a rules file, in the order of their lines.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RulesError {
-    pub(super) file: Option<String>,
-    pub(super) faults: Vec<Fault>,
+    pub(crate) file: Option<String>,
+    pub(crate) faults: Vec<Fault>,
 }
 
 impl Fault {
-    pub(super) fn new(
+    pub(crate) fn new(
         line: Option<usize>,
         cause: impl Into<String>,
         remedy: impl Into<String>,

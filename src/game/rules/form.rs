@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kept, Role};
 
-pub(super) const FORMAT: u64 = 1;
+pub(crate) const FORMAT: u64 = 1;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,51 +1,33 @@
-//! A game's rules: read from a file, validated, normalised and hashed.
+//! A game's rules: validated, normalised and hashed.
 
-mod approximate;
-mod builtin;
 mod canonical;
-#[cfg(feature = "simulate")]
-pub(crate) mod edit;
 mod error;
-mod file;
 pub(crate) mod form;
-#[cfg(feature = "simulate")]
-pub(crate) mod import;
 mod level;
+mod mechanic;
 mod pay;
 mod source;
-pub(crate) mod strip_sheet;
 mod validate;
 mod weights;
-pub(crate) mod write;
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
-
-pub(crate) use builtin::{BUILT_INS, BuiltIn, built_in};
 pub use error::{Fault, RulesError};
 pub(crate) use level::{Factors, Kept};
 pub use level::{GemKind, Level, Matching, Role};
+pub(crate) use mechanic::Mechanic;
 pub use pay::Pay;
 use sha2::{Digest, Sha256};
 pub(crate) use source::{ColumnWeights, GemSource, ReelSet, Reels, Stops, Strip};
-pub(crate) use weights::Weights;
+pub(crate) use weights::{Weights, WeightsFault};
 
 use self::canonical::Unreadable;
 use self::form::GameForm;
 use crate::input::hex::hex_value;
-use crate::input::limits::MAX_TEXT_FILE_BYTES;
-use crate::input::reading::Reading;
-use crate::input::sheet::Sheets;
 use crate::input::text::{counted, excerpt, suggestion};
 
 hex_value! {
     /// The SHA-256 of the canonical form of some rules.
     RulesHash
 }
-
-/// The JSON Schema of a rules file.
-pub(crate) const SCHEMA: &str = include_str!("schema.json");
 
 /// A valid game. Two files that describe the same game give equal rules.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -91,41 +73,9 @@ pub(crate) enum NotCanonical {
 }
 
 impl Rules {
-    /// Reads the text of a rules file: TOML, or the canonical JSON if it starts with `{`.
-    ///
-    /// The text must be Unicode. Weights with more digits than the limit allows are rounded to it.
-    /// It opens no file, so it refuses rules whose strips are in a sheet. Use [`Rules::read`] for those.
-    pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, RulesError> {
-        Self::parse_with(bytes.as_ref(), None, &Reading::default())
-    }
-
-    /// Reads a rules file, and any sheets of strips that it names.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, RulesError> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let read = File::open(path)
-            .and_then(|file| file.take(MAX_TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-        let rules = match read {
-            Ok(_) => {
-                Self::parse_with(&bytes, path.parent().map(Sheets::Folder), &Reading::default())
-            }
-            Err(error) => Err(Fault::new(None, error.to_string(), "check the path").into()),
-        };
-        rules.map_err(|error| error.in_file(path.display()))
-    }
-
-    /// Reads the text of a rules file that may name these sheets.
-    pub(crate) fn parse_with(
-        bytes: &[u8],
-        sheets: Option<Sheets<'_>>,
-        reading: &Reading,
-    ) -> Result<Self, RulesError> {
-        let text = reading
-            .text(bytes, &[])
-            .map_err(|error| Fault::new(error.line, error.cause, error.remedy))?;
-        if !text.trim_start().starts_with('{') {
-            return file::read(&text, sheets, reading);
-        }
-        match canonical::read(&text) {
+    /// Reads the canonical form as a person may have saved it, with any spacing and order of keys.
+    pub(crate) fn from_json(text: &str) -> Result<Self, RulesError> {
+        match canonical::read(text) {
             Ok(form) => Self::from_form(&form),
             Err(Unreadable::Later(fault) | Unreadable::Invalid(fault)) => Err(fault.into()),
         }
@@ -145,11 +95,6 @@ impl Rules {
     /// Validates and normalises a form. Every way of making rules ends here.
     pub(crate) fn from_form(form: &GameForm) -> Result<Self, RulesError> {
         validate::validate(form).map_err(|faults| RulesError { file: None, faults })
-    }
-
-    /// The built-in game of this name, such as `duobao`.
-    pub fn built_in(name: &str) -> Option<Self> {
-        built_in(name)?.rules().ok()
     }
 
     /// Works out the canonical form, the hash and the stake step from the other fields.
@@ -270,8 +215,3 @@ impl Rules {
         self.hash
     }
 }
-
-#[cfg(test)]
-mod feature_tests;
-#[cfg(test)]
-mod tests;

@@ -1,6 +1,5 @@
 //! The odds of one draw.
 
-use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_WEIGHT_SUM;
 
 /// The smallest whole numbers in the ratio of some weights. Their sum is 1 to 1,000,000.
@@ -36,44 +35,26 @@ impl WeightsFault {
 }
 
 impl Weights {
-    pub fn reduce(typed: &[Decimal]) -> Result<Self, WeightsFault> {
-        // Ratios to one of the weights have small terms in any valid list, whereas a common
-        // denominator of 30-digit decimals may not fit 128 bits.
-        let unit = *typed.iter().find(|weight| !weight.is_zero()).ok_or(WeightsFault::AllZero)?;
-        let limit = u128::from(MAX_WEIGHT_SUM);
-        let mut ratios = Vec::new();
-        let mut denominator = 1;
-        for weight in typed {
-            let (over, under) = weight.ratio_to(unit).ok_or(WeightsFault::TooFine)?;
-            if over > limit || under > limit {
-                return Err(WeightsFault::TooFine);
-            }
-            denominator = num_integer::lcm(denominator, under);
-            if denominator > limit {
-                return Err(WeightsFault::TooFine);
-            }
-            ratios.push((over, under));
-        }
-        let whole: Vec<_> = ratios.iter().map(|(over, under)| over * denominator / under).collect();
-        let total: u128 = whole.iter().sum();
-        if total > limit {
-            return Err(WeightsFault::TooFine);
-        }
-        let each: Vec<_> = whole.iter().map(|&weight| weight as u32).collect();
-        let mut running_sums = each.clone();
-        for index in 1..each.len() {
-            running_sums[index] += running_sums[index - 1];
-        }
-        Ok(Self {
-            each,
-            running_sums,
-            total: total as u32,
-            words_per_ticket: (1 << 32) / total as u64,
-        })
-    }
-
     pub fn from_whole(whole: &[u32]) -> Result<Self, WeightsFault> {
-        Self::reduce(&whole.iter().map(|&weight| u64::from(weight).into()).collect::<Vec<_>>())
+        let divisor = whole.iter().copied().fold(0, num_integer::gcd);
+        let each = whole.iter().map(|weight| weight.checked_div(divisor));
+        let each: Vec<_> = each.collect::<Option<_>>().ok_or(WeightsFault::AllZero)?;
+        let mut total = 0_u32;
+        let running_sums = each.iter().map(|&weight| {
+            total = total.saturating_add(weight);
+            total
+        });
+        let running_sums = running_sums.collect();
+        match total {
+            0 => Err(WeightsFault::AllZero),
+            1..=MAX_WEIGHT_SUM => Ok(Self {
+                each,
+                running_sums,
+                total,
+                words_per_ticket: (1 << 32) / u64::from(total),
+            }),
+            _ => Err(WeightsFault::TooFine),
+        }
     }
 
     #[inline]

@@ -8,11 +8,28 @@ use super::groups::PartCounter;
 use super::results::{ExpectedGroups, FirstDrop, OutOfReach};
 use super::{clusters, counted, misses, runs};
 use crate::game::board::{Cell, Cells, Gem, Grid};
-use crate::game::rules::{GemSource, Level, Matching, Pay, Role, Rules};
+use crate::game::rules::{GemSource, Level, Matching, Mechanic, Pay, Role, Rules};
 use crate::game::score::Multipliers;
 
 const STAKE: f64 = Pay::STAKE.0 as f64;
 const TOO_MANY_STATES: &str = "the board has too many states for 20 seconds and 2 GB";
+
+/// What the counts allow for, or what changes nothing before the first drop has paid.
+const TAKEN: &[Mechanic] = {
+    use Mechanic::*;
+    &[
+        Drill,
+        Wild,
+        Blocker,
+        Scatter,
+        ClearingScatter,
+        MultiplierGem,
+        StepMultipliers,
+        CellMultipliers,
+        ShapeFactors,
+        Feature,
+    ]
+};
 
 /// What estimates need of the first drop. Unlike the other exact figures, these are in stakes.
 #[derive(Debug, Clone, Copy)]
@@ -62,7 +79,7 @@ struct Term {
 
 impl<'a> IndependentBoard<'a> {
     pub fn new(rules: &'a Rules, level: &'a Level) -> Result<Self, OutOfReach> {
-        let refuse = |cause| Err(OutOfReach::new(level, cause));
+        let refuse = |cause: &str| Err(OutOfReach::new(level, cause));
         let Grid { columns, rows } = level.grid();
         let weights = match level.source() {
             GemSource::Weights(weights) => weights,
@@ -81,6 +98,9 @@ impl<'a> IndependentBoard<'a> {
             Matching::Ways => Wins::Ways,
             Matching::Paylines => Wins::Paylines,
         };
+        level
+            .uses_only(TAKEN)
+            .map_err(|other| OutOfReach::new(level, format!("it has {other}")))?;
         let drill = level.gem_with(Role::Drill);
         let mut chances = vec![Vec::new(); level.gems().len()];
         for (opening, refill) in weights.opening.iter().zip(&weights.refill) {

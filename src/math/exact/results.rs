@@ -10,12 +10,12 @@ use crate::game::rules::{Level, Pay, RulesHash};
 #[error("level {level} has no exact odds: {cause}; `gemfall simulate` estimates them")]
 pub(crate) struct OutOfReach {
     level: u8,
-    pub cause: &'static str,
+    pub cause: String,
 }
 
 impl OutOfReach {
-    pub(super) fn new(level: &Level, cause: &'static str) -> Self {
-        Self { level: level.number(), cause }
+    pub(super) fn new(level: &Level, cause: impl Into<String>) -> Self {
+        Self { level: level.number(), cause: cause.into() }
     }
 }
 

@@ -164,7 +164,12 @@ impl<S: Simd, const PLANES: usize> Step<'_, S, PLANES> {
 /// Moves the first queue's spins that need another board to the second, or to the third if that
 /// takes rows beyond block `dealt`.
 #[simd]
-pub(super) fn sort<S: Simd>(simd: S, plan: &Plan, dealt: &Block, mut queues: [&mut Queue; 3]) {
+pub(super) fn route_by_tape<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    dealt: &Block,
+    mut queues: [&mut Queue; 3],
+) {
     align_stack();
     let [from, ready, waiting] = queues.each_mut();
     let (from, mut ready, mut waiting) = (from.fields(), ready.fields(), waiting.fields());

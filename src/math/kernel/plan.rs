@@ -11,13 +11,31 @@ use super::planes::{Code, LaneMask, Lanes, MAX_PLANES, MAX_SIDE, at_least, fits_
 use super::reels::ReelPlan;
 use super::tape::TapePlan;
 use crate::game::board::{Gem, Shape};
-use crate::game::rules::{GemSource, Kept, Level, Matching, Role, Rules};
+use crate::game::rules::{GemSource, Kept, Level, Matching, Mechanic, Role, Rules};
 use crate::input::limits::MAX_GEM_KINDS;
 
 /// The distance in bits to the next cell in each of `Matching::directions`.
 pub(super) const STRIDES: [u32; 4] = [1, 8, 9, 7];
 /// The values of an event's size. Tables this long need no check of their bounds.
 const SIZES: usize = 128;
+
+/// What the vector passes and their scorer play.
+const TAKEN: &[Mechanic] = {
+    use Mechanic::*;
+    &[
+        Drill,
+        Wild,
+        Blocker,
+        Scatter,
+        ClearingScatter,
+        MultiplierGem,
+        StepMultipliers,
+        CellMultipliers,
+        ShapeFactors,
+        Feature,
+        KeptMultipliers,
+    ]
+};
 
 pub(super) struct Plan {
     pub vectors: Vectors,
@@ -94,10 +112,10 @@ impl ScatterAward {
 }
 
 impl Plan {
-    /// `None` if the board does not fit a word.
+    /// `None` if the board does not fit a word, or the level has a mechanic that is not taken.
     pub fn new(rules: &Rules, level: &Level, vectors: Vectors) -> Option<Self> {
         let grid = level.grid();
-        if !fits_a_word(grid) {
+        if !fits_a_word(grid) || level.uses_only(TAKEN).is_err() {
             return None;
         }
         let cells_with_next = |direction| {

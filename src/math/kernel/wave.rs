@@ -4,7 +4,7 @@ use std::mem;
 
 use fearless_simd::dispatch;
 
-use super::clear::{clear, sort};
+use super::clear::{clear, route_by_tape};
 use super::deal::{Dealer, ScalarStreams, deal};
 use super::events::Events;
 use super::fall::{Fill, advance};
@@ -81,7 +81,7 @@ impl Waves {
                 return;
             }
             let dealt = &tape.blocks[block];
-            dispatch!(plan.vectors, simd => sort(simd, plan, dealt, [active, ready, waiting]));
+            dispatch!(plan.vectors, simd => route_by_tape(simd, plan, dealt, [active, ready, waiting]));
             fill = Fill { is_opening: false, tape_words: dealt.tape_words };
         }
     }

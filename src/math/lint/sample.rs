@@ -46,9 +46,9 @@ pub(super) fn level_warning(rules: &Rules, level: &Level) -> Option<String> {
     if let Some(warning) = unsettled_warning(&rounds) {
         return Some(warning);
     }
-    if let Some(lost) =
-        common(&rounds, |round| round.ended == Ending::NoLegalMove && round.steps.is_empty())
-    {
+    if let Some(lost) = common(&rounds, |round| {
+        round.ended == Ending::NoLegalMove && round.paid_spin.steps.is_empty()
+    }) {
         return Some(format!(
             "{lost} of {} sample rounds open with no legal move, and so lose at once; \
              use a larger board or fewer kinds of gem",
@@ -84,7 +84,7 @@ pub(super) fn feature_warning(rules: &Rules, feature: &Level) -> Option<String> 
         play::spin(&mut scorer, &mut SeededDealer::new(&key, nonce, drop)).ok()?;
         Some(scorer.into_round(nonce))
     });
-    let won: usize = spins.iter().map(|spin| spin.spins_won as usize).sum();
+    let won: usize = spins.iter().map(|spin| spin.paid_spin.spins_won as usize).sum();
     if won < spins.len() {
         return unsettled_warning(&spins);
     }

@@ -4,7 +4,7 @@
 //! reference resolver. Every other level uses the reference itself.
 
 use crate::game::board::{Cells, Gem, Grid};
-use crate::game::rules::{Level, Matching, Role};
+use crate::game::rules::{Level, Matching, Mechanic, Role};
 use crate::game::spin::find_groups;
 use crate::input::limits::MAX_GEM_KINDS;
 
@@ -77,8 +77,18 @@ impl<'a> Layout<'a> {
             | Matching::Ways
             | Matching::Paylines => false,
         };
-        let has_clearing_scatter = self.level.gems().any(|(_, kind)| kind.clears());
-        is_connected && !has_clearing_scatter && self.grid.cell_count() <= 64
+        use Mechanic::*;
+        let taken = [
+            Drill,
+            Wild,
+            Blocker,
+            Scatter,
+            MultiplierGem,
+            StepMultipliers,
+            CellMultipliers,
+            Feature,
+        ];
+        is_connected && self.level.uses_only(&taken).is_ok() && self.grid.cell_count() <= 64
     }
 
     pub fn empty_board(&self) -> Board {

@@ -272,7 +272,7 @@ pub(crate) fn level_odds(
         capped.value += own.value;
         capped.standard_error = capped.standard_error.hypot(own.standard_error);
     }
-    let is_cap_known = groups_are_all_that_pays(rules, level) && is_useful(capped);
+    let is_cap_known = groups_are_all_that_pays(level) && is_useful(capped);
     LevelOdds {
         name: rules.name().into(),
         rules_hash: rules.hash(),

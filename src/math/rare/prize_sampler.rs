@@ -8,7 +8,7 @@ use super::prize_counts::{PrizeCounts, prize_of};
 use super::prize_guide::{Chain, Importance, PrizeGuide, STRENGTHS};
 use super::proposal::Tilt;
 use super::sums::{Sums, is_useful};
-use super::tree::Trees;
+use super::tree::{Trees, plays_the_groups};
 use crate::game::board::Gem;
 use crate::game::fair::Nonce;
 use crate::game::rules::{ColumnWeights, GemSource, Level, Rules};
@@ -45,14 +45,14 @@ impl PrizeSampler<'_> {
     /// The counts of each paying gem, and how many rounds are behind them all.
     pub fn run(&self) -> (Vec<PrizeCounts>, u64) {
         match self.level.source() {
-            GemSource::Weights(weights) => {
+            GemSource::Weights(weights) if plays_the_groups(self.level) => {
                 let gems = self.level.paying_gems();
                 let counts: Vec<_> = gems.map(|(gem, _)| self.run_trees(weights, gem)).collect();
                 let rounds = counts.iter().map(|counts| counts.rounds).sum();
                 (counts, rounds)
             }
-            // The stops fix every later gem, so there is no refill to tilt or to repeat.
-            GemSource::Reels(_) => self.run_plain_rounds(),
+            // On strips the stops fix every later gem, so there is no refill to tilt or to repeat.
+            GemSource::Weights(_) | GemSource::Reels(_) => self.run_plain_rounds(),
         }
     }
 
@@ -164,7 +164,9 @@ impl PrizeSampler<'_> {
                 let nonces = (chunk * CHUNK_STEPS..more).take(CHUNK_STEPS as usize);
                 for nonce in nonces.flat_map(|index| Nonce::new((1 << 52) + rounds + index)) {
                     won.clear();
-                    for group in resolver.round(nonce).steps.iter().flat_map(|step| &step.groups) {
+                    for group in
+                        resolver.round(nonce).paid_spin.steps.iter().flat_map(|step| &step.groups)
+                    {
                         if let Some(index) =
                             level.paying_gems().position(|(gem, _)| gem == group.gem)
                         {

@@ -51,7 +51,7 @@ impl<'a> PaySampler<'a> {
         };
         let gems = level.paying_gems().map(|(gem, _)| gem).filter(|&gem| level.can_win_with(gem));
         let gems: Vec<_> = gems.collect();
-        (groups_are_all_that_pays(rules, level) && !gems.is_empty()).then(|| Self {
+        (groups_are_all_that_pays(level) && !gems.is_empty()).then(|| Self {
             trees: Trees::new(rules, level, weights, &tilts(&gems), seeds),
             values: PayValues::new(level, gems),
             skips_first_drop,

@@ -125,6 +125,7 @@ fn a_probability_is_the_share_of_rounds_on_weights_and_on_strips() {
         let has_it = |&nonce: &Nonce| {
             resolver
                 .round(nonce)
+                .paid_spin
                 .steps
                 .iter()
                 .flat_map(|step| &step.groups)

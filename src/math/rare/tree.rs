@@ -11,13 +11,19 @@ use super::board::{Board, Layout};
 use super::proposal::{Proposal, Tilt, uniform};
 use crate::game::board::Cells;
 use crate::game::round::Group;
-use crate::game::rules::{ColumnWeights, Level, Role, Rules};
+use crate::game::rules::{ColumnWeights, Level, Mechanic, Role, Rules};
 use crate::game::score::Multipliers;
 use crate::math::run::Seeds;
 
 /// A tree stops splitting after this many steps, in case its guide is far out.
 const MAX_SPLITTING_STEPS: u64 = 5_000;
 const MAX_COPIES: f64 = 100.0;
+
+/// The mechanics that decide only which groups clear, and what each pays.
+const OF_GROUPS: &[Mechanic] = {
+    use Mechanic::*;
+    &[Drill, Wild, Blocker, StepMultipliers, CellMultipliers, ShapeFactors]
+};
 
 /// A spin between a fall and the next refill.
 #[derive(Clone)]
@@ -165,13 +171,14 @@ impl<'a> Trees<'a> {
     }
 }
 
-/// Whether a round's whole pay is that of its paid spin's groups, which is all that a tree plays.
-pub(super) fn groups_are_all_that_pays(rules: &Rules, level: &Level) -> bool {
-    let adds_pay = |role| match role {
-        Role::Scatter | Role::Multiplier => true,
-        Role::Drill | Role::Wild | Role::Blocker => false,
-    };
-    rules.feature_of(level).is_none()
-        && level.moves().is_none()
-        && !level.gems().filter_map(|(_, kind)| kind.role()).any(adds_pay)
+/// Whether trees deal and clear the level's paid spin as the rules do.
+pub(super) fn plays_the_groups(level: &Level) -> bool {
+    use Mechanic::*;
+    let beside_groups = [Scatter, ClearingScatter, MultiplierGem, Feature];
+    level.uses_only(&[OF_GROUPS, &beside_groups].concat()).is_ok()
+}
+
+/// Whether a round's whole pay is that of those groups.
+pub(super) fn groups_are_all_that_pays(level: &Level) -> bool {
+    level.uses_only(OF_GROUPS).is_ok()
 }

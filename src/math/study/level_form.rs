@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
-use super::{LevelRun, Mark};
+use super::{ConvergencePoint, LevelRun};
 use crate::game::rules::Rules;
 use crate::input::limits::{MAX_NONCE, MAX_TALLY_ROUNDS};
 use crate::math::declared::StoredRtp;
@@ -41,7 +41,8 @@ pub(super) struct LevelForm {
     by_drills: Sparse,
     buckets: Sparse,
     pays: Bins,
-    trail: Vec<Mark>,
+    #[serde(rename = "trail")]
+    convergence: Vec<ConvergencePoint>,
     // The rest are left out when they count nothing, as in every file of version 1.0.0.
     #[serde(default, skip_serializing_if = "is_default")]
     ended_by_max_spins: u64,
@@ -160,7 +161,7 @@ impl LevelForm {
             by_drills: sparse(&tally.by_drills),
             buckets: sparse(&tally.buckets),
             pays: bins(&tally.pays),
-            trail: run.trail.clone(),
+            convergence: run.convergence.clone(),
             ended_by_max_spins: tally.ended_by_max_spins,
             scatters: sparse(&tally.scatters),
             scatter_pay: tally.scatter_pay,
@@ -191,8 +192,9 @@ impl LevelForm {
         require(endings.iter().all(|&count| count <= rounds))?;
         require(limits.allow_count(self.steps.max(self.drills).max(self.moves)))?;
         require(limits.allow(self.multiplier_gems))?;
-        require(self.trail.iter().all(|mark| {
-            (1..=rounds).contains(&mark.rounds) && limits.allow_moments(mark.pay, mark.pay_squared)
+        require(self.convergence.iter().all(|point| {
+            (1..=rounds).contains(&point.rounds)
+                && limits.allow_moments(point.pay, point.pay_squared)
         }))?;
 
         let mut tally = Tally {
@@ -237,7 +239,7 @@ impl LevelForm {
             Some(stored) => Some(stored.read()?),
             None => None,
         };
-        Some(LevelRun { level: self.level, tally, trail: self.trail, refined_rtp })
+        Some(LevelRun { level: self.level, tally, convergence: self.convergence, refined_rtp })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Joins runs over adjoining nonces into exactly the result of one run.
 
-use super::{Mark, Study};
+use super::{ConvergencePoint, Study};
 use crate::input::limits::MAX_TALLY_ROUNDS;
 
 impl Study {
@@ -60,9 +60,9 @@ impl Study {
         for (run, (_, _, more)) in
             self.games.iter_mut().flat_map(|game| &mut game.runs).zip(next.levels())
         {
-            let base = run.mark();
-            for Mark { rounds, pay, pay_squared } in &more.trail {
-                run.add_mark(Mark {
+            let base = run.latest_point();
+            for ConvergencePoint { rounds, pay, pay_squared } in &more.convergence {
+                run.add_point(ConvergencePoint {
                     rounds: base.rounds + rounds,
                     pay: base.pay + pay,
                     pay_squared: base.pay_squared + pay_squared,

@@ -38,13 +38,13 @@ pub(crate) struct LevelRun {
     pub level: u8,
     pub tally: Tally,
     /// The sums at some earlier lengths of the run, for the plot of convergence.
-    pub trail: Vec<Mark>,
+    pub convergence: Vec<ConvergencePoint>,
     /// The level's RTP by a quicker method than plain rounds, if a precision called for one.
     pub refined_rtp: Option<DeclaredRtp>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Mark {
+pub(crate) struct ConvergencePoint {
     pub rounds: u64,
     pub pay: u128,
     pub pay_squared: u128,
@@ -66,7 +66,7 @@ impl Game {
         let run = |level: u8| LevelRun {
             level,
             tally: Tally::new(&rules, &rules.levels()[usize::from(level) - 1]),
-            trail: Vec::new(),
+            convergence: Vec::new(),
             refined_rtp: None,
         };
         Self { source, runs: levels.map(run).collect(), rules }
@@ -96,18 +96,18 @@ impl Game {
 }
 
 impl LevelRun {
-    pub fn mark(&self) -> Mark {
-        Mark {
+    pub fn latest_point(&self) -> ConvergencePoint {
+        ConvergencePoint {
             rounds: self.tally.rounds,
             pay: self.tally.moments.pay,
             pay_squared: self.tally.moments.pay_squared,
         }
     }
 
-    /// Keeps marks at least a fifth apart, so that the trail stays short however long the run.
-    fn add_mark(&mut self, mark: Mark) {
-        if self.trail.last().is_none_or(|last| mark.rounds > last.rounds + last.rounds / 5) {
-            self.trail.push(mark);
+    /// Keeps points at least a fifth apart, so that the list stays short however long the run.
+    fn add_point(&mut self, point: ConvergencePoint) {
+        if self.convergence.last().is_none_or(|last| point.rounds > last.rounds + last.rounds / 5) {
+            self.convergence.push(point);
         }
     }
 }
@@ -158,14 +158,14 @@ impl Study {
         }
     }
 
-    pub fn mark_trails(&mut self) {
+    pub fn record_convergence(&mut self) {
         self.games
             .iter_mut()
             .flat_map(|game| &mut game.runs)
-            .for_each(|run| run.add_mark(run.mark()));
+            .for_each(|run| run.add_point(run.latest_point()));
     }
 
-    /// Plays on in growing stages, which leave a trail. `checkpoint` is called after each, and so
+    /// Plays on in growing stages, each a point on the plot of convergence. `checkpoint` is called after each, and so
     /// at least every few seconds.
     pub fn play_in_stages<E>(
         &mut self,
@@ -188,7 +188,7 @@ impl Study {
             if start.elapsed() < LONGEST_STAGE {
                 stage += stage / 3;
             }
-            self.mark_trails();
+            self.record_convergence();
             checkpoint(self)?;
         }
         Ok(())
@@ -225,7 +225,7 @@ impl Study {
     }
 }
 
-impl Mark {
+impl ConvergencePoint {
     pub fn rtp(self) -> Estimate {
         Estimate::of_pays(self.rounds, self.pay, self.pay_squared)
     }

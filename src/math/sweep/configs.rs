@@ -2,12 +2,12 @@
 
 use super::Config;
 use super::weight_sheet::{Row, find_gem, read_rows};
-use crate::game::rules::edit::{Key, RulesFile, Section};
+use crate::authoring::TextReader;
+use crate::authoring::decimal::Decimal;
+use crate::authoring::edit::{Key, RulesFile, Section};
+use crate::authoring::sheets::SheetFile;
 use crate::game::rules::{GemSource, Level, Role, Rules};
-use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_SWEEP_CONFIGS;
-use crate::input::reading::Reading;
-use crate::input::sheet::SheetFile;
 use crate::math::chances::opening_chance;
 use crate::math::estimate::percent;
 
@@ -132,11 +132,15 @@ impl<'a> Setting<'a> {
             return text.split(',').map(value).collect();
         };
         let (to, step) = rest.split_once(':').unwrap_or((rest, "1"));
-        let steps =
-            Decimal::steps(number(from)?, number(to)?, number(step)?, MAX_SWEEP_CONFIGS + 1);
-        steps.map(|steps| steps.iter().map(Decimal::to_string).collect()).ok_or_else(|| {
-            format!("`{text}` is not a range; write FROM..TO:STEP, rising, with a step above 0")
-        })
+        let ([from, to], step) = ([number(from)?, number(to)?], number(step)?);
+        if from > to || step.is_zero() {
+            return Err(format!(
+                "`{text}` is not a range; write FROM..TO:STEP, rising, with a step above 0"
+            ));
+        }
+        let values =
+            (0..=MAX_SWEEP_CONFIGS as u64).map(|n| Decimal::from(&from.0 + step.times(n).0));
+        Ok(values.take_while(|value| *value <= to).map(|value| value.to_string()).collect())
     }
 
     fn write(&self, file: &mut RulesFile, value: &str) -> Option<()> {
@@ -218,7 +222,7 @@ impl<'a> Plan<'a> {
         level: &'a Level,
         file: &'a RulesFile,
         sheet: &SheetFile,
-        reading: &Reading,
+        reader: &TextReader,
     ) -> Result<Self, String> {
         require_weights(level)?;
         let weight = |gem| Key::Gem(Section::of_level(level), level.kind(gem).name(), "weight");
@@ -237,7 +241,7 @@ impl<'a> Plan<'a> {
             Ok((label, weights.into_iter().map(|(gem, value)| (setting(gem), value)).collect()))
         };
         let rows: Vec<_> =
-            read_rows(sheet, level, reading)?.into_iter().map(row).collect::<Result<_, _>>()?;
+            read_rows(sheet, level, reader)?.into_iter().map(row).collect::<Result<_, _>>()?;
         let layout = Layout::counted(
             "config, in the order of the file",
             rows.iter().map(|(label, _)| label),
@@ -248,14 +252,12 @@ impl<'a> Plan<'a> {
     /// The rules as they are and then each change to them, with the text of its rules file.
     pub fn configs(
         &self,
-        reading: &Reading,
+        reader: &TextReader,
     ) -> impl Iterator<Item = Result<(Config, String), String>> {
         let changes = self.rows.iter().map(|(label, changes)| (&**label, &changes[..]));
         [("as it is", &[][..])].into_iter().chain(changes).map(|(label, changes)| {
-            reading
-                .within(&format!("config `{label}`"), |reading| {
-                    self.config(label, changes, reading)
-                })
+            reader
+                .within(&format!("config `{label}`"), |reader| self.config(label, changes, reader))
                 .map_err(|cause| format!("config `{label}`: {cause}"))
         })
     }
@@ -264,14 +266,14 @@ impl<'a> Plan<'a> {
         &self,
         label: &str,
         changes: &[(Setting<'_>, String)],
-        reading: &Reading,
+        reader: &TextReader,
     ) -> Result<(Config, String), String> {
         let mut file = self.file.clone();
         for (setting, value) in changes {
             setting.write(&mut file, value).ok_or("a number is too long; round it")?;
         }
         let text = file.text();
-        let rules = Rules::parse_with(text.as_bytes(), None, reading).map_err(|error| {
+        let rules = Rules::parse_in(None, text.as_bytes(), reader).map_err(|error| {
             format!("{}; {}", error.faults()[0].cause, error.faults()[0].remedy)
         })?;
         if self.is_from_sheet {

@@ -1,12 +1,12 @@
 //! Reads rows of weights from a sheet, however a spreadsheet saved it.
 
+use crate::authoring::TextReader;
+use crate::authoring::decimal::Decimal;
+use crate::authoring::sheets::{self as sheet, NumberFormat, Sheet, SheetFile, is_total};
 use crate::game::board::Gem;
 use crate::game::rules::Level;
-use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_SWEEP_CONFIGS;
-use crate::input::reading::Reading;
-use crate::input::sheet::{self, NumberFormat, Sheet, SheetFile, is_total};
-use crate::input::text::{excerpt, likeliest, loosely};
+use crate::input::text::{excerpt, likeliest, normalized_name};
 
 /// The headings of a column of labels, best first.
 const LABEL_HEADINGS: [&str; 10] =
@@ -31,12 +31,15 @@ enum Column {
 
 /// The gem that a header or an argument means: its name in any case, its number, or `gem 3`.
 pub(crate) fn find_gem(level: &Level, typed: &str) -> Result<Gem, String> {
-    let wanted = loosely(typed);
+    let wanted = normalized_name(typed);
     let named = |same: &dyn Fn(&str) -> bool| {
         level.gems().filter(|(_, kind)| same(kind.name())).map(|(gem, _)| gem).collect::<Vec<_>>()
     };
     let number = wanted.strip_prefix("gem").unwrap_or(&wanted).trim().parse::<u8>().ok();
-    match (&named(&|name| name == typed.trim())[..], &named(&|name| loosely(name) == wanted)[..]) {
+    match (
+        &named(&|name| name == typed.trim())[..],
+        &named(&|name| normalized_name(name) == wanted)[..],
+    ) {
         ([gem], _) | (_, [gem]) => Ok(*gem),
         _ => level.gems().map(|(gem, _)| gem).find(|gem| Some(gem.number()) == number).ok_or_else(
             || {
@@ -55,9 +58,9 @@ pub(crate) fn find_gem(level: &Level, typed: &str) -> Result<Gem, String> {
 pub(crate) fn read_rows(
     file: &SheetFile,
     level: &Level,
-    reading: &Reading,
+    reader: &TextReader,
 ) -> Result<Vec<Row>, String> {
-    let sheets = file.readings(reading, &level.gem_names()).map_err(|fault| fault.to_string())?;
+    let sheets = file.readings(reader).map_err(|fault| fault.to_string())?;
     if sheets.iter().any(|sheet| has_gems_down(sheet, level)) {
         return Err(
             "the gems are down the first column; transpose the sheet, so that each config is a row"
@@ -74,16 +77,16 @@ pub(crate) fn read_rows(
     };
     let (header, body) = (&sheet.rows[index], &sheet.rows[index + 1..]);
     for title in &sheet.rows[..index] {
-        reading.note(format!("line {} is above the header, and was skipped", title.line));
+        reader.note(format!("line {} is above the header, and was skipped", title.line));
     }
-    let columns = columns(header, body, level, reading)
+    let columns = columns(header, body, level, reader)
         .map_err(|cause| format!("line {}: {cause}", header.line))?;
 
     let gem_columns: Vec<_> =
         (0..columns.len()).filter(|&at| matches!(columns[at], Column::Gem(_))).collect();
     let format =
         sheet.number_format(body.iter().flat_map(|row| gem_columns.iter().map(|&at| row.cell(at))));
-    let body = without_totals(body, &gem_columns, format, reading);
+    let body = without_totals(body, &gem_columns, format, reader);
     if !(1..=MAX_SWEEP_CONFIGS).contains(&body.len()) {
         return Err(format!(
             "it has {} rows below its header; give 1 to {MAX_SWEEP_CONFIGS} configs, one a row",
@@ -132,9 +135,9 @@ fn columns(
     header: &sheet::Row,
     body: &[sheet::Row],
     level: &Level,
-    reading: &Reading,
+    reader: &TextReader,
 ) -> Result<Vec<Column>, String> {
-    let titles: Vec<_> = header.cells.iter().map(|title| loosely(title)).collect();
+    let titles: Vec<_> = header.cells.iter().map(|title| normalized_name(title)).collect();
     let cells =
         |index: usize| body.iter().map(move |row| row.cell(index)).filter(|cell| !cell.is_empty());
     let is_word = |cell: &str| cell.contains(char::is_alphabetic) && cell.parse::<f64>().is_err();
@@ -177,13 +180,12 @@ fn columns(
         });
     }
     if !skipped.is_empty() {
-        reading
-            .note(format!("these columns name no gem, and were skipped: {}", skipped.join(", ")));
+        reader.note(format!("these columns name no gem, and were skipped: {}", skipped.join(", ")));
     }
     if !header.cells.iter().any(|title| is_gem_name(level, title)) {
         let gems = header.cells.iter().filter_map(|title| find_gem(level, title).ok());
         let names: Vec<_> = gems.map(|gem| level.kind(gem).name()).collect();
-        reading.note(format!(
+        reader.note(format!(
             "line {} was taken for the header, of gems {}",
             header.line,
             names.join(", ")
@@ -197,7 +199,7 @@ fn without_totals<'a>(
     body: &'a [sheet::Row],
     gem_columns: &[usize],
     format: NumberFormat,
-    reading: &Reading,
+    reader: &TextReader,
 ) -> Vec<&'a sheet::Row> {
     let title =
         |row: &'a sheet::Row| row.cells.iter().take(gem_columns[0]).find(|cell| is_total(cell));
@@ -229,7 +231,7 @@ fn without_totals<'a>(
         } else {
             "is not the other rows' total or average, and was kept as a config"
         };
-        reading.note(format!("line {}, `{title}`, {fate}", row.line));
+        reader.note(format!("line {}, `{title}`, {fate}", row.line));
         !is_derived
     };
     body.iter().filter(is_config).collect()
@@ -277,17 +279,15 @@ fn read_row(
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{GBK, WINDOWS_1252};
 
     use super::*;
     use crate::game::rules::Rules;
-    use crate::input::reading::CodePage;
 
     fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, String> {
-        read_for(["白玉", "Cat's Eye", "rubí"], bytes.as_ref(), &Reading::new(CodePage::Detect))
+        read_for(["白玉", "Cat's Eye", "rubí"], bytes.as_ref(), &TextReader::default())
     }
 
-    fn read_for(gems: [&str; 3], bytes: &[u8], reading: &Reading) -> Result<Vec<String>, String> {
+    fn read_for(gems: [&str; 3], bytes: &[u8], reader: &TextReader) -> Result<Vec<String>, String> {
         let gems =
             gems.map(|name| format!("{{ name = \"{name}\", weight = 1, pays = [1] }},")).concat();
         let rules =
@@ -298,7 +298,7 @@ mod tests {
                 .iter()
                 .fold(row.label.clone(), |text, (gem, weight)| format!("{text} {gem}={weight}"))
         };
-        Ok(read_rows(&SheetFile::of(bytes), &rules.levels()[0], reading)?
+        Ok(read_rows(&SheetFile::of(bytes), &rules.levels()[0], reader)?
             .into_iter()
             .map(brief)
             .collect())
@@ -314,13 +314,12 @@ mod tests {
         for bytes in [
             clean.into(),
             utf16,
-            GBK.encode(clean).0.into_owned(),
             "\u{feff}Weights for 白玉;;\r\n;;\r\nNAME; 白玉 ;CAT’S EYE;\r\na;30,5 %;20%;\r\n\r\nb;1,125%;0%\r\n".into(),
             "sep=,\nidea,gem 1,Gem 2,remarks\na,\"30,5\",20,fine\nb,\"1,125\",0\nTotal,31,20\nAverage,15,10\n".into(),
         ] {
             assert_eq!(read(&bytes).unwrap(), ["a 1=30.5 2=20", "b 1=1.125 2=0"], "{}", String::from_utf8_lossy(&bytes));
         }
-        assert_eq!(read(WINDOWS_1252.encode("rubí;cat's eye\n1;2").0).unwrap(), ["row 1 3=1 2=2"]);
+        assert_eq!(read("rubí;cat's eye\n1;2").unwrap(), ["row 1 3=1 2=2"]);
         assert_eq!(read("1,2,3\n3,2,1").unwrap(), ["row 1 1=3 2=2 3=1"]);
     }
 
@@ -331,15 +330,14 @@ mod tests {
         let cases: [(_, &[u8], _, _); _] = [
             (gems, b"name,jade,agate\na,5,3\naverage,4,4", "a 1=5 2=3|average 1=4 2=4", "kept as a config"),
             (gems, b"name,jade,agate\na,5,3\nb,2,1\nmean,3.5,2", "a 1=5 2=3|b 1=2 2=1", "line 4, `mean`, sums up"),
-            (gems, b"name,jade,agate,amber\nH\xf6her,50,30,20", "Höher 1=50 2=30 3=20", "windows-1252"),
             (gems, b"No.,name,jade,RTP,level\n1,a,5,0.96,3", "a 1=5", "`No.`, `RTP`, `level`"),
             (gems, b"name,3,1\na,7,8", "a 3=7 1=8", "of gems amber, jade"),
             (["9", "10", "11"], b"11,9\n7,8", "row 1 3=7 1=8", "of gems 11, 9"),
         ];
         for (gems, bytes, rows, note) in cases {
-            let reading = Reading::new(CodePage::Detect);
-            assert_eq!(read_for(gems, bytes, &reading).unwrap().join("|"), rows);
-            let notes = reading.into_notes().join("\n");
+            let reader = TextReader::default();
+            assert_eq!(read_for(gems, bytes, &reader).unwrap().join("|"), rows);
+            let notes = reader.into_notes().join("\n");
             assert!(notes.contains(note), "{notes}");
         }
     }

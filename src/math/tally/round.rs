@@ -2,7 +2,7 @@
 
 use super::share::WinCounts;
 use super::{FeatureOutcome, Outcome, Tally};
-use crate::game::outcome::{Round, SpinView};
+use crate::game::outcome::{Round, Spin};
 use crate::game::rules::{Kept, Level, Rules};
 
 /// How much of a round's wins the kernel counted before it handed the round over.
@@ -46,7 +46,7 @@ impl Tally {
                 let mut counts =
                     if number == 0 { self.paid_spin_counts() } else { self.free_spin_counts() };
                 let counted_steps = if number == counted.spins { counted.steps } else { 0 };
-                add_steps(&mut counts, level, &spin, counted_steps, room);
+                add_steps(&mut counts, level, spin, counted_steps, room);
                 added.into_iter().for_each(|added| counts.add_multiplied(added));
                 if let Some(win) = spin.scatter {
                     counts.add_scatter(
@@ -71,7 +71,7 @@ impl Tally {
 fn add_steps(
     counts: &mut WinCounts<'_>,
     level: &Level,
-    spin: &SpinView<'_>,
+    spin: &Spin,
     skipped: usize,
     mut room: u64,
 ) {
@@ -110,7 +110,7 @@ fn add_steps(
 }
 
 fn outcome(level: &Level, round: &Round) -> Outcome {
-    let mut paying = round.steps.iter().filter(|step| !step.is_drills(level));
+    let mut paying = round.paid_spin.steps.iter().filter(|step| !step.is_drills(level));
     let (mut depth, mut paying_steps) = (0, 0);
     for step in paying.clone() {
         depth = if step.swap.is_some() { 1 } else { depth + 1 };
@@ -122,7 +122,7 @@ fn outcome(level: &Level, round: &Round) -> Outcome {
         nonce: round.nonce.get(),
         pay: round.pay.0,
         first_pay: round.pay.0.min(first_pay),
-        steps: round.steps.len(),
+        steps: round.paid_spin.steps.len(),
         paying_steps,
         drills: round.drills,
         ended: round.ended,

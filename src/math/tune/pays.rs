@@ -6,12 +6,13 @@
 //! RTP, and spares the top awards.
 //! A target for the SD first makes the whole table steeper or flatter.
 
-use super::probe::{Probe, Reading};
+use super::error::TuneError;
+use super::probe::Tuner;
+use super::probe::{Measurement, Probe};
 use super::scope::{Scope, shares_pays};
 use super::target::{RTP, SD};
-use super::{TuneError, Tuner};
+use crate::authoring::edit::Section;
 use crate::game::board::Gem;
-use crate::game::rules::edit::Section;
 use crate::game::rules::{Level, Pay, Rules};
 use crate::input::limits::MAX_PAY_HUNDREDTHS;
 use crate::math::estimate::{STAKE, cost};
@@ -78,9 +79,9 @@ impl<'a> PayTuner<'a> {
     }
 
     /// What a hundredth more on each prize adds to the RTP.
-    fn slopes(&self, reading: &Reading) -> Vec<f64> {
+    fn slopes(&self, measurement: &Measurement) -> Vec<f64> {
         let mut slopes = vec![0.0; self.prizes.len()];
-        for (share, sample) in &reading.samples {
+        for (share, sample) in &measurement.samples {
             let level = &self.rules.levels()[usize::from(sample.level.number()) - 1];
             let staked = sample.tally.rounds as f64 * STAKE * cost(level);
             for spins in SpinPrizes::of(self.rules, level, &sample.tally) {
@@ -165,15 +166,19 @@ impl Tuner for PayTuner<'_> {
         self.rules_with(&self.pays)
     }
 
-    fn correct(&mut self, probe: &mut Probe<'_>, reading: &Reading) -> Result<(), TuneError> {
+    fn correct(
+        &mut self,
+        probe: &mut Probe<'_>,
+        measurement: &Measurement,
+    ) -> Result<(), TuneError> {
         const REACH: f64 = 0.08;
-        let (target, slopes) = (probe.target, self.slopes(reading));
-        if target.distance(reading.figures) < 0.2 {
+        let (target, slopes) = (probe.target, self.slopes(measurement));
+        if target.distance(measurement.figures) < 0.2 {
             return Ok(());
         }
-        let (gain, near) = (target.rtp - reading.figures[RTP], target.tolerance / 10.0);
-        if target.shortfalls(reading.figures)[SD].abs() > 0.3 {
-            let rounds = reading.rounds().min(3_000_000);
+        let (gain, near) = (target.rtp - measurement.figures[RTP], target.tolerance / 10.0);
+        if target.shortfalls(measurement.figures)[SD].abs() > 0.3 {
+            let rounds = measurement.rounds().min(3_000_000);
             let mut miss_at = |steepness| {
                 let rules = self.rules_with(&self.fitted(&slopes, gain, Some(steepness), near));
                 Ok(target.misses(probe.read(&rules, rounds, "steepness")?.figures)[SD])
@@ -181,7 +186,7 @@ impl Tuner for PayTuner<'_> {
             let slope = (miss_at(self.steepness - REACH)? - miss_at(self.steepness + REACH)?)
                 / (2.0 * REACH);
             // The SD rises with the RTP at any steepness.
-            let misses = target.misses(reading.figures);
+            let misses = target.misses(measurement.figures);
             let step = ((misses[SD] - misses[RTP]) / f64::max(slope, 0.05)).clamp(-0.3, 0.3);
             self.steepness = (self.steepness + step).clamp(-0.9, 2.0);
         }

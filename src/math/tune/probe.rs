@@ -2,22 +2,23 @@
 
 use std::rc::Rc;
 
+use super::error::TuneError;
 use super::scope::Scope;
 use super::target::{PerFigure, RTP, Target, longest, shown};
-use super::{Measured, TuneError, in_words};
 use crate::game::rules::{Level, Rules};
 use crate::math::declared::{DeclaredRtp, RtpMethod};
 use crate::math::estimate::{Estimate, Z95, cost, sd};
 use crate::math::journey::Journey;
 use crate::math::run::{RunControl, Seeds, run};
 use crate::math::tally::Tally;
+use serde::Serialize;
 
 pub(super) const LEAST_ROUNDS: u64 = 20_000;
 /// The rounds of a level that is not being tuned, of which only the drills matter.
 const OTHER_LEVELS_ROUNDS: u64 = 200_000;
 
 #[derive(Clone)]
-pub(super) struct Reading {
+pub(super) struct Measurement {
     pub figures: PerFigure,
     pub rtp_ci95: [f64; 2],
     /// For each tuned level, its share of the rounds and its sample.
@@ -28,6 +29,34 @@ pub(super) struct Reading {
     /// The standard error of that figure.
     pub error: f64,
     client_seed: String,
+}
+
+/// A game's figures under the default server seed. The RTP is the declared one, plus any bonus.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Measured {
+    pub rtp: f64,
+    pub rtp_ci95: [f64; 2],
+    /// The bonus's part of `rtp`.
+    pub bonus_rtp: f64,
+    pub sd: f64,
+    pub hit_rate: f64,
+    /// The share of rounds with a free spin.
+    pub trigger_rate: f64,
+    pub rounds: u64,
+    pub client_seed: String,
+}
+
+/// One way of changing a game.
+pub(super) trait Tuner {
+    /// The present proposal.
+    fn rules(&self) -> Rules;
+
+    /// Moves the proposal toward the target, given a measurement of it.
+    fn correct(
+        &mut self,
+        probe: &mut Probe<'_>,
+        measurement: &Measurement,
+    ) -> Result<(), TuneError>;
 }
 
 pub(super) struct Sample {
@@ -58,7 +87,7 @@ pub(super) struct Probe<'a> {
     seen: Vec<PerFigure>,
 }
 
-impl Reading {
+impl Measurement {
     /// The rounds at which no figure's standard error is over `error`, on the tolerance's scale.
     pub fn rounds_for(&self, error: f64) -> u64 {
         ((self.variance / (error * error)) as u64).clamp(LEAST_ROUNDS, 1 << 40)
@@ -93,8 +122,13 @@ impl<'a> Probe<'a> {
         Self { scope, target, control, samples: Vec::new(), seen: Vec::new() }
     }
 
-    /// Readings under the same `seed` share their random numbers.
-    pub fn read(&mut self, rules: &Rules, rounds: u64, seed: &str) -> Result<Reading, TuneError> {
+    /// Measurements under the same `seed` share their random numbers.
+    pub fn read(
+        &mut self,
+        rules: &Rules,
+        rounds: u64,
+        seed: &str,
+    ) -> Result<Measurement, TuneError> {
         self.measure(rules, Length::Rounds(rounds), seed)
     }
 
@@ -105,23 +139,28 @@ impl<'a> Probe<'a> {
         Ok(figures)
     }
 
-    /// A reading whose RTP allows for the prizes that plain play would miss. It has this `margin`,
-    /// unless `most` rounds are too few. `pilot` is an earlier reading of much the same rules.
+    /// A measurement whose RTP allows for the prizes that plain play would miss. It has this `margin`,
+    /// unless `most` rounds are too few. `pilot` is an earlier measurement of much the same rules.
     pub fn declare(
         &mut self,
         rules: &Rules,
-        pilot: &Reading,
+        pilot: &Measurement,
         margin: f64,
         most: u64,
         seed: &str,
-    ) -> Result<Reading, TuneError> {
+    ) -> Result<Measurement, TuneError> {
         // The other figures come from plain rounds, which the RTP may hardly need.
         let enough = if self.target.wanted().count() > 1 { u64::MAX } else { 2_000_000 };
         let least = pilot.rounds_for(margin / Z95).min(enough);
         self.measure(rules, Length::Margin { margin, least: least.min(most), most }, seed)
     }
 
-    fn measure(&mut self, rules: &Rules, length: Length, seed: &str) -> Result<Reading, TuneError> {
+    fn measure(
+        &mut self,
+        rules: &Rules,
+        length: Length,
+        seed: &str,
+    ) -> Result<Measurement, TuneError> {
         let (scope, client_seed) = (self.scope, format!("tune-{seed}"));
         let is_tuned = |level: &Level| scope.levels.contains(&level.number());
         let needs_journey = scope.levels.len() > 1 || rules.bonus().is_some();
@@ -148,9 +187,9 @@ impl<'a> Probe<'a> {
                 tuned.push((share, sample));
             }
         }
-        let reading = combine(self.target, tuned, bonus_rtp, client_seed);
-        self.seen.push(reading.figures);
-        Ok(reading)
+        let measurement = combine(self.target, tuned, bonus_rtp, client_seed);
+        self.seen.push(measurement.figures);
+        Ok(measurement)
     }
 
     fn sample(
@@ -207,7 +246,7 @@ impl<'a> Probe<'a> {
         });
         let distance = |seen: &PerFigure| self.target.distance(*seen);
         let nearest = self.seen.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let nearest = in_words(self.target, nearest.copied().unwrap_or_default());
+        let nearest = self.target.found(nearest.copied().unwrap_or_default());
         let (changed, remedy) = (self.scope.method.changes(), self.scope.remedy());
         TuneError::Unreachable { changed, range, nearest, remedy }
     }
@@ -219,7 +258,7 @@ fn combine(
     samples: Vec<(f64, Rc<Sample>)>,
     bonus_rtp: f64,
     client_seed: String,
-) -> Reading {
+) -> Measurement {
     let mean = |of: &dyn Fn(&Sample) -> f64| {
         samples.iter().map(|(share, sample)| share * of(sample)).sum::<f64>()
     };
@@ -243,7 +282,7 @@ fn combine(
     // A sample that has seen few wins understates its variance.
     let is_exact = samples.iter().all(|(_, sample)| sample.rtp.method == RtpMethod::Exact);
     let least_variance = if is_exact { 0.0 } else { 0.25 };
-    Reading {
+    Measurement {
         figures: [
             rtp,
             rate(&Tally::hits),

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::weights::is_tunable;
-use super::{Target, TuneError};
+use super::error::TuneError;
+use super::target::Target;
+use super::whole_weights::is_tunable;
+use crate::authoring::edit::Section;
 use crate::game::board::Gem;
-use crate::game::rules::edit::Section;
 use crate::game::rules::{GemSource, Level, Pay, Role, Rules};
 use crate::math::chances::opening_chance;
 use crate::math::estimate::percent;

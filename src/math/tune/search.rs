@@ -6,11 +6,12 @@
 //! crossings, each step measures the slopes and moves to the nearest point that would meet the
 //! targets if those slopes held.
 
-use super::probe::{LEAST_ROUNDS, Probe, Reading};
+use super::error::TuneError;
+use super::probe::Tuner;
+use super::probe::{LEAST_ROUNDS, Measurement, Probe};
 use super::scope::Scope;
 use super::target::{PerFigure, RTP, longest};
 use super::weights::{FURTHEST, Point, WeightSpace, along};
-use super::{TuneError, Tuner};
 use crate::game::rules::Rules;
 
 const LONGEST_STEP: f64 = 0.35;
@@ -31,10 +32,14 @@ impl Tuner for WeightTuner<'_> {
         self.space.rules_at(&self.point)
     }
 
-    fn correct(&mut self, probe: &mut Probe<'_>, reading: &Reading) -> Result<(), TuneError> {
+    fn correct(
+        &mut self,
+        probe: &mut Probe<'_>,
+        measurement: &Measurement,
+    ) -> Result<(), TuneError> {
         let (target, point) = (probe.target, &self.point);
         let step =
-            self.space.step(point, &self.slopes, target, target.misses(reading.figures), 0.0);
+            self.space.step(point, &self.slopes, target, target.misses(measurement.figures), 0.0);
         self.point = self.space.allowed(limited(point, &step));
         Ok(())
     }
@@ -110,8 +115,8 @@ fn crossing(
 ) -> Result<Option<Point>, TuneError> {
     let at = |distance| space.allowed(along(origin, direction, distance));
     let mut miss_at = |distance| {
-        let reading = probe.read(&space.rules_at(&at(distance)), rounds, "scan")?;
-        Ok(probe.target.misses(reading.figures)[RTP])
+        let measurement = probe.read(&space.rules_at(&at(distance)), rounds, "scan")?;
+        Ok(probe.target.misses(measurement.figures)[RTP])
     };
     let (mut last_distance, mut last_miss) = (0.0, miss_at(0.0)?);
     for distance in [0.15, 0.35, 0.7, 1.3, 2.5, FURTHEST] {
@@ -136,15 +141,15 @@ fn descend(
 ) -> Result<Option<(Point, Vec<PerFigure>)>, TuneError> {
     let (target, mut rounds) = (probe.target, 10 * LEAST_ROUNDS);
     for number in 0..MOST_STEPS {
-        let reading = probe.read(&space.rules_at(&point), rounds, "descend")?;
-        let relative_miss = target.distance(reading.figures) * target.tolerance / target.rtp;
-        let wanted_error = (FINE + 0.1 * relative_miss.min(1.0)) * reading.figures[RTP];
-        rounds = reading.rounds_for(wanted_error).min(3_000_000);
+        let measurement = probe.read(&space.rules_at(&point), rounds, "descend")?;
+        let relative_miss = target.distance(measurement.figures) * target.tolerance / target.rtp;
+        let wanted_error = (FINE + 0.1 * relative_miss.min(1.0)) * measurement.figures[RTP];
+        rounds = measurement.rounds_for(wanted_error).min(3_000_000);
         let slopes = slopes(space, probe, &point, rounds, "descend")?;
 
         // The slopes are noisy, so each step slides less far along the target toward the old weights.
         let step = |misses, slide| space.step(&point, &slopes, target, misses, slide);
-        let misses = target.misses(reading.figures);
+        let misses = target.misses(measurement.figures);
         let next = space.allowed(limited(&point, &step(misses, 2.0 / (3 + number) as f64)));
         let slid = along(&point, &step([0.0; 4], 0.5), 1.0);
         let gain = (space.divergence(&point) - space.divergence(&slid)).abs();

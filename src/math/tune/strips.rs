@@ -6,12 +6,13 @@
 
 use serde::Serialize;
 
-use super::probe::{Probe, Reading};
+use super::error::TuneError;
+use super::probe::Tuner;
+use super::probe::{Measurement, Probe};
 use super::scope::Scope;
 use super::target::{PerFigure, longest};
-use super::{TuneError, Tuner};
+use crate::authoring::edit::{Section, StopPlace};
 use crate::game::board::Gem;
-use crate::game::rules::edit::{Section, StopPlace};
 use crate::game::rules::{Role, Rules};
 
 const CANDIDATES_A_PASS: usize = 40;
@@ -177,14 +178,18 @@ impl Tuner for StripTuner<'_> {
         self.rules.clone()
     }
 
-    fn correct(&mut self, probe: &mut Probe<'_>, reading: &Reading) -> Result<(), TuneError> {
+    fn correct(
+        &mut self,
+        probe: &mut Probe<'_>,
+        measurement: &Measurement,
+    ) -> Result<(), TuneError> {
         let (target, unchanged) = (probe.target, self.rules.hash());
-        let short = target.shortfalls(reading.figures);
-        // A stop that only chased the reading's own error would have to be undone.
-        if longest(&short) < NEAR_ENOUGH.max(2.0 * reading.error / target.tolerance) {
+        let short = target.shortfalls(measurement.figures);
+        // A stop that only chased the measurement's own error would have to be undone.
+        if longest(&short) < NEAR_ENOUGH.max(2.0 * measurement.error / target.tolerance) {
             return Ok(());
         }
-        let rounds = reading.rounds_for(target.tolerance * (longest(&short) / 6.0).max(1.0));
+        let rounds = measurement.rounds_for(target.tolerance * (longest(&short) / 6.0).max(1.0));
         for _ in 0..4 {
             let effects = self.effects(probe, rounds)?;
             self.take_best(effects, short);
@@ -194,24 +199,23 @@ impl Tuner for StripTuner<'_> {
         }
         Ok(())
     }
+}
 
-    fn changed_stops(&self) -> Vec<ChangedStop> {
-        let stops = self.scope.sections.iter().flat_map(|&section| self.old.stops(section));
-        let changed = stops.filter_map(|(place, from)| {
-            let (level, to) =
-                (self.old.section(place.section), self.rules.strip_at(place)[place.stop]);
-            let is_feature = matches!(place.section, Section::Feature(_));
-            (from != to).then(|| ChangedStop {
-                feature: level.name().filter(|_| is_feature).map(String::from),
-                level: (!is_feature).then(|| level.number()),
-                set: place.set + 1,
-                refill: place.strip >= level.columns(),
-                reel: place.strip % level.columns() + 1,
-                stop: place.stop + 1,
-                from: level.kind(from).name().into(),
-                to: level.kind(to).name().into(),
-            })
-        });
-        changed.collect()
-    }
+pub(super) fn changed_stops(scope: &Scope, old: &Rules, new: &Rules) -> Vec<ChangedStop> {
+    let stops = scope.sections.iter().flat_map(|&section| old.stops(section));
+    let changed = stops.filter_map(|(place, from)| {
+        let (level, to) = (old.section(place.section), new.strip_at(place)[place.stop]);
+        let is_feature = matches!(place.section, Section::Feature(_));
+        (from != to).then(|| ChangedStop {
+            feature: level.name().filter(|_| is_feature).map(String::from),
+            level: (!is_feature).then(|| level.number()),
+            set: place.set + 1,
+            refill: place.strip >= level.columns(),
+            reel: place.strip % level.columns() + 1,
+            stop: place.stop + 1,
+            from: level.kind(from).name().into(),
+            to: level.kind(to).name().into(),
+        })
+    });
+    changed.collect()
 }

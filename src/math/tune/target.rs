@@ -75,7 +75,12 @@ impl Target {
     pub fn in_words(self) -> String {
         let mut values = [0.0; 4];
         self.wanted().for_each(|(figure, wanted)| values[figure] = wanted);
-        self.list(|figure| format!("of {}", shown(figure, values[figure])))
+        self.found(values)
+    }
+
+    /// The same for what was measured.
+    pub(super) fn found(self, figures: PerFigure) -> String {
+        self.list(|figure| format!("of {}", shown(figure, figures[figure])))
     }
 }
 

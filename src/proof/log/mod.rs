@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub(crate) use packed::{Malformed, pack, pack_round, packed_level, unpack};
 pub use reader::LogReader;
-pub(crate) use reader::{Record, Settler};
+pub(crate) use reader::{JourneyTracker, Record};
 pub use writer::LogWriter;
 
 use crate::game::fair::{ClientSeed, Commitment, Nonce, ServerSeed};

@@ -8,7 +8,7 @@ use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
 
 use crate::game::board::{Cell, Cells, Gem, Matrix};
 use crate::game::fair::Nonce;
-use crate::game::round::{MultiplierGem, Round, SpinView, Swap};
+use crate::game::round::{MultiplierGem, Round, Spin, Swap};
 use crate::game::rules::{Factors, GemSource, Level, Reels, Rules, Stops, Strip};
 use crate::game::score::{Scorer, SpinEnd};
 use crate::game::session::PlayedRound;
@@ -62,11 +62,11 @@ pub(crate) fn pack_round(
     let mut bits = BitWriter::endian(Vec::with_capacity(64), LittleEndian);
     bits.write_var(LEVEL_BITS, round.level - 1)?;
 
-    pack_spin(&mut bits, level, round.paid_spin())?;
+    pack_spin(&mut bits, level, &round.paid_spin)?;
     if let Some(feature) = rules.feature_of(level) {
         for spin in &round.free_spins {
             bits.write_bit(true)?;
-            pack_spin(&mut bits, feature, spin.view())?;
+            pack_spin(&mut bits, feature, spin)?;
         }
         bits.write_bit(false)?;
     }
@@ -79,7 +79,7 @@ pub(crate) fn pack_round(
     Ok(bits.into_writer())
 }
 
-fn pack_spin(bits: &mut Writer, level: &Level, spin: SpinView<'_>) -> io::Result<()> {
+fn pack_spin(bits: &mut Writer, level: &Level, spin: &Spin) -> io::Result<()> {
     let (gem_bits, cell_bits) = (gem_bits(level), cell_bits(level));
     let pack_cells = |bits: &mut Writer, cells: Cells| {
         let words = cells.words();
@@ -91,7 +91,8 @@ fn pack_spin(bits: &mut Writer, level: &Level, spin: SpinView<'_>) -> io::Result
     match level.source() {
         GemSource::Weights(_) => {}
         GemSource::Reels(_) => {
-            let stops = spin.stops.ok_or_else(|| io::Error::other("the spin has no stops"))?;
+            let stops =
+                spin.stops.as_ref().ok_or_else(|| io::Error::other("the spin has no stops"))?;
             bits.write_var(REEL_SET_BITS, stops.set as u8)?;
             for &stop in stops.opening.iter().chain(&stops.refill) {
                 bits.write_var(STOP_BITS, stop)?;
@@ -99,7 +100,7 @@ fn pack_spin(bits: &mut Writer, level: &Level, spin: SpinView<'_>) -> io::Result
         }
     }
 
-    for step in spin.steps {
+    for step in &spin.steps {
         bits.write_bit(true)?;
         if level.moves().is_some() {
             bits.write_bit(step.swap.is_some())?;
@@ -126,7 +127,7 @@ fn pack_spin(bits: &mut Writer, level: &Level, spin: SpinView<'_>) -> io::Result
     bits.write_bit(false)?;
 
     if level.multiplier_gem().is_some() {
-        for gem in spin.multiplier_gems {
+        for gem in &spin.multiplier_gems {
             bits.write_bit(true)?;
             bits.write_var(CELL_BITS, gem.cell.number() as u8)?;
             bits.write_var(FACTOR_BITS, gem.factor)?;

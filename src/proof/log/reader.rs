@@ -20,7 +20,7 @@ use crate::proof::receipt::{Close, Closer, PublicKey, Seal, Signature};
 pub struct LogReader<R> {
     source: Source<R>,
     header: Header,
-    settler: Settler,
+    journey: JourneyTracker,
     stake: Option<Stake>,
     rounds: u64,
     /// In a blind session, how many rounds the current run has left, and their links.
@@ -41,7 +41,7 @@ pub(crate) struct Record {
 }
 
 /// Follows the journey through a log's rounds, which gives each its level, win and bonus.
-pub(crate) struct Settler {
+pub(crate) struct JourneyTracker {
     rules: Arc<Rules>,
     /// A trial has no journey.
     pub progress: Option<Progress>,
@@ -65,11 +65,11 @@ impl<R: Read> LogReader<R> {
             _ => return Err(LogError::NotALog),
         };
         let header = read_header(&mut source, blind)?;
-        let settler = Settler::new(&header);
+        let journey = JourneyTracker::new(&header);
         Ok(Self {
             source,
             header,
-            settler,
+            journey,
             stake: None,
             rounds: 0,
             run_left: 0,
@@ -174,9 +174,9 @@ impl<R: Read> LogReader<R> {
 
     fn next_round(&mut self) -> Result<Option<PlayedRound>, LogError> {
         let Some(record) = self.next_record()? else { return Ok(None) };
-        self.settler.follow_link(&record)?;
+        self.journey.follow_link(&record)?;
         let (round, prize) = record.unpack(&self.header.rules)?;
-        self.settler.settle(round, &record, prize).map(Some)
+        self.journey.settle(round, &record, prize).map(Some)
     }
 }
 
@@ -258,7 +258,7 @@ impl Record {
     }
 }
 
-impl Settler {
+impl JourneyTracker {
     pub fn new(header: &Header) -> Self {
         let start = header.carried.map(|carried| carried.progress).unwrap_or_default();
         Self {

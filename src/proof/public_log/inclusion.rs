@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tree::root_by_inclusion;
 use super::{Checkpoint, CheckpointError, Leaf, Series};
-use crate::input::reading::{CodePage, Reading};
+use crate::input::text::decode_in;
 use crate::input::text::excerpt;
 use crate::proof::receipt::{Digest, Seal};
 
@@ -56,7 +56,7 @@ impl KeptCheckpoint {
     /// Reads what `gemfall checkpoint` writes, with or without `--session`.
     pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, CheckpointError> {
         // Only the dash before a signature is not ASCII, so any code page will do.
-        let text = Reading::new(CodePage::Given(WINDOWS_1252)).text(file.as_ref(), &[]);
+        let text = decode_in(WINDOWS_1252, file.as_ref());
         let text = text.map_err(|error| CheckpointError(error.cause))?;
         if !text.trim_start().starts_with('{') {
             return Ok(Self {

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Number, Value};
 
 use super::records::{Copies, KeptSeal, ShownBonus, ShownRound};
-use super::{Close, MovesReceipt, Receipt, Records, Seal};
+use super::{Close, MovesReceipt, Records, Seal};
 use crate::input::limits::{MAX_RECEIPT_GAP_BYTES, MAX_RECEIPTS};
 use crate::input::text::{excerpt, thousands};
 
@@ -24,16 +24,6 @@ const COPIES_FORMAT: u64 = 1;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}; keep what `gemfall play --json` or the API gave for each round, unedited")]
 pub struct ReceiptsError(String);
-
-/// Reads just the receipts of a file that [`read_records`] takes.
-pub fn read_receipts(file: impl Read) -> Result<Vec<Receipt>, ReceiptsError> {
-    let receipts = read_records(file)?.receipts;
-    if receipts.is_empty() {
-        Err(ReceiptsError("it holds no receipt".into()))
-    } else {
-        Ok(receipts)
-    }
-}
 
 /// Reads JSON values one after another, in UTF-8 or marked UTF-16.
 ///
@@ -293,12 +283,16 @@ mod tests {
 
     const KEPT: &str = include_str!("../../../replays/valid/carried-with-receipts.receipts.jsonl");
 
+    fn receipts_in(file: &[u8]) -> Result<Vec<crate::Receipt>, ReceiptsError> {
+        Ok(read_records(file)?.receipts)
+    }
+
     #[test]
     fn a_list_of_any_length_reads_as_its_lines_do() {
-        let lines = read_receipts(KEPT.as_bytes()).unwrap();
+        let lines = receipts_in(KEPT.as_bytes()).unwrap();
         let times = 2 * MAX_RECEIPT_GAP_BYTES / KEPT.len();
         let list = format!("{{\"rounds\": [{}]}}\n", KEPT.repeat(times).trim().replace('\n', ","));
-        let listed = read_receipts(list.as_bytes()).unwrap();
+        let listed = receipts_in(list.as_bytes()).unwrap();
         assert!(listed.len() == times * lines.len() && listed.ends_with(&lines));
     }
 
@@ -306,16 +300,16 @@ mod tests {
     fn joined_files_may_each_have_a_byte_order_mark() {
         let joined = format!("\u{feff}{KEPT}").repeat(2);
         let utf16: Vec<_> = joined.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let once = read_receipts(KEPT.as_bytes()).unwrap();
+        let once = receipts_in(KEPT.as_bytes()).unwrap();
         for bytes in [joined.into_bytes(), utf16] {
-            assert_eq!(read_receipts(&bytes[..]).unwrap(), [&once[..], &once].concat());
+            assert_eq!(receipts_in(&bytes[..]).unwrap(), [&once[..], &once].concat());
         }
     }
 
     #[test]
     fn nothing_after_the_receipts_is_passed_over() {
         for rest in ["x", "{", "{}", "7", "{\"rounds\": 7}"] {
-            assert!(read_receipts(format!("{KEPT}{rest}").as_bytes()).is_err(), "{rest}");
+            assert!(receipts_in(format!("{KEPT}{rest}").as_bytes()).is_err(), "{rest}");
         }
     }
 }

@@ -2,16 +2,15 @@
 
 mod file;
 mod keys;
-mod pledges;
+mod moves;
 mod records;
 
 use std::fmt::{self, Write};
 
-pub use file::{ReceiptsError, read_receipts, read_records};
+pub use file::{ReceiptsError, read_records};
 pub(crate) use keys::OperatorKey;
 pub use keys::{PublicKey, Signature};
-pub use pledges::MovesReceipt;
-pub(crate) use pledges::next_statement;
+pub use moves::MovesReceipt;
 pub use records::Records;
 pub(crate) use records::{Copies, KeptSeal, ShownRound};
 use serde::{Deserialize, Serialize};
@@ -25,6 +24,11 @@ use crate::input::hex::hex_value;
 hex_value! {
     /// The SHA-256 of a packed round or of a link in a session's chain of receipts.
     Digest
+}
+
+/// What the operator signs to promise the commitment of the session that may follow this one.
+pub(crate) fn next_statement(commitment: Commitment, next: Commitment) -> String {
+    format!("gemfall/1/next:{commitment}:{next}")
 }
 
 impl Digest {

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::Failure;
 use crate::game::fair::{ClientSeed, Commitment, ServerSeed};
 use crate::game::rules::RulesHash;
-use crate::input::text::{QUOTES, as_pasted, loosely};
+use crate::input::text::{QUOTES, as_pasted, normalized_name};
 use crate::proof::log::{Header, Trailer};
 use crate::proof::public_log::KeptCheckpoint;
 use crate::proof::receipt::{PublicKey, Receipt, Records};
@@ -206,7 +206,7 @@ impl Anchors {
 fn other_client_seed(logged: &str, given: &str) -> String {
     let unadorned = |seed: &str| {
         let seed: String = as_pasted(seed).nfkc().collect();
-        loosely(seed.trim_matches(|c: char| QUOTES.contains(&c) || c.is_whitespace()))
+        normalized_name(seed.trim_matches(|c: char| QUOTES.contains(&c) || c.is_whitespace()))
     };
     let heading = format!("the log has client seed \"{logged}\", not your \"{given}\"");
     if unadorned(logged) != unadorned(given) {

@@ -3,7 +3,7 @@
 use super::{Failure, Place};
 use crate::game::board::{Cell, Cells};
 use crate::game::round::playback::steps_within;
-use crate::game::round::{Round, SpinView};
+use crate::game::round::{Round, Spin};
 use crate::game::rules::{Level, Rules};
 
 /// `due` came from the seeds if `is_seeded`, and otherwise from the log's own draws.
@@ -33,8 +33,8 @@ pub(super) fn first_difference(
 
 /// One spin as the rules give it, and as the log has it.
 struct Pair<'a> {
-    due: SpinView<'a>,
-    logged: SpinView<'a>,
+    due: &'a Spin,
+    logged: &'a Spin,
     place: Place,
 }
 
@@ -47,7 +47,7 @@ fn lowest_unshared(due: Cells, logged: Cells) -> Option<(Cell, bool)> {
 
 impl Pair<'_> {
     fn stops(&self) -> Option<Failure> {
-        let (due, logged) = self.due.stops.zip(self.logged.stops)?;
+        let (due, logged) = self.due.stops.as_ref().zip(self.logged.stops.as_ref())?;
         if due.set != logged.set {
             let (logged, due) = (logged.set + 1, due.set + 1);
             let cause = format!("the log has reel set {logged}, and the seeds give set {due}");
@@ -102,7 +102,7 @@ impl Pair<'_> {
     }
 
     fn multiplier_gems(&self) -> Option<Failure> {
-        let (due, logged) = (self.due.multiplier_gems, self.logged.multiplier_gems);
+        let (due, logged) = (&self.due.multiplier_gems, &self.logged.multiplier_gems);
         let [due_cells, logged_cells] =
             [due, logged].map(|gems| gems.iter().map(|gem| gem.cell).collect());
         if let Some((cell, is_due)) = lowest_unshared(due_cells, logged_cells) {

@@ -18,7 +18,7 @@ pub use report::{Place, Report, Summary, Verdict};
 use self::evidence::Evidence;
 use self::report::Failure;
 use self::rounds::RoundChecker;
-use crate::proof::log::{LogError, LogReader, Record, Settler, Trailer};
+use crate::proof::log::{JourneyTracker, LogError, LogReader, Record, Trailer};
 
 /// Checks every round of a log, in parallel and in flat memory.
 ///
@@ -66,7 +66,7 @@ fn check_rounds(
     let server_seed = summary.server_seed.clone();
     let checker = RoundChecker::new(&header, server_seed.as_ref());
     let mut evidence = Evidence::new(&header, anchors)?;
-    let mut settler = Settler::new(&header);
+    let mut journey = JourneyTracker::new(&header);
     let mut checked = Vec::new();
     loop {
         let (batch, read_error) = match next_batch(reader) {
@@ -79,9 +79,9 @@ fn check_rounds(
             let checks = batch.into_par_iter().map(|record| (checker.check(&record), record));
             scope.spawn(|_| checked = checks.collect());
             earlier.into_iter().try_for_each(|(check, record)| {
-                settler.follow_link(&record)?;
+                journey.follow_link(&record)?;
                 let (round, prize) = check?;
-                let played = settler.settle(round, &record, prize)?;
+                let played = journey.settle(round, &record, prize)?;
                 evidence.add(&played, &record.packed).map(|()| summary.add(&played))
             })
         })?;
@@ -91,7 +91,7 @@ fn check_rounds(
             break;
         }
     }
-    summary.end = settler.progress.unwrap_or_default();
+    summary.end = journey.progress.unwrap_or_default();
     evidence.finish(trailer, summary)
 }
 

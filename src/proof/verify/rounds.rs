@@ -7,7 +7,7 @@ use super::{Failure, Place};
 use crate::game::board::{Cell, Gem};
 use crate::game::fair::{ClientSeed, Link, ServerSeed};
 use crate::game::round::swap::SwapRound;
-use crate::game::round::{Resolver, Round, SpinView, play};
+use crate::game::round::{Resolver, Round, Spin, play};
 use crate::game::rules::{Factors, GemSource, Level, Rules, Stops};
 use crate::game::session::draw_prize;
 use crate::game::spin::{Dealer, RanOut, misplaced_in_opening};
@@ -120,10 +120,10 @@ fn so_far(round: SwapRound<'_, impl Dealer>, logged: &Round) -> (Round, bool) {
     (round.into_round(logged.nonce), is_over)
 }
 
-fn check_drawable(level: &Level, spin: SpinView<'_>, place: Place) -> Result<(), Failure> {
+fn check_drawable(level: &Level, spin: &Spin, place: Place) -> Result<(), Failure> {
     let (columns, rows) = (level.columns(), level.rows());
     let mut gems = spin.matrix.gems().iter().copied().enumerate();
-    match (level.source(), spin.stops) {
+    match (level.source(), &spin.stops) {
         (GemSource::Weights(weights), _) => {
             let table = |cell: usize| weights.at(cell % columns, cell / columns, rows);
             if let Some((cell, gem)) =
@@ -145,7 +145,7 @@ fn check_drawable(level: &Level, spin: SpinView<'_>, place: Place) -> Result<(),
             return Err(place.fails("its reel set has no weight, and cannot be drawn"));
         }
     }
-    if let Some(cell) = misplaced_in_opening(level, spin.matrix) {
+    if let Some(cell) = misplaced_in_opening(level, &spin.matrix) {
         return Err(place.at_cell(cell).fails(
             "this gem is a wild or a drill or completes a run, and would have been drawn again",
         ));
@@ -162,16 +162,13 @@ fn check_drawable(level: &Level, spin: SpinView<'_>, place: Place) -> Result<(),
 /// then differs from the log, and the comparison stops before anything that rests on a stand-in.
 struct LoggedDealer<'a> {
     round: &'a Round,
-    spin: Option<SpinView<'a>>,
+    spin: Option<&'a Spin>,
 }
 
 impl Dealer for LoggedDealer<'_> {
     fn begin_spin(&mut self, _: &Level, spin: usize) -> Option<Stops> {
-        self.spin = match spin.checked_sub(1) {
-            None => Some(self.round.paid_spin()),
-            Some(index) => self.round.free_spins.get(index).map(|spin| spin.view()),
-        };
-        self.spin?.stops.cloned()
+        self.spin = self.round.spins().nth(spin);
+        self.spin?.stops.clone()
     }
 
     fn gem(&mut self, _: &Level, column: usize, row: usize) -> Option<Gem> {
@@ -179,7 +176,7 @@ impl Dealer for LoggedDealer<'_> {
     }
 
     fn factor(&mut self, values: &Factors, cell: Cell) -> u32 {
-        let mut logged = self.spin.iter().flat_map(|spin| spin.multiplier_gems);
+        let mut logged = self.spin.iter().flat_map(|spin| &spin.multiplier_gems);
         logged.find(|gem| gem.cell == cell).map_or(values.factors[0], |gem| gem.factor)
     }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::game::board::{Cell, Cells, Gem};
 use crate::game::fair::Nonce;
-use crate::game::round::{Frame, Group, Round, SpinView, Step};
+use crate::game::round::{Frame, Group, Round, Spin, Step};
 use crate::game::rules::{Level, Pay, Role, Rules};
 use crate::game::score::Multipliers;
 
@@ -200,7 +200,7 @@ pub(super) fn book(rules: &Rules, id: u64, round: &Round) -> io::Result<Vec<u8>>
 /// One spin, with its boards from playback.
 struct SpinEvents<'a, 'f> {
     level: &'a Level,
-    spin: SpinView<'a>,
+    spin: &'a Spin,
     frames: &'f [Frame<'a>],
     cap: u64,
 }
@@ -315,6 +315,7 @@ impl<'a> SpinEvents<'a, '_> {
             padding_positions: self
                 .spin
                 .stops
+                .as_ref()
                 .map_or(vec![0; board.len()], |stops| stops.opening.clone()),
             game_type: if first.spin == 0 { "basegame" } else { "freegame" },
             anticipation: self.anticipation(&board),

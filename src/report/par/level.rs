@@ -5,8 +5,8 @@ use super::page::{
     DECIMAL, Entry, FACTOR, ONE_IN, PERCENT, Page, SCIENTIFIC, Term, WHOLE, Written, formula,
     number, text, word,
 };
+use crate::authoring::edit::Section;
 use crate::game::rules::Rules;
-use crate::game::rules::edit::Section;
 use crate::math::declared::RtpMethod;
 use crate::math::estimate::{STAKE, cost};
 use crate::math::lab_report::LevelReport;

@@ -14,7 +14,7 @@ use super::lab::{facts, top_prize_in_words};
 use super::odds::cap_in_words;
 use super::simulation::warnings;
 use super::tune::level_label;
-use crate::game::rules::edit::Section;
+use crate::authoring::edit::Section;
 use crate::game::rules::{Level, Rules};
 use crate::math::estimate::{STAKE, Z90, cost};
 use crate::math::journey::Journey;

@@ -9,7 +9,7 @@ use axum::http::{HeaderValue, Uri};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-use crate::input::reading::Reading;
+use crate::authoring::TextReader;
 use crate::input::text::{PATH_REMEDY, excerpt};
 
 /// docs/operations.md explains each.
@@ -91,9 +91,8 @@ impl Default for Settings {
 
 impl Settings {
     /// Reads a file of settings that lies in `folder`, where its rules files are looked for.
-    pub fn parse(bytes: &[u8], folder: &Path, reading: &Reading) -> Result<Self, String> {
-        let text = reading.text(bytes, &[]);
-        let text = text.map_err(|error| format!("{}; {}", error.cause, error.remedy))?;
+    pub fn parse(bytes: &[u8], folder: &Path, reader: &TextReader) -> Result<Self, String> {
+        let text = reader.text(bytes).map_err(|fault| fault.to_string())?;
         let mut settings: Self = toml::from_str(&text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
             let line = 1 + text.bytes().take(start).filter(|&byte| byte == b'\n').count();

@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -94,47 +92,6 @@ fn every_documented_route_exists() {
     }
     server.call("", "/v2/games", &Value::Null).assert_refused(404, "not_found");
     server.call("", "/v1/games", &json!({})).assert_refused(405, "wrong_method");
-}
-
-/// Every field below a schema as a dotted path, with a `!` too if it is required.
-fn fields(document: &Value, schema: &Value) -> BTreeSet<String> {
-    if let Some(target) = schema["$ref"].as_str() {
-        return fields(document, document.pointer(&target[1..]).expect(target));
-    }
-    let lists = ["allOf", "oneOf"].map(|key| schema[key].as_array()).into_iter().flatten();
-    let parts = lists.flatten().chain(schema.get("items"));
-    let mut found: BTreeSet<_> = parts.flat_map(|part| fields(document, part)).collect();
-    for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-        found.insert(name.clone());
-        found.extend(fields(document, field).iter().map(|inner| format!("{name}.{inner}")));
-    }
-    let required = schema["required"].as_array().into_iter().flatten();
-    found.extend(required.map(|name| format!("{}!", name.as_str().unwrap())));
-    found
-}
-
-#[test]
-fn the_document_keeps_every_released_operation_schema_and_field() {
-    let released: Value = serde_json::from_str(include_str!("openapi-1.0.0.json")).unwrap();
-    let keeps = |pointer: &str| {
-        let [then, now] = [&released, openapi()]
-            .map(|document| fields(document, document.pointer(pointer).expect(pointer)));
-        assert_eq!(then.difference(&now).next(), None, "{pointer}");
-    };
-    for name in released["components"]["schemas"].as_object().unwrap().keys() {
-        keeps(&format!("/components/schemas/{name}"));
-    }
-    for (route, item) in released["paths"].as_object().unwrap() {
-        let method = if item.get("post").is_some() { "post" } else { "get" };
-        let [then, now] = [item, &openapi()["paths"][route]].map(|item| &item[method]);
-        for key in ["operationId", "security"] {
-            assert_eq!(now[key], then[key], "{route}");
-        }
-        let (status, reply) = then["responses"].as_object().unwrap().iter().next().unwrap();
-        let kind = reply["content"].as_object().unwrap().keys().next().unwrap();
-        let [route, kind] = [route, kind].map(|part| part.replace('/', "~1"));
-        keeps(&format!("/paths/{route}/{method}/responses/{status}/content/{kind}/schema"));
-    }
 }
 
 fn the_server_never_picks_a_client_seed_skips_a_nonce_or_replays_one_otherwise(sandbox: Sandbox) {

@@ -21,11 +21,11 @@ pub fn list(server: &Server, path: &str, field: &str) -> Vec<Value> {
 }
 
 #[test]
-fn settings_in_a_code_page_are_read_with_a_note() {
+fn settings_in_a_code_page_need_its_name() {
     let sandbox = Sandbox::new();
     sandbox.write("serve.toml", b"# Gr\xfc\xdfe\r\npractice = true\r\n");
-    Server::start(&sandbox, &format!("{QUICK} --config serve.toml")).practice();
-    assert!(sandbox.read("serve.log").contains("was read as windows-1252"));
+    sandbox.refused("serve --config serve.toml", "--encoding");
+    Server::start(&sandbox, &format!("{QUICK} --config serve.toml --encoding 1252")).practice();
 }
 
 #[test]

@@ -217,7 +217,11 @@ fn a_writer_that_pauses_while_it_updates_the_index_is_no_fault() {
     index.write_all_at(&[0; 48], SECOND_HEADER_OFFSET).unwrap();
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| server.play(&session, 5, 1).rounds());
-        std::thread::sleep(Duration::from_millis(300));
+        // The server's check of the log asks this too, and so must be waiting with the bet.
+        let probe = Connection::open(sandbox.path("gemfall.db")).unwrap();
+        probe.busy_timeout(Duration::from_millis(300)).unwrap();
+        let is_busy = probe.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get(0));
+        assert!(is_busy.unwrap_or(true) && !waiting.is_finished());
         index.write_all_at(&header, SECOND_HEADER_OFFSET).unwrap();
         writer.execute_batch("ROLLBACK").unwrap();
         rounds.extend(waiting.join().unwrap());

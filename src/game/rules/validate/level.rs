@@ -5,7 +5,6 @@ use super::key::{Key, optional, without_repeats_or_zeros, without_trailing_repea
 use crate::game::board::{Grid, Shape};
 use crate::game::rules::form::{LevelForm, MatchForm, ShapeFactorsForm};
 use crate::game::rules::{GemSource, Kept, Level, Matching, Pay, Role, Weights};
-use crate::input::decimal::{Decimal, DecimalFault};
 use crate::input::limits::{
     MAX_CELL_MULTIPLIER, MAX_COST_HUNDREDTHS, MAX_LIST_ENTRIES, MAX_MOVES, MAX_MULTIPLIER,
     MAX_SIDE_CELLS, MAX_TOTAL_BRICKS, MIN_SIDE_CELLS,
@@ -89,7 +88,8 @@ pub(super) fn level(
 }
 
 fn level_name(key: &Key<'_>, name: &str) -> Option<String> {
-    let is_number = name.trim().parse::<Decimal>() != Err(DecimalFault::NotANumber);
+    let is_number = name.contains(|c: char| c.is_ascii_digit())
+        && name.trim().replace('_', "").parse::<f64>().is_ok();
     let remedy = "write a word such as \"base\", since a number picks a level by its position";
     key.refuse_if(is_number, "the name is a number", remedy)?;
     key.name(name)

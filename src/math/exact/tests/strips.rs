@@ -62,7 +62,7 @@ proptest! {
                 let spin = scorer.into_round(Nonce::FIRST);
                 let prize = prizes.entry(spin.pay).or_insert((0, 0.0));
                 *prize = (prize.0 + 1, prize.1 + chance);
-                triggers += chance * f64::from(spin.spins_won > 0);
+                triggers += chance * f64::from(spin.paid_spin.spins_won > 0);
             }
         }
         let exact = odds(&rules).paid_spin;

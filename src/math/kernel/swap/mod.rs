@@ -16,7 +16,7 @@ use crate::game::board::{Gem, Shape};
 use crate::game::fair::{Nonce, Stream};
 use crate::game::outcome::Ending;
 use crate::game::round::{Policy, Resolver};
-use crate::game::rules::{ColumnWeights, Level, Role};
+use crate::game::rules::{ColumnWeights, Level, Mechanic, Role};
 use crate::input::limits::MAX_GEM_KINDS;
 use crate::math::tally::{Outcome, Tally};
 
@@ -25,16 +25,10 @@ type Board<const KINDS: usize> = [u64; KINDS];
 /// Rightward and upward swaps, each as a bit on its lower cell.
 type Swaps = [u64; 2];
 
-/// Whether a level's board is small enough, and this file knows all of its rules.
 pub(super) fn can_play(level: &Level) -> bool {
-    let knows_role = |role| match role {
-        Role::Drill | Role::Wild | Role::Blocker => true,
-        Role::Scatter | Role::Multiplier => false,
-    };
-    fits_a_word(level.grid())
-        && level.matching().has_runs()
-        && level.cell_multipliers().is_empty()
-        && level.gems().filter_map(|(_, kind)| kind.role()).all(knows_role)
+    use Mechanic::*;
+    let taken = [Moves, Drill, Wild, Blocker, StepMultipliers, ShapeFactors];
+    fits_a_word(level.grid()) && level.matching().has_runs() && level.uses_only(&taken).is_ok()
 }
 
 pub(super) fn play<S: Simd>(

@@ -130,7 +130,7 @@ fn discarded_words_shift_the_later_draws() {
     let kept_below = 999_527 * (u32::MAX / 999_527);
     let discards = |nonce| {
         let mut stream = resolver.key.stream(nonce);
-        (0..resolver.round(nonce).matrix.gems().len())
+        (0..resolver.round(nonce).paid_spin.matrix.gems().len())
             .filter(|_| stream.word() >= kept_below)
             .count()
     };

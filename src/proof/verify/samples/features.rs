@@ -54,14 +54,15 @@ pub(super) fn forged() -> Vec<Sample> {
     };
     let with_stop = |stop: fn(u16) -> u16| {
         forge(LINES, move |round| {
-            round.stops.as_mut().map(|stops| stops.opening[1] = stop(stops.opening[1]))
+            round.paid_spin.stops.as_mut().map(|stops| stops.opening[1] = stop(stops.opening[1]))
         })
     };
     let other_stop = with_stop(|stop| stop ^ 1);
-    let other_refill_stop =
-        forge(LINES, |round| round.stops.as_mut()?.refill.get_mut(1).map(|stop| *stop ^= 1));
+    let other_refill_stop = forge(LINES, |round| {
+        round.paid_spin.stops.as_mut()?.refill.get_mut(1).map(|stop| *stop ^= 1)
+    });
     let unweighted_set = forge(LINES, |round| {
-        let stops = round.stops.as_mut()?;
+        let stops = round.paid_spin.stops.as_mut()?;
         (stops.set, stops.opening, stops.refill) = (2, vec![0; 3], Vec::new());
         Some(())
     });
@@ -72,11 +73,11 @@ pub(super) fn forged() -> Vec<Sample> {
             Some(())
         })
     };
-    let gem_left_out = forge(BASE, |round| round.multiplier_gems.pop().map(drop));
+    let gem_left_out = forge(BASE, |round| round.paid_spin.multiplier_gems.pop().map(drop));
     let trigger_left_out =
-        forge(BASE, |round| round.scatter.take().map(|_| round.free_spins.clear()));
+        forge(BASE, |round| round.paid_spin.scatter.take().map(|_| round.free_spins.clear()));
     let scatter_moved = forge(BASE, |round| {
-        let cells = &mut round.scatter.as_mut()?.cells;
+        let cells = &mut round.paid_spin.scatter.as_mut()?.cells;
         let free = (0..12).map(Cell::new).find(|&cell| !cells.contains(cell))?;
         cells.remove(cells.lowest()?);
         cells.insert(free);

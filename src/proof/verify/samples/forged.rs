@@ -13,14 +13,14 @@ use crate::testing::frozen;
 fn change_standby_gem(draft: &mut Draft) {
     let level = &draft.header.rules.levels()[2];
     let untouched = |played: &&mut crate::game::session::PlayedRound| {
-        let steps = &played.round.steps;
+        let steps = &played.round.paid_spin.steps;
         !steps.is_empty()
             && steps
                 .iter()
                 .flat_map(|step| step.cleared().iter())
                 .all(|cell| level.grid().column_and_row(cell).0 != 5)
     };
-    let matrix = &mut draft.rounds.iter_mut().find(untouched).unwrap().round.matrix;
+    let matrix = &mut draft.rounds.iter_mut().find(untouched).unwrap().round.paid_spin.matrix;
     let mut gems = matrix.gems().to_vec();
     let last = gems.last_mut().unwrap();
     *last = Gem::from_index((last.index() + 1) % 5);
@@ -35,11 +35,11 @@ pub(super) fn forged() -> Vec<Sample> {
     let paying = session.rounds.iter().position(|played| played.win > 0).unwrap();
     let ending = session.rounds.iter().position(|played| played.bonus.is_some()).unwrap();
     let shrunk = session.edited(|d| {
-        let cells = &mut d.rounds[paying].round.steps[0].groups[0].cells;
+        let cells = &mut d.rounds[paying].round.paid_spin.steps[0].groups[0].cells;
         cells.remove(cells.lowest().unwrap());
     });
     let extra_row = |d: &mut Draft| {
-        let matrix = &mut d.rounds[paying].round.matrix;
+        let matrix = &mut d.rounds[paying].round.paid_spin.matrix;
         *matrix = Matrix::new(
             matrix.columns(),
             [matrix.gems(), &matrix.gems()[..matrix.columns()]].concat(),
@@ -49,9 +49,10 @@ pub(super) fn forged() -> Vec<Sample> {
         let matrix = &mut d
             .rounds
             .iter_mut()
-            .find(|played| played.round.steps.len() > 1)
+            .find(|played| played.round.paid_spin.steps.len() > 1)
             .unwrap()
             .round
+            .paid_spin
             .matrix;
         *matrix = Matrix::new(matrix.columns(), matrix.gems()[..matrix.columns().pow(2)].to_vec());
     };
@@ -146,28 +147,29 @@ pub(super) fn misplayed() -> Vec<Sample> {
     let illegal =
         (0..7).map(|cell| Swap::from([cell, cell + 1])).find(|swap| !legal.contains(swap));
     let other = legal.iter().copied().find(|&swap| {
-        resolver.after(nonce, &[swap]).into_round(nonce).steps[0].groups != round.steps[0].groups
+        resolver.after(nonce, &[swap]).into_round(nonce).paid_spin.steps[0].groups
+            != round.paid_spin.steps[0].groups
     });
     let short = resolver.after(nonce, &round.swaps().take(4).collect::<Vec<_>>()).into_round(nonce);
     let opens_with_a_run = |d: &mut Draft| {
-        let matrix = &mut d.rounds[1].round.matrix;
+        let matrix = &mut d.rounds[1].round.paid_spin.matrix;
         *matrix = Matrix::new(8, [&[matrix.gems()[0]; 3], &matrix.gems()[3..]].concat());
     };
     vec![
         failed(
             "illegal-move",
-            session.edited(|d| d.rounds[1].round.steps[0].swap = illegal),
+            session.edited(|d| d.rounds[1].round.paid_spin.steps[0].swap = illegal),
             "not a legal move",
         ),
         failed(
             "other-move",
-            session.edited(|d| d.rounds[1].round.steps[0].swap = other),
+            session.edited(|d| d.rounds[1].round.paid_spin.steps[0].swap = other),
             "round 1, step 1",
         ),
         failed("move-left-unmade", session.edited(|d| d.rounds[1].round = short), "a move is left"),
         failed(
             "step-before-a-move",
-            session.edited(|d| d.rounds[1].round.steps[0].swap = None),
+            session.edited(|d| d.rounds[1].round.paid_spin.steps[0].swap = None),
             "before its first move",
         ),
         failed(

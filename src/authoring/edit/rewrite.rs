@@ -4,10 +4,10 @@ use toml_edit::{Item, Value};
 
 use super::file::set_in;
 use super::{Key, RulesFile, Section};
+use crate::authoring::decimal::Decimal;
+use crate::authoring::write::quoted;
 use crate::game::board::Gem;
-use crate::game::rules::write::quoted;
 use crate::game::rules::{ColumnWeights, GemSource, Level, Pay, Reels, Rules, Strip, Weights};
-use crate::input::decimal::Decimal;
 use crate::input::limits::MAX_LEVELS;
 
 impl RulesFile {
@@ -18,13 +18,13 @@ impl RulesFile {
         for (section, level) in new.sections() {
             let models = || std::iter::successors(Some(section), |&at| typed.model(at));
             let model = typed.model(section).map(|model| new.section(model));
-            if models().any(|at| old.section(at).source != new.section(at).source) {
+            if models().any(|at| old.section(at).source() != new.section(at).source()) {
                 let has_own_weights = level.gems().any(|(_, kind)| {
                     let has = |key| typed.own(Key::Gem(section, kind.name(), key)).is_some();
                     has("weight") || has("refill_weight")
                 });
-                let is_inherited = model.is_some_and(|model| model.source == level.source);
-                match &level.source {
+                let is_inherited = model.is_some_and(|model| model.source() == level.source());
+                match level.source() {
                     GemSource::Weights(_) if is_inherited && !has_own_weights => {}
                     GemSource::Weights(weights) => {
                         self.write_weights(&typed, section, level, weights)?
@@ -42,11 +42,14 @@ impl RulesFile {
                 let key = Key::Gem(section, kind.name(), "pays");
                 // A level's gems begin with those of its model, in the same order.
                 let pays = |level: &Level| {
-                    level.kinds.get(gem.index()).map(|kind| (kind.pays.clone(), level.min_group))
+                    level
+                        .gems()
+                        .nth(gem.index())
+                        .map(|(_, kind)| (kind.pays().to_vec(), level.min_group()))
                 };
                 let has_changed = models().any(|at| pays(old.section(at)) != pays(new.section(at)));
                 let is_inherited = typed.own(key).is_none() && model.and_then(pays) == pays(level);
-                if has_changed && !is_inherited && !kind.pays.is_empty() {
+                if has_changed && !is_inherited && !kind.pays().is_empty() {
                     self.set(key, &typed.pays_as_typed(key, level, gem))?;
                 }
             }
@@ -112,7 +115,7 @@ impl RulesFile {
     /// Brings the strips that the section itself lists up to date, stop by stop, and writes out any
     /// that it takes from a sheet.
     pub(super) fn write_own_strips(&mut self, section: Section, level: &Level) -> Option<()> {
-        let sets = match &level.source {
+        let sets = match level.source() {
             GemSource::Weights(_) => return None,
             GemSource::Reels(reels) => &reels.sets,
         };
@@ -146,13 +149,13 @@ impl RulesFile {
         let (kind, per) = (level.kind(gem), self.number(Key::Game("pays_per"), 0).unwrap_or(1.0));
         let shown = |pay: Pay| Decimal::new(u128::from(pay.0) * per as u128, 2).to_string();
         if let Some(typed) = self.typed(key).and_then(Item::as_array) {
-            let pays = (0..typed.len().max(kind.pays.len()))
-                .map(|index| shown(level.listed_pay(gem, level.min_group + index)));
+            let pays = (0..typed.len().max(kind.pays().len()))
+                .map(|index| shown(level.listed_pay(gem, level.min_group() + index)));
             return format!("[{}]", pays.collect::<Vec<_>>().join(", "));
         }
-        let first_size = if kind.role.is_none() { level.min_group } else { 0 };
+        let first_size = if kind.role().is_none() { level.min_group() } else { 0 };
         let steps =
-            kind.pays.iter().zip([&Pay::ZERO].into_iter().chain(&kind.pays)).zip(first_size..);
+            kind.pays().iter().zip([&Pay::ZERO].into_iter().chain(kind.pays())).zip(first_size..);
         let steps = steps.filter(|((pay, before), _)| pay != before);
         let steps: Vec<_> =
             steps.map(|((&pay, _), size)| format!("{size} = {}", shown(pay))).collect();

@@ -1,8 +1,76 @@
 //! Reads a big matrix that a person wrote down, top row first.
 
-use super::{Gem, Matrix, MatrixError};
-use crate::input::decimal::Decimal;
-use crate::input::text::{self, QUOTES, as_pasted, counted, excerpt, loosely};
+use crate::authoring::decimal::Decimal;
+use crate::game::board::{Gem, Matrix};
+use crate::game::fair::Nonce;
+use crate::game::round::swap::SwapRound;
+use crate::game::round::{Round, play};
+use crate::game::rules::{Level, Rules};
+use crate::game::score::Scorer;
+use crate::game::spin::{RanOut, RecordedDealer, misplaced_in_opening};
+use crate::input::text::{self, QUOTES, as_pasted, counted, excerpt, normalized_name};
+
+/// What is wrong with a matrix file, or with a matrix that is too short for its cascade.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}{cause}\n  help: {remedy}", line.map(|n| format!("line {n}: ")).unwrap_or_default())]
+#[non_exhaustive]
+pub struct MatrixError {
+    /// The line at fault, from 1.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do about it.
+    pub remedy: String,
+}
+
+impl Round {
+    /// Resolves the paid spin that a matrix file forces. The nonce is 0, any moves are the first legal
+    /// ones, and free spins are won but not played.
+    pub fn from_matrix_file(
+        rules: &Rules,
+        level: &Level,
+        file: &[u8],
+    ) -> Result<Self, MatrixError> {
+        let matrix = Matrix::parse(file, level.columns(), &level.gem_names())?;
+        if let Some(cell) = misplaced_in_opening(level, &matrix) {
+            let cause = format!(
+                "cell {cell} of the opening board is a wild or a drill, or completes a run"
+            );
+            return Err(MatrixError {
+                line: None,
+                cause,
+                remedy: "a level with moves opens with none of those".into(),
+            });
+        }
+        if level.multiplier_gem().is_some_and(|(gem, _)| matrix.gems().contains(&gem)) {
+            return Err(MatrixError {
+                line: None,
+                cause: "the matrix holds a multiplier gem, and cannot say what factor it draws"
+                    .into(),
+                remedy: "replace that gem, or resolve the round from seeds".into(),
+            });
+        }
+        let mut dealer = RecordedDealer(&matrix);
+        let resolved = match level.moves() {
+            None => {
+                let mut scorer = Scorer::new(rules, level);
+                play::spin(&mut scorer, &mut dealer).map(|()| scorer.into_round(Nonce::FIRST))
+            }
+            Some(_) => SwapRound::open(rules, level, dealer)
+                .and_then(|round| round.finish(Nonce::FIRST, |_, _| 0)),
+        };
+        let rows = counted(matrix.height() as u64, "row");
+        resolved.map_err(|RanOut { column }| MatrixError {
+            line: None,
+            cause: if matrix.height() < level.rows() {
+                format!("the matrix has {rows}, and the opening board alone has {}", level.rows())
+            } else {
+                format!("the matrix runs out in column {column} (the leftmost is 0): the cascade needs more than its {rows}")
+            },
+            remedy: "add rows at the top of the file".into(),
+        })
+    }
+}
 
 /// What a spreadsheet shows in a cell whose formula failed. It starts with `#`, and is no comment.
 fn starts_with_cell_error(text: &str) -> bool {
@@ -31,7 +99,7 @@ impl Matrix {
         let text = text::decode(bytes).map_err(|error| MatrixError {
             line: error.line,
             cause: error.cause,
-            remedy: error.remedy.into(),
+            remedy: error.remedy,
         })?;
         // Excel takes a first line such as `sep=;` as an instruction, and not as a row.
         let lines = text.lines().zip(1..).skip(text.starts_with("sep=").into());
@@ -46,7 +114,9 @@ impl Matrix {
         let by_name = |word: &str| {
             let exact = names.iter().position(|&name| name == word);
             exact.or_else(|| {
-                names.iter().position(|name| loosely(&as_pasted(name)) == loosely(word))
+                names
+                    .iter()
+                    .position(|name| normalized_name(&as_pasted(name)) == normalized_name(word))
             })
         };
         // Gems may have numbers for names. A file that can be read as gem numbers throughout is so read.

@@ -1,10 +1,10 @@
 //! A sheet of weights: one for each gem, or one for each gem on each reel.
 
 use super::table::{Table, names_come_last};
-use crate::input::decimal::Decimal;
-use crate::input::reading::Reading;
-use crate::input::sheet::{Sheet, counts_up, is_total, sort_by_reel};
-use crate::input::text::{FileFault, excerpt, loosely};
+use crate::authoring::TextReader;
+use crate::authoring::decimal::Decimal;
+use crate::authoring::sheets::{Sheet, counts_up, is_total, sort_by_reel};
+use crate::input::text::{FileFault, excerpt, normalized_name};
 
 /// Each gem's name, with one weight or one for each reel.
 pub(crate) type WeightSheet = Vec<(String, Vec<Decimal>)>;
@@ -18,10 +18,11 @@ pub(crate) fn read_weights(
     sheet: &Sheet,
     known: &[&str],
     columns: usize,
-    reading: &Reading,
+    reader: &TextReader,
 ) -> Result<WeightSheet, FileFault> {
-    let is_known = |text: &str| known.iter().any(|name| loosely(name) == loosely(text));
-    let typed = Table::of(sheet, reading)?;
+    let is_known =
+        |text: &str| known.iter().any(|name| normalized_name(name) == normalized_name(text));
+    let typed = Table::of(sheet, reader)?;
     let labels = |table: &Table<'_>| {
         let named = |index| table.column(index).filter(|entry| is_known(entry.text)).count();
         (0..table.width())
@@ -51,7 +52,7 @@ pub(crate) fn read_weights(
         let heading = table.0[0][*index].text;
         let is_words = table.column(*index).all(|entry| entry.is_blank() || is_a_word(entry.text));
         has_headings
-            && (is_words || is_total(heading) || DESCRIPTIONS.contains(&&*loosely(heading)))
+            && (is_words || is_total(heading) || DESCRIPTIONS.contains(&&*normalized_name(heading)))
     };
     let mut left_out: Vec<_> = used.extract_if(.., is_left_out).collect();
     // Chances serve as weights where there are no others.
@@ -59,7 +60,7 @@ pub(crate) fn read_weights(
         used.append(&mut left_out);
     }
     for heading in left_out.into_iter().map(|index| table.0[0][index]) {
-        reading.note(format!(
+        reader.note(format!(
             "`{}` at {} is no reel, and was skipped",
             excerpt(heading.text),
             heading.place()
@@ -70,10 +71,10 @@ pub(crate) fn read_weights(
         return Err(FileFault::new(None, format!("each gem has {} numbers", used.len()), remedy));
     }
     if has_headings {
-        sort_by_reel(&mut used, |index| table.0[0][index].text, reading);
+        sort_by_reel(&mut used, |index| table.0[0][index].text, reader);
     }
 
-    let rows = table.gem_rows(has_headings.into(), label, reading);
+    let rows = table.gem_rows(has_headings.into(), label, reader);
     let cells = || rows.iter().flat_map(|row| used.iter().map(|&index| row[index]));
     let bare = |text: &'_ str| text.trim_end_matches(['%', '％']).trim_end().to_owned();
     let has_sign = |text: &str| bare(text) != text;

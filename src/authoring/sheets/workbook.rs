@@ -4,9 +4,9 @@ use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx};
 
-use super::limits::{MAX_TEXT_FILE_BYTES, MAX_UNPACKED_WORKBOOK_BYTES, MAX_WORKBOOK_BYTES};
-use super::reading::Reading;
-use super::text::{FileFault, excerpt, loosely, suggestion};
+use crate::authoring::TextReader;
+use crate::input::limits::{MAX_TEXT_FILE_BYTES, MAX_UNPACKED_WORKBOOK_BYTES, MAX_WORKBOOK_BYTES};
+use crate::input::text::{FileFault, excerpt, normalized_name, suggestion};
 
 const MOST_ROWS: u32 = 1 << 20;
 
@@ -38,7 +38,7 @@ fn too_large(cause: &str) -> FileFault {
 pub(super) fn cells(
     bytes: &[u8],
     name: Option<&str>,
-    reading: &Reading,
+    reader: &TextReader,
 ) -> Result<Vec<FilledCell>, FileFault> {
     if is_old_or_encrypted(bytes) {
         let cause = "this workbook is in the old .xls format, or has a password";
@@ -46,11 +46,11 @@ pub(super) fn cells(
     }
     check_size(bytes)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let name = sheet_name(&workbook, name, reading)?;
+    let name = sheet_name(&workbook, name, reader)?;
     // A range would hold every cell between the first and the last, however far apart they are.
-    let mut reader = workbook.worksheet_cells_reader(&name).map_err(unreadable)?;
+    let mut stored = workbook.worksheet_cells_reader(&name).map_err(unreadable)?;
     let (mut cells, mut size) = (Vec::new(), 0);
-    while let Some(cell) = reader.next_cell().map_err(unreadable)? {
+    while let Some(cell) = stored.next_cell().map_err(unreadable)? {
         let (text, (row, column)) = (text_of(cell.get_value()), cell.get_position());
         if text.is_empty() {
             continue;
@@ -88,11 +88,12 @@ fn check_size(bytes: &[u8]) -> Result<(), FileFault> {
 fn sheet_name(
     workbook: &Xlsx<Cursor<&[u8]>>,
     asked: Option<&str>,
-    reading: &Reading,
+    reader: &TextReader,
 ) -> Result<String, FileFault> {
     let sheets = workbook.sheets_metadata();
     if let Some(asked) = asked {
-        let found = sheets.iter().find(|sheet| loosely(&sheet.name) == loosely(asked));
+        let found =
+            sheets.iter().find(|sheet| normalized_name(&sheet.name) == normalized_name(asked));
         return found.map(|sheet| sheet.name.clone()).ok_or_else(|| {
             let remedy = suggestion(asked, sheets.iter().map(|sheet| &*sheet.name), "its sheets");
             let cause = format!("the workbook has no sheet \"{}\"", excerpt(asked));
@@ -102,7 +103,7 @@ fn sheet_name(
     let mut visible = sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let first = visible.next().ok_or_else(|| unreadable("it has no visible sheet"))?;
     if let Some(second) = visible.next() {
-        reading.note(format!(
+        reader.note(format!(
             "its first sheet, \"{}\", was read; for another, end the path with its name, as in #{}",
             excerpt(&first.name),
             excerpt(&second.name)

@@ -7,10 +7,10 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::syntax;
+use crate::authoring::TextReader;
+use crate::authoring::decimal::{Decimal, DecimalFault};
 use crate::game::rules::{Fault, RulesError};
-use crate::input::decimal::{Decimal, DecimalFault};
 use crate::input::limits::{MAX_FAULTS, MAX_NUMBER_DIGITS};
-use crate::input::reading::Reading;
 use crate::input::text::{excerpt, likeliest, thousands};
 
 type Value<'a> = &'a Spanned<DeValue<'a>>;
@@ -18,7 +18,7 @@ type Value<'a> = &'a Spanned<DeValue<'a>>;
 /// A file's text and the faults found in it so far.
 pub(super) struct Source<'a> {
     text: &'a str,
-    reading: &'a Reading,
+    reader: &'a TextReader,
     faults: RefCell<Vec<Fault>>,
     /// Where each key that was read stands in the text, for the faults that validation finds later.
     offsets: RefCell<HashMap<String, usize>>,
@@ -42,8 +42,8 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str, reading: &'a Reading) -> Self {
-        Self { text, reading, faults: RefCell::default(), offsets: RefCell::default() }
+    pub fn new(text: &'a str, reader: &'a TextReader) -> Self {
+        Self { text, reader, faults: RefCell::default(), offsets: RefCell::default() }
     }
 
     pub fn parse(&self) -> Option<Spanned<DeValue<'a>>> {
@@ -125,11 +125,11 @@ impl<'a> Node<'a> {
 
     /// Tells the reader of the file something that was assumed about this value.
     pub fn remark(&self, words: &str) {
-        self.source.reading.note(format!("{}: {words}", self.key));
+        self.source.reader.note(format!("{}: {words}", self.key));
     }
 
-    pub fn reading(&self) -> &'a Reading {
-        self.source.reading
+    pub fn reader(&self) -> &'a TextReader {
+        self.source.reader
     }
 
     fn key_of(&self, child: &str) -> String {

@@ -10,15 +10,14 @@ mod syntax;
 use self::like::Section;
 use self::node::{Node, Source, Table, each};
 use self::reels::ReelReader;
-use super::form::{
+use super::StripSheets;
+use crate::authoring::TextReader;
+use crate::authoring::decimal::Decimal;
+use crate::game::rules::form::{
     FORMAT, GameForm, GemForm, LevelForm, MatchForm, PrizeForm, ShapeFactorsForm, ValueForm,
 };
-use super::validate::validate;
-use super::{Kept, Pay, Role, Rules, RulesError, Weights};
-use crate::input::decimal::Decimal;
+use crate::game::rules::{Kept, Role, Rules, RulesError, Weights};
 use crate::input::limits::{MAX_LEVELS, MAX_LIST_ENTRIES, MAX_PAYS_PER, MAX_SIDE_CELLS};
-use crate::input::reading::Reading;
-use crate::input::sheet::Sheets;
 use crate::input::text::thousands;
 
 pub(super) const GAME_KEYS: &[&str] =
@@ -52,21 +51,21 @@ struct TypedGem {
 
 pub(super) fn read(
     text: &str,
-    sheets: Option<Sheets<'_>>,
-    reading: &Reading,
+    sheets: StripSheets<'_>,
+    reader: &TextReader,
 ) -> Result<Rules, RulesError> {
-    let source = Source::new(text, reading);
+    let source = Source::new(text, reader);
     let document = source.parse();
     let form = document.as_ref().and_then(|document| game(&source.root(document), sheets));
     let rules = form.filter(|_| !source.has_faults()).and_then(|form| {
-        validate(&form)
-            .map_err(|faults| faults.into_iter().for_each(|fault| source.place(fault)))
+        Rules::from_form(&form)
+            .map_err(|error| error.faults.into_iter().for_each(|fault| source.place(fault)))
             .ok()
     });
     source.finish(rules)
 }
 
-fn game<'a>(root: &Node<'a>, sheets: Option<Sheets<'_>>) -> Option<GameForm> {
+fn game<'a>(root: &Node<'a>, sheets: StripSheets<'_>) -> Option<GameForm> {
     let table = root.table(GAME_KEYS)?;
     let name =
         table.required("name", "`name = \"my game\"` at the top").and_then(|node| node.name());
@@ -113,7 +112,7 @@ fn pays_per(node: &Node<'_>) -> Option<u64> {
 
 /// Reads an amount in stakes, or in credits of which `pays_per` make a stake.
 fn hundredths(node: &Node<'_>, pays_per: u64) -> Option<u64> {
-    match node.decimal()?.times_exactly(Pay::STAKE.0, pays_per) {
+    match node.decimal()?.hundredths(pays_per) {
         Some(hundredths) => Some(hundredths.try_into().unwrap_or(u64::MAX)),
         None => node.fault(
             "this is not a whole number of hundredths of the stake",
@@ -317,7 +316,7 @@ fn with_whole_weights(section: &Section<'_>, mut gems: Vec<TypedGem>) -> Option<
 fn reduced_columns(list: &Node<'_>, gems: &[Vec<Decimal>], key: &str) -> Option<Vec<Vec<u32>>> {
     let by_column = gems.iter().any(|gem| gem.windows(2).any(|pair| pair[0] != pair[1]));
     let column = |column: usize| {
-        let weights: Vec<_> = gems.iter().map(|gem| gem[column]).collect();
+        let weights: Vec<_> = gems.iter().map(|gem| gem[column].clone()).collect();
         let place = if by_column { format!(" in column {}", column + 1) } else { String::new() };
         reduced(list, &weights, &format!("{key}{place}"))
     };

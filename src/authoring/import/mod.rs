@@ -7,14 +7,14 @@ mod weights;
 use self::pays::{PaySheet, read_pays};
 use self::weights::read_weights;
 use super::edit::{Key, RulesFile, Section};
-use super::strip_sheet::read_strips;
+use super::sheets::strips::read_strips;
 use super::write::quoted;
-use super::{Role, Rules};
+use crate::authoring::TextReader;
+use crate::authoring::decimal::Decimal;
+use crate::authoring::sheets::SheetFile;
 use crate::game::board::Grid;
-use crate::input::decimal::Decimal;
-use crate::input::reading::Reading;
-use crate::input::sheet::SheetFile;
-use crate::input::text::{FileFault, counted, excerpt, likeliest, loosely};
+use crate::game::rules::{Role, Rules};
+use crate::input::text::{FileFault, counted, excerpt, likeliest, normalized_name};
 
 /// A rules file that takes one sheet after another. Pays come first, since they bring the gems.
 pub(crate) struct Import {
@@ -79,28 +79,30 @@ impl Import {
     }
 
     fn role_for(&self, name: &str) -> Option<Role> {
-        let asked = self.roles.iter().find(|(asked, _)| loosely(asked) == loosely(name));
-        let by_name = || Role::ALL.into_iter().find(|role| role.name() == loosely(name));
+        let asked =
+            self.roles.iter().find(|(asked, _)| normalized_name(asked) == normalized_name(name));
+        let by_name = || Role::ALL.into_iter().find(|role| role.name() == normalized_name(name));
         asked.map(|&(_, role)| role).or_else(by_name)
     }
 
     fn find(&self, typed: &str) -> Option<usize> {
         let names = self.names();
-        (names.iter().position(|&name| name == typed))
-            .or_else(|| names.iter().position(|name| loosely(name) == loosely(typed)))
+        (names.iter().position(|&name| name == typed)).or_else(|| {
+            names.iter().position(|name| normalized_name(name) == normalized_name(typed))
+        })
     }
 
     /// The name and the role of the gem that a sheet means, which is added if the level lacks it.
-    fn gem(&mut self, typed: &str, reading: &Reading) -> (String, Option<Role>) {
+    fn gem(&mut self, typed: &str, reader: &TextReader) -> (String, Option<Role>) {
         if let Some(index) = self.find(typed) {
             return self.gems[index].clone();
         }
         let role = self.role_for(typed);
         if let Some(role) = role {
             self.set(typed, "role", &quoted(role.name()));
-            reading.note(format!("`{}` was added as a {}", excerpt(typed), role.name()));
+            reader.note(format!("`{}` was added as a {}", excerpt(typed), role.name()));
         } else if self.min_group.is_some() {
-            reading.note(format!("`{}` is a new gem", excerpt(typed)));
+            reader.note(format!("`{}` is a new gem", excerpt(typed)));
         }
         self.gems.push((typed.into(), role));
         (typed.into(), role)
@@ -135,9 +137,8 @@ impl Import {
     }
 
     /// Each of these three says in a sentence what it understood.
-    pub fn pays(&mut self, file: &SheetFile, reading: &Reading) -> Result<String, FileFault> {
-        let PaySheet { gems, are_multiples } =
-            read_pays(&file.read(reading, &self.names())?, reading)?;
+    pub fn pays(&mut self, file: &SheetFile, reader: &TextReader) -> Result<String, FileFault> {
+        let PaySheet { gems, are_multiples } = read_pays(&file.read(reader)?, reader)?;
         self.check_names(gems.iter().map(|(name, _)| name.as_str()), true)?;
         let pays_per =
             self.file.number(Key::Game("pays_per"), 0).map_or(1, |credits| credits as u64);
@@ -145,10 +146,10 @@ impl Import {
         let (mut least, mut count) = (None, 0);
         for (typed, pays) in gems {
             let Some(&(first, _)) = pays.first() else {
-                reading.note(format!("`{}` has no pays, and was skipped", excerpt(&typed)));
+                reader.note(format!("`{}` has no pays, and was skipped", excerpt(&typed)));
                 continue;
             };
-            let (name, role) = self.gem(&typed, reading);
+            let (name, role) = self.gem(&typed, reader);
             match role {
                 None => least = least.into_iter().chain([first]).min(),
                 Some(Role::Scatter) => {}
@@ -176,7 +177,7 @@ impl Import {
                 let cause = format!("it pays for size {least}, and the level's `min_group` is {min_group}");
                 return Err(fault(cause, "lower `min_group` in the rules file first"));
             }
-            (Some(min_group), Some(least)) if least > min_group => reading.note(format!(
+            (Some(min_group), Some(least)) if least > min_group => reader.note(format!(
                 "its pays start at size {least}, so groups from the level's `min_group` of {min_group} clear and pay nothing"
             )),
             (None, Some(least)) => {
@@ -195,9 +196,9 @@ impl Import {
         Ok(format!("pays of {}{from}, {unit}", counted(count as u64, "gem")))
     }
 
-    pub fn weights(&mut self, file: &SheetFile, reading: &Reading) -> Result<String, FileFault> {
+    pub fn weights(&mut self, file: &SheetFile, reader: &TextReader) -> Result<String, FileFault> {
         let names = self.names();
-        let gems = read_weights(&file.read(reading, &names)?, &names, self.columns, reading)?;
+        let gems = read_weights(&file.read(reader)?, &names, self.columns, reader)?;
         self.check_names(gems.iter().map(|(name, _)| name.as_str()), false)?;
         // Weights count only against each other, so old ones would make no sense beside new ones.
         let listed: Vec<_> = gems.iter().filter_map(|(name, _)| self.find(name)).collect();
@@ -207,8 +208,8 @@ impl Import {
         }
         let by_reel = gems.iter().any(|(_, weights)| weights.len() > 1);
         for (typed, weights) in &gems {
-            let (name, _) = self.gem(typed, reading);
-            let mut numbers = weights.iter().copied().map(toml_number);
+            let (name, _) = self.gem(typed, reader);
+            let mut numbers = weights.iter().cloned().map(toml_number);
             self.set(
                 &name,
                 "weight",
@@ -225,16 +226,16 @@ impl Import {
         &mut self,
         file: &SheetFile,
         set: usize,
-        reading: &Reading,
+        reader: &TextReader,
     ) -> Result<String, FileFault> {
-        let sheet = file.read(reading, &self.names())?;
+        let sheet = file.read(reader)?;
         for cell in sheet.rows.iter().flat_map(|row| &row.cells) {
             if self.role_for(cell).is_some() {
-                self.gem(cell, reading);
+                self.gem(cell, reader);
             }
         }
         let names: Vec<_> = self.gems.iter().map(|(name, _)| name.as_str()).collect();
-        let strips = read_strips(&sheet, &names, reading).map_err(|mut fault| {
+        let strips = read_strips(&sheet, &names, reader).map_err(|mut fault| {
             fault.remedy += if fault.cause.contains("has no gem") {
                 "; a gem without pays needs a role, such as --role W=wild"
             } else {

@@ -1,14 +1,17 @@
 //! The cells of a sheet, however a spreadsheet saved it: as CSV in any dialect, or in a workbook.
 
+pub(super) mod strips;
+pub(crate) mod workbook;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::limits::MAX_WORKBOOK_BYTES;
-use super::reading::Reading;
-use super::text::{FileFault, PATH_REMEDY, as_pasted};
-use super::workbook::{self, FilledCell, is_workbook};
-use crate::input::decimal::Decimal;
+use self::workbook::{FilledCell, is_workbook};
+use super::TextReader;
+use crate::authoring::decimal::Decimal;
+use crate::input::limits::MAX_WORKBOOK_BYTES;
+use crate::input::text::{FileFault, PATH_REMEDY, as_pasted};
 
 /// The rows of a sheet that are not blank.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,44 +37,32 @@ pub(crate) struct SheetFile {
     pub sheet: Option<String>,
 }
 
-/// Where the sheets that a rules file names are found.
-#[derive(Clone, Copy)]
-pub(crate) enum Sheets<'a> {
-    Folder(&'a Path),
-    /// The names and texts of a built-in game's sheets.
-    Embedded(&'a [(&'a str, &'a str)]),
-}
-
-impl Sheets<'_> {
-    pub fn open(self, path: &str) -> Result<SheetFile, FileFault> {
-        let unreadable = |cause: String| {
-            FileFault::new(None, cause, "give the sheet's path, relative to the rules file")
-        };
-        match self {
-            Self::Folder(_) if path.contains(char::is_control) => Err(FileFault::new(
-                None,
-                "a backslash in the path was read as an escape",
-                PATH_REMEDY,
-            )),
-            Self::Folder(folder) => {
-                // A rules file that was written on Windows should work everywhere.
-                let path = folder.join(path.replace('\\', "/"));
-                // Opening a pipe or a device could wait for ever.
-                if SheetFile::locate(&path).0.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-                    return Err(unreadable("this is not a file".into()));
-                }
-                SheetFile::open(&path).map_err(|error| unreadable(error.to_string()))
-            }
-            Self::Embedded(sheets) => {
-                let found = sheets.iter().find(|&&(name, _)| name == path);
-                let (_, text) = found.ok_or_else(|| unreadable("there is no such sheet".into()))?;
-                Ok(SheetFile::of(text.as_bytes()))
-            }
-        }
+/// The strips in a sheet that a rules file in `folder` names.
+pub(super) fn strips_in_folder(
+    folder: &Path,
+    path: &str,
+    gems: &[&str],
+    reader: &TextReader,
+) -> Result<Vec<Vec<u8>>, FileFault> {
+    let unreadable = |cause: String| {
+        FileFault::new(None, cause, "give the sheet's path, relative to the rules file")
+    };
+    if path.contains(char::is_control) {
+        let cause = "a backslash in the path was read as an escape";
+        return Err(FileFault::new(None, cause, PATH_REMEDY));
     }
+    // A rules file that was written on Windows should work everywhere.
+    let path = folder.join(path.replace('\\', "/"));
+    // Opening a pipe or a device could wait for ever.
+    if SheetFile::locate(&path).0.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(unreadable("this is not a file".into()));
+    }
+    let file = SheetFile::open(&path).map_err(|error| unreadable(error.to_string()))?;
+    strips::read_strips(&file.read(reader)?, gems, reader)
 }
 
 impl SheetFile {
+    #[cfg(any(test, fuzzing))]
     pub fn of(bytes: &[u8]) -> Self {
         Self { bytes: bytes.into(), sheet: None }
     }
@@ -92,11 +83,10 @@ impl SheetFile {
         Ok(Self { bytes, sheet })
     }
 
-    /// The ways to read the file: one for a workbook, and for CSV one for each delimiter. `names` are
-    /// words that it is likely to hold.
-    pub fn readings(&self, reading: &Reading, names: &[&str]) -> Result<Vec<Sheet>, FileFault> {
+    /// The ways to read the file: one for a workbook, and for CSV one for each delimiter.
+    pub fn readings(&self, reader: &TextReader) -> Result<Vec<Sheet>, FileFault> {
         if is_workbook(&self.bytes) {
-            let cells = workbook::cells(&self.bytes, self.sheet.as_deref(), reading)?;
+            let cells = workbook::cells(&self.bytes, self.sheet.as_deref(), reader)?;
             return Ok(vec![Sheet::of_cells(cells)]);
         }
         if self.sheet.is_some() {
@@ -106,7 +96,7 @@ impl SheetFile {
                 "leave out the # and the name",
             ));
         }
-        let text = reading.text(&self.bytes, names)?;
+        let text = reader.text(&self.bytes)?;
         // Only a file that is typed by hand has full-width commas, and it has no quoted cells.
         let text = if text.contains(',') { text } else { text.replace('，', ",") };
         b",;\t".iter().map(|&delimiter| Sheet::split(&text, delimiter)).collect()
@@ -114,14 +104,14 @@ impl SheetFile {
 
     /// The reading with the most cells. Decimal commas make cells too, so a reading is passed over if
     /// it leaves semicolons or tabs in most rows.
-    pub fn read(&self, reading: &Reading, names: &[&str]) -> Result<Sheet, FileFault> {
+    pub fn read(&self, reader: &TextReader) -> Result<Sheet, FileFault> {
         let fitness = |sheet: &Sheet| {
             let cells = || sheet.rows.iter().flat_map(|row| &row.cells);
             let has_other_delimiters =
                 cells().filter(|cell| cell.contains([';', '\t'])).count() * 2 > sheet.rows.len();
             (!has_other_delimiters, cells().count())
         };
-        let best = self.readings(reading, names)?.into_iter().max_by_key(fitness);
+        let best = self.readings(reader)?.into_iter().max_by_key(fitness);
         best.filter(|sheet| !sheet.rows.is_empty()).ok_or_else(|| {
             FileFault::new(
                 None,
@@ -246,7 +236,7 @@ pub(crate) fn counts_up<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> boo
 pub(crate) fn sort_by_reel<'a>(
     columns: &mut [usize],
     heading: impl Fn(usize) -> &'a str,
-    reading: &Reading,
+    reader: &TextReader,
 ) {
     let reel = |column: &usize| {
         let mut numbers = heading(*column).split(|c: char| !c.is_ascii_digit());
@@ -259,8 +249,7 @@ pub(crate) fn sort_by_reel<'a>(
     reels.sort();
     if reels[0] <= 1 && reels.windows(2).all(|pair| pair[1] - pair[0] == 1) {
         columns.sort_by_key(reel);
-        reading
-            .note("the reels are not in order, and were sorted by the numbers in their headings");
+        reader.note("the reels are not in order, and were sorted by the numbers in their headings");
     }
 }
 
@@ -275,7 +264,7 @@ mod tests {
     use super::*;
 
     fn numbers(text: &str) -> Vec<Option<String>> {
-        let sheet = SheetFile::of(text.as_bytes()).read(&Reading::default(), &[]).unwrap();
+        let sheet = SheetFile::of(text.as_bytes()).read(&TextReader::default()).unwrap();
         let cells = || sheet.rows.iter().flat_map(|row| &row.cells).map(String::as_str);
         let format = sheet.number_format(cells());
         cells().map(|cell| format.read(cell).map(|number| number.to_string())).collect()
@@ -296,7 +285,8 @@ mod tests {
 
     #[test]
     fn a_backslash_that_became_an_escape_is_named() {
-        let fault = Sheets::Folder(Path::new("")).open("data\reels.csv").unwrap_err();
+        let fault = strips_in_folder(Path::new(""), "data\reels.csv", &[], &TextReader::default())
+            .unwrap_err();
         assert_eq!(fault.remedy, PATH_REMEDY);
     }
 

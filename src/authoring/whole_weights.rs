@@ -1,17 +1,19 @@
-//! Weights as Excel and Python print them, such as 0.333333333 or 0.30000000000000004.
+//! Turns typed weights into whole ones, also as Excel and Python print them: 0.333333333 or
+//! 0.30000000000000004.
 
-use num_integer::lcm;
+use bigdecimal::num_bigint::BigInt;
+use bigdecimal::{ToPrimitive, Zero};
+use num_integer::{Integer, lcm};
 
-use super::Weights;
-use super::weights::WeightsFault;
-use crate::input::decimal::Decimal;
+use crate::authoring::decimal::Decimal;
+use crate::game::rules::{Weights, WeightsFault};
 use crate::input::limits::MAX_WEIGHT_SUM;
 
 /// Weights are compared in units of 10^-PLACES, which keeps every product here within 128 bits.
 const PLACES: u32 = 18;
 const LARGEST: u128 = 10_u128.pow(30);
 /// A number with fewer significant digits is taken to be exact.
-const ROUNDED_DIGITS: u32 = 6;
+const ROUNDED_DIGITS: u64 = 6;
 /// A double holds 15 digits for certain, and whatever is printed beyond them is noise.
 const DOUBLE_PRECISION: u128 = 10_u128.pow(15);
 /// Rounding may change a weight's chance by at most one part in this many.
@@ -21,7 +23,7 @@ impl Weights {
     /// The weights exactly as typed if the limit allows, which keeps every game's hash. Otherwise the
     /// nearest that it allows, with words for how they were found.
     pub fn from_typed(typed: &[Decimal]) -> Result<(Self, Option<String>), WeightsFault> {
-        let fault = match Self::reduce(typed) {
+        let fault = match reduced(typed) {
             Ok(exact) => return Ok((exact, None)),
             Err(fault) => fault,
         };
@@ -29,8 +31,9 @@ impl Weights {
         if fault == WeightsFault::AllZero || typed.iter().all(|weight| weight.whole().is_some()) {
             return Err(fault);
         }
-        let units =
-            typed.iter().map(|weight| weight.in_places(PLACES).filter(|&units| units <= LARGEST));
+        let units = typed
+            .iter()
+            .map(|weight| in_places(weight, PLACES).to_u128().filter(|&units| units <= LARGEST));
         let units: Vec<_> = units.collect::<Option<_>>().ok_or(fault)?;
         let (weights, how) = (simplest_fractions(typed, &units)
             .map(|weights| (weights, "read as the fractions that they stand for")))
@@ -46,12 +49,27 @@ impl Weights {
     }
 }
 
+/// The number in units of `10^-places`, with any further digits cut off.
+fn in_places(number: &Decimal, places: u32) -> BigInt {
+    number.0.with_scale(places.into()).into_bigint_and_scale().0
+}
+
+/// The smallest whole numbers in exactly this ratio.
+fn reduced(typed: &[Decimal]) -> Result<Weights, WeightsFault> {
+    let places = typed.iter().map(Decimal::places).max().unwrap_or(0);
+    let whole: Vec<_> = typed.iter().map(|weight| in_places(weight, places)).collect();
+    let divisor = whole.iter().fold(BigInt::zero(), |divisor, weight| divisor.gcd(weight));
+    let divisor = divisor.max(BigInt::from(1));
+    let smallest = whole.iter().map(|weight| (weight / &divisor).to_u32());
+    Weights::from_whole(&smallest.collect::<Option<Vec<_>>>().ok_or(WeightsFault::TooFine)?)
+}
+
 fn simplest_fractions(typed: &[Decimal], units: &[u128]) -> Option<Weights> {
     let one = 10_u128.pow(PLACES);
     let fractions = typed.iter().zip(units).map(|(typed, &units)| {
         // The last digit may have been rounded or cut off.
         let last_digit = 10_u128.pow(PLACES.saturating_sub(typed.places()));
-        let is_exact = typed.places() == 0 || typed.significant_digits() < ROUNDED_DIGITS;
+        let is_exact = typed.places() == 0 || typed.0.digits() < ROUNDED_DIGITS;
         let slack = if is_exact { 0 } else { last_digit.max(units / DOUBLE_PRECISION) };
         simplest_between((units.saturating_sub(slack), one), (units + slack, one))
     });
@@ -61,7 +79,7 @@ fn simplest_fractions(typed: &[Decimal], units: &[u128]) -> Option<Weights> {
     })?;
     let whole =
         fractions.iter().map(|&(over, under)| Decimal::new(over * (denominator / under), 0));
-    Weights::reduce(&whole.collect::<Vec<_>>()).ok()
+    reduced(&whole.collect::<Vec<_>>()).ok()
 }
 
 /// The fraction with the least denominator from `low` to `high`, found by their continued fractions.

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::game::rules::*;
 
 const SMALL: &str = r#"name = "small"
 

@@ -1,12 +1,12 @@
 //! A sheet of pays: gems down and sizes across, or the other way round.
 
 use super::table::{Entry, Table, names_come_last};
-use crate::input::decimal::Decimal;
-use crate::input::reading::Reading;
-use crate::input::sheet::{NumberFormat, Sheet};
-use crate::input::sizes::SizeBand;
+use crate::authoring::TextReader;
+use crate::authoring::decimal::Decimal;
+use crate::authoring::sheets::workbook::DATE;
+use crate::authoring::sheets::{NumberFormat, Sheet};
+use crate::authoring::sizes::SizeBand;
 use crate::input::text::{FileFault, as_pasted, excerpt};
-use crate::input::workbook::DATE;
 
 pub(crate) struct PaySheet {
     /// Each gem's name, with the least size for each of its pays. A gem with a role may have none.
@@ -50,8 +50,8 @@ fn has_names_last(table: &Table<'_>) -> bool {
         && table.column(last).skip(1).all(is_word)
 }
 
-pub(crate) fn read_pays(sheet: &Sheet, reading: &Reading) -> Result<PaySheet, FileFault> {
-    let typed = Table::of(sheet, reading)?;
+pub(crate) fn read_pays(sheet: &Sheet, reader: &TextReader) -> Result<PaySheet, FileFault> {
+    let typed = Table::of(sheet, reader)?;
     if has_names_last(&typed) {
         return Err(names_come_last());
     }
@@ -83,7 +83,7 @@ pub(crate) fn read_pays(sheet: &Sheet, reading: &Reading) -> Result<PaySheet, Fi
                 heading.fault("is not a size", "write a size such as 8, 8-9 or 12+, as text")
             );
         }
-        reading.note(format!(
+        reader.note(format!(
             "`{}` at {} is no size, and was skipped",
             excerpt(heading.text),
             heading.place()
@@ -92,7 +92,7 @@ pub(crate) fn read_pays(sheet: &Sheet, reading: &Reading) -> Result<PaySheet, Fi
     SizeBand::check_sequence(&bands)
         .map_err(|(cause, remedy)| FileFault::new(None, cause, remedy))?;
 
-    let rows = table.gem_rows(1, label, reading);
+    let rows = table.gem_rows(1, label, reader);
     let cells = || rows.iter().flat_map(|row| sizes.iter().map(|&(index, _)| row[index]));
     let format = sheet.number_format(cells().map(|entry| entry.text));
     let gems = rows.iter().map(|row| {

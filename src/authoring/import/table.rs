@@ -1,9 +1,9 @@
 //! A sheet as a table with one row for each gem, whichever way round it was typed.
 
-use crate::input::reading::Reading;
-use crate::input::sheet::{Sheet, column_letter, counts_up, is_total};
+use crate::authoring::TextReader;
+use crate::authoring::sheets::workbook::DATE;
+use crate::authoring::sheets::{Sheet, column_letter, counts_up, is_total};
 use crate::input::text::{FileFault, excerpt};
-use crate::input::workbook::DATE;
 
 /// A cell with its place in the sheet.
 #[derive(Debug, Clone, Copy)]
@@ -51,7 +51,7 @@ const MOST_CELLS: usize = 100_000;
 
 impl<'a> Table<'a> {
     /// The sheet without its empty columns, and without the titles and footnotes that stand alone in a row.
-    pub fn of(sheet: &'a Sheet, reading: &Reading) -> Result<Self, FileFault> {
+    pub fn of(sheet: &'a Sheet, reader: &TextReader) -> Result<Self, FileFault> {
         if sheet.rows.len() * sheet.width() > MOST_CELLS {
             return Err(FileFault::new(
                 None,
@@ -65,7 +65,7 @@ impl<'a> Table<'a> {
         let first = (0..sheet.rows.len()).find(|index| !is_alone(index)).unwrap_or(0);
         let (titles, rows) = sheet.rows.split_at(first);
         for title in titles {
-            reading.note(format!("line {} was taken for a title", title.line));
+            reader.note(format!("line {} was taken for a title", title.line));
         }
         let is_used = |&column: &usize| rows.iter().any(|row| !row.cell(column).is_empty());
         let columns: Vec<_> = (0..sheet.width()).filter(is_used).collect();
@@ -98,11 +98,11 @@ impl<'a> Table<'a> {
     }
 
     /// The rows from `first` on that are of a gem, which is named in column `label`.
-    pub fn gem_rows(&self, first: usize, label: usize, reading: &Reading) -> Vec<&[Entry<'a>]> {
+    pub fn gem_rows(&self, first: usize, label: usize, reader: &TextReader) -> Vec<&[Entry<'a>]> {
         let is_of_a_gem = |row: &&Vec<Entry<'_>>| {
             let total = row[..=label].iter().find(|entry| is_total(entry.text));
             total.inspect(|total| {
-                reading.note(format!(
+                reader.note(format!(
                     "`{}` at {} was taken for a total, and skipped",
                     total.text,
                     total.place()

@@ -3,9 +3,9 @@
 
 use std::fmt::{Display, Write};
 
-use super::form::{GemForm, LevelForm, MatchForm, ShapeFactorsForm};
-use super::{Role, Rules};
-use crate::input::decimal::Decimal;
+use crate::authoring::decimal::Decimal;
+use crate::game::rules::form::{GemForm, LevelForm, MatchForm, ShapeFactorsForm};
+use crate::game::rules::{Role, Rules};
 
 impl Rules {
     pub(crate) fn to_toml(&self) -> String {

@@ -1,4 +1,4 @@
-//! What the operator signs about things that are not over: the next session, and an open round.
+//! What the operator signs about a round that awaits a move.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,11 +6,6 @@ use super::{OperatorKey, PublicKey, Signature};
 use crate::game::fair::{Commitment, Nonce};
 use crate::game::round::Swap;
 use crate::game::session::{OpenRound, PlayedRound};
-
-/// What the operator signs to promise the commitment of the session that may follow this one.
-pub(crate) fn next_statement(commitment: Commitment, next: Commitment) -> String {
-    format!("gemfall/1/next:{commitment}:{next}")
-}
 
 /// The operator's signature on the bet and the moves of a round that awaits a move.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::tests::assert_each_edit_gives_its_fault;
-use super::*;
+use crate::game::rules::*;
 use crate::testing::{feature_games, seeded, swap_games};
 
 const GAME: &str = r#"name = "small"

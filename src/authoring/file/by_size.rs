@@ -1,8 +1,8 @@
 //! Tables by size, such as `{ 8 = 0.25, 10 = 0.75 }` or `{ "8-9" = 0.25, "10+" = 0.75 }`.
 
 use super::node::Node;
+use crate::authoring::sizes::SizeBand;
 use crate::input::limits::MAX_LIST_ENTRIES;
-use crate::input::sizes::SizeBand;
 
 /// Spells a table out as a list from size `first`. Sizes below its first key get 0.
 pub(super) fn listed(

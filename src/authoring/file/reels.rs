@@ -4,25 +4,23 @@ use std::cell::Cell;
 
 use super::node::{Node, each};
 use super::{REEL_KEYS, reduced};
+use crate::authoring::decimal::Decimal;
+use crate::authoring::{StripSheets, gem_number};
 use crate::game::rules::form::ReelSetForm;
-use crate::game::rules::strip_sheet::{gem_number, read_strips};
-use crate::input::decimal::Decimal;
 use crate::input::limits::{MAX_REEL_SETS, MAX_SIDE_CELLS, MAX_STRIP_STOPS, MAX_TEXT_FILE_BYTES};
-use crate::input::sheet::Sheets;
 use crate::input::text::excerpt;
 
 const STRIPS_EXAMPLE: &str = "`strips = [[\"ruby\", \"jade\"], ...]` with a list for each column, or `strips = \"reels.csv\"`";
 
 /// Reads the reel sets of one file.
 pub(super) struct ReelReader<'a> {
-    /// Where sheets are looked for. Rules that were not given by path have none, and open no file.
-    sheets: Option<Sheets<'a>>,
+    sheets: StripSheets<'a>,
     /// Bounds the work on a file whose many levels are all like one with long strips.
     stops_read: Cell<usize>,
 }
 
 impl<'a> ReelReader<'a> {
-    pub fn new(sheets: Option<Sheets<'a>>) -> Self {
+    pub fn new(sheets: StripSheets<'a>) -> Self {
         Self { sheets, stops_read: Cell::new(0) }
     }
 
@@ -35,9 +33,9 @@ impl<'a> ReelReader<'a> {
             let strips = table.required("strips", STRIPS_EXAMPLE);
             let strips = strips.and_then(|node| self.strips(&node, gems));
             let refill_strips = table.optional("refill_strips", |node| self.strips(node, gems));
-            Some((weight?.unwrap_or(Decimal::from(1)), strips?, refill_strips?))
+            Some((weight?.unwrap_or(Decimal::new(1, 0)), strips?, refill_strips?))
         })?;
-        let weights: Vec<_> = sets.iter().map(|&(weight, ..)| weight).collect();
+        let weights: Vec<_> = sets.iter().map(|(weight, ..)| weight.clone()).collect();
         let weighted = sets.into_iter().zip(reduced(list, &weights, "`weight`")?);
         let form =
             |((_, strips, refill_strips), weight)| ReelSetForm { refill_strips, strips, weight };
@@ -61,15 +59,8 @@ impl<'a> ReelReader<'a> {
     }
 
     fn sheet(&self, node: &Node<'_>, path: &str, gems: &[&str]) -> Option<Vec<Vec<u8>>> {
-        let Some(sheets) = self.sheets else {
-            return node.fault(
-                "only rules that are given by their path may name a sheet",
-                "give the path of the rules file, or use its canonical form, which has the strips in it",
-            );
-        };
-        let strips = node.reading().within(&excerpt(path), |reading| {
-            read_strips(&sheets.open(path)?.read(reading, gems)?, gems, reading)
-        });
+        let strips =
+            node.reader().within(&excerpt(path), |reader| (self.sheets)(path, gems, reader));
         strips.map_or_else(
             |fault| {
                 let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();

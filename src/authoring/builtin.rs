@@ -1,8 +1,7 @@
 //! The games in `configs/`, built into the program.
 
-use super::{Rules, RulesError};
-use crate::input::reading::Reading;
-use crate::input::sheet::Sheets;
+use super::{TextReader, file, gem_number};
+use crate::game::rules::{Rules, RulesError};
 
 pub(crate) struct BuiltIn {
     pub name: &'static str,
@@ -17,8 +16,8 @@ macro_rules! built_ins {
         &[$(BuiltIn {
             name: $name,
             shows: $shows,
-            text: include_str!(concat!("../../../configs/", $name, ".toml")),
-            sheets: &[$($(($sheet, include_str!(concat!("../../../configs/", $sheet)))),+)?],
+            text: include_str!(concat!("../../configs/", $name, ".toml")),
+            sheets: &[$($(($sheet, include_str!(concat!("../../configs/", $sheet)))),+)?],
         }),*]
     };
 }
@@ -37,11 +36,19 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
 
 impl BuiltIn {
     pub fn rules(&self) -> Result<Rules, RulesError> {
-        Rules::parse_with(
-            self.text.as_bytes(),
-            Some(Sheets::Embedded(self.sheets)),
-            &Reading::default(),
-        )
+        // These sheets are a heading above plain rows of names, so every build can read them.
+        let sheets = |path: &str, gems: &[&str], _: &TextReader| {
+            let named = self.sheets.iter().filter(|&&(name, _)| name == path);
+            let mut strips = Vec::new();
+            for line in named.flat_map(|(_, text)| text.lines().skip(1)) {
+                for (reel, name) in line.split(',').enumerate() {
+                    strips.resize(strips.len().max(reel + 1), Vec::new());
+                    strips[reel].extend(gem_number(gems, name));
+                }
+            }
+            Ok(strips)
+        };
+        file::read(self.text, &sheets, &TextReader::default())
     }
 }
 

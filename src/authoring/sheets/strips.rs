@@ -1,26 +1,15 @@
 //! Reel strips in a sheet: a column for each reel, with its gems' names from top to bottom.
 
+use crate::authoring::sheets::{Row, Sheet, column_letter, counts_up, sort_by_reel};
+use crate::authoring::{TextReader, gem_number};
 use crate::input::limits::MAX_STRIP_STOPS;
-use crate::input::reading::Reading;
-use crate::input::sheet::{Row, Sheet, column_letter, counts_up, sort_by_reel};
-use crate::input::text::{FileFault, counted, excerpt, loosely, suggestion, thousands};
+use crate::input::text::{FileFault, counted, excerpt, normalized_name, thousands};
 
-/// The number, from 1, of the gem with this name. It fails with a cause and a remedy.
-pub(crate) fn gem_number(gems: &[&str], name: &str) -> Result<u8, (String, String)> {
-    match gems.iter().position(|&gem| gem == name) {
-        Some(index) => Ok(index as u8 + 1),
-        None => Err((
-            format!("the level has no gem `{}`", excerpt(name)),
-            suggestion(name, gems.iter().copied(), "its gems").unwrap_or_default(),
-        )),
-    }
-}
-
-/// The same for a cell of a sheet, where case and spacing may differ as long as one gem fits.
+/// The number of the gem in a cell, where case and spacing may differ as long as one gem fits.
 fn gem_in_cell(gems: &[&str], cell: &str) -> Result<u8, (String, String)> {
     gem_number(gems, cell).or_else(|unknown| {
-        let wanted = loosely(cell);
-        let mut fitting = gems.iter().zip(1..).filter(|(gem, _)| loosely(gem) == wanted);
+        let wanted = normalized_name(cell);
+        let mut fitting = gems.iter().zip(1..).filter(|(gem, _)| normalized_name(gem) == wanted);
         match (fitting.next(), fitting.next()) {
             (Some((_, number)), None) => Ok(number),
             _ => Err(unknown),
@@ -33,7 +22,7 @@ fn gem_in_cell(gems: &[&str], cell: &str) -> Result<u8, (String, String)> {
 pub(crate) fn read_strips(
     sheet: &Sheet,
     gems: &[&str],
-    reading: &Reading,
+    reader: &TextReader,
 ) -> Result<Vec<Vec<u8>>, FileFault> {
     // A title may be a gem's name, but a row of stops names several.
     let is_of_stops =
@@ -50,7 +39,7 @@ pub(crate) fn read_strips(
     let (headings, rows) =
         if misspelt.is_some() { sheet.rows.split_at(first - 1) } else { (headings, rows) };
     if headings.len() > 1 {
-        reading.note(format!(
+        reader.note(format!(
             "the {} above line {} were taken for headings",
             counted(headings.len() as u64, "row"),
             rows[0].line
@@ -70,12 +59,12 @@ pub(crate) fn read_strips(
         }
         if holds_remarks(heading(column), &cells, gems) {
             let heading = excerpt(heading(column));
-            reading.note(format!("the column `{heading}` names no gem, and was skipped"));
+            reader.note(format!("the column `{heading}` names no gem, and was skipped"));
         } else {
             columns.push(column);
         }
     }
-    sort_by_reel(&mut columns, heading, reading);
+    sort_by_reel(&mut columns, heading, reader);
     columns.into_iter().map(|column| read_strip(&cells_of(column), gems, column)).collect()
 }
 
@@ -117,15 +106,12 @@ fn read_strip(cells: &[(usize, &str)], gems: &[&str], column: usize) -> Result<V
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::sheet::SheetFile;
+    use crate::authoring::sheets::SheetFile;
 
     fn read(text: &str) -> Result<Vec<Vec<u8>>, (Option<usize>, String)> {
-        let (reading, gems) = (Reading::default(), ["A", "10", "Wild Card"]);
-        let strips = read_strips(
-            &SheetFile::of(text.as_bytes()).read(&reading, &gems).unwrap(),
-            &gems,
-            &reading,
-        );
+        let (reader, gems) = (TextReader::default(), ["A", "10", "Wild Card"]);
+        let strips =
+            read_strips(&SheetFile::of(text.as_bytes()).read(&reader).unwrap(), &gems, &reader);
         strips.map_err(|fault| (fault.line, format!("{}; {}", fault.cause, fault.remedy)))
     }
 
