@@ -139,7 +139,7 @@ fn better_policies_pay_more_and_reports_say_that_there_is_no_bound() {
     );
     sandbox.refused("merge a b", "another policy");
     assert!(
-        sandbox.read("r.html").contains("no proved upper bound")
+        sandbox.read("r.html").contains("is a lower bound")
             && sandbox.read("r.html").contains("--policy lookahead")
     );
     for command in ["odds", "export --out x"] {
