@@ -48,7 +48,7 @@ pub use game::fair::{
     ClientSeed, ClientSeedError, Commitment, Link, LinkChain, Nonce, NonceError, ServerSeed,
 };
 pub use game::round::{
-    Ending, Frame, Group, MultiplierGem, PlaybackError, Policy, Position, Resolver, Round,
+    Change, Ending, Frame, Group, MultiplierGem, PlaybackError, Policy, Position, Resolver, Round,
     ScatterWin, Spin, Step, Swap,
 };
 pub use game::rules::{

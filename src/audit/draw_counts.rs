@@ -1,8 +1,10 @@
 //! Sorts all that a level's rounds drew into sequences, one for each kind of draw.
 
+use std::collections::BTreeMap;
+
 use super::sequence::Sequence;
-use crate::game::outcome::{Round, Spin};
-use crate::game::rules::{GemSource, Level, Rules};
+use crate::game::outcome::{ChoiceMade, Round, Spin, Topic};
+use crate::game::rules::{Choice, GemSource, Level, Rules};
 use crate::game::session::PlayedRound;
 
 #[derive(Default)]
@@ -11,6 +13,9 @@ struct Sequences {
     sets: Sequence,
     stops: Sequence,
     factors: Sequence,
+    heights: Sequence,
+    side_stops: Sequence,
+    effects: Sequence,
     prizes: Sequence,
     /// Those of the rounds that would have followed a close.
     unplayed_prizes: Sequence,
@@ -21,13 +26,15 @@ struct SpinTables {
     source: SourceTables,
     /// The table of the multiplier gem, and the factor of each entry.
     factors: Option<(usize, Vec<u32>)>,
+    /// By topic and number of options. Those of equal weights are added as they come up.
+    choices: BTreeMap<(Topic, u16), usize>,
 }
 
 enum SourceTables {
     Weights {
         opening: Vec<usize>,
         refill: Vec<usize>,
-        opening_cells: usize,
+        rows: usize,
         /// With moves, an opening board is drawn until it has no run, so its gems are not independent.
         cells_left_out: usize,
     },
@@ -44,15 +51,38 @@ pub(super) struct DrawCounts {
     free: Option<SpinTables>,
 }
 
+impl Sequences {
+    fn of(&mut self, topic: Topic) -> &mut Sequence {
+        match topic {
+            Topic::Height(_) => &mut self.heights,
+            Topic::SideStop(_) => &mut self.side_stops,
+            Topic::Chance(_) | Topic::Count(_) | Topic::Pick(_) | Topic::Becomes(_) => {
+                &mut self.effects
+            }
+        }
+    }
+}
+
 impl SpinTables {
-    fn new(level: &Level, Sequences { gems, sets, stops, factors, .. }: &mut Sequences) -> Self {
-        let opening_cells = level.grid().cell_count();
+    fn new(level: &Level, sequences: &mut Sequences) -> Self {
+        let mut choices = BTreeMap::new();
+        let mut add = |topic, choice: &Choice| {
+            let weights = choice.weights().each();
+            choices.insert((topic, weights.len() as u16), sequences.of(topic).table(weights));
+        };
+        (0..).zip(level.heights()).for_each(|(column, choice)| add(Topic::Height(column), choice));
+        for (index, effect) in (0..).zip(level.effects()) {
+            add(Topic::Chance(index), &effect.chance);
+            effect.count.iter().for_each(|choice| add(Topic::Count(index), choice));
+            effect.becomes.iter().for_each(|choice| add(Topic::Becomes(index), choice));
+        }
+        let Sequences { gems, sets, stops, factors, .. } = sequences;
         let source = match level.source() {
             GemSource::Weights(weights) => SourceTables::Weights {
                 opening: weights.opening.iter().map(|column| gems.table(column.each())).collect(),
                 refill: weights.refill.iter().map(|column| gems.table(column.each())).collect(),
-                opening_cells,
-                cells_left_out: level.moves().map_or(0, |_| opening_cells),
+                rows: level.rows(),
+                cells_left_out: level.moves().map_or(0, |_| level.grid().cell_count()),
             },
             GemSource::Reels(reels) => SourceTables::Reels {
                 set: sets.table(reels.weights.each()),
@@ -73,15 +103,28 @@ impl SpinTables {
             let weights: Vec<_> = distinct.iter().map(|&factor| values.weight_of(factor)).collect();
             (factors.table(&weights), distinct)
         });
-        Self { source, factors }
+        Self { source, factors, choices }
     }
 
-    fn add(&self, spin: &Spin, sequences: &mut Sequences) {
+    fn add(&mut self, spin: &Spin, sequences: &mut Sequences) {
+        for &ChoiceMade { topic, option, options } in &spin.choices {
+            let sequence = sequences.of(topic);
+            let table = self
+                .choices
+                .entry((topic, options))
+                .or_insert_with(|| sequence.table(&vec![1; options.into()]));
+            sequence.add(*table, option.into());
+        }
         match &self.source {
-            SourceTables::Weights { opening, refill, opening_cells, cells_left_out } => {
+            SourceTables::Weights { opening, refill, rows, cells_left_out } => {
                 for (cell, gem) in spin.matrix.gems().iter().enumerate().skip(*cells_left_out) {
-                    let tables = if cell < *opening_cells { opening } else { refill };
-                    sequences.gems.add(tables[cell % tables.len()], gem.index());
+                    let (column, row) = (cell % opening.len(), cell / opening.len());
+                    let tables = if row < *spin.heights.get(column).unwrap_or(rows) {
+                        opening
+                    } else {
+                        refill
+                    };
+                    sequences.gems.add(tables[column], gem.index());
                 }
             }
             SourceTables::Reels { set, stops } => {
@@ -113,8 +156,10 @@ impl DrawCounts {
     }
 
     pub fn add(&mut self, round: &Round) {
-        let tables = [&self.paid].into_iter().chain(self.free.iter().cycle());
-        round.spins().zip(tables).for_each(|(spin, tables)| tables.add(spin, &mut self.sequences));
+        self.paid.add(&round.paid_spin, &mut self.sequences);
+        if let Some(free) = &mut self.free {
+            round.free_spins.iter().for_each(|spin| free.add(spin, &mut self.sequences));
+        }
     }
 
     pub fn add_prize(&mut self, round: &PlayedRound, was_played: bool) {
@@ -123,13 +168,26 @@ impl DrawCounts {
         round.bonus.iter().for_each(|bonus| sequence.add(0, bonus.prize - 1));
     }
 
-    pub fn named(&self) -> [(&'static str, &Sequence); 6] {
-        let Sequences { gems, sets, stops, factors, prizes, unplayed_prizes } = &self.sequences;
+    pub fn named(&self) -> [(&'static str, &Sequence); 9] {
+        let Sequences {
+            gems,
+            sets,
+            stops,
+            factors,
+            heights,
+            side_stops,
+            effects,
+            prizes,
+            unplayed_prizes,
+        } = &self.sequences;
         [
             ("gems", gems),
             ("reel sets", sets),
             ("stops", stops),
             ("factors", factors),
+            ("heights", heights),
+            ("side reel stops", side_stops),
+            ("effects' choices", effects),
             ("prizes", prizes),
             ("unplayed prizes", unplayed_prizes),
         ]
@@ -182,8 +240,15 @@ mod tests {
 
     #[test]
     fn honest_draws_give_even_p_values() {
-        let strips = Rules::parse(STRIPS).unwrap();
-        for (rules, of) in [(&frozen("reels"), "gems"), (&strips, "stops"), (&strips, "factors")] {
+        let (strips, mechanics) = (Rules::parse(STRIPS).unwrap(), frozen("mechanics"));
+        for (rules, of) in [
+            (&frozen("reels"), "gems"),
+            (&strips, "stops"),
+            (&strips, "factors"),
+            (&mechanics, "gems"),
+            (&mechanics, "heights"),
+            (&mechanics, "effects' choices"),
+        ] {
             let runs: Vec<_> =
                 (0..200).map(|seed| p_values(rules, of, &seed.to_string(), |_| {})).collect();
             for test in 0..3 {
@@ -220,5 +285,11 @@ mod tests {
             round.free_spins[0].multiplier_gems.iter_mut().for_each(|gem| gem.factor = 2);
         };
         assert!(p_values(&strips, "factors", "a", low_factors)[0] < 1e-6);
+        let first_options = |round: &mut Round| {
+            round.paid_spin.choices.iter_mut().step_by(2).for_each(|made| made.option = 0)
+        };
+        for of in ["heights", "side reel stops", "effects' choices"] {
+            assert!(p_values(&frozen("mechanics"), of, "a", first_options)[0] < 1e-6, "{of}");
+        }
     }
 }

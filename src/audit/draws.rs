@@ -1,4 +1,4 @@
-//! Whether gems, reel sets, stops, factors and prizes look like draws from their weights.
+//! Whether gems, stops, choices, prizes and all else look like draws from their weights.
 
 use serde::Serialize;
 

@@ -32,6 +32,9 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
     "hotspots": "7×7 clusters with cell multipliers that last through free spins",
     "orbs": "6×5 wins anywhere with multiplier gems, an ante and a feature buy",
     "ways" with "ways-strips.csv": "5×3 ways on reel strips from a sheet, with free spins",
+    "gilded": "ways with gold gems that turn wild when they win",
+    "canyon": "ways on columns of drawn heights, with a side reel",
+    "fuse": "7×7 clusters with bombs that clear their neighbours",
 };
 
 impl BuiltIn {

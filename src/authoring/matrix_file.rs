@@ -42,33 +42,39 @@ impl Round {
                 remedy: "a level with moves opens with none of those".into(),
             });
         }
-        if level.multiplier_gem().is_some_and(|(gem, _)| matrix.gems().contains(&gem)) {
-            return Err(MatrixError {
-                line: None,
-                cause: "the matrix holds a multiplier gem, and cannot say what factor it draws"
-                    .into(),
-                remedy: "replace that gem, or resolve the round from seeds".into(),
-            });
-        }
-        let mut dealer = RecordedDealer(&matrix);
+        let mut dealer = RecordedDealer::of_matrix(&matrix);
         let resolved = match level.moves() {
             None => {
                 let mut scorer = Scorer::new(rules, level);
                 play::spin(&mut scorer, &mut dealer).map(|()| scorer.into_round(Nonce::FIRST))
             }
-            Some(_) => SwapRound::open(rules, level, dealer)
+            Some(_) => SwapRound::open(rules, level, RecordedDealer::of_matrix(&matrix))
                 .and_then(|round| round.finish(Nonce::FIRST, |_, _| 0)),
         };
+        if let Some(topic) = dealer.lacked {
+            return Err(MatrixError {
+        line: None,
+        cause: format!("the spin draws {topic}, and a matrix holds only gems"),
+        remedy: "resolve the round from seeds, or give that choice one value in a copy of the rules".into(),
+    });
+        }
         let rows = counted(matrix.height() as u64, "row");
-        resolved.map_err(|RanOut { column }| MatrixError {
+        let round = resolved.map_err(|RanOut { column }| MatrixError {
             line: None,
             cause: if matrix.height() < level.rows() {
                 format!("the matrix has {rows}, and the opening board alone has {}", level.rows())
             } else {
                 format!("the matrix runs out in column {column} (the leftmost is 0): the cascade needs more than its {rows}")
             },
-            remedy: "add rows at the top of the file".into(),
-        })
+            remedy: "add rows at the top of the file".into(), })?;
+        if !round.paid_spin.multiplier_gems.is_empty() {
+            return Err(MatrixError {
+        line: None,
+        cause: "the last board holds a multiplier gem, and a matrix cannot say what factor it draws".into(),
+        remedy: "replace that gem, or resolve the round from seeds".into(),
+    });
+        }
+        Ok(round)
     }
 }
 

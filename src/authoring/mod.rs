@@ -108,4 +108,6 @@ fn gem_number(gems: &[&str], name: &str) -> Result<u8, (String, String)> {
 #[cfg(test)]
 mod feature_tests;
 #[cfg(test)]
+mod mechanics_tests;
+#[cfg(test)]
 mod tests;

@@ -80,6 +80,7 @@ impl Simulate {
         }
         let reports = self.reports.open(self.tally.as_deref())?;
         let (threads, control) = (self.threads.start()?, interruptible());
+        study.fallbacks(self.engine).into_iter().for_each(note);
         let start = Instant::now();
         let rounds = self.rounds_for_each_level(&mut study)?;
 

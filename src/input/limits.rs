@@ -11,7 +11,7 @@ pub const MAX_NUMBER_DIGITS: usize = 30;
 /// The most levels of a game, and the most features.
 pub const MAX_LEVELS: usize = 16;
 /// The most kinds of gem on a level.
-pub const MAX_GEM_KINDS: usize = 16;
+pub const MAX_GEM_KINDS: usize = 64;
 /// The shortest side of a board.
 pub const MIN_SIDE_CELLS: usize = 2;
 /// The longest side of a board.
@@ -36,7 +36,7 @@ pub const MAX_CLIENT_SEED_BYTES: usize = 256;
 pub const MAX_NONCE: u64 = (1 << 53) - 1;
 /// The largest stake.
 pub const MAX_STAKE_MINOR_UNITS: u64 = 1_000_000_000;
-/// The longest packed round in a log. The longest that any rules allow is under 15 MB.
+/// The longest packed round in a log. Only millions of effects' choices could make a longer one.
 pub const MAX_PACKED_ROUND_BYTES: usize = 1 << 24;
 /// The most receipts that one verification holds a log to.
 pub const MAX_RECEIPTS: usize = 250_000;
@@ -56,16 +56,24 @@ pub const MAX_MOVES: u32 = 100;
 pub const DEFAULT_MAX_SPINS: usize = 250;
 /// The largest `max_spins`, and the most spins that a scatter wins at once.
 pub const MAX_SPINS: usize = 1000;
-/// A round that has this many groups plays no further free spin, which bounds its size.
-pub const MAX_ROUND_GROUPS: usize = 32_768;
+/// A round with this many groups, changes and landings plays no further free spin, which bounds its size.
+pub const MAX_ROUND_RECORDS: usize = 32_768;
 /// The most that a group's pay counts as. It is far above any cap, and keeps a round's sum within 64 bits.
 pub const MAX_GROUP_PAY_HUNDREDTHS: u64 = 100_000_000_000_000;
 /// The largest cost of a round.
 pub const MAX_COST_HUNDREDTHS: u64 = 1_000_000;
 /// The largest value of a cell.
 pub const MAX_CELL_MULTIPLIER: u32 = 10_000;
-/// The largest factor of a multiplier gem.
+/// The largest factor of a gem, and that a multiplier gem draws.
 pub const MAX_FACTOR: u32 = 10_000;
+/// The largest `max_group_factor`.
+pub const MAX_GROUP_FACTOR: u32 = 1_000_000;
+/// The most effects of a level.
+pub const MAX_EFFECTS: usize = 32;
+/// The largest `meter` of an effect.
+pub const MAX_METER: u32 = 1_000_000;
+/// The most side reels of a level.
+pub const MAX_SIDE_REELS: usize = 2;
 /// The most reel sets of a level.
 pub const MAX_REEL_SETS: usize = 16;
 /// The most stops of a strip.

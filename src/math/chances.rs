@@ -1,5 +1,7 @@
 //! A level's weights as probabilities.
 
+use std::ops::RangeInclusive;
+
 use crate::game::board::Gem;
 use crate::game::rules::{GemSource, Level, Matching, Role, Strip, Weights};
 
@@ -10,18 +12,28 @@ impl Weights {
 }
 
 impl Level {
+    /// The sizes that a gem's pays and spins can be for, if it is a paying gem or a scatter.
+    pub(crate) fn prize_sizes(&self, gem: Gem) -> Option<RangeInclusive<usize>> {
+        let kind = self.kind(gem);
+        match kind.role() {
+            _ if kind.is_paying() => Some(kind.least_size()..=self.largest_group()),
+            Some(Role::Scatter) => Some(0..=self.grid().cell_count()),
+            None | Some(Role::Drill | Role::Wild | Role::Blocker | Role::Multiplier) => None,
+        }
+    }
+
     /// Whether `gem` can ever win its pays. On a payline, wilds alone may stand for it.
     pub(crate) fn can_win_with(&self, gem: Gem) -> bool {
         let wilds_suffice = match self.matching() {
-            Matching::Paylines => self.kind(gem).role().is_none(),
+            Matching::Paylines => self.kind(gem).is_paying(),
             Matching::Groups
             | Matching::Lines
             | Matching::LinesAndDiagonals
             | Matching::Anywhere
             | Matching::Ways => false,
         };
-        let has_wilds = self.gem_with(Role::Wild).is_some_and(|wild| self.can_draw(wild));
-        self.can_draw(gem) || (wilds_suffice && has_wilds)
+        let has_wilds = self.gem_with(Role::Wild).is_some_and(|wild| self.can_appear(wild));
+        self.can_appear(gem) || (wilds_suffice && has_wilds)
     }
 }
 

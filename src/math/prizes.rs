@@ -57,10 +57,8 @@ impl<'a> SpinPrizes<'a> {
 fn rows(level: &Level, wins: &[(Gem, usize, Share)]) -> Vec<PrizeRow> {
     let mut rows = Vec::new();
     for (gem, kind) in level.gems() {
-        let (first, largest) = match kind.role() {
-            None => (level.min_group(), level.largest_group()),
-            Some(Role::Scatter) => (0, level.grid().cell_count()),
-            Some(Role::Drill | Role::Wild | Role::Blocker | Role::Multiplier) => continue,
+        let Some((first, largest)) = level.prize_sizes(gem).map(|sizes| sizes.into_inner()) else {
+            continue;
         };
         for (entry, &pay) in kind.pays().iter().enumerate().filter(|(_, pay)| **pay > Pay::ZERO) {
             let size = first + entry;

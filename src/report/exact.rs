@@ -19,8 +19,16 @@ pub(super) fn by_size(
 ) -> Table {
     let mut table = Table::new(title, level.paying_gems().map(|(_, kind)| kind.name()));
     for (size, label) in listed_sizes(level) {
-        table
-            .row(&label, level.paying_gems().map(|(gem, _)| cell(gem, size, label.ends_with('+'))));
+        table.row(
+            &label,
+            level.paying_gems().map(|(gem, kind)| {
+                if size < kind.least_size() {
+                    String::new()
+                } else {
+                    cell(gem, size, label.ends_with('+'))
+                }
+            }),
+        );
     }
     table
 }
@@ -50,7 +58,12 @@ pub(crate) fn write_exact(
     let (summary, notes, tables) = match odds {
         ExactOdds::FirstDrop(drop) => {
             let (rtp, hits) = (exactly(drop.rtp), exactly(drop.hit_probability));
-            let summary = format!("first drop: RTP {rtp}, hit probability {hits}");
+            let whole =
+                drop.whole_rtp.map(|rtp| format!("whole rounds: RTP {}; ", exactly(Some(rtp))));
+            let summary = format!(
+                "{}first drop: RTP {rtp}, hit probability {hits}",
+                whole.unwrap_or_default()
+            );
             (summary, &drop.notes, vec![exact_table(level, drop)])
         }
         ExactOdds::Strips(odds) => {

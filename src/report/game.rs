@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use super::format::{BOLD, percent, styled};
+use super::mechanics::mechanics_in_words;
 use super::table::Table;
-use crate::game::board::{Gem, Shape};
+use crate::game::board::{Gem, Grid, Shape};
 use crate::game::rules::{
     GemKind, GemSource, Kept, Level, Matching, Pay, Reels, Role, Rules, Strip, Weights,
 };
@@ -83,7 +84,7 @@ pub(crate) fn level_in_words(level: &Level) -> String {
             counted(level.paylines().len() as u64, "payline")
         ),
     };
-    let mut words = format!("{}, {clears}", level.grid());
+    let mut words = format!("{}, {clears}", Grid { rows: level.rows(), ..level.grid() });
     if level.multipliers() != [1] {
         words += &format!("; paying steps count {}", factors(level.multipliers()));
     }
@@ -111,6 +112,7 @@ pub(crate) fn features_in_words(rules: &Rules, level: &Level) -> Vec<String> {
                 .into(),
         );
     }
+    sentences.extend(mechanics_in_words(level));
     if !level.cell_multipliers().is_empty() {
         let values = level.cell_multipliers().iter();
         let values: Vec<_> = values
@@ -139,6 +141,7 @@ pub(crate) fn features_in_words(rules: &Rules, level: &Level) -> Vec<String> {
         Kept::Multipliers => "the count of paying steps",
         Kept::CellMultipliers => "the cells' values",
         Kept::MultiplierGems => "the sum of the factors",
+        Kept::Meter => "the count of gems that have won",
     });
     let kept: Vec<_> = kept.collect();
     if !kept.is_empty() {
@@ -153,8 +156,7 @@ pub(crate) fn features_in_words(rules: &Rules, level: &Level) -> Vec<String> {
 fn scatter_in_words(scatter: &GemKind, feature: Option<&Level>) -> Option<String> {
     let last = scatter.pays().len().max(scatter.spins().len()).checked_sub(1)?;
     let counts: Vec<_> = (0..=last).collect();
-    let bands =
-        counts.chunk_by(|&one, &next| scatter.scatter_award(one) == scatter.scatter_award(next));
+    let bands = counts.chunk_by(|&one, &next| scatter.award(one) == scatter.award(next));
     let awards = bands.filter(|band| scatter.scatter_wins(band[0])).map(|band| {
         let count = match (band[0], band[band.len() - 1]) {
             (0, most) if most == last => "any number".into(),
@@ -162,7 +164,7 @@ fn scatter_in_words(scatter: &GemKind, feature: Option<&Level>) -> Option<String
             (least, most) if most == least => least.to_string(),
             (least, most) => format!("{least} to {most}"),
         };
-        match scatter.scatter_award(band[0]) {
+        match scatter.award(band[0]) {
             (pay, 0) => format!("{pay} for {count}"),
             (Pay::ZERO, spins) => format!("{} for {count}", counted(spins, "free spin")),
             (pay, spins) => format!("{pay} and {} for {count}", counted(spins, "free spin")),
@@ -178,10 +180,11 @@ fn scatter_in_words(scatter: &GemKind, feature: Option<&Level>) -> Option<String
 
 /// The sizes that the pay table has entries for. The last stands for all larger ones too.
 pub(crate) fn listed_sizes(level: &Level) -> impl Iterator<Item = (usize, String)> + Clone {
-    let count = level.paying_gems().map(|(_, kind)| kind.pays().len()).max().unwrap_or(0);
-    let end = level.min_group() + count;
+    let kinds = level.paying_gems().map(|(_, kind)| kind);
+    let least = kinds.clone().map(GemKind::least_size).min().unwrap_or(0);
+    let end = kinds.map(|kind| kind.least_size() + kind.pays().len()).max().unwrap_or(0);
     let open_ended = end <= level.largest_group();
-    (level.min_group()..end).map(move |size| {
+    (least..end).map(move |size| {
         (size, format!("{size}{}", if open_ended && size + 1 == end { "+" } else { "" }))
     })
 }
@@ -192,13 +195,33 @@ fn size_bands(level: &Level) -> Vec<(usize, String)> {
     let pay_alike = |one: &(usize, String), next: &(usize, String)| {
         level
             .paying_gems()
-            .all(|(gem, _)| level.listed_pay(gem, one.0) == level.listed_pay(gem, next.0))
+            .all(|(gem, _)| pay_in_words(level, gem, one.0) == pay_in_words(level, gem, next.0))
     };
     let band = |sizes: &[(usize, String)]| match sizes {
         [(least, _), .., (most, _)] => (*least, format!("{least}–{most}")),
         _ => sizes[0].clone(),
     };
     sizes.chunk_by(pay_alike).map(band).collect()
+}
+
+/// Nothing for a size below the gem's least group.
+fn pay_in_words(level: &Level, gem: Gem, size: usize) -> String {
+    if size < level.kind(gem).least_size() {
+        String::new()
+    } else {
+        level.listed_pay(gem, size).to_string()
+    }
+}
+
+/// Its role, what it counts as, and its factor, as far as it has any.
+pub(crate) fn gem_traits(level: &Level, gem: Gem) -> String {
+    let kind = level.kind(gem);
+    let traits = [
+        kind.role().map(|role| role.name().into()),
+        kind.counts_as().map(|base| format!("as {}", level.kind(base).name())),
+        (kind.factor() > 1).then(|| format!("×{}", kind.factor())),
+    ];
+    traits.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn gem_label(level: &Level, gem: Gem) -> String {
@@ -212,40 +235,46 @@ pub(crate) fn pay_table(level: &Level) -> Table {
         ["chance".into()].into_iter().chain(sizes.clone().map(|(_, label)| label)),
     );
     for (gem, kind) in level.gems() {
-        let pays: Vec<_> = match kind.role().map(Role::name) {
-            Some(role) => vec![role.into()],
-            None => {
-                sizes.clone().map(|(size, _)| level.listed_pay(gem, size).to_string()).collect()
+        let (mut label, traits) = (gem_label(level, gem), gem_traits(level, gem));
+        let mut pays = vec![traits.clone()];
+        if kind.is_paying() {
+            pays = sizes.clone().map(|(size, _)| pay_in_words(level, gem, size)).collect();
+            if !traits.is_empty() {
+                label += &format!(" ({traits})");
             }
-        };
-        table.row(
-            gem_label(level, gem),
-            [percent(opening_chance(level, gem))].into_iter().chain(pays),
-        );
+        }
+        table.row(label, [percent(opening_chance(level, gem))].into_iter().chain(pays));
     }
     table
 }
 
 /// Each column's chances or strip, where the pay table's one figure does not tell them all.
 pub(crate) fn column_chances(level: &Level) -> Vec<Table> {
-    match level.source() {
+    let mut tables = match level.source() {
         GemSource::Weights(weights) => weight_tables(level, &weights.opening, &weights.refill),
         GemSource::Reels(reels) => strip_tables(level, reels),
-    }
+    };
+    let sides: Vec<_> = level.side_reels().iter().map(|reel| reel.strip.clone()).collect();
+    tables.extend(
+        (!sides.is_empty()).then(|| stops_table(level, "stops of side reels".into(), &sides)),
+    );
+    tables
 }
 
 /// How many stops each gem has on each strip.
+fn stops_table(level: &Level, title: String, strips: &[Strip]) -> Table {
+    let mut table = Table::new(title, (1..=strips.len()).map(|reel| format!("reel {reel}")));
+    for (gem, _) in level.gems() {
+        let stops =
+            |strip: &Strip| strip.gems().iter().filter(|&&on_strip| on_strip == gem).count();
+        table.row(gem_label(level, gem), strips.iter().map(stops));
+    }
+    table.row("all", strips.iter().map(|strip| thousands(strip.length() as u64)));
+    table
+}
+
 fn strip_tables(level: &Level, reels: &Reels) -> Vec<Table> {
-    let table = |title: String, strips: &[Strip]| {
-        let mut table = Table::new(title, (1..=strips.len()).map(|reel| format!("reel {reel}")));
-        for (gem, _) in level.gems() {
-            let stops =
-                |strip: &Strip| strip.gems().iter().filter(|&&on_strip| on_strip == gem).count();
-            table.row(gem_label(level, gem), strips.iter().map(stops));
-        }
-        table.row("all", strips.iter().map(|strip| thousands(strip.length() as u64)));
-        table
-    };
+    let table = |title, strips: &[Strip]| stops_table(level, title, strips);
     let tables = reels.sets.iter().enumerate().flat_map(|(index, set)| {
         let of_set = match reels.sets.len() {
             1 => String::new(),

@@ -9,6 +9,7 @@ pub(crate) mod format;
 pub(crate) mod game;
 pub(crate) mod html;
 pub(crate) mod lab;
+mod mechanics;
 pub(crate) mod odds;
 pub(crate) mod par;
 pub(crate) mod plots;

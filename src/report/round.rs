@@ -8,9 +8,9 @@ use anstyle::{Ansi256Color, Style};
 use super::format::{BOLD, DIM, styled};
 use super::game::gem_label;
 use crate::game::board::{Cell, Cells, Gem};
-use crate::game::round::{Ending, Frame, Group, Position, Round, Spin, Step};
+use crate::game::round::{Change, Ending, Frame, Group, Position, Round, Spin, Step};
 use crate::game::rules::{Level, Matching, Pay, Role, Rules};
-use crate::game::score::ways;
+use crate::game::score::{gem_factor, ways};
 use crate::game::session::{OpenRound, PlayedRound};
 use crate::input::text::{counted, thousands};
 
@@ -18,7 +18,7 @@ const GEM_COLOURS: [u8; 16] =
     [196, 40, 220, 33, 171, 44, 208, 211, 100, 141, 130, 72, 161, 67, 149, 245];
 
 fn gem_style(gem: Gem) -> Style {
-    Ansi256Color(GEM_COLOURS[gem.index()]).on_default()
+    Ansi256Color(GEM_COLOURS[gem.index() % GEM_COLOURS.len()]).on_default()
 }
 
 /// A round on one line.
@@ -93,17 +93,22 @@ fn write_spin(
     }
     // The feature may have other gems than the level.
     if number <= 1 {
-        let legend: Vec<_> =
-            level.gems().map(|(gem, _)| styled(gem_style(gem), gem_label(level, gem))).collect();
+        let legend: Vec<_> = level
+            .gems()
+            .map(|(gem, _)| styled(gem_style(level.base_of(gem)), gem_label(level, gem)))
+            .collect();
         writeln!(out, "{}", legend.join(", "))?;
     }
     for (index, frame) in frames.iter().enumerate() {
         let (marked, mut notes) = match frame.step {
-            Some(step) => (step.cleared(), step_notes(level, &spin.steps, index)),
+            Some(step) => (
+                step.won().union(step.cleared()),
+                step_notes(level, &spin.steps, index, &frame.board),
+            ),
             None => (spin.scatter.map(|win| win.cells).unwrap_or_default(), end_notes(spin, frame)),
         };
         match frame.step {
-            Some(step) if !step.is_drills(level) => notes.extend(multiplier_notes(frame)),
+            Some(step) if step.is_paying(level) => notes.extend(multiplier_notes(frame)),
             None if has_free_spins => {
                 notes.push(format!(
                     "the spin pays {}, and the round so far {}",
@@ -112,15 +117,36 @@ fn write_spin(
             }
             Some(_) | None => {}
         }
+        notes.extend(frame.step.iter().flat_map(|step| change_notes(level, &step.changes, "")));
+        let landed = change_notes(level, spin.landings_before(index), "on landing, ");
+        notes.splice(..0, landed.into_iter().map(|note| styled(DIM, note)));
         writeln!(out)?;
         write_frame(out, level, frame, marked, &notes)?;
     }
     writeln!(out)
 }
 
+/// A note for each effect and each gem that it made.
+fn change_notes(level: &Level, changes: &[Change], when: &str) -> Vec<String> {
+    let mut changes = changes.to_vec();
+    changes.sort_by_key(|change| (change.effect, change.gem));
+    let note = |alike: &[Change]| {
+        let cells: Vec<_> = alike.iter().map(|change| cell_name(level, change.cell)).collect();
+        let (cells, effect) = (cells.join(" "), alike[0].effect);
+        match alike[0].gem {
+            Gem::NONE => format!("{when}effect {effect} clears {cells}"),
+            gem => format!("{when}effect {effect} turns {cells} into {}", level.kind(gem).name()),
+        }
+    };
+    changes
+        .chunk_by(|one, next| (one.effect, one.gem) == (next.effect, next.gem))
+        .map(note)
+        .collect()
+}
+
 /// The multipliers that are already in a step's pays.
 fn multiplier_notes(frame: &Frame<'_>) -> Vec<String> {
-    let cleared = frame.step.map(Step::cleared).unwrap_or_default();
+    let cleared = frame.step.map(Step::won).unwrap_or_default();
     let values = cleared.iter().filter_map(|cell| {
         let value = frame.cell_multipliers.get(cell.number()).filter(|&&value| value > 0)?;
         Some(format!("{} ×{value}", cell_name(frame.level, cell)))
@@ -161,7 +187,7 @@ fn end_notes(spin: &Spin, last: &Frame<'_>) -> Vec<String> {
 }
 
 /// A group's size and kind, such as `group of 5` or `run of 4 columns in 12 ways`.
-fn figure(level: &Level, group: &Group) -> String {
+fn figure(level: &Level, group: &Group, board: &[Gem]) -> String {
     let size = level.group_size(group.gem, group.cells);
     if level.kind(group.gem).role() == Some(Role::Scatter) {
         return format!("count of {size}");
@@ -175,7 +201,7 @@ fn figure(level: &Level, group: &Group) -> String {
         Matching::Ways => {
             format!(
                 "run of {size} columns in {}",
-                counted(ways(level, group.gem, group.cells), "way")
+                counted(ways(level, group.gem, group.cells, board), "way")
             )
         }
         Matching::Paylines => {
@@ -206,8 +232,9 @@ pub(crate) fn write_open_round(
     first_step: usize,
 ) -> io::Result<()> {
     let Position { nonce, board, steps, pay, moves_left, .. } = &open.position;
-    (first_step..steps.len())
-        .try_for_each(|index| writeln!(out, "{}", step_notes(level, steps, index).join("; ")))?;
+    (first_step..steps.len()).try_for_each(|index| {
+        writeln!(out, "{}", step_notes(level, steps, index, &[]).join("; "))
+    })?;
     let title = format!(
         "round {nonce}, level {}: pays {pay} so far; {} left",
         level.number(),
@@ -222,7 +249,8 @@ pub(crate) fn write_open_round(
     writeln!(out, "     {}", styled(DIM, letters.collect::<String>()))
 }
 
-fn step_notes(level: &Level, steps: &[Step], index: usize) -> Vec<String> {
+/// `board` is as for `Multipliers::price`.
+fn step_notes(level: &Level, steps: &[Step], index: usize, board: &[Gem]) -> Vec<String> {
     let step = &steps[index];
     let swap = step.swap.map(|swap| {
         let number = steps[..=index].iter().filter(|step| step.swap.is_some()).count();
@@ -240,7 +268,10 @@ fn step_notes(level: &Level, steps: &[Step], index: usize) -> Vec<String> {
         if step.is_drills(level) {
             format!("{name}: {size} collected")
         } else {
-            format!("{name}: {} pays {}", figure(level, group), group.pay)
+            let factor = Some(gem_factor(level, group.cells, board)).filter(|&factor| factor > 1);
+            let factor =
+                factor.map(|factor| format!(", with factors ×{factor},")).unwrap_or_default();
+            format!("{name}: {}{factor} pays {}", figure(level, group, board), group.pay)
         }
     });
     swap.into_iter().chain([styled(BOLD, format!("step {}", index + 1))]).chain(groups).collect()
@@ -259,7 +290,9 @@ fn write_frame(
     let standby_rows = frame.standby.iter().map(Vec::len).max().unwrap_or(0);
     for row in (0..standby_rows).rev() {
         let gems = frame.standby.iter().map(|column| match column.get(row) {
-            Some(&gem) => styled(gem_style(gem).dimmed(), format!(" {gem:>digits$} ")),
+            Some(&gem) => {
+                styled(gem_style(level.base_of(gem)).dimmed(), format!(" {gem:>digits$} "))
+            }
             None => " ".repeat(digits + 2),
         });
         let note = if row == 0 { styled(DIM, "   standby") } else { String::new() };
@@ -268,17 +301,27 @@ fn write_frame(
     if standby_rows > 0 {
         writeln!(out, "  {}", styled(DIM, "-".repeat(width)))?;
     }
-    for line in 0..grid.rows.max(notes.len()) {
-        let board = (grid.rows - 1).checked_sub(line).map_or(" ".repeat(width), |row| {
-            let cells = (0..grid.columns).map(|column| grid.cell(column, row));
-            let shown = cells.map(|cell| match frame.board[cell.number()] {
-                gem if cleared.contains(cell) => {
-                    styled(gem_style(gem).bold().invert(), format!("[{gem:>digits$}]"))
-                }
-                gem => styled(gem_style(gem), format!(" {gem:>digits$} ")),
-            });
-            shown.collect()
-        });
+    let mut shown = vec![" ".repeat(digits + 2); grid.cell_count()];
+    let mut rows = 0;
+    for (cell, standing) in
+        frame.standing_cells().filter(|(_, it)| frame.board[it.number()] != Gem::NONE)
+    {
+        let gem = frame.board[standing.number()];
+        // A bar continues a tall gem upward.
+        let (style, text) = (
+            gem_style(level.base_of(gem)),
+            if cell == standing { gem.to_string() } else { "|".into() },
+        );
+        shown[cell.number()] = match cleared.contains(standing) {
+            true => styled(style.bold().invert(), format!("[{text:>digits$}]")),
+            false => styled(style, format!(" {text:>digits$} ")),
+        };
+        rows = rows.max(grid.column_and_row(cell).1 + 1);
+    }
+    for line in 0..rows.max(notes.len()) {
+        let board = (rows - 1)
+            .checked_sub(line)
+            .map_or(" ".repeat(width), |row| shown[row * grid.columns..][..grid.columns].concat());
         writeln!(
             out,
             "  {board}{}",

@@ -75,7 +75,7 @@ fn chance_rows(table: &mut Table, prefix: &str, levels: [&Level; 2]) {
 /// A row for each pay that changed. Sizes that pay the same before and after share one.
 fn pay_rows(table: &mut Table, prefix: &str, levels: [&Level; 2]) {
     for (gem, kind) in levels[0].gems() {
-        let first = if kind.role().is_none() { levels[0].min_group() } else { 0 };
+        let first = kind.least_size();
         let sizes: Vec<_> = (first..first + kind.pays().len()).collect();
         let pays = |size: usize| levels.map(|level| level.listed_pay(gem, size));
         for run in sizes.chunk_by(|&a, &b| pays(a) == pays(b)) {

@@ -3,28 +3,30 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-struct Dice(ChaCha8Rng);
+use super::mechanics;
+
+pub(super) struct Dice(ChaCha8Rng);
 
 impl Dice {
-    fn between(&mut self, least: usize, most: usize) -> usize {
+    pub fn between(&mut self, least: usize, most: usize) -> usize {
         least + self.0.next_u32() as usize % (most + 1 - least)
     }
 
-    fn one_in(&mut self, count: usize) -> bool {
+    pub fn one_in(&mut self, count: usize) -> bool {
         self.between(1, count) == 1
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.between(0, choices.len() - 1)]
     }
 
-    fn list(&mut self, length: usize, mut entry: impl FnMut(&mut Self) -> String) -> String {
+    pub fn list(&mut self, length: usize, mut entry: impl FnMut(&mut Self) -> String) -> String {
         format!("[{}]", (0..length).map(|_| entry(self)).collect::<Vec<_>>().join(", "))
     }
 }
 
 /// A few of the games are invalid.
-pub fn text(seed: u64, longest_side: usize) -> String {
+pub fn text(seed: u64, longest_side: usize, has_mechanics: bool) -> String {
     let dice = &mut Dice(ChaCha8Rng::seed_from_u64(seed));
     let has_feature = !dice.one_in(4);
     let mut text = format!(
@@ -37,18 +39,26 @@ pub fn text(seed: u64, longest_side: usize) -> String {
     if has_feature {
         text += "feature = 'free'\n";
     }
-    text += &board(dice, "level", longest_side, has_feature);
+    text += &board(dice, "level", longest_side, has_feature, has_mechanics);
     if has_feature {
-        let kept = ["multipliers", "cell_multipliers", "multiplier_gems"].into_iter();
+        let kept = ["multipliers", "cell_multipliers", "multiplier_gems", "meter"]
+            .into_iter()
+            .take(3 + usize::from(has_mechanics));
         let kept: Vec<_> = kept.filter(|_| dice.one_in(2)).collect();
         text += &format!("[[feature]]\nname = 'free'\nkeep = {kept:?}\n");
         let retriggers = dice.one_in(2);
-        text += &board(dice, "feature", longest_side, retriggers);
+        text += &board(dice, "feature", longest_side, retriggers, has_mechanics);
     }
     text
 }
 
-fn board(dice: &mut Dice, section: &str, longest_side: usize, wins_spins: bool) -> String {
+fn board(
+    dice: &mut Dice,
+    section: &str,
+    longest_side: usize,
+    wins_spins: bool,
+    has_mechanics: bool,
+) -> String {
     let (columns, rows) = (dice.between(2, longest_side), dice.between(2, longest_side));
     let mut text =
         format!("columns = {columns}\nrows = {rows}\n{}\n", matching(dice, columns, rows));
@@ -72,7 +82,7 @@ fn board(dice: &mut Dice, section: &str, longest_side: usize, wins_spins: bool) 
     let roles = [
         (dice.one_in(2), "role = 'wild'".into()),
         (dice.one_in(5), "role = 'blocker'".into()),
-        (section == "level" && dice.one_in(6), "role = 'drill'".into()),
+        (section == "level" && !has_mechanics && dice.one_in(6), "role = 'drill'".into()),
         (wins_spins || dice.one_in(2), scatter(dice, wins_spins)),
         (
             dice.one_in(2),
@@ -85,6 +95,14 @@ fn board(dice: &mut Dice, section: &str, longest_side: usize, wins_spins: bool) 
         gems.insert(dice.between(0, gems.len()), role);
     }
 
+    let mut tables = String::new();
+    if has_mechanics {
+        let board = mechanics::Board { section, columns, rows, keys: &text };
+        board.add_to_gems(dice, &mut gems, wins_spins);
+        let keys;
+        (keys, tables) = board.keys_and_tables(dice, gems.len(), longest_side);
+        text += &keys;
+    }
     // Large sums of weights make discarded words common enough to meet.
     let (has_reels, heaviest) = (dice.one_in(2), dice.pick(&[3, 50, 60_000]));
     text += "gem = [\n";
@@ -111,7 +129,7 @@ fn board(dice: &mut Dice, section: &str, longest_side: usize, wins_spins: bool) 
             text += &format!("{key} = {strips}\n");
         }
     }
-    text
+    text + &tables
 }
 
 fn matching(dice: &mut Dice, columns: usize, rows: usize) -> String {

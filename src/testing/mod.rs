@@ -1,6 +1,7 @@
 //! Seeded random games, fixed seeds and schemas, for the unit tests.
 
 mod feature_game;
+mod mechanics;
 pub mod schemas;
 
 use proptest::collection::vec;
@@ -74,7 +75,14 @@ pub fn games(longest_side: usize) -> impl Strategy<Value = Rules> {
 /// Games of one level with any keys of features, on boards of up to `longest_side`. Most have free spins.
 pub fn feature_games(longest_side: usize) -> impl Strategy<Value = Rules> {
     any::<u64>().prop_filter_map("invalid rules", move |seed| {
-        Rules::parse(feature_game::text(seed, longest_side)).ok()
+        Rules::parse(feature_game::text(seed, longest_side, false)).ok()
+    })
+}
+
+/// The same with any keys of format 2.
+pub fn mechanics_games(longest_side: usize) -> impl Strategy<Value = Rules> {
+    any::<u64>().prop_filter_map("invalid rules", move |seed| {
+        Rules::parse(feature_game::text(seed, longest_side, true)).ok()
     })
 }
 

@@ -29,6 +29,7 @@ impl RulesFile {
         let mut file = Self(text.parse().map_err(cannot_edit)?);
         for (section, level) in rules.sections() {
             file.write_own_strips(section, level);
+            file.write_side_strips(section, level);
         }
         Ok(file)
     }

@@ -57,8 +57,7 @@ impl Rules {
 
     /// Where most of a level's play is: its feature if every round has free spins, else the level itself.
     pub(crate) fn main_section(&self, level: &Level) -> Section {
-        let is_buy =
-            level.counted_scatter().is_some_and(|gem| level.kind(gem).scatter_award(0).1 > 0);
+        let is_buy = level.counted_scatter().is_some_and(|gem| level.kind(gem).award(0).1 > 0);
         self.feature_section(level).filter(|_| is_buy).unwrap_or(Section::of_level(level))
     }
 

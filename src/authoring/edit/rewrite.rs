@@ -45,7 +45,7 @@ impl RulesFile {
                     level
                         .gems()
                         .nth(gem.index())
-                        .map(|(_, kind)| (kind.pays().to_vec(), level.min_group()))
+                        .map(|(_, kind)| (kind.pays().to_vec(), kind.least_size()))
                 };
                 let has_changed = models().any(|at| pays(old.section(at)) != pays(new.section(at)));
                 let is_inherited = typed.own(key).is_none() && model.and_then(pays) == pays(level);
@@ -144,18 +144,36 @@ impl RulesFile {
         Some(())
     }
 
+    /// Writes out the strips of the section's own side reels that it takes from a sheet.
+    pub(super) fn write_side_strips(&mut self, section: Section, level: &Level) -> Option<()> {
+        self.own(Key::Section(section, "side_reel"))?;
+        for (index, reel) in level.side_reels().iter().enumerate() {
+            let table = self.section_mut(section)?.get_mut("side_reel")?.get_mut(index)?;
+            if table.get("strip")?.is_str() {
+                set_in(
+                    table.as_table_like_mut()?,
+                    "strip",
+                    strip_list(level, &reel.strip).parse().ok()?,
+                );
+            }
+        }
+        Some(())
+    }
+
     /// A gem's pays in the file's units, as a list or as a table by size, whichever it has.
     fn pays_as_typed(&self, key: Key<'_>, level: &Level, gem: Gem) -> String {
         let (kind, per) = (level.kind(gem), self.number(Key::Game("pays_per"), 0).unwrap_or(1.0));
         let shown = |pay: Pay| Decimal::new(u128::from(pay.0) * per as u128, 2).to_string();
         if let Some(typed) = self.typed(key).and_then(Item::as_array) {
             let pays = (0..typed.len().max(kind.pays().len()))
-                .map(|index| shown(level.listed_pay(gem, level.min_group() + index)));
+                .map(|index| shown(level.listed_pay(gem, kind.least_size() + index)));
             return format!("[{}]", pays.collect::<Vec<_>>().join(", "));
         }
-        let first_size = if kind.role().is_none() { level.min_group() } else { 0 };
-        let steps =
-            kind.pays().iter().zip([&Pay::ZERO].into_iter().chain(kind.pays())).zip(first_size..);
+        let steps = kind
+            .pays()
+            .iter()
+            .zip([&Pay::ZERO].into_iter().chain(kind.pays()))
+            .zip(kind.least_size()..);
         let steps = steps.filter(|((pay, before), _)| pay != before);
         let steps: Vec<_> =
             steps.map(|((&pay, _), size)| format!("{size} = {}", shown(pay))).collect();
@@ -175,12 +193,13 @@ fn readable(weights: &Weights, gem: Gem, typed_sum: f64) -> Decimal {
     }
 }
 
+fn strip_list(level: &Level, strip: &Strip) -> String {
+    let names: Vec<_> = strip.gems().iter().map(|&gem| quoted(level.kind(gem).name())).collect();
+    format!("[{}]", names.join(", "))
+}
+
 fn strip_lists(level: &Level, strips: &[Strip]) -> String {
-    let line = |strip: &Strip| {
-        let names: Vec<_> =
-            strip.gems().iter().map(|&gem| quoted(level.kind(gem).name())).collect();
-        format!("  [{}],\n", names.join(", "))
-    };
+    let line = |strip| format!("  {},\n", strip_list(level, strip));
     format!("[\n{}]", strips.iter().map(line).collect::<String>())
 }
 

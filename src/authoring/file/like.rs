@@ -24,7 +24,7 @@ pub(super) fn section<'a>(
     let own_gems = list.map_or(Some(Vec::new()), |list| {
         each(&list.list(MAX_GEM_KINDS, GEM_EXAMPLE)?, |gem| gem.table(GEM_KEYS))
     })?;
-    let Some(model) = model else { return Some(Section { keys, gems: own_gems }) };
+    let Some(model) = model else { return Some(Section::without_dropped_keys(keys, own_gems)) };
 
     let gems = merged_gems(&keys, own_gems, &model.gems);
     let mut not_inherited = vec!["name"];
@@ -36,10 +36,28 @@ pub(super) fn section<'a>(
         not_inherited.extend(["paylines", "diagonals", "shape_factors"]);
     }
     keys.inherit(&model.keys, &not_inherited);
-    Some(Section { keys, gems })
+    Some(Section::without_dropped_keys(keys, gems))
 }
 
-fn name_of<'a>(table: &Table<'a>) -> Option<&'a str> {
+impl<'a> Section<'a> {
+    /// An empty list drops a key, so that a section can do without something of its model's.
+    fn without_dropped_keys(keys: Table<'a>, gems: Vec<Table<'a>>) -> Self {
+        let optional = [
+            "keep",
+            "factors",
+            "max_group_factor",
+            "cascade",
+            "heights",
+            "tall_columns",
+            "side_reel",
+            "effect",
+        ];
+        let gems = gems.iter().map(|gem| gem.without_empty_lists(GEM_KEYS)).collect();
+        Self { keys: keys.without_empty_lists(&optional), gems }
+    }
+}
+
+pub(super) fn name_of<'a>(table: &Table<'a>) -> Option<&'a str> {
     table.get("name")?.as_text()
 }
 

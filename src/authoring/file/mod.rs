@@ -2,6 +2,7 @@
 //! `pays_per`, `size`, `like`, tables by size, and gems named on strips.
 
 mod by_size;
+mod effects;
 mod like;
 mod node;
 mod reels;
@@ -10,13 +11,13 @@ mod syntax;
 use self::like::Section;
 use self::node::{Node, Source, Table, each};
 use self::reels::ReelReader;
-use super::StripSheets;
+use super::{StripSheets, gem_number};
 use crate::authoring::TextReader;
 use crate::authoring::decimal::Decimal;
 use crate::game::rules::form::{
-    FORMAT, GameForm, GemForm, LevelForm, MatchForm, PrizeForm, ShapeFactorsForm, ValueForm,
+    GameForm, GemForm, LATEST_FORMAT, LevelForm, MatchForm, PrizeForm, ShapeFactorsForm, ValueForm,
 };
-use crate::game::rules::{Kept, Role, Rules, RulesError, Weights};
+use crate::game::rules::{FactorRule, Kept, Role, Rules, RulesError, Weights};
 use crate::input::limits::{MAX_LEVELS, MAX_LIST_ENTRIES, MAX_PAYS_PER, MAX_SIDE_CELLS};
 use crate::input::text::thousands;
 
@@ -26,16 +27,28 @@ pub(super) const GAME_KEYS: &[&str] =
 pub(super) const LEVEL_KEYS: &[&str] = &[
     "name", "like", "size", "columns", "rows", "min_group", "match", "diagonals", "paylines",
     "multipliers", "cell_multipliers", "shape_factors", "reels", "gem",
+    "factors", "max_group_factor", "cascade", "heights", "tall_columns", "side_reel", "effect",
     "cost", "feature", "bricks", "moves",
 ];
 #[rustfmt::skip]
 pub(super) const FEATURE_KEYS: &[&str] = &[
     "name", "like", "size", "columns", "rows", "min_group", "match", "diagonals", "paylines",
     "multipliers", "cell_multipliers", "shape_factors", "reels", "gem",
+    "factors", "max_group_factor", "cascade", "heights", "tall_columns", "side_reel", "effect",
     "keep",
 ];
+#[rustfmt::skip]
 pub(super) const GEM_KEYS: &[&str] =
-    &["name", "weight", "refill_weight", "pays", "role", "spins", "clears", "values"];
+    &[
+    "name", "weight", "refill_weight", "pays", "role", "spins", "clears", "values",
+    "counts_as", "factor", "min_group",
+];
+#[rustfmt::skip]
+pub(super) const EFFECT_KEYS: &[&str] = &[
+    "on", "sources", "min_cells", "min_height", "each", "meter", "area", "targets", "columns",
+    "chance", "count", "becomes",
+];
+pub(super) const SIDE_REEL_KEYS: &[&str] = &["columns", "strip"];
 pub(super) const REEL_KEYS: &[&str] = &["weight", "strips", "refill_strips"];
 pub(super) const PRIZE_KEYS: &[&str] = &["weight", "pay"];
 pub(super) const VALUE_KEYS: &[&str] = &["weight", "factor"];
@@ -94,7 +107,7 @@ fn game<'a>(root: &Node<'a>, sheets: StripSheets<'_>) -> Option<GameForm> {
     Some(GameForm {
         bonus: bonus?,
         features: features?,
-        format: FORMAT,
+        format: LATEST_FORMAT,
         levels: levels?,
         max_pay: max_pay?,
         max_spins: max_spins?,
@@ -161,6 +174,15 @@ fn level(section: &Section<'_>, pays_per: u64, reels: &ReelReader<'_>) -> Option
             ShapeFactorsForm::KEYS.map(|key| table.optional(key, Node::whole));
         Some(ShapeFactorsForm::new([l?, t?, cross?, other?]))
     });
+    let cascade = table.optional("cascade", Node::boolean);
+    let factors = table.optional("factors", |node| node.choice(&FactorRule::NAMED));
+    let max_group_factor = table.optional("max_group_factor", Node::whole);
+    let heights = table.optional("heights", |node| {
+        let example = "`heights = [4, { 2 = 30, 3 = 20 }, 4]`, with an entry for each column";
+        each(&node.list(MAX_LIST_ENTRIES, example)?, |height| effects::choice_of_numbers(height))
+    });
+    let tall_columns =
+        table.optional("tall_columns", |node| wholes(node, "`tall_columns = [2, 3, 4]`"));
     let cost = table.optional("cost", |node| hundredths(node, 1));
     let feature = table.optional("feature", Node::name);
     let keep = table.optional("keep", keep);
@@ -170,13 +192,15 @@ fn level(section: &Section<'_>, pays_per: u64, reels: &ReelReader<'_>) -> Option
     let min_group = min_group.and_then(|node| node.whole());
     let (columns, rows) = board(table)?;
 
-    // Validation refuses a board or a least group beyond these bounds, which only limit the work here.
+    // Validation refuses a board beyond these bounds, which only limit the work here.
     let list_columns = columns.clamp(1, MAX_SIDE_CELLS as u64) as usize;
-    let first_size = min_group.unwrap_or(0).clamp(2, MAX_LIST_ENTRIES as u64) as usize;
-    let gems = each(&section.gems, |table| gem(table, list_columns, first_size, pays_per))?;
-    let names: Vec<_> = gems.iter().map(|gem| gem.form.name.as_str()).collect();
+    let names: Vec<_> =
+        section.gems.iter().map(|gem| like::name_of(gem).unwrap_or_default()).collect();
+    let gems = each(&section.gems, |table| gem(table, &names, list_columns, min_group, pays_per))?;
+    let side_reels = table.optional("side_reel", |node| reels.side_reels(node, &names));
     let reel_sets = table.optional("reels", |node| reels.sets(node, &names));
-    let gems = with_whole_weights(section, gems);
+    let gems = with_whole_weights(section, gems)?;
+    let effects = table.optional("effect", |node| effects::effects(node, &gems));
     Some(LevelForm {
         bricks: bricks?,
         cell_multipliers: cell_multipliers?,
@@ -184,7 +208,14 @@ fn level(section: &Section<'_>, pays_per: u64, reels: &ReelReader<'_>) -> Option
         cost: cost?,
         diagonals: diagonals?,
         feature: feature?,
-        gems: gems?,
+        gems,
+        cascade: cascade?,
+        effects: effects?,
+        factors: factors?,
+        heights: heights?,
+        max_group_factor: max_group_factor?,
+        side_reels: side_reels?,
+        tall_columns: tall_columns?,
         keep: keep?,
         matching: matching?,
         min_group: min_group?,
@@ -199,10 +230,6 @@ fn level(section: &Section<'_>, pays_per: u64, reels: &ReelReader<'_>) -> Option
 }
 
 fn keep(list: &Node<'_>) -> Option<Vec<Kept>> {
-    // A feature that is like another needs a way to keep nothing.
-    if list.is_empty_list() {
-        return Some(Vec::new());
-    }
     let words = Kept::ALL.map(|kept| (kept.name(), kept));
     each(&list.list(MAX_LIST_ENTRIES, "`keep = [\"multipliers\"]`")?, |node| node.choice(&words))
 }
@@ -231,25 +258,40 @@ fn board(level: &Table<'_>) -> Option<(u64, u64)> {
     }
 }
 
-fn gem(table: &Table<'_>, columns: usize, min_group: usize, pays_per: u64) -> Option<TypedGem> {
+fn gem(
+    table: &Table<'_>,
+    names: &[&str],
+    columns: usize,
+    usual_least: Option<u64>,
+    pays_per: u64,
+) -> Option<TypedGem> {
     let name = table.required("name", "`name = \"ruby\"`").and_then(|node| node.name());
     let opening = table.optional("weight", |node| weights(node, columns));
     let refill = table.optional("refill_weight", |node| weights(node, columns));
     let roles = Role::ALL.map(|role| (role.name(), role));
     let role = table.optional("role", |node| node.choice(&roles))?;
-    let pay = |node: &Node<'_>| hundredths(node, pays_per);
-    let pays = table.optional("pays", |node| {
-        if role == Some(Role::Scatter) {
-            by_size::listed(node, 0, "`pays = { 3 = 2, 4 = 10 }`, by the number of scatters", pay)
-        } else if node.is_table() {
-            by_size::listed(node, min_group, "`pays = { 8 = 0.25, 10 = 0.75 }`", pay)
-        } else {
-            each(&node.list(MAX_LIST_ENTRIES, "`pays = [2, 5, 10]`")?, |node| pay(node))
+    let min_group = table.optional("min_group", Node::whole)?;
+    let counts_as = table.optional("counts_as", |node| named_gem(node, names));
+    let factor = table.optional("factor", Node::whole);
+
+    let by_size = |node: &Node<'_>, as_list, as_table, read: &dyn Fn(&Node<'_>) -> Option<u64>| {
+        // Validation refuses a least group beyond these bounds, which only limit the work here.
+        let least = min_group.or(usual_least).unwrap_or(0).clamp(2, MAX_LIST_ENTRIES as u64);
+        match role {
+            Some(Role::Scatter) => {
+                by_size::listed(node, 0, &format!("{as_table}, by the number of scatters"), read)
+            }
+            _ if node.is_table() => by_size::listed(node, least as usize, as_table, read),
+            _ => each(&node.list(MAX_LIST_ENTRIES, as_list)?, |entry| read(entry)),
         }
+    };
+    let pays = table.optional("pays", |node| {
+        by_size(node, "`pays = [2, 5, 10]`", "`pays = { 3 = 2, 4 = 10 }`", &|node| {
+            hundredths(node, pays_per)
+        })
     });
     let spins = table.optional("spins", |node| {
-        let example = "`spins = { 3 = 10, 4 = 15 }`, by the number of scatters";
-        by_size::listed(node, 0, example, |node| node.whole())
+        by_size(node, "`spins = [10, 15]`", "`spins = { 3 = 10, 4 = 15 }`", &|node| node.whole())
     });
     let clears = table.optional("clears", Node::boolean);
     let values = table.optional("values", |node| {
@@ -259,6 +301,9 @@ fn gem(table: &Table<'_>, columns: usize, min_group: usize, pays_per: u64) -> Op
     });
     let form = GemForm {
         clears: clears?,
+        counts_as: counts_as?,
+        factor: factor?,
+        min_group,
         name: name?,
         pays: pays?,
         refill_weights: None,
@@ -268,6 +313,12 @@ fn gem(table: &Table<'_>, columns: usize, min_group: usize, pays_per: u64) -> Op
         weights: None,
     };
     Some(TypedGem { form, opening: opening?, refill: refill? })
+}
+
+/// The number of the gem that a value names.
+fn named_gem(node: &Node<'_>, names: &[&str]) -> Option<u64> {
+    let number = gem_number(names, &node.name()?);
+    number.map_or_else(|(cause, remedy)| node.fault(cause, remedy), |number| Some(number.into()))
 }
 
 fn weights(node: &Node<'_>, columns: usize) -> Option<Vec<Decimal>> {

@@ -158,10 +158,6 @@ impl<'a> Node<'a> {
         self.value.get_ref().is_array()
     }
 
-    pub fn is_empty_list(&self) -> bool {
-        self.value.get_ref().as_array().is_some_and(|entries| entries.is_empty())
-    }
-
     pub fn is_table(&self) -> bool {
         self.value.get_ref().is_table()
     }
@@ -338,6 +334,15 @@ impl<'a> Table<'a> {
     pub fn without(&self, keys: &[&str]) -> Self {
         let mut table = self.clone();
         table.entries.retain(|(key, _)| !keys.contains(key));
+        table
+    }
+
+    /// The same table without those of these keys that hold an empty list.
+    pub fn without_empty_lists(&self, keys: &[&str]) -> Self {
+        let is_empty =
+            |value: Value<'_>| value.get_ref().as_array().is_some_and(|list| list.is_empty());
+        let mut table = self.clone();
+        table.entries.retain(|&(key, value)| !(keys.contains(&key) && is_empty(value)));
         table
     }
 

@@ -1,13 +1,15 @@
-//! Reel sets, whose strips are lists of gem names or a sheet beside the rules file.
+//! Reel sets and side reels, whose strips are lists of gem names or a sheet beside the rules file.
 
 use std::cell::Cell;
 
 use super::node::{Node, each};
-use super::{REEL_KEYS, reduced};
+use super::{REEL_KEYS, SIDE_REEL_KEYS, reduced, wholes};
 use crate::authoring::decimal::Decimal;
 use crate::authoring::{StripSheets, gem_number};
-use crate::game::rules::form::ReelSetForm;
-use crate::input::limits::{MAX_REEL_SETS, MAX_SIDE_CELLS, MAX_STRIP_STOPS, MAX_TEXT_FILE_BYTES};
+use crate::game::rules::form::{ReelSetForm, SideReelForm};
+use crate::input::limits::{
+    MAX_REEL_SETS, MAX_SIDE_CELLS, MAX_SIDE_REELS, MAX_STRIP_STOPS, MAX_TEXT_FILE_BYTES,
+};
 use crate::input::text::excerpt;
 
 const STRIPS_EXAMPLE: &str = "`strips = [[\"ruby\", \"jade\"], ...]` with a list for each column, or `strips = \"reels.csv\"`";
@@ -40,6 +42,35 @@ impl<'a> ReelReader<'a> {
         let form =
             |((_, strips, refill_strips), weight)| ReelSetForm { refill_strips, strips, weight };
         Some(weighted.map(form).collect())
+    }
+
+    pub fn side_reels(&self, list: &Node<'_>, gems: &[&str]) -> Option<Vec<SideReelForm>> {
+        const STRIP_EXAMPLE: &str = "`strip = [\"ruby\", \"jade\"]`, or `strip = \"top.csv\"`";
+        const COLUMNS_EXAMPLE: &str = "`columns = [2, 3, 4]`, in the order in which they fill";
+        let example = "[[level.side_reel]], in double brackets, above each side reel";
+        each(&list.list(MAX_SIDE_REELS, example)?, |reel| {
+            let table = reel.table(SIDE_REEL_KEYS)?;
+            let columns = table.required("columns", COLUMNS_EXAMPLE);
+            let columns = columns.and_then(|node| wholes(&node, COLUMNS_EXAMPLE));
+            let node = table.required("strip", STRIP_EXAMPLE)?;
+            let strip = match node.as_text() {
+                None => {
+                    node.texts(MAX_STRIP_STOPS, STRIP_EXAMPLE, |name| gem_number(gems, name))?
+                }
+                Some(path) => match <[_; 1]>::try_from(self.sheet(&node, path, gems)?) {
+                    Ok([strip]) => strip,
+                    Err(strips) => node.fault(
+                        format!(
+                            "{} holds {} strips, and a side reel has one",
+                            excerpt(path),
+                            strips.len()
+                        ),
+                        "name its cells, as in `reels.csv!G2:G41`",
+                    )?,
+                },
+            };
+            Some(SideReelForm { columns: columns?, strip })
+        })
     }
 
     fn strips(&self, node: &Node<'_>, gems: &[&str]) -> Option<Vec<Vec<u8>>> {

@@ -35,7 +35,7 @@ impl Cells {
 
     /// The cells in rising order.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = Cell> + use<> {
+    pub fn iter(&self) -> impl Iterator<Item = Cell> + Clone + use<> {
         let (words, mut index, mut left) = (self.0, 0, self.0[0]);
         let word_count = if words[1] | words[2] | words[3] == 0 { 1 } else { words.len() };
         iter::from_fn(move || {
@@ -75,7 +75,6 @@ impl Cells {
         self.0[cell.number() / 64] |= 1 << (cell.number() % 64);
     }
 
-    #[cfg(test)]
     pub(crate) fn remove(&mut self, cell: Cell) {
         self.0[cell.number() / 64] &= !(1 << (cell.number() % 64));
     }

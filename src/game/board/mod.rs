@@ -18,8 +18,9 @@ pub use swap::Swap;
 pub struct Gem(u8);
 
 impl Gem {
-    /// Stands on a cell that a gem from above will fill. No level has it.
-    pub(crate) const UNSEEN: Self = Self(crate::input::limits::MAX_GEM_KINDS as u8 + 1);
+    /// Number 0, which no level has. It stands on a cell above a column's height, on the upper cells of
+    /// a tall gem, and in a change that clears a cell.
+    pub const NONE: Self = Self(0);
 
     pub(crate) fn from_index(index: usize) -> Self {
         Self(index as u8 + 1)
@@ -31,13 +32,34 @@ impl Gem {
     }
 
     pub(crate) fn index(self) -> usize {
-        usize::from(self.0 - 1)
+        usize::from(self.0.wrapping_sub(1))
     }
 }
 
 impl fmt::Display for Gem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+/// Some of a level's gems.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct GemSet(u64);
+
+impl GemSet {
+    pub fn contains(self, gem: Gem) -> bool {
+        gem != Gem::NONE && self.0 >> gem.index() & 1 == 1
+    }
+
+    /// The gems in the order of their numbers.
+    pub fn iter(self) -> impl Iterator<Item = Gem> + Clone {
+        (0..u64::BITS as usize).map(Gem::from_index).filter(move |&gem| self.contains(gem))
+    }
+}
+
+impl FromIterator<Gem> for GemSet {
+    fn from_iter<I: IntoIterator<Item = Gem>>(gems: I) -> Self {
+        Self(gems.into_iter().fold(0, |set, gem| set | 1 << gem.index()))
     }
 }
 
@@ -93,9 +115,9 @@ impl Grid {
         })
     }
 
-    /// The board once these cells have gone and the rest have fallen. Its holes are `Gem::UNSEEN`.
+    /// The board once these cells have gone and the rest have fallen. Its holes are `Gem::NONE`.
     pub fn after_fall(self, board: &[Gem], cleared: Cells) -> Vec<Gem> {
-        let mut fallen = vec![Gem::UNSEEN; board.len()];
+        let mut fallen = vec![Gem::NONE; board.len()];
         for column in 0..self.columns {
             let cells = (0..self.rows).map(|row| self.cell(column, row));
             for (to, from) in cells.clone().zip(cells.filter(|&cell| !cleared.contains(cell))) {

@@ -77,14 +77,9 @@ impl Key {
         Stream(words)
     }
 
-    /// The words of a round's spin, where 0 is the paid one (rule 9.1).
-    pub fn spin_stream(&self, nonce: Nonce, spin: usize) -> Stream {
-        self.stream_from(nonce, ((spin as u64) << 32) * WORDS_PER_BLOCK)
-    }
-
-    /// The words from which that spin's multiplier gems draw.
-    pub fn factor_stream(&self, nonce: Nonce, spin: usize) -> Stream {
-        self.stream_from(nonce, (((spin as u64) << 32) + (1 << 31)) * WORDS_PER_BLOCK)
+    /// The words that a round's spin has for one purpose. Spin 0 is the paid one (rule 9.1).
+    pub fn spin_stream(&self, nonce: Nonce, spin: usize, purpose: Purpose) -> Stream {
+        self.stream_from(nonce, purpose.first_block(spin) * WORDS_PER_BLOCK)
     }
 
     /// Words for a simulated player's random moves. No nonce reaches their stream.
@@ -105,6 +100,23 @@ impl Key {
 impl Drop for Key {
     fn drop(&mut self) {
         self.0.zeroize();
+    }
+}
+
+/// What a spin draws. Each purpose has words of its own, so that none shifts another's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Gems,
+    /// The columns' heights and the side reels' stops.
+    Layout,
+    /// The factors of multiplier gems.
+    Factors,
+    Effects,
+}
+
+impl Purpose {
+    pub fn first_block(self, spin: usize) -> u64 {
+        ((spin as u64) << 32) + ((self as u64) << 30)
     }
 }
 

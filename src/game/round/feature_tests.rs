@@ -5,8 +5,10 @@ use proptest::prelude::*;
 use super::*;
 use crate::game::board::{Cell, Gem};
 use crate::game::fair::Nonce;
+use crate::game::outcome::Topic;
 use crate::game::rules::{Factors, Level, Rules, Stops};
 use crate::game::spin::Dealer;
+use crate::game::spin::Odds;
 use crate::testing::{feature_games, seeded, seeds};
 
 const GEMS: &str = "ab.wsm";
@@ -41,10 +43,14 @@ impl Dealer for Script<'_> {
         None
     }
 
-    fn gem(&mut self, _: &Level, column: usize, row: usize) -> Option<Gem> {
+    fn gem(&mut self, _: &Level, column: usize, row: usize, _: usize) -> Option<Gem> {
         let letter =
             self.spins[self.spin].rsplit('/').nth(row).unwrap_or("...").chars().nth(column)?;
         GEMS.find(letter).map(Gem::from_index)
+    }
+
+    fn choose(&mut self, _: Topic, _: Odds<'_>) -> usize {
+        0
     }
 
     fn factor(&mut self, values: &Factors, _: Cell) -> u32 {

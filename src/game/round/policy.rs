@@ -71,7 +71,7 @@ fn visible_pay(level: &Level, board: &[Gem], swap: Swap, steps: usize) -> u64 {
         }
         pay += groups
             .iter()
-            .map(|&(gem, cells)| Multipliers::after(depth).price(level, gem, cells).pay.0)
+            .map(|&(gem, cells)| Multipliers::after(depth).price(level, gem, cells, &board).pay.0)
             .sum::<u64>();
         let cleared = groups.iter().fold(Cells::default(), |all, (_, cells)| all.union(*cells));
         board = grid.after_fall(&board, cleared);

@@ -42,7 +42,10 @@ fn clearing(rules: &Rules, rows: &str) -> Vec<Group> {
     let level = &rules.levels()[0];
     let board = Matrix::parse(&matrix_file(rows), level.columns(), &level.gem_names()).unwrap();
     let found = find_groups(level, board.gems());
-    found.into_iter().map(|(gem, cells)| Multipliers::default().price(level, gem, cells)).collect()
+    found
+        .into_iter()
+        .map(|(gem, cells)| Multipliers::default().price(level, gem, cells, &[]))
+        .collect()
 }
 
 fn in_brief(groups: &[Group]) -> String {

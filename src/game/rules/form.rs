@@ -5,9 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kept, Role};
+use super::{Area, FactorRule, Kept, Moment, Role};
 
-pub(crate) const FORMAT: u64 = 1;
+/// A game has the lowest format that can describe it (rule 12.10).
+pub(crate) const LATEST_FORMAT: u64 = 2;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,11 +37,13 @@ pub(crate) struct PrizeForm {
 }
 
 /// A level or a feature.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct LevelForm {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bricks: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cascade: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cell_multipliers: Option<Vec<u64>>,
     pub columns: u64,
@@ -49,12 +52,21 @@ pub(crate) struct LevelForm {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagonals: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<EffectForm>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub factors: Option<FactorRule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub feature: Option<String>,
     pub gems: Vec<GemForm>,
+    /// One choice for each column.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heights: Option<Vec<ChoiceForm>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keep: Option<Vec<Kept>>,
     #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
     pub matching: Option<MatchForm>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_group_factor: Option<u64>,
     pub min_group: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moves: Option<u64>,
@@ -70,6 +82,56 @@ pub(crate) struct LevelForm {
     pub rows: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shape_factors: Option<ShapeFactorsForm>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side_reels: Option<Vec<SideReelForm>>,
+    /// Columns are numbered from 1, here and in side reels and effects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tall_columns: Option<Vec<u64>>,
+}
+
+pub(crate) type ChoiceForm = Vec<OptionForm>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OptionForm {
+    pub value: u64,
+    pub weight: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SideReelForm {
+    pub columns: Vec<u64>,
+    pub strip: Vec<u8>,
+}
+
+/// Gems are given by their numbers. Without `sources` or `targets`, every gem is one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EffectForm {
+    pub area: Area,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub becomes: Option<ChoiceForm>,
+    /// Its values are 0 for no and 1 for yes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chance: Option<ChoiceForm>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Vec<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<ChoiceForm>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub each: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meter: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_cells: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_height: Option<u64>,
+    pub on: Moment,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Vec<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub targets: Option<Vec<u64>>,
 }
 
 /// The words of the key `match`.
@@ -107,20 +169,26 @@ pub(crate) struct ReelSetForm {
     pub weight: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct GemForm {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clears: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counts_as: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub factor: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_group: Option<u64>,
     pub name: String,
-    /// From the level's least group upward, or for a scatter from 0 scatters.
+    /// From the gem's least group upward, or for a scatter from 0 scatters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pays: Option<Vec<u64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refill_weights: Option<Vec<u32>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,
-    /// From 0 scatters.
+    /// By size, like `pays`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spins: Option<Vec<u64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -135,6 +203,18 @@ pub(crate) struct GemForm {
 pub(crate) struct ValueForm {
     pub factor: u64,
     pub weight: u32,
+}
+
+impl LevelForm {
+    /// What an effect with this area touches if its rules file names no `targets`. `None` is every gem.
+    pub fn usual_targets(gems: &[GemForm], area: Area) -> Option<Vec<u64>> {
+        let has_role = |gem: &GemForm| {
+            let base = gem.counts_as.and_then(|number| gems.get(number as usize - 1));
+            base.unwrap_or(gem).role.is_some()
+        };
+        let plain = gems.iter().zip(1..).filter(|(gem, _)| !has_role(gem));
+        (area != Area::Cell && gems.iter().any(has_role)).then(|| plain.map(|(_, n)| n).collect())
+    }
 }
 
 impl MatchForm {

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{GemSource, Pay, Weights};
-use crate::game::board::{Cell, Cells, Direction, Gem, Grid, Shape};
+use super::gem_kind::entry;
+use super::{Choice, Effect, Factors, GemKind, GemSource, Moment, Pay, Role, SideReel};
+use crate::game::board::{Cell, Cells, Direction, Gem, GemSet, Grid, Shape};
 
 /// A board with its gems and their pays. Paid spins are played on a game's levels, and free spins on
 /// its features, which have this type too.
@@ -11,9 +12,21 @@ use crate::game::board::{Cell, Cells, Direction, Gem, Grid, Shape};
 pub struct Level {
     pub(super) number: u8,
     pub(super) name: Option<String>,
+    /// It has a row for each side reel, above the others.
     pub(super) grid: Grid,
-    /// Follows from `grid`.
+    /// These three follow from the other fields.
     pub(super) neighbours: Vec<Cells>,
+    pub(super) lanes: Vec<Vec<Cell>>,
+    pub(super) replays_on_a_board: bool,
+    /// One for each column, or none if every column is as high as the board.
+    pub(super) heights: Vec<Choice>,
+    /// From 0, in rising order.
+    pub(super) tall_columns: Vec<usize>,
+    pub(super) side_reels: Vec<SideReel>,
+    pub(super) effects: Vec<Effect>,
+    pub(super) cascades: bool,
+    pub(super) factor_rule: FactorRule,
+    pub(super) max_group_factor: Option<u32>,
     pub(super) min_group: usize,
     pub(super) matching: Matching,
     pub(super) paylines: Vec<Vec<u8>>,
@@ -50,21 +63,19 @@ pub enum Matching {
     Paylines,
 }
 
-/// What a gem does in place of forming groups of its own.
+/// How the factors of a group's gems multiply its pay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Role {
-    /// Clears before anything else, and breaks a brick.
-    Drill,
-    /// Stands for any paying gem.
-    Wild,
-    /// Never clears.
-    Blocker,
-    /// Wins pays and free spins by its count on the board.
-    Scatter,
-    /// Draws a factor when a spin ends, which multiplies what the spin's groups paid.
-    Multiplier,
+pub(crate) enum FactorRule {
+    Add,
+    Multiply,
+    /// A gem counts as that many gems of its column.
+    Split,
+}
+
+impl FactorRule {
+    pub const NAMED: [(&str, Self); 3] =
+        [("add", Self::Add), ("multiply", Self::Multiply), ("split", Self::Split)];
 }
 
 /// What a feature can carry from one free spin to the next. The variants are in the order of their names.
@@ -73,33 +84,12 @@ pub enum Role {
 pub(crate) enum Kept {
     /// How many groups each cell has been in.
     CellMultipliers,
+    /// How many gems have won, and which effects have spent that.
+    Meter,
     /// The running sum of the multiplier gems' factors.
     MultiplierGems,
     /// The count of paying steps, which picks a step's multiplier.
     Multipliers,
-}
-
-/// An entry of a level's gem list.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct GemKind {
-    pub(super) name: String,
-    pub(super) role: Option<Role>,
-    pub(super) pays: Vec<Pay>,
-    pub(super) spins: Vec<u32>,
-    pub(super) clears: bool,
-    pub(super) values: Option<Factors>,
-}
-
-/// The factors that a multiplier gem can draw.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Factors {
-    pub weights: Weights,
-    pub factors: Vec<u32>,
-}
-
-/// The entry of a list whose last entry covers every later index.
-fn entry<T: Copy + Default>(list: &[T], index: usize) -> T {
-    list.get(index).or(list.last()).copied().unwrap_or_default()
 }
 
 impl Matching {
@@ -133,82 +123,17 @@ impl Matching {
     }
 }
 
-impl Role {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Drill, Self::Wild, Self::Blocker, Self::Scatter, Self::Multiplier];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Drill => "drill",
-            Self::Wild => "wild",
-            Self::Blocker => "blocker",
-            Self::Scatter => "scatter",
-            Self::Multiplier => "multiplier",
-        }
-    }
-}
-
 impl Kept {
-    pub const ALL: [Self; 3] = [Self::Multipliers, Self::CellMultipliers, Self::MultiplierGems];
+    pub const ALL: [Self; 4] =
+        [Self::Multipliers, Self::CellMultipliers, Self::MultiplierGems, Self::Meter];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::CellMultipliers => "cell_multipliers",
+            Self::Meter => "meter",
             Self::MultiplierGems => "multiplier_gems",
             Self::Multipliers => "multipliers",
         }
-    }
-}
-
-impl Factors {
-    /// The weight of a factor, which the list may name more than once.
-    pub fn weight_of(&self, factor: u32) -> u32 {
-        let entries = self.factors.iter().zip(self.weights.each());
-        entries.filter(|&(&listed, _)| listed == factor).map(|(_, weight)| weight).sum()
-    }
-}
-
-impl GemKind {
-    /// The name shown to players.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The role, which paying gems lack.
-    pub fn role(&self) -> Option<Role> {
-        self.role
-    }
-
-    /// The pays from the level's least group upward, or a scatter's from 0 scatters upward. The last
-    /// covers all larger sizes.
-    pub fn pays(&self) -> &[Pay] {
-        &self.pays
-    }
-
-    /// The free spins that a scatter wins, from 0 scatters upward. The last covers all larger counts.
-    pub fn spins(&self) -> &[u32] {
-        &self.spins
-    }
-
-    /// Whether this is a scatter that clears as a group, rather than being counted when the spin ends.
-    pub fn clears(&self) -> bool {
-        self.clears
-    }
-
-    /// What a multiplier gem can draw.
-    pub(crate) fn values(&self) -> Option<&Factors> {
-        self.values.as_ref()
-    }
-
-    /// The pay and the free spins that `count` of this scatter win.
-    #[inline]
-    pub(crate) fn scatter_award(&self, count: usize) -> (Pay, u32) {
-        (entry(&self.pays, count), entry(&self.spins, count))
-    }
-
-    /// Whether `count` of this scatter win a pay or free spins.
-    pub(crate) fn scatter_wins(&self, count: usize) -> bool {
-        self.scatter_award(count) != (Pay::ZERO, 0)
     }
 }
 
@@ -228,16 +153,71 @@ impl Level {
         self.grid.columns
     }
 
-    /// The board's height.
+    /// The board's height, without its side reels. Each of those has a further row, above these.
     pub fn rows(&self) -> usize {
-        self.grid.rows
+        self.grid.rows - self.side_reels.len()
+    }
+
+    /// The cells along which gems move, in the order in which they fill: each column at its greatest
+    /// height, and then each side reel.
+    pub(crate) fn lanes(&self) -> &[Vec<Cell>] {
+        &self.lanes
+    }
+
+    /// Each column's choice of height, or nothing if all are as high as the board.
+    pub(crate) fn heights(&self) -> &[Choice] {
+        &self.heights
+    }
+
+    /// The greatest height that a column can draw.
+    pub(crate) fn greatest_height(&self, column: usize) -> usize {
+        self.heights.get(column).map_or(self.rows(), |choice| choice.largest() as usize)
+    }
+
+    pub(crate) fn tall_columns(&self) -> &[usize] {
+        &self.tall_columns
+    }
+
+    pub(crate) fn side_reels(&self) -> &[SideReel] {
+        &self.side_reels
+    }
+
+    pub(crate) fn effects(&self) -> &[Effect] {
+        &self.effects
+    }
+
+    /// The effects that fire at this moment, each with its index.
+    pub(crate) fn effects_on(
+        &self,
+        moment: Moment,
+    ) -> impl Iterator<Item = (usize, &Effect)> + Clone {
+        self.effects.iter().enumerate().filter(move |(_, effect)| effect.on == moment)
+    }
+
+    /// Whether groups clear and gems fall. If not, the level has plain reels.
+    pub fn cascades(&self) -> bool {
+        self.cascades
+    }
+
+    pub(crate) fn factor_rule(&self) -> FactorRule {
+        self.factor_rule
+    }
+
+    pub(crate) fn max_group_factor(&self) -> Option<u32> {
+        self.max_group_factor
+    }
+
+    /// Whether it takes the boards, and not only the groups, to tell what a spin did and paid.
+    #[inline]
+    pub(crate) fn replays_on_a_board(&self) -> bool {
+        self.replays_on_a_board
     }
 
     pub(crate) fn grid(&self) -> Grid {
         self.grid
     }
 
-    /// The least size that clears.
+    /// The least size that clears, for a gem that has none of its own.
     pub fn min_group(&self) -> usize {
         self.min_group
     }
@@ -309,12 +289,23 @@ impl Level {
     }
 
     pub(crate) fn paying_gems(&self) -> impl Iterator<Item = (Gem, &GemKind)> + Clone {
-        self.gems().filter(|(_, kind)| kind.role.is_none())
+        self.gems().filter(|(_, kind)| kind.is_paying())
     }
 
     #[inline]
     pub(crate) fn kind(&self, gem: Gem) -> &GemKind {
         &self.kinds[gem.index()]
+    }
+
+    /// The gem as which this one is matched, counted and paid. `Gem::NONE` stays itself.
+    #[inline]
+    pub(crate) fn base_of(&self, gem: Gem) -> Gem {
+        self.kinds.get(gem.index()).and_then(GemKind::counts_as).unwrap_or(gem)
+    }
+
+    /// The gem with its variants.
+    pub(crate) fn forms_of(&self, base: Gem) -> impl Iterator<Item = Gem> + Clone {
+        self.gems().map(|(gem, _)| gem).filter(move |&gem| self.base_of(gem) == base)
     }
 
     #[inline]
@@ -341,13 +332,32 @@ impl Level {
     /// Whether `gem` can ever be dealt, on the opening board or later.
     pub(crate) fn can_draw(&self, gem: Gem) -> bool {
         self.source.can_draw(gem)
+            || self.side_reels.iter().any(|reel| reel.strip.gems().contains(&gem))
+    }
+
+    /// The gems that can be dealt, and those that effects can make of them.
+    pub(crate) fn gems_in_play(&self) -> GemSet {
+        let all = || self.gems().map(|(gem, _)| gem);
+        let mut in_play: GemSet = all().filter(|&gem| self.can_draw(gem)).collect();
+        for _ in &self.effects {
+            let has_any = |set: GemSet| set.iter().any(|gem| in_play.contains(gem));
+            let live = self.effects.iter().filter(|it| has_any(it.sources) && has_any(it.targets));
+            in_play = in_play.iter().chain(live.flat_map(Effect::gems_made)).collect();
+        }
+        in_play
+    }
+
+    /// Whether the gem or one of its variants can be on a board.
+    pub(crate) fn can_appear(&self, base: Gem) -> bool {
+        let in_play = self.gems_in_play();
+        self.forms_of(base).any(|gem| in_play.contains(gem))
     }
 
     /// The size by which a group of `gem` on these cells is looked up in its pay table.
     #[inline]
     pub(crate) fn group_size(&self, gem: Gem, cells: Cells) -> usize {
         match self.matching {
-            Matching::Ways if self.kind(gem).role.is_none() => {
+            Matching::Ways if self.kind(gem).is_paying() => {
                 self.grid.count_by_column(cells).filter(|&count| count > 0).count()
             }
             Matching::Ways
@@ -362,9 +372,7 @@ impl Level {
     /// The pay table's entry for a group, before any multiplier.
     #[inline]
     pub(crate) fn listed_pay(&self, gem: Gem, size: usize) -> Pay {
-        let kind = self.kind(gem);
-        let least = if kind.role.is_none() { self.min_group } else { 0 };
-        entry(&kind.pays, size.saturating_sub(least))
+        self.kind(gem).award(size).0
     }
 
     /// The factor of the paying step that follows `earlier_paying_steps` others.

@@ -6,9 +6,13 @@
 
 use std::fmt;
 
-use super::{GemKind, Level, Role};
+use super::{FactorRule, GemKind, Kept, Level, Role};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The most gems of a level in format 1.
+const FORMAT_1_GEM_KINDS: usize = 16;
+
+/// Those from `ManyGems` on need format 2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Mechanic {
     Moves,
     Drill,
@@ -22,10 +26,22 @@ pub(crate) enum Mechanic {
     ShapeFactors,
     Feature,
     KeptMultipliers,
+    ManyGems,
+    Variants,
+    GemFactors,
+    PayingWild,
+    OwnMinGroup,
+    GemSpins,
+    Effects,
+    Heights,
+    SideReels,
+    TallGems,
+    PlainReels,
+    KeptMeter,
 }
 
 impl Level {
-    fn mechanics(&self) -> impl Iterator<Item = Mechanic> {
+    pub(crate) fn mechanics(&self) -> impl Iterator<Item = Mechanic> {
         let Self {
             // These only name the level, price it, or place it in a journey.
             number: _,
@@ -35,7 +51,8 @@ impl Level {
             // Every method reads these, and matches on the two kinds.
             grid: _,
             neighbours: _,
-            min_group: _,
+            lanes: _,
+            replays_on_a_board: _,
             matching: _,
             paylines: _,
             source: _,
@@ -46,6 +63,14 @@ impl Level {
             moves,
             shape_factors,
             kinds,
+            min_group,
+            heights,
+            tall_columns,
+            side_reels,
+            effects,
+            cascades,
+            factor_rule,
+            max_group_factor,
         } = self;
         let own = [
             (Mechanic::Moves, moves.is_some()),
@@ -53,10 +78,28 @@ impl Level {
             (Mechanic::CellMultipliers, !cell_multipliers.is_empty()),
             (Mechanic::ShapeFactors, *shape_factors != [1; _]),
             (Mechanic::Feature, feature.is_some()),
-            (Mechanic::KeptMultipliers, !keep.is_empty()),
+            (Mechanic::KeptMultipliers, keep.iter().any(|&kept| kept != Kept::Meter)),
+            (Mechanic::KeptMeter, keep.contains(&Kept::Meter)),
+            (Mechanic::ManyGems, kinds.len() > FORMAT_1_GEM_KINDS),
+            (Mechanic::Effects, !effects.is_empty()),
+            (Mechanic::Heights, !heights.is_empty()),
+            (Mechanic::SideReels, !side_reels.is_empty()),
+            (Mechanic::TallGems, !tall_columns.is_empty()),
+            (Mechanic::PlainReels, !cascades),
+            (Mechanic::GemFactors, *factor_rule != FactorRule::Add || max_group_factor.is_some()),
         ];
-        let all = own.into_iter().chain(kinds.iter().flat_map(GemKind::mechanics));
+        let all = own.into_iter().chain(kinds.iter().flat_map(|kind| kind.mechanics(*min_group)));
         all.filter(|&(_, is_used)| is_used).map(|(mechanic, _)| mechanic)
+    }
+
+    /// The lowest format of rules that has all its mechanics.
+    pub(super) fn format(&self) -> u64 {
+        1 + u64::from(self.mechanics().any(|mechanic| mechanic >= Mechanic::ManyGems))
+    }
+
+    /// The first mechanic of format 2 that changes how a spin is played.
+    pub(super) fn board_mechanic(&self) -> Option<Mechanic> {
+        self.mechanics().find(|&mechanic| mechanic > Mechanic::ManyGems)
     }
 
     /// Fails with the first of the level's mechanics that is not among those `taken`.
@@ -66,9 +109,19 @@ impl Level {
 }
 
 impl GemKind {
-    fn mechanics(&self) -> Vec<(Mechanic, bool)> {
-        // A role says what `pays`, `spins` and `values` mean.
-        let Self { name: _, role, pays: _, spins: _, clears, values: _ } = self;
+    fn mechanics(&self, usual_least: usize) -> Vec<(Mechanic, bool)> {
+        // A role says what `pays` and `values` mean.
+        let Self {
+            name: _,
+            role,
+            pays: _,
+            spins,
+            clears,
+            values: _,
+            counts_as,
+            factor,
+            least_size,
+        } = self;
         let of_role = role.map(|role| match role {
             Role::Drill => Mechanic::Drill,
             Role::Wild => Mechanic::Wild,
@@ -77,7 +130,14 @@ impl GemKind {
             Role::Scatter => Mechanic::Scatter,
             Role::Multiplier => Mechanic::MultiplierGem,
         });
-        of_role.map(|mechanic| (mechanic, true)).into_iter().collect()
+        let others = [
+            (Mechanic::Variants, counts_as.is_some()),
+            (Mechanic::GemFactors, *factor > 1),
+            (Mechanic::PayingWild, self.is_paying() && role.is_some()),
+            (Mechanic::OwnMinGroup, self.is_paying() && *least_size != usual_least),
+            (Mechanic::GemSpins, self.is_paying() && !spins.is_empty()),
+        ];
+        of_role.map(|mechanic| (mechanic, true)).into_iter().chain(others).collect()
     }
 }
 
@@ -97,6 +157,18 @@ impl fmt::Display for Mechanic {
             Self::ShapeFactors => "`shape_factors`",
             Self::Feature => "a feature",
             Self::KeptMultipliers => "multipliers that it keeps",
+            Self::ManyGems => "more than 16 gems",
+            Self::Variants => "a gem with `counts_as`",
+            Self::GemFactors => "gems' factors",
+            Self::PayingWild => "a wild with `pays`",
+            Self::OwnMinGroup => "a gem with its own `min_group`",
+            Self::GemSpins => "a paying gem with `spins`",
+            Self::Effects => "an effect",
+            Self::Heights => "`heights`",
+            Self::SideReels => "a side reel",
+            Self::TallGems => "`tall_columns`",
+            Self::PlainReels => "`cascade = false`",
+            Self::KeptMeter => "a meter that it keeps",
         })
     }
 }

@@ -1,8 +1,10 @@
 //! A game's rules: validated, normalised and hashed.
 
 mod canonical;
+mod effect;
 mod error;
 pub(crate) mod form;
+mod gem_kind;
 mod level;
 mod mechanic;
 mod pay;
@@ -10,14 +12,17 @@ mod source;
 mod validate;
 mod weights;
 
+pub(crate) use effect::{Area, Effect, Moment};
 pub use error::{Fault, RulesError};
-pub(crate) use level::{Factors, Kept};
-pub use level::{GemKind, Level, Matching, Role};
+pub(crate) use gem_kind::Factors;
+pub use gem_kind::{GemKind, Role};
+pub(crate) use level::{FactorRule, Kept};
+pub use level::{Level, Matching};
 pub(crate) use mechanic::Mechanic;
 pub use pay::Pay;
 use sha2::{Digest, Sha256};
-pub(crate) use source::{ColumnWeights, GemSource, ReelSet, Reels, Stops, Strip};
-pub(crate) use weights::{Weights, WeightsFault};
+pub(crate) use source::{ColumnWeights, GemSource, ReelSet, Reels, SideReel, Stops, Strip};
+pub(crate) use weights::{Choice, Weights, WeightsFault};
 
 use self::canonical::Unreadable;
 use self::form::GameForm;

@@ -40,6 +40,21 @@ pub(crate) struct ReelSet {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Strip(pub(super) Vec<Gem>);
 
+/// A reel that slides across some columns, in a row of its own above the board.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct SideReel {
+    /// From 0, in the order in which they fill.
+    pub columns: Vec<usize>,
+    pub strip: Strip,
+}
+
+impl SideReel {
+    /// The gem that enters after `dealt` others, when the reel stopped at `stop`.
+    pub fn gem(&self, stop: usize, dealt: usize) -> Gem {
+        self.strip.0[(stop + dealt) % self.strip.length()]
+    }
+}
+
 /// Where a spin's reels stopped. Everything is counted from 0.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Stops {
@@ -64,10 +79,10 @@ impl GemSource {
 }
 
 impl ColumnWeights {
-    /// The table for a place in the big matrix of a board with `board_rows` rows.
+    /// The table for a place in the big matrix, in a column of this height.
     #[inline]
-    pub fn at(&self, column: usize, row: usize, board_rows: usize) -> &Weights {
-        if row < board_rows { &self.opening[column] } else { &self.refill[column] }
+    pub fn at(&self, column: usize, row: usize, height: usize) -> &Weights {
+        if row < height { &self.opening[column] } else { &self.refill[column] }
     }
 
     /// The opening tables, then the refill tables.
@@ -83,10 +98,10 @@ impl Reels {
         weighted.filter(|&(_, &weight)| weight > 0).map(|(set, _)| set)
     }
 
-    /// The gem at a place in the big matrix of a board with `board_rows` rows.
-    pub fn gem(&self, stops: &Stops, column: usize, row: usize, board_rows: usize) -> Gem {
+    /// The gem at a place in the big matrix, in a column of this height.
+    pub fn gem(&self, stops: &Stops, column: usize, row: usize, height: usize) -> Gem {
         let set = &self.sets[stops.set];
-        match set.refill_strips.as_ref().filter(|_| row >= board_rows) {
+        match set.refill_strips.as_ref().filter(|_| row >= height) {
             Some(refill_strips) => refill_strips[column].gem(stops.refill[column].into(), row),
             None => set.strips[column].gem(stops.opening[column].into(), row),
         }

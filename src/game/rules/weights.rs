@@ -11,6 +11,37 @@ pub(crate) struct Weights {
     words_per_ticket: u64,
 }
 
+/// Some values in rising order, each with a weight above 0 (rule 12.1).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Choice {
+    pub(super) values: Vec<u32>,
+    pub(super) weights: Weights,
+}
+
+impl Choice {
+    pub fn certain(value: u32) -> Self {
+        let weights = Weights::from_whole(&[1]).expect("1 is a valid weight");
+        Self { values: vec![value], weights }
+    }
+
+    pub fn values(&self) -> &[u32] {
+        &self.values
+    }
+
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// Each value with its weight.
+    pub fn options(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
+        self.values.iter().copied().zip(self.weights.each().iter().copied())
+    }
+
+    pub fn largest(&self) -> u32 {
+        self.values[self.values.len() - 1]
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WeightsFault {
     AllZero,

@@ -1,4 +1,4 @@
-//! What clears on a board, found the plain way (rules 3.3, 3.4 and 9.3).
+//! What clears on a board, found the plain way (rules 3.3, 3.4, 9.3 and 12.4).
 
 use std::cmp::Reverse;
 use std::iter;
@@ -10,12 +10,23 @@ use crate::input::limits::MAX_GEM_KINDS;
 /// Takes each group of one gem.
 type Found<'a> = dyn FnMut(Cells) + 'a;
 
+/// One paying gem on a board.
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    level: &'a Level,
+    /// The least size of its groups.
+    least: usize,
+    /// Its cells, with its variants'. A paying wild's are the wilds.
+    own: Cells,
+    wilds: Cells,
+}
+
 /// The groups that clear, ordered by lowest cell, then by gem, then by cells.
 /// `board` holds each cell's gem.
 pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
-    let mut cells_of = [Cells::default(); MAX_GEM_KINDS + 1];
-    for (number, gem) in board.iter().enumerate() {
-        cells_of[gem.index()].insert(Cell::new(number));
+    let mut cells_of = [Cells::default(); MAX_GEM_KINDS];
+    for (number, &gem) in board.iter().enumerate().filter(|&(_, &gem)| gem != Gem::NONE) {
+        cells_of[level.base_of(gem).index()].insert(Cell::new(number));
     }
 
     if let Some(drill) = level.gem_with(Role::Drill)
@@ -26,11 +37,11 @@ pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
 
     let wilds = level.gem_with(Role::Wild).map(|wild| cells_of[wild.index()]).unwrap_or_default();
     let mut groups = Vec::new();
-    let mut for_each_gem = |find: fn(&Level, Cells, Cells, &mut Found<'_>)| {
-        for (gem, _) in level.paying_gems() {
-            let own = cells_of[gem.index()];
-            if !own.is_empty() && own.union(wilds).len() >= level.min_group() {
-                find(level, own, wilds, &mut |cells| groups.push((gem, cells)));
+    let mut for_each_gem = |find: fn(Search<'_>, &mut Found<'_>)| {
+        for (gem, kind) in level.paying_gems() {
+            let (own, least) = (cells_of[gem.index()], kind.least_size());
+            if !own.is_empty() && own.union(wilds).len() >= least {
+                find(Search { level, least, own, wilds }, &mut |cells| groups.push((gem, cells)));
             }
         }
     };
@@ -58,17 +69,17 @@ pub(crate) fn find_groups(level: &Level, board: &[Gem]) -> Vec<(Gem, Cells)> {
 }
 
 /// All the gem's cells and the wilds.
-fn anywhere(_: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
+fn anywhere(Search { own, wilds, .. }: Search<'_>, found: &mut Found<'_>) {
     found(own.union(wilds));
 }
 
 /// The gem's cells and the wilds in the unbroken run of columns from the left, if it is long enough.
-fn ways(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
+fn ways(Search { level, least, own, wilds }: Search<'_>, found: &mut Found<'_>) {
     let (grid, matching) = (level.grid(), own.union(wilds));
     let reach = grid.count_by_column(matching).take_while(|&count| count > 0).count();
     let cells: Cells =
         matching.iter().filter(|&cell| grid.column_and_row(cell).0 < reach).collect();
-    if reach >= level.min_group() && cells.overlaps(own) {
+    if reach >= least && cells.overlaps(own) {
         found(cells);
     }
 }
@@ -79,18 +90,22 @@ fn payline_win(level: &Level, board: &[Gem], line: &[u8]) -> Option<(Gem, Cells)
     let run_of = |gem: Gem| -> Cells {
         let cells =
             line.iter().enumerate().map(|(column, &row)| level.grid().cell(column, row.into()));
-        cells.take_while(|cell| [Some(gem), wild].contains(&Some(board[cell.number()]))).collect()
+        cells
+            .take_while(|cell| {
+                [Some(gem), wild].contains(&Some(level.base_of(board[cell.number()])))
+            })
+            .collect()
     };
     let runs = level.paying_gems().map(|(gem, _)| (gem, run_of(gem)));
-    runs.filter(|(_, run)| run.len() >= level.min_group())
+    runs.filter(|&(gem, run)| run.len() >= level.kind(gem).least_size())
         .max_by_key(|&(gem, run)| (level.listed_pay(gem, run.len()), run.len(), Reverse(gem)))
 }
 
 /// The large enough parts that a breadth-first search reaches from the gem's own cells.
-fn connected_parts(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
+fn connected_parts(Search { level, least, own, wilds }: Search<'_>, found: &mut Found<'_>) {
     let mut unvisited = own.union(wilds);
     let mut cells_left = unvisited.len();
-    while cells_left >= level.min_group()
+    while cells_left >= least
         && let Some(start) = unvisited.intersection(own).lowest()
     {
         let (mut part, mut size) = (Cells::default(), 0);
@@ -104,16 +119,16 @@ fn connected_parts(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_
             frontier = around.intersection(unvisited);
         }
         cells_left -= size;
-        if size >= level.min_group() {
+        if size >= least {
             found(part);
         }
     }
 }
 
 /// The runs that hold one of the gem's own cells, with those that share a cell made one group.
-fn joined_runs(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
+fn joined_runs(Search { level, least, own, wilds }: Search<'_>, found: &mut Found<'_>) {
     let mut groups: Vec<Cells> = Vec::new();
-    for (_, run) in runs(level, own.union(wilds)).filter(|(_, run)| run.overlaps(own)) {
+    for (_, run) in runs(level, least, own.union(wilds)).filter(|(_, run)| run.overlaps(own)) {
         let touched = groups.extract_if(.., |group| group.overlaps(run));
         let joined = touched.fold(run, Cells::union);
         groups.push(joined);
@@ -121,9 +136,13 @@ fn joined_runs(level: &Level, own: Cells, wilds: Cells, found: &mut Found<'_>) {
     groups.into_iter().for_each(found);
 }
 
-/// Every maximal straight run of at least `min_group` within `cells`.
-pub(super) fn runs(level: &Level, cells: Cells) -> impl Iterator<Item = (Direction, Cells)> {
-    let (grid, min_group) = (level.grid(), level.min_group());
+/// Every maximal straight run of at least `least` cells within `cells`.
+pub(super) fn runs(
+    level: &Level,
+    least: usize,
+    cells: Cells,
+) -> impl Iterator<Item = (Direction, Cells)> {
+    let grid = level.grid();
     level.matching().directions().iter().flat_map(move |&direction| {
         let backward = (-direction.0, -direction.1);
         let starts =
@@ -131,10 +150,7 @@ pub(super) fn runs(level: &Level, cells: Cells) -> impl Iterator<Item = (Directi
         let run_from = move |start| -> Cells {
             iter::successors(Some(start), |&cell| next_in(grid, cells, cell, direction)).collect()
         };
-        starts
-            .map(run_from)
-            .filter(move |run| run.len() >= min_group)
-            .map(move |run| (direction, run))
+        starts.map(run_from).filter(move |run| run.len() >= least).map(move |run| (direction, run))
     })
 }
 

@@ -5,12 +5,14 @@
 
 mod board;
 mod deal;
+pub(crate) mod effects;
 mod groups;
 mod moves;
 mod shape;
 
-pub(crate) use board::{Board, RanOut};
-pub(crate) use deal::{Dealer, RecordedDealer, SeededDealer};
+pub(crate) use board::{Board, BoardRecord, RanOut};
+pub(crate) use deal::{Dealer, Odds, RecordedDealer, SeededDealer};
+pub(crate) use effects::Firing;
 pub(crate) use groups::find_groups;
 pub(crate) use moves::misplaced_in_opening;
 pub(crate) use shape::shape_of;

@@ -1,11 +1,11 @@
 //! The figure that a group of straight runs makes (rule 3.10).
 
 use super::groups::{next_in, runs};
-use crate::game::board::{Cells, Direction, Shape};
+use crate::game::board::{Cells, Direction, Gem, Shape};
 use crate::game::rules::Level;
 
-pub(crate) fn shape_of(level: &Level, cells: Cells) -> Shape {
-    match runs(level, cells).take(3).collect::<Vec<_>>()[..] {
+pub(crate) fn shape_of(level: &Level, gem: Gem, cells: Cells) -> Shape {
+    match runs(level, level.kind(gem).least_size(), cells).take(3).collect::<Vec<_>>()[..] {
         [_] => Shape::Line,
         [(one_way, one), (other_way, other)] if at_right_angles(one_way, other_way) => {
             let Some(shared) = one.intersection(other).lowest() else { return Shape::Other };

@@ -181,7 +181,7 @@ impl<'a> Estimator<'a> {
     fn ends_with_first_drop(&self) -> bool {
         let pays_at_the_end =
             self.level.counted_scatter().or(self.level.gem_with(Role::Multiplier));
-        self.rules.max_steps() == 1
+        (self.rules.max_steps() == 1 || !self.level.cascades())
             && pays_at_the_end.is_none()
             && self.rules.feature_of(self.level).is_none()
     }

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::E;
 
-use crate::input::limits::MAX_ROUND_GROUPS;
+use crate::input::limits::MAX_ROUND_RECORDS;
 
 /// Half of the last printed digit of a return or a rate, and the same for a deviation.
 const RATE_TOLERANCE: f64 = 5e-9;
@@ -53,7 +53,7 @@ pub(super) fn whole_rounds(
 
     // So many free spins are played before a round can have too many groups.
     let sure_spins =
-        MAX_ROUND_GROUPS.saturating_sub(paid.most_groups).div_ceil(free.most_groups.max(1));
+        MAX_ROUND_RECORDS.saturating_sub(paid.most_groups).div_ceil(free.most_groups.max(1));
     let fewer = figures(sure_spins.min(max_spins));
     let (mut mean_error, mut square_error) = (mean - fewer[1], square - fewer[2]);
     if mean_error.max(hit_rate - fewer[0]) > RATE_TOLERANCE {

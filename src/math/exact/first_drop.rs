@@ -28,6 +28,8 @@ const TAKEN: &[Mechanic] = {
         CellMultipliers,
         ShapeFactors,
         Feature,
+        PlainReels,
+        ManyGems,
     ]
 };
 
@@ -150,6 +152,9 @@ impl<'a> IndependentBoard<'a> {
                 100.0 * rtp_before_cap
             )
         });
+        let whole = self.scatter_rtp().map(|scatters| rtp_before_cap + scatters);
+        let is_plain = !self.level.cascades();
+        let why_not_whole = whole.err().filter(|_| is_plain);
         FirstDrop {
             name: self.rules.name().into(),
             rules_hash: self.rules.hash(),
@@ -158,9 +163,37 @@ impl<'a> IndependentBoard<'a> {
             groups: groups.collect(),
             rtp: capped.is_none().then_some(rtp_before_cap),
             rtp_before_cap,
-            whole_rtp: None,
-            notes: capped.into_iter().collect(),
+            whole_rtp: whole.ok().filter(|_| is_plain),
+            notes: capped
+                .into_iter()
+                .chain(
+                    why_not_whole
+                        .map(|cause| format!("there is no exact RTP of whole rounds: {cause}")),
+                )
+                .collect(),
         }
+    }
+
+    /// On plain reels, what the scatters on the one board return, if nothing else adds to the first drop.
+    fn scatter_rtp(&self) -> Result<f64, &'static str> {
+        let level = self.level;
+        if self.rules.feature_of(level).is_some() || level.multiplier_gem().is_some() {
+            return Err("free spins or multiplier gems add to them");
+        }
+        let (mut mean, mut most) = (0.0, 0);
+        if let Some(gem) = level.counted_scatter() {
+            let no_wilds = vec![0.0; level.columns()];
+            let mut by_count =
+                counted::expected_groups(level.rows(), &self.chances[gem.index()], &no_wilds);
+            by_count[0] = 1.0 - by_count[1..].iter().sum::<f64>();
+            for (count, chance) in by_count.into_iter().enumerate() {
+                let pay = level.listed_pay(gem, count).0;
+                (mean, most) = (mean + chance * pay as f64, most.max(pay));
+            }
+        }
+        let is_below_the_cap =
+            self.most_for_a_drop().saturating_add(most) <= self.rules.max_pay().0;
+        is_below_the_cap.then(|| mean / level.cost().0 as f64).ok_or("`max_win` may cut them")
     }
 
     pub fn moments(&self) -> Option<FirstDropMoments> {
@@ -183,7 +216,7 @@ impl<'a> IndependentBoard<'a> {
     /// lie in one row if they can; where they lie changes nothing before cells have multipliers.
     fn price(&self, gem: Gem, size: usize) -> u64 {
         let cells: Cells = (0..size).map(Cell::new).collect();
-        Multipliers::default().price(self.level, gem, cells).pay.0
+        Multipliers::default().price(self.level, gem, cells, &[]).pay.0
     }
 
     fn wild_chances(&self) -> Option<&[f64]> {
@@ -293,8 +326,12 @@ impl<'a> IndependentBoard<'a> {
         Ok(colours.into_iter().map(by_cell).collect())
     }
 
-    /// Whether a simple bound on a first drop's pay is over the cap.
     fn cap_may_bind(&self) -> bool {
+        self.most_for_a_drop() > self.rules.max_pay().0
+    }
+
+    /// A simple bound on a first drop's pay.
+    fn most_for_a_drop(&self) -> u64 {
         let (level, cells) = (self.level, self.level.grid().cell_count());
         let wild = self.wild_chances();
         let gems = level.paying_gems().map(|(gem, _)| gem);
@@ -334,7 +371,7 @@ impl<'a> IndependentBoard<'a> {
         let scatter = self
             .clearing_scatter()
             .and_then(|gem| (1..=cells).map(|count| self.price(gem, count)).max());
-        groups.saturating_add(scatter.unwrap_or(0)) > self.rules.max_pay().0
+        groups.saturating_add(scatter.unwrap_or(0))
     }
 
     /// The best pay for any way of cutting the board's cells into groups of these gems.

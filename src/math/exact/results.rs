@@ -38,7 +38,7 @@ pub(crate) struct FirstDrop {
     /// Absent if `max_win` could cut a first drop's pay.
     pub rtp: Option<f64>,
     pub rtp_before_cap: f64,
-    /// Always absent: with weights, a cascade has no end of boards to sum over.
+    /// Only plain reels have it: with weights, a cascade has no end of boards to sum over.
     pub whole_rtp: Option<f64>,
     /// Why a figure is absent.
     pub notes: Vec<String>,

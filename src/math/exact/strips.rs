@@ -20,7 +20,7 @@ const MOST_FACTOR_SPREAD: usize = 30_000;
 pub(crate) struct Enumeration<'a> {
     paid: SpinStops<'a>,
     /// If the level has a feature, its stops or why they do not give its odds.
-    free: Option<Result<SpinStops<'a>, &'static str>>,
+    free: Option<Result<SpinStops<'a>, String>>,
 }
 
 /// The stops of a level or of a feature.
@@ -48,7 +48,7 @@ impl<'a> Enumeration<'a> {
             .map_err(|cause| OutOfReach::new(level, cause))?;
         let free = rules.feature_of(level).map(|feature| {
             if Kept::ALL.into_iter().any(|kept| keeps_something(feature, kept)) {
-                return Err("it keeps multipliers from one free spin to the next");
+                return Err("it keeps multipliers or a meter from one free spin to the next".into());
             }
             SpinStops::new(rules, feature, MOST_STOPS - paid.count())
         });
@@ -81,7 +81,7 @@ impl<'a> Enumeration<'a> {
         let SpinOdds { rtp, sd, hit_rate, trigger_probability, .. } = odds.paid_spin;
         let whole = match self.free.as_ref().filter(|_| trigger_probability > 0.0) {
             None => Ok((rtp, Some(sd), hit_rate)),
-            Some(Err(cause)) => Err(*cause),
+            Some(Err(cause)) => Err(cause.as_str()),
             Some(Ok(stops)) => {
                 let free = stops.enumerate(cost, control)?;
                 odds.free_spin = Some(free.odds);
@@ -116,18 +116,21 @@ fn keeps_something(feature: &Level, kept: Kept) -> bool {
             Kept::Multipliers => feature.multipliers().len() > 1,
             Kept::CellMultipliers => !feature.cell_multipliers().is_empty(),
             Kept::MultiplierGems => drawn_factors(feature).is_some(),
+            Kept::Meter => feature.effects().iter().any(|effect| effect.meter > 0),
         }
 }
 
 fn drawn_factors(level: &Level) -> Option<&Factors> {
-    level.multiplier_gem().filter(|&(gem, _)| level.can_draw(gem)).map(|(_, factors)| factors)
+    level.multiplier_gem().filter(|&(gem, _)| level.can_appear(gem)).map(|(_, factors)| factors)
 }
 
 impl<'a> SpinStops<'a> {
-    fn new(rules: &'a Rules, level: &'a Level, most_stops: u64) -> Result<Self, &'static str> {
+    fn new(rules: &'a Rules, level: &'a Level, most_stops: u64) -> Result<Self, String> {
         let reels = match level.source() {
             GemSource::Reels(reels) => reels,
-            GemSource::Weights(_) => return Err("it has weights, so no stops fix its cascade"),
+            GemSource::Weights(_) => {
+                return Err("it has weights, so no stops fix its cascade".into());
+            }
         };
         let by_set = reels.sets.iter().zip(reels.weights.each()).map(|(set, &weight)| {
             let lengths = set.all_strips().map(|strip| strip.length() as u64);
@@ -135,15 +138,15 @@ impl<'a> SpinStops<'a> {
         });
         let by_set: Vec<_> = by_set.collect();
         if by_set.iter().copied().fold(0, u64::saturating_add) > most_stops {
-            return Err("its strips have over 10^11 combinations of stops");
+            return Err("its strips have over 10^11 combinations of stops".into());
         }
         if let Some(Factors { factors, .. }) = drawn_factors(level)
             && factors.iter().any(|&factor| factor as usize * factors.len() > MOST_FACTOR_SPREAD)
         {
-            return Err("its multiplier gems can make too many different prizes");
+            return Err("its multiplier gems can make too many different prizes".into());
         }
         let enumerator = StopEnumerator::new(rules, level, Engine::fastest())
-            .ok_or("its board is larger than 8×8")?;
+            .map_err(|rule| format!("it has {rule}"))?;
         Ok(Self { rules, level, reels, enumerator, by_set })
     }
 

@@ -105,7 +105,14 @@ impl GroupCounter {
     fn add_to(self, plan: &Plan, counts: &mut WinCounts<'_>) {
         let (event, depth) = split(self.key);
         let shape = plan.has_shapes.then_some(event.shape());
-        counts.add_groups(event.code().gem(), event.size(), shape, depth, self.pay, self.count);
+        counts.add_groups(
+            plan.codes.base(event.code()),
+            event.size(),
+            shape,
+            depth,
+            self.pay,
+            self.count,
+        );
     }
 }
 

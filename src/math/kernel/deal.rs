@@ -6,15 +6,13 @@ use fearless_simd_macros::simd;
 use super::align_stack;
 use super::keystream::{
     BLOCK_WORDS, BatchKey, Blocks, INTERLEAVED, Words, empty_blocks, low_labels, make_blocks,
-    signed,
 };
 use super::plan::Plan;
-use super::planes::{Code, Lanes, MAX_PLANES, bits};
+use super::planes::{Lanes, MAX_BASE_GEMS, MAX_PLANES, bits, transposed};
 use super::queue::{BATCH_SPINS, Fields, LABEL, Queue, label, tape_field};
-use super::tape::{Half, Patch, TapePlan};
+use super::tape::{Half, Patch, Place, TapePlan};
 use crate::game::board::Gem;
 use crate::game::fair::Stream;
-use crate::input::limits::MAX_GEM_KINDS;
 
 /// The keystreams of a batch's spins that are labelled `DISCARDED_A_WORD`.
 pub(super) struct ScalarStreams {
@@ -37,7 +35,7 @@ pub(super) struct Dealer<'a> {
 }
 
 #[simd]
-pub(super) fn deal<S: Simd, const PLANES: usize>(
+pub(super) fn deal<S: Simd, const PLANES: usize, const EXTENDED: bool>(
     simd: S,
     plan: &Plan,
     dealer: &mut Dealer<'_>,
@@ -45,7 +43,7 @@ pub(super) fn deal<S: Simd, const PLANES: usize>(
     queue: &mut Queue,
 ) {
     align_stack();
-    let (tape, input, lanes) = (dealer.tape, dealer.key.block(block), Words::<S>::LEN);
+    let (tape, input, lanes) = (dealer.tape, dealer.key.block(block as u64), Words::<S>::LEN);
     let (mut words, queue) = (empty_blocks(simd), &mut queue.fields());
     for at in (0..queue.len).step_by(INTERLEAVED * lanes) {
         let labels = low_labels(simd, queue, at);
@@ -62,10 +60,27 @@ pub(super) fn deal<S: Simd, const PLANES: usize>(
             suspects |= suspect.to_bitmask() << (vector * lanes);
         }
         for patch in &tape.blocks[block].patches {
-            write_patch::<S, PLANES>(simd, plan.kinds, patch, &words, queue, at);
+            if EXTENDED {
+                for first in (0..plan.planes).step_by(MAX_PLANES) {
+                    let halves = [
+                        flip_half::<S>(simd, &patch.halves[0], first / MAX_PLANES, &words),
+                        flip_half::<S>(simd, &patch.halves[1], first / MAX_PLANES, &words),
+                    ];
+                    store_patch::<S, MAX_PLANES>(
+                        simd,
+                        patch,
+                        halves,
+                        [first, plan.planes],
+                        queue,
+                        at,
+                    );
+                }
+            } else {
+                write_patch::<S, PLANES>(simd, plan.kinds, patch, &words, queue, at);
+            }
         }
         for lane in bits(suspects) {
-            dealer.deal_again(PLANES, block, queue, at + lane);
+            dealer.deal_again(plan, block, queue, at + lane);
         }
     }
 }
@@ -80,17 +95,33 @@ fn write_patch<S: Simd, const PLANES: usize>(
     at: usize,
 ) {
     // With a constant number of gems the comparisons unroll, which halves their time.
-    let [low, high] = match (PLANES, kinds) {
+    let halves = match (PLANES, kinds) {
         (3, ..=5) => draw_halves::<S, PLANES, 5>(simd, patch, words),
         (3, 6) => draw_halves::<S, PLANES, 6>(simd, patch, words),
         (3, 7) => draw_halves::<S, PLANES, 7>(simd, patch, words),
         (3, _) => draw_halves::<S, PLANES, 8>(simd, patch, words),
         (_, ..=11) => draw_halves::<S, PLANES, 11>(simd, patch, words),
         (_, ..=13) => draw_halves::<S, PLANES, 13>(simd, patch, words),
-        (_, _) => draw_halves::<S, PLANES, MAX_GEM_KINDS>(simd, patch, words),
+        (_, _) => draw_halves::<S, PLANES, MAX_BASE_GEMS>(simd, patch, words),
     };
+    store_patch::<S, PLANES>(simd, patch, halves, [0, PLANES], queue, at);
+}
+
+/// Stores the planes from `first` on, as far as the tape has `planes`.
+#[inline(always)]
+fn store_patch<S: Simd, const PLANES: usize>(
+    simd: S,
+    patch: &Patch,
+    [low, high]: [[[Words<S>; PLANES]; INTERLEAVED]; 2],
+    [first, planes]: [usize; 2],
+    queue: &mut Fields<'_>,
+    at: usize,
+) {
     for plane in 0..PLANES {
-        let field = tape_field(PLANES, patch.tape_word, plane);
+        if first + plane == planes {
+            break;
+        }
+        let field = tape_field(planes, patch.tape_word, first + plane);
         for vector in 0..INTERLEAVED {
             let (first, second) = low[vector][plane].interleave(high[vector][plane]);
             for (index, drawn) in [first, second].into_iter().enumerate() {
@@ -150,6 +181,35 @@ fn draw_half<S: Simd, const PLANES: usize, const KINDS: usize>(
     planes
 }
 
+/// The same for an extended plan: the planes of base gems if `part` is 0, and else those of forms.
+#[inline(always)]
+fn flip_half<S: Simd>(
+    simd: S,
+    half: &Half,
+    part: usize,
+    words: &Blocks<S>,
+) -> [[Words<S>; MAX_PLANES]; INTERLEAVED] {
+    let mut columns = [[Words::<S>::splat(simd, 0); 4]; INTERLEAVED];
+    for column in 0..4 {
+        let draws = &half.columns[column];
+        let mut gems = [Words::<S>::splat(simd, draws.start[part]); INTERLEAVED];
+        for flip in &draws.flips[part] {
+            for vector in 0..INTERLEAVED {
+                let passes =
+                    words[vector][flip.word as usize % BLOCK_WORDS].simd_gt(flip.threshold);
+                gems[vector] = passes.select(gems[vector] ^ flip.bits, gems[vector]);
+            }
+        }
+        for vector in 0..INTERLEAVED {
+            columns[vector][column] = gems[vector];
+        }
+    }
+    for vector in 0..INTERLEAVED {
+        columns[vector] = transposed::<S>(columns[vector]);
+    }
+    columns
+}
+
 impl<'a> Dealer<'a> {
     pub fn new(key: BatchKey<'a>, tape: &'a TapePlan, scalar: &'a mut ScalarStreams) -> Self {
         scalar.streams.clear();
@@ -159,49 +219,21 @@ impl<'a> Dealer<'a> {
     /// Deals the block afresh from `rand_chacha` to one spin, and skips any discarded words.
     #[cold]
     #[inline(never)]
-    fn deal_again(
-        &mut self,
-        plane_count: usize,
-        block: usize,
-        queue: &mut Fields<'_>,
-        index: usize,
-    ) {
+    fn deal_again(&mut self, plan: &Plan, block: usize, queue: &mut Fields<'_>, index: usize) {
         let Some(label) = queue.field_mut(LABEL).get_mut(index) else { return };
         let (slot, ScalarStreams { streams, index_of }) = (label::slot(*label), &mut *self.scalar);
         if *label & label::DISCARDED_A_WORD == 0 {
             *label |= label::DISCARDED_A_WORD;
             index_of[slot] = streams.len() as u16;
-            streams.push(self.key.stream_from(*label, block));
+            streams.push(self.key.stream_from(*label, block as u64));
         }
         let stream = &mut streams[usize::from(index_of[slot])];
-        let block = &self.tape.blocks[block];
-        let words = block.highest_kept_words.map(|highest| {
-            loop {
-                let word = signed(stream.word());
-                if word <= highest {
-                    break word;
-                }
-            }
-        });
-
-        for patch in &block.patches {
-            let (mut planes, mut cells) = ([0; MAX_PLANES], 0);
-            for (half, shift) in patch.halves.iter().zip([0, 32]) {
-                for draw in &half.draws {
-                    let passed =
-                        draw.thresholds.iter().filter(|&&threshold| words[draw.word] > threshold);
-                    let code = Code::of(Gem::from_index(draw.first_gem + passed.count()));
-                    let bit = u64::from(draw.bit) << shift;
-                    cells |= bit;
-                    for (plane, bits) in planes.iter_mut().enumerate() {
-                        *bits |= bit * u64::from(code.has(plane));
-                    }
-                }
-            }
-            for (plane, bits) in planes.into_iter().enumerate().take(plane_count) {
-                let tape =
-                    &mut queue.field_mut(tape_field(plane_count, patch.tape_word, plane))[index];
-                *tape = *tape & !cells | bits;
+        for &Place { tape_word, bit, table } in &self.tape.blocks[block].places {
+            let gem = self.tape.tables[table].draw(|| stream.word());
+            let code = plan.codes.of(Gem::from_index(gem.into()));
+            for plane in 0..plan.planes {
+                let tape = &mut queue.field_mut(tape_field(plan.planes, tape_word, plane))[index];
+                *tape = *tape & !(1 << bit) | u64::from(code.has(plane)) << bit;
             }
         }
     }

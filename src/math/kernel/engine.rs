@@ -89,6 +89,7 @@ pub(crate) struct LevelSimulator<'a> {
     resolver: Resolver<'a>,
     engine: Engine,
     method: Method<'a>,
+    fallback: Option<String>,
 }
 
 enum Method<'a> {
@@ -98,37 +99,48 @@ enum Method<'a> {
 }
 
 impl<'a> Method<'a> {
-    /// `None` if the kernel cannot play the level or its feature.
-    fn tuned(resolver: &Resolver<'a>, vectors: Vectors) -> Option<Self> {
+    /// The error says which rule keeps the level or its feature from the kernel.
+    fn tuned(resolver: &Resolver<'a>, vectors: Vectors) -> Result<Self, String> {
         let (rules, level) = (resolver.rules, resolver.level);
-        if level.moves().is_some() {
-            return match level.source() {
-                GemSource::Weights(weights) => {
-                    swap::can_play(level).then_some(Self::Swaps(vectors, weights))
-                }
-                GemSource::Reels(_) => None,
-            };
+        if let (Some(_), GemSource::Weights(weights)) = (level.moves(), level.source()) {
+            let cause = "it has moves, on a board beyond 8×8 or with more than 16 gems";
+            return swap::can_play(level)
+                .then_some(Self::Swaps(vectors, weights))
+                .ok_or(cause.into());
         }
-        let plan = |level| Plan::new(rules, level, vectors).map(Box::new);
-        let free = match rules.feature_of(level) {
-            Some(feature) => Some(plan(feature)?),
-            None => None,
+        let plan = |level, subject: &str| {
+            Plan::new(rules, level, vectors)
+                .map(Box::new)
+                .map_err(|rule| format!("{subject} has {rule}"))
         };
-        Some(Self::Spins { paid: plan(level)?, free })
+        let paid = plan(level, "it")?;
+        let free =
+            rules.feature_of(level).map(|feature| plan(feature, "its feature")).transpose()?;
+        Ok(Self::Spins { paid, free })
     }
 }
 
 impl<'a> LevelSimulator<'a> {
     /// A level beyond the kernel's reach gets the reference resolver, whatever was asked for.
     pub fn new(resolver: Resolver<'a>, asked: Engine) -> Self {
-        match asked.vectors.and_then(|vectors| Method::tuned(&resolver, vectors)) {
-            Some(method) => Self { resolver, engine: asked, method },
-            None => Self { resolver, engine: Engine::REFERENCE, method: Method::Reference },
+        match asked.vectors.map(|vectors| Method::tuned(&resolver, vectors)).transpose() {
+            Ok(Some(method)) => Self { resolver, engine: asked, method, fallback: None },
+            other => Self {
+                resolver,
+                engine: Engine::REFERENCE,
+                method: Method::Reference,
+                fallback: other.err(),
+            },
         }
     }
 
     pub fn engine(&self) -> Engine {
         self.engine
+    }
+
+    /// Why the reference resolver plays the level, if a faster engine was asked for.
+    pub fn fallback(&self) -> Option<&str> {
+        self.fallback.as_deref()
     }
 
     pub fn empty_tally(&self) -> Tally {

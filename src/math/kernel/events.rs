@@ -64,6 +64,12 @@ pub(super) struct Events {
     pub drills: EventList,
     pub groups: EventList,
     pub clearing_scatters: EventList,
+    /// For some of those groups, by index, their ways times their gems' factor. It is 0 or absent for a
+    /// group without such gems.
+    pub group_factors: Vec<u64>,
+    /// From one pass. Each has the cells that effects touched as its size, and in place of cells a bit for
+    /// each effect that fired.
+    pub effects: EventList,
     /// The last boards whose scatters or multiplier gems matter, from the whole batch.
     pub ends: EventList,
 }
@@ -82,7 +88,40 @@ impl Default for EventList {
     }
 }
 
+/// The groups of one vector of boards, which are the last in their lists.
+pub(super) struct GroupsFound<'a> {
+    /// Those of paying gems and those of scatters, each with the index of its first.
+    pub lists: [(&'a EventList, usize); 2],
+}
+
+impl GroupsFound<'_> {
+    /// The paying gems' groups, each with its index and its cells.
+    #[inline(always)]
+    pub fn paying(&self) -> impl Iterator<Item = (usize, Event, u64)> {
+        let (list, first) = self.lists[0];
+        (first..).zip(list.since(first)).map(|(index, (event, cells))| (index, event, cells))
+    }
+
+    /// All the groups of the spin with this label.
+    #[inline(always)]
+    pub fn of(&self, label: u64) -> impl Iterator<Item = (Event, u64)> {
+        let [paying, scatters] = self.lists.map(|(list, first)| list.since(first));
+        paying.chain(scatters).filter(move |(event, _)| event.slot() == label::slot(label))
+    }
+}
+
 impl EventList {
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn since(&self, first: usize) -> impl Iterator<Item = (Event, u64)> {
+        let events = self.events[first..self.len].iter().map(|&event| Event(event));
+        events.zip(self.cells[first..self.len].iter().copied())
+    }
+
     /// For the groups of one vector of boards. No board has more than paylines can give.
     #[inline(always)]
     pub fn make_room(&mut self) {

@@ -8,9 +8,7 @@ use super::keystream::{
     BLOCK_WORDS, BatchKey, INTERLEAVED, Words, empty_blocks, make_blocks, signed,
 };
 use super::lookup::DrawTable;
-
-/// Where in a spin's keystream the factors' words begin.
-const FIRST_BLOCK: usize = 1 << 31;
+use crate::game::fair::Purpose;
 
 pub(super) struct FactorPlan {
     pub table: DrawTable,
@@ -25,7 +23,7 @@ pub(super) fn draw_factors<S: Simd>(
     key: &BatchKey<'_>,
     ends: &mut [(Event, u32)],
 ) {
-    let (input, lanes) = (key.block(FIRST_BLOCK), Words::<S>::LEN);
+    let (input, lanes) = (key.block(Purpose::Factors.first_block(0)), Words::<S>::LEN);
     let mut words = empty_blocks(simd);
     let mut labels = [Words::<S>::splat(simd, 0); INTERLEAVED];
     for ends in ends.chunks_mut(INTERLEAVED * lanes) {
@@ -54,7 +52,7 @@ impl FactorPlan {
     /// The same from `rand_chacha`, for a spin with a discarded word or with very many gems.
     #[cold]
     fn draw_again(&self, key: &BatchKey<'_>, end: Event) -> u32 {
-        let mut stream = key.stream_from(end.0, FIRST_BLOCK);
+        let mut stream = key.stream_from(end.0, Purpose::Factors.first_block(0));
         let entries = (0..end.multiplier_gems()).map(|_| self.table.draw(|| stream.word()));
         entries.map(|entry| self.values[usize::from(entry)]).sum()
     }

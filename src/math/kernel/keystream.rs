@@ -57,16 +57,16 @@ impl BatchKey<'_> {
     }
 
     /// One spin's words from a block on, made by `rand_chacha`.
-    pub fn stream_from(&self, label: u64, block: usize) -> Stream {
+    pub fn stream_from(&self, label: u64, block: u64) -> Stream {
         self.key.stream_from(self.nonce(label), self.counter(block) * BLOCK_WORDS as u64)
     }
 
-    fn counter(&self, block: usize) -> u64 {
-        ((self.spin as u64) << 32) + block as u64
+    fn counter(&self, block: u64) -> u64 {
+        ((self.spin as u64) << 32) + block
     }
 
     /// The input for a block, counted from the spin's first.
-    pub fn block(&self, block: usize) -> BlockInput {
+    pub fn block(&self, block: u64) -> BlockInput {
         BlockInput::new(self.key.bytes(), self.counter(block), (self.window >> 32) as u32)
     }
 

@@ -13,15 +13,17 @@ pub(super) struct Links<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> 
 
 impl<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> Links<S, DIRECTIONS, STRAIGHT> {
     #[inline(always)]
-    fn new(plan: &Plan, along: [Lanes<S>; DIRECTIONS]) -> Self {
-        Self {
-            along: if STRAIGHT { long_runs::<S, DIRECTIONS>(plan.min_group, along) } else { along },
-        }
+    fn new(least: usize, along: [Lanes<S>; DIRECTIONS]) -> Self {
+        Self { along: if STRAIGHT { long_runs::<S, DIRECTIONS>(least, along) } else { along } }
     }
 
     /// Without wilds, equal neighbours are linked, for all paying gems at once.
     #[inline(always)]
-    pub fn of_all_gems<const PLANES: usize>(plan: &Plan, boards: &Boards<S, PLANES>) -> Self {
+    pub fn of_all_gems<const PLANES: usize>(
+        plan: &Plan,
+        least: usize,
+        boards: &Boards<S, PLANES>,
+    ) -> Self {
         let mut paying = boards.all;
         for &code in &plan.unmatched {
             paying ^= boards.cells_of(Some(code));
@@ -34,14 +36,14 @@ impl<S: Simd, const DIRECTIONS: usize, const STRAIGHT: bool> Links<S, DIRECTIONS
                 along[direction] &= !(plane ^ plane >> STRIDES[direction]);
             }
         }
-        Self::new(plan, along)
+        Self::new(least, along)
     }
 
     /// Wilds join different gems, so with them each gem's cells are linked apart.
     #[inline(always)]
-    pub fn of_one_gem(plan: &Plan, own: Lanes<S>, wilds: Lanes<S>) -> Self {
+    pub fn of_one_gem(plan: &Plan, least: usize, own: Lanes<S>, wilds: Lanes<S>) -> Self {
         let along = links_within::<S, DIRECTIONS>(plan, own | wilds);
-        Self::new(plan, along)
+        Self::new(least, along)
     }
 
     /// Drops the runs of wilds alone, which must not join a gem's runs into one group.
@@ -189,12 +191,15 @@ fn runs_through<S: Simd>(cells: Lanes<S>, links: Lanes<S>, stride: u32) -> Lanes
 
 /// The index in `Shape::ALL` of each group of runs.
 #[inline(always)]
-pub(super) fn shape_of<S: Simd, const DIRECTIONS: usize>(plan: &Plan, group: Lanes<S>) -> Lanes<S> {
+pub(super) fn shape_of<S: Simd, const DIRECTIONS: usize>(
+    plan: &Plan,
+    least: usize,
+    group: Lanes<S>,
+) -> Lanes<S> {
     let simd = group.token();
     let mut runs = splat(simd, 0);
     let (mut cells, mut middles) = ([runs; DIRECTIONS], [runs; 2]);
-    let along =
-        long_runs::<S, DIRECTIONS>(plan.min_group, links_within::<S, DIRECTIONS>(plan, group));
+    let along = long_runs::<S, DIRECTIONS>(least, links_within::<S, DIRECTIONS>(plan, group));
     for direction in 0..DIRECTIONS {
         let links = along[direction];
         let ends = links << STRIDES[direction];

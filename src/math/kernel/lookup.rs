@@ -1,6 +1,6 @@
 //! A draw from weights by table, for the few draws that are made one at a time.
 
-use crate::game::rules::Weights;
+use crate::game::rules::{Choice, Weights};
 
 pub(super) struct DrawTable {
     /// The entry that each top byte of a word decides, if it decides one.
@@ -41,6 +41,33 @@ impl DrawTable {
             if let Some(entry) = self.entry_for(next_word()) {
                 return entry;
             }
+        }
+    }
+}
+
+/// The same for a choice, which takes no word if it has one option.
+pub(super) struct ChoiceTable {
+    table: DrawTable,
+    values: Vec<u32>,
+}
+
+impl ChoiceTable {
+    /// Its values are what `convert` makes of the choice's.
+    pub fn new(choice: &Choice, convert: impl Fn(u32) -> u32) -> Self {
+        let values = choice.values().iter().copied().map(convert).collect();
+        Self { table: DrawTable::new(choice.weights()), values }
+    }
+
+    #[inline(always)]
+    pub fn first(&self) -> u32 {
+        self.values[0]
+    }
+
+    #[inline(always)]
+    pub fn draw(&self, next_word: impl FnMut() -> u32) -> u32 {
+        match self.values[..] {
+            [only] => only,
+            _ => self.values[usize::from(self.table.draw(next_word))],
         }
     }
 }

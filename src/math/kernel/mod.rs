@@ -33,6 +33,15 @@
 //! free spin as one batch, then their second, and so on (`rounds`). The exact odds of strips come
 //! from the same passes, with every stop in turn in place of drawn ones (`stops`).
 //!
+//! A level whose gems change, or whose board is uneven, has an *extended* plan. The same passes run it,
+//! compiled once more with these additions:
+//!
+//! - **A variant has the code of its base gem**, and further planes tell the forms apart (`codes`). So
+//!   the search never sees them. The upper cells of tall gems are one more plane (`extended`).
+//! - **Heights are a mask** for each spin, and a side reel is a row that slides (`layout`).
+//! - **An effect on its own cell with one outcome is a mask** (`effects`). Any other is fired by scalar
+//!   code, in the lanes where a source is present (`firing`), and so are gems' factors (`gem_factors`).
+//!
 //! Two rare cases leave the vectors. A spin that meets a discarded word is dealt by `rand_chacha`.
 //! A round with a spin that outgrows the tape is finished by the reference resolver.
 //!
@@ -44,26 +53,33 @@
     reason = "closures may not be inlined into vector code, and plain loops are"
 )]
 
-/// Calls a vector pass as it was compiled for a plan's instruction set and number of planes.
-/// Only the passes are generic, which keeps the build short.
+/// Calls a vector pass as it was compiled for a plan's instruction set, number of planes, and
+/// whether it is extended.  Only the passes are generic, which keeps the build short.
 macro_rules! vector_pass {
     ($pass:ident($plan:expr $(, $argument:expr)*)) => {
         fearless_simd::dispatch!($plan.vectors, simd => match $plan.planes {
-            3 => $pass::<_, 3>(simd, $plan $(, $argument)*),
-            _ => $pass::<_, 4>(simd, $plan $(, $argument)*),
+            _ if $plan.is_extended => $pass::<_, 4, true>(simd, $plan $(, $argument)*),
+            3 => $pass::<_, 3, false>(simd, $plan $(, $argument)*),
+            _ => $pass::<_, 4, false>(simd, $plan $(, $argument)*),
         })
     };
 }
 
 mod candidates;
 mod clear;
+mod codes;
 mod counters;
 mod deal;
+mod effects;
 mod engine;
 mod events;
+mod extended;
 mod factors;
 mod fall;
+mod firing;
+mod gem_factors;
 mod keystream;
+mod layout;
 mod links;
 mod lookup;
 mod paylines;

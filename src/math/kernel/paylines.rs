@@ -8,6 +8,7 @@ use super::plan::Plan;
 use super::planes::{Boards, Code, Lanes, below_lowest_bit, bits, lowest_bit};
 
 /// The code of the gem that may win a line in each lane, and its run from the left, however short.
+/// The plan must have a paying gem.
 /// `paying` are the cells of gems without a role.
 #[inline(always)]
 pub(super) fn best_run<S: Simd, const PLANES: usize>(
@@ -23,7 +24,7 @@ pub(super) fn best_run<S: Simd, const PLANES: usize>(
     let breaks = not_wild & !(boards.cells_with(codes) & paying);
     let mut runs = below_lowest_bit::<S>(breaks) & line;
 
-    let wilds_alone_win = (not_wild & plan.first_columns).simd_eq(0);
+    let wilds_alone_win = (not_wild & plan.classes[0].first_columns).simd_eq(0);
     if wilds_alone_win.any_true() {
         let wild_runs = below_lowest_bit::<S>(not_wild) & line;
         (codes, runs) =
@@ -32,7 +33,7 @@ pub(super) fn best_run<S: Simd, const PLANES: usize>(
     (codes, runs)
 }
 
-/// In these lanes every gem has a long enough run, so the pay table decides.
+/// In these lanes the wilds alone are long enough for some gems, so the pay table decides.
 #[cold]
 #[inline(never)]
 fn settle_wild_runs<S: Simd>(
@@ -53,11 +54,16 @@ fn settle_wild_runs<S: Simd>(
 
 /// The highest listed pay wins, then the longer run, then the lower gem.
 fn best_gem(plan: &Plan, first: Code, its_run: u64, wild_run: u64) -> (Code, u64) {
-    let runs =
-        plan.paying.iter().map(|&(code, _)| (code, if code == first { its_run } else { wild_run }));
+    let runs = plan.classes.iter().flat_map(|class| {
+        let runs = class
+            .paying
+            .iter()
+            .map(|&(code, _)| (code, if code == first { its_run } else { wild_run }));
+        runs.filter(|(_, run)| run.count_ones() as usize >= class.least)
+    });
     let rank = |&(code, run): &(Code, u64)| {
         let size = run.count_ones() as usize;
-        (plan.listed_pays[code.0][size], size, Reverse(code.gem().index()))
+        (plan.listed_pays[code.0][size], size, Reverse(plan.codes.base(code)))
     };
     runs.max_by_key(rank).unwrap_or((first, 0))
 }

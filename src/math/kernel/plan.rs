@@ -5,21 +5,28 @@ use std::array;
 use fearless_simd::Level as Vectors;
 use fearless_simd::prelude::*;
 
+use super::codes::Codes;
+use super::effects::EffectsPlan;
 use super::factors::FactorPlan;
+use super::gem_factors::GemFactorPlan;
+use super::layout::LayoutPlan;
 use super::lookup::DrawTable;
-use super::planes::{Code, LaneMask, Lanes, MAX_PLANES, MAX_SIDE, at_least, fits_a_word, splat};
+use super::planes::{
+    Code, LaneMask, Lanes, MAX_BASE_GEMS, MAX_PLANES, MAX_SIDE, at_least, fits_a_word, splat,
+};
+use super::queue::{CHANGED, COVERED, SHAPE};
 use super::reels::ReelPlan;
 use super::tape::TapePlan;
 use crate::game::board::{Gem, Shape};
 use crate::game::rules::{GemSource, Kept, Level, Matching, Mechanic, Role, Rules};
-use crate::input::limits::MAX_GEM_KINDS;
+use crate::input::limits::MAX_STEPS;
 
 /// The distance in bits to the next cell in each of `Matching::directions`.
 pub(super) const STRIDES: [u32; 4] = [1, 8, 9, 7];
 /// The values of an event's size. Tables this long need no check of their bounds.
 const SIZES: usize = 128;
 
-/// What the vector passes and their scorer play.
+/// What the vector passes and their scorer play, and what they play if the plan is extended.
 const TAKEN: &[Mechanic] = {
     use Mechanic::*;
     &[
@@ -34,32 +41,47 @@ const TAKEN: &[Mechanic] = {
         ShapeFactors,
         Feature,
         KeptMultipliers,
+        PayingWild,
+        OwnMinGroup,
+        GemSpins,
+        PlainReels,
+        KeptMeter,
     ]
+};
+const TAKEN_IF_EXTENDED: &[Mechanic] = {
+    use Mechanic::*;
+    &[ManyGems, Variants, GemFactors, Effects, Heights, SideReels, TallGems]
 };
 
 pub(super) struct Plan {
     pub vectors: Vectors,
+    pub codes: Codes,
     pub planes: usize,
     pub kinds: usize,
     pub rows: usize,
-    /// Every cell.
+    /// Every cell, unless the spins draw their heights.
     pub board: u64,
+    pub is_extended: bool,
+    /// The fields that its spins carry beside their planes and tapes.
+    pub extra_fields: Vec<usize>,
+    pub layout: LayoutPlan,
+    pub effects: EffectsPlan,
+    pub gem_factors: Option<GemFactorPlan>,
+    pub cascades: bool,
     pub source: Source,
 
     pub matching: Matching,
-    pub min_group: usize,
+    /// On plain reels it is never reached.
     pub max_steps: usize,
     /// For each direction, the cells that have a next one.
     pub linkable: [u64; 4],
-    /// The columns that every win by ways or on a payline reaches.
-    pub first_columns: u64,
     /// Each line's cells.
     pub paylines: Vec<u64>,
 
-    /// Each with its bit in a set of candidates.
-    pub paying: Vec<(Code, u64)>,
+    /// The paying gems, those with the smallest groups first. Most levels have one class.
+    pub classes: Vec<Class>,
     /// The gems that fall, and are in no group of a paying gem. These and the next five are left
-    /// out where they can never be drawn.
+    /// out where they can never appear.
     pub unmatched: Vec<Code>,
     pub drill: Option<Code>,
     pub wild: Option<Code>,
@@ -73,7 +95,9 @@ pub(super) struct Plan {
 
     pub cap: u64,
     /// By code, then by size.
-    pub listed_pays: [[u32; SIZES]; MAX_GEM_KINDS],
+    pub listed_pays: [[u32; SIZES]; MAX_BASE_GEMS],
+    /// The same for the free spins that paying gems win. It is empty if none does.
+    pub listed_spins: Vec<[u16; SIZES]>,
     /// By count.
     pub scatter_awards: [ScatterAward; SIZES],
     pub multipliers: Vec<u32>,
@@ -84,10 +108,24 @@ pub(super) struct Plan {
     pub pays_by_ways: bool,
     /// Whether a group's pay depends on where its cells are.
     pub prices_by_cells: bool,
+    /// Whether anything needs those cells.
+    pub notes_cells: bool,
     pub factors: Option<FactorPlan>,
     pub keeps_multipliers: bool,
     pub keeps_cell_multipliers: bool,
     pub keeps_multiplier_gems: bool,
+}
+
+/// Paying gems that are searched alike.
+pub(super) struct Class {
+    pub least: usize,
+    /// The wild that joins their groups. A paying wild is in a class that has none.
+    pub wild: Option<Code>,
+    /// Each gem with its bit in a set of candidates, and all those bits.
+    pub paying: Vec<(Code, u64)>,
+    pub bits: u64,
+    /// The columns that every win by ways or on a payline reaches.
+    pub first_columns: u64,
 }
 
 #[expect(
@@ -112,12 +150,21 @@ impl ScatterAward {
 }
 
 impl Plan {
-    /// `None` if the board does not fit a word, or the level has a mechanic that is not taken.
-    pub fn new(rules: &Rules, level: &Level, vectors: Vectors) -> Option<Self> {
+    /// The error is what keeps the level from the kernel. It completes "the level has".
+    pub fn new(rules: &Rules, level: &Level, vectors: Vectors) -> Result<Self, String> {
         let grid = level.grid();
-        if !fits_a_word(grid) || level.uses_only(TAKEN).is_err() {
-            return None;
+        if !fits_a_word(grid) {
+            return Err(format!("a board of {grid} cells, beyond 8×8"));
         }
+        level.uses_only(&[TAKEN, TAKEN_IF_EXTENDED].concat()).map_err(|other| other.to_string())?;
+        let (codes, is_extended) = (Codes::new(level)?, level.uses_only(TAKEN).is_err());
+        let (layout, effects) = (LayoutPlan::new(level, &codes), EffectsPlan::new(level, &codes));
+        let gem_factors = GemFactorPlan::new(level, &codes);
+        let extra_fields = [
+            (SHAPE, layout.draws_heights()),
+            (COVERED, layout.tall_cells != 0),
+            (CHANGED, !effects.is_empty()),
+        ];
         let cells_with_next = |direction| {
             let places = (0..grid.columns).flat_map(|c| (0..grid.rows).map(move |r| (c, r)));
             let linked =
@@ -130,7 +177,7 @@ impl Plan {
         let directions = Matching::LinesAndDiagonals.directions();
         let scatter = level.gem_with(Role::Scatter).map(|gem| level.kind(gem));
         let scatter_awards = array::from_fn(|count| {
-            let (pay, spins) = scatter.map(|kind| kind.scatter_award(count)).unwrap_or_default();
+            let (pay, spins) = scatter.map(|kind| kind.award(count)).unwrap_or_default();
             ScatterAward { pay: pay.0 as u32, spins: spins as u16 }
         });
         let pays_by_ways = match level.matching() {
@@ -141,23 +188,34 @@ impl Plan {
             | Matching::Anywhere
             | Matching::Paylines => false,
         };
+        let prices_by_cells =
+            pays_by_ways || !level.cell_multipliers().is_empty() || gem_factors.is_some();
         let mut plan = Self {
             vectors,
-            planes: if level.gems().len() <= 8 { 3 } else { MAX_PLANES },
+            planes: codes.planes().max(if is_extended { MAX_PLANES } else { 3 }),
             kinds: level.gems().len(),
-            rows: grid.rows,
-            board: cells_with_next((0, 0)),
+            rows: level.rows(),
+            board: layout.least_board,
+            is_extended,
+            extra_fields: extra_fields
+                .into_iter()
+                .filter(|it| it.1)
+                .map(|(field, _)| field)
+                .collect(),
+            cascades: level.cascades(),
             source: match level.source() {
-                GemSource::Weights(weights) => Source::Tape(TapePlan::new(grid, weights)),
-                GemSource::Reels(reels) => Source::Reels(ReelPlan::new(grid.columns, reels)),
+                GemSource::Weights(weights) => {
+                    Source::Tape(TapePlan::new(level, weights, &codes, is_extended)?)
+                }
+                GemSource::Reels(reels) => {
+                    Source::Reels(ReelPlan::new(grid.columns, reels, &codes))
+                }
             },
             matching: level.matching(),
-            min_group: level.min_group(),
-            max_steps: rules.max_steps(),
+            max_steps: if level.cascades() { rules.max_steps() } else { MAX_STEPS + 1 },
             linkable: array::from_fn(|index| cells_with_next(directions[index])),
-            first_columns: u64::MAX >> (64 - 8 * level.min_group().min(MAX_SIDE)),
             paylines: level.paylines().iter().map(cells_of_line).collect(),
-            paying: Vec::new(),
+            classes: Vec::new(),
             unmatched: Vec::new(),
             drill: None,
             wild: None,
@@ -169,7 +227,8 @@ impl Plan {
                 .sum(),
             least_scatters_at_end: SIZES,
             cap: rules.max_pay().0,
-            listed_pays: [[0; SIZES]; MAX_GEM_KINDS],
+            listed_pays: [[0; SIZES]; MAX_BASE_GEMS],
+            listed_spins: Vec::new(),
             scatter_awards,
             multipliers: level.multipliers().to_vec(),
             has_shapes: level.matching().has_runs(),
@@ -179,33 +238,35 @@ impl Plan {
             }),
             cell_values: [&[0], level.cell_multipliers()].concat(),
             pays_by_ways,
-            prices_by_cells: pays_by_ways || !level.cell_multipliers().is_empty(),
+            prices_by_cells,
+            notes_cells: prices_by_cells || effects.on_win.iter().any(|effect| !effect.is_a_mask),
             factors: level.multiplier_gem().map(|(_, values)| FactorPlan {
                 table: DrawTable::new(&values.weights),
                 values: values.factors.clone(),
             }),
-            keeps_multipliers: false,
-            keeps_cell_multipliers: false,
-            keeps_multiplier_gems: false,
+            keeps_multipliers: level.keeps(Kept::Multipliers),
+            keeps_cell_multipliers: level.keeps(Kept::CellMultipliers),
+            keeps_multiplier_gems: level.keeps(Kept::MultiplierGems),
+            codes,
+            layout,
+            effects,
+            gem_factors,
         };
-        level.gems().for_each(|(gem, _)| plan.add_gem(level, gem));
-        for kept in Kept::ALL {
-            *match kept {
-                Kept::Multipliers => &mut plan.keeps_multipliers,
-                Kept::CellMultipliers => &mut plan.keeps_cell_multipliers,
-                Kept::MultiplierGems => &mut plan.keeps_multiplier_gems,
-            } = level.keeps(kept);
+        for (gem, _) in level.gems().filter(|(_, kind)| kind.counts_as().is_none()) {
+            plan.add_gem(level, gem);
         }
-        Some(plan)
+        // On a payline, wilds alone may stand even for a gem that never appears.
+        level.paying_gems().for_each(|(gem, _)| plan.add_paying_gem(level, gem));
+        plan.classes.sort_by_key(|class| class.least);
+        Ok(plan)
     }
 
     fn add_gem(&mut self, level: &Level, gem: Gem) {
-        let (kind, code) = (level.kind(gem), Code::of(gem));
+        let (kind, code) = (level.kind(gem), self.codes.of(gem));
         self.listed_pays[code.0] = array::from_fn(|size| level.listed_pay(gem, size).0 as u32);
-        let drawn = level.can_draw(gem).then_some(code);
+        let drawn = level.can_appear(gem).then_some(code);
         match kind.role() {
-            // On a payline, wilds alone may stand even for a gem that is never drawn.
-            None => self.paying.push((code, 1 << code.0)),
+            None => {}
             Some(Role::Drill) => self.drill = drawn,
             Some(Role::Wild) => self.wild = drawn,
             Some(Role::Blocker) => self.unmatched.extend(drawn),
@@ -225,6 +286,36 @@ impl Plan {
                 self.unmatched.extend(drawn);
             }
         }
+    }
+
+    fn add_paying_gem(&mut self, level: &Level, gem: Gem) {
+        let (kind, code) = (level.kind(gem), self.codes.of(gem));
+        let (least, wild) = (kind.least_size(), self.wild.filter(|&wild| wild != code));
+        let known =
+            self.classes.iter().position(|class| (class.least, class.wild) == (least, wild));
+        let index = known.unwrap_or_else(|| {
+            let first_columns = u64::MAX >> (64 - 8 * least.min(MAX_SIDE));
+            self.classes.push(Class { least, wild, paying: Vec::new(), bits: 0, first_columns });
+            self.classes.len() - 1
+        });
+        self.classes[index].paying.push((code, 1 << code.0));
+        self.classes[index].bits |= 1 << code.0;
+        if !kind.spins().is_empty() {
+            self.listed_spins.resize(MAX_BASE_GEMS, [0; SIZES]);
+            self.listed_spins[code.0] = array::from_fn(|size| kind.award(size).1 as u16);
+        }
+    }
+
+    /// Whether linked cells are searched for one gem at a time, and not for all at once.
+    #[inline(always)]
+    pub fn links_gem_by_gem(&self) -> bool {
+        self.wild.is_some() || self.classes.len() > 1
+    }
+
+    /// Whether a spin's last board must be made even though it is not searched.
+    #[inline(always)]
+    pub fn makes_last_board(&self) -> bool {
+        self.counts_last_board() || !self.effects.on_land.is_empty()
     }
 
     /// Whether anything on a spin's last board can change its pay.

@@ -2,10 +2,14 @@
 
 use fearless_simd::prelude::*;
 
-use crate::game::board::{Gem, Grid};
+use crate::game::board::Grid;
 
 pub(super) const MAX_SIDE: usize = 8;
+/// The planes that tell base gems apart, and how many of those a level can so have.
 pub(super) const MAX_PLANES: usize = 4;
+pub(super) const MAX_BASE_GEMS: usize = 1 << MAX_PLANES;
+/// With the planes that tell a gem's forms apart.
+pub(super) const MAX_FULL_PLANES: usize = 2 * MAX_PLANES;
 /// The lowest bit of every column.
 pub(super) const EACH_BYTE: u64 = u64::MAX / 0xff;
 
@@ -18,20 +22,11 @@ pub(super) fn fits_a_word(grid: Grid) -> bool {
     grid.columns <= MAX_SIDE && grid.rows <= MAX_SIDE
 }
 
-/// A gem's Gray code. Neighbouring gems differ in one plane, so each threshold of a draw flips one.
+/// A gem's bit in each plane; see `Codes`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Code(pub usize);
 
 impl Code {
-    pub fn of(gem: Gem) -> Self {
-        Self(gem.index() ^ gem.index() >> 1)
-    }
-
-    pub fn gem(self) -> Gem {
-        let half_decoded = self.0 ^ self.0 >> 1;
-        Gem::from_index(half_decoded ^ half_decoded >> 2)
-    }
-
     pub fn has(self, plane: usize) -> bool {
         self.0 >> plane & 1 == 1
     }
@@ -165,6 +160,25 @@ pub(super) fn packed<S: Simd>(chosen: LaneMask<S>, value: Lanes<S>) -> Lanes<S> 
     } else {
         value.compress(chosen)
     }
+}
+
+/// In each lane, byte `j` of word `i` becomes byte `i` of word `j`.
+#[inline(always)]
+pub(super) fn transposed<S: Simd>(mut words: [S::u32s; 4]) -> [S::u32s; 4] {
+    const EXCHANGES: [(usize, usize, u32, u32); 4] =
+        [(0, 1, 8, 0x00ff_00ff), (2, 3, 8, 0x00ff_00ff), (0, 2, 16, 0xffff), (1, 3, 16, 0xffff)];
+    for index in 0..EXCHANGES.len() {
+        let (low, high, shift, mask) = EXCHANGES[index];
+        let difference = (words[low] >> shift ^ words[high]) & mask;
+        words[high] ^= difference;
+        words[low] ^= difference << shift;
+    }
+    words
+}
+
+/// The cells of the columns and rows that pass a test.
+pub(super) fn cells_where(is_wanted: impl Fn(usize, usize) -> bool) -> u64 {
+    (0..64).filter(|bit| is_wanted(bit / 8, bit % 8)).fold(0, |cells, bit| cells | 1 << bit)
 }
 
 /// The numbers of the bits that are set, lowest first.

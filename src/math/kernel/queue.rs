@@ -2,7 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::planes::{LaneMask, Lanes, MAX_PLANES, packed, splat};
+use super::planes::{LaneMask, Lanes, MAX_FULL_PLANES, packed, splat};
+use crate::input::limits::MAX_SIDE_REELS;
 
 /// Enough spins that deep waves still fill their lanes, and few enough to stay in the L2 cache.
 pub(super) const BATCH_SPINS: usize = 4096;
@@ -47,7 +48,15 @@ pub(super) const fn tape_field(planes: usize, word: usize, plane: usize) -> usiz
     board_field(planes * (word + 1) + plane)
 }
 
-const FIELDS: usize = tape_field(MAX_PLANES, MAX_TAPE_WORDS, 0);
+/// Only extended plans use the rest. These two are as in `FullBoards`.
+pub(super) const SHAPE: usize = tape_field(MAX_FULL_PLANES, MAX_TAPE_WORDS, 0);
+pub(super) const COVERED: usize = SHAPE + 1;
+/// The cells that the last step gave another gem.
+pub(super) const CHANGED: usize = SHAPE + 2;
+/// One for each side reel: the codes of its gems from its first cell's stop on, a byte for each.
+pub(super) const SIDE_GEMS: usize = SHAPE + 3;
+
+const FIELDS: usize = SIDE_GEMS + MAX_SIDE_REELS;
 const CACHE_LINE_WORDS: usize = 8;
 
 pub(super) struct Queue {
@@ -90,6 +99,11 @@ impl Fields<'_> {
     #[inline(always)]
     pub fn field_mut(&mut self, field: usize) -> &mut [u64] {
         &mut self.fields[field][..self.len]
+    }
+
+    pub fn three_fields(&mut self, fields: [usize; 3]) -> [&mut [u64]; 3] {
+        let fields = self.fields.get_disjoint_mut(fields).expect("the fields differ");
+        fields.map(|field| &mut field[..self.len])
     }
 
     #[inline(always)]

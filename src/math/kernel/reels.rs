@@ -3,20 +3,23 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::codes::Codes;
 use super::keystream::{
     BLOCK_WORDS, BatchKey, Blocks, INTERLEAVED, SignedWords, Words, empty_blocks, low_labels,
     make_blocks, signed, unsigned,
 };
 use super::lookup::DrawTable;
-use super::planes::{Code, Lanes, MAX_PLANES, MAX_SIDE, bits};
+use super::planes::{Lanes, MAX_PLANES, MAX_SIDE, bits, transposed};
 use super::queue::{BATCH_SPINS, LABEL, PADDED_SPINS, Queue, USED, label, tape_field};
-use crate::game::board::Gem;
-use crate::game::rules::Reels;
+use crate::game::fair::Stream;
+use crate::game::rules::{Reels, Strip};
 
 pub(super) struct ReelPlan {
     pub columns: usize,
     /// Those of every strip. An index into this is a *position*.
     windows: Vec<Window>,
+    /// By position, the same for the planes of forms. It is empty on a level without variants.
+    form_windows: Vec<u32>,
     pub sets: Vec<SetPlan>,
     set_table: DrawTable,
 }
@@ -53,12 +56,14 @@ pub(super) struct Positions {
     /// leaves its own gems here, by place in the queue.
     pub opening: Vec<[u32; PADDED_SPINS]>,
     pub refill: Vec<[u32; PADDED_SPINS]>,
+    /// What the last look-up found in the planes of forms.
+    pub forms: Vec<[u32; PADDED_SPINS]>,
 }
 
 impl Default for Positions {
     fn default() -> Self {
         let columns = || vec![[0; PADDED_SPINS]; MAX_SIDE];
-        Self { opening: columns(), refill: columns() }
+        Self { opening: columns(), refill: columns(), forms: columns() }
     }
 }
 
@@ -70,21 +75,33 @@ impl Positions {
 }
 
 impl ReelPlan {
-    pub fn new(columns: usize, reels: &Reels) -> Self {
-        let (mut windows, mut words) = (Vec::new(), 0);
+    pub fn new(columns: usize, reels: &Reels, codes: &Codes) -> Self {
+        let (mut windows, mut form_windows, mut words) = (Vec::new(), Vec::new(), 0);
+        let mut add_windows = |strip: &Strip| {
+            let (start, stops) = (windows.len() + MAX_SIDE, strip.length());
+            for stop in (0..MAX_SIDE + stops).map(|index| (index + MAX_SIDE * (stops - 1)) % stops)
+            {
+                let rows = (0..MAX_SIDE).map(|row| codes.in_row(strip.gem(stop, row), row));
+                let [planes, forms] =
+                    rows.fold([0; 2], |all, row| [all[0] | row[0], all[1] | row[1]]);
+                windows.push(Window { planes, position: (start + stop) as u32 });
+                form_windows.push(forms);
+            }
+            StripPlan::new(start, stops)
+        };
         let sets = reels.sets.iter().zip(reels.weights.each()).map(|(set, &weight)| {
             words += u64::from(weight) * reels.weights.words_per_ticket();
             SetPlan {
-                strips: set
-                    .all_strips()
-                    .map(|strip| StripPlan::new(strip.gems(), &mut windows))
-                    .collect(),
+                strips: set.all_strips().map(&mut add_windows).collect(),
                 highest_word: signed(words.saturating_sub(1) as u32),
                 has_weight: weight > 0,
             }
         });
         let sets = sets.collect();
-        Self { columns, windows, sets, set_table: DrawTable::new(&reels.weights) }
+        if codes.planes() <= MAX_PLANES {
+            form_windows.clear();
+        }
+        Self { columns, windows, form_windows, sets, set_table: DrawTable::new(&reels.weights) }
     }
 
     /// Draws one spin's stops afresh from `rand_chacha`, and skips any discarded words.
@@ -94,20 +111,22 @@ impl ReelPlan {
         let (mut stream, slot) = (key.stream_from(label, 0), label::slot(label));
         let set = &self.sets[usize::from(self.set_table.draw(|| stream.word()))];
         for (draw, strip) in set.strips.iter().enumerate() {
-            let stop = loop {
-                let stop = u64::from(stream.word()) / strip.words_per_stop;
-                if stop < u64::from(strip.stops) {
-                    break stop as u32;
-                }
-            };
-            positions.of_draw(self.columns, draw)[slot] = strip.start + stop;
-            positions.refill[draw % self.columns][slot] = strip.start + stop;
+            let position = strip.draw_singly(&mut stream);
+            positions.of_draw(self.columns, draw)[slot] = position;
+            positions.refill[draw % self.columns][slot] = position;
         }
     }
 
     /// Looks up the opening boards of a batch's first `spins` slots.
     pub fn look_up_opening(&self, spins: usize, positions: &mut Positions) {
-        for column in &mut positions.opening[..self.columns] {
+        for (column, forms) in
+            positions.opening[..self.columns].iter_mut().zip(&mut positions.forms)
+        {
+            if !self.form_windows.is_empty() {
+                for (form, &position) in forms.iter_mut().zip(&column[..spins]) {
+                    *form = self.form_windows[position as usize];
+                }
+            }
             for entry in &mut column[..spins] {
                 *entry = self.windows[*entry as usize].planes;
             }
@@ -116,9 +135,19 @@ impl ReelPlan {
 
     /// Moves each column of each spin on by the cells that it cleared, and looks up what it shows.
     pub fn look_up_refills(&self, queue: &Queue, positions: &mut Positions) {
-        let columns = positions.opening.iter_mut().zip(&mut positions.refill).take(self.columns);
-        for (column, (shown, positions)) in columns.enumerate() {
+        let Positions { opening, refill, forms } = positions;
+        let columns = opening.iter_mut().zip(refill).zip(forms).take(self.columns);
+        for (column, ((shown, positions), forms)) in columns.enumerate() {
             let positions = &mut positions[..BATCH_SPINS];
+            if !self.form_windows.is_empty() {
+                for ((form, &label), used) in
+                    forms.iter_mut().zip(queue.field(LABEL)).zip(queue.field(USED))
+                {
+                    let cleared = (used >> (8 * column)) as u8;
+                    *form = self.form_windows
+                        [(positions[label::slot(label)] - u32::from(cleared)) as usize];
+                }
+            }
             for ((shown, &label), used) in
                 shown.iter_mut().zip(queue.field(LABEL)).zip(queue.field(USED))
             {
@@ -132,24 +161,23 @@ impl ReelPlan {
 }
 
 impl StripPlan {
-    fn new(gems: &[Gem], windows: &mut Vec<Window>) -> Self {
-        let (start, stops) = ((windows.len() + MAX_SIDE) as u32, gems.len() as i64);
-        for stop in -(MAX_SIDE as i64)..stops {
-            let mut planes = 0;
-            for row in 0..MAX_SIDE {
-                let code = Code::of(gems[(stop - row as i64).rem_euclid(stops) as usize]);
-                for plane in 0..MAX_PLANES {
-                    planes |= u32::from(code.has(plane)) << (8 * plane + row);
-                }
+    pub fn new(start: usize, stops: usize) -> Self {
+        Self { start: start as u32, stops: stops as u32, words_per_stop: (1 << 32) / stops as u64 }
+    }
+
+    /// The position that a stream draws.
+    pub fn draw_singly(self, stream: &mut Stream) -> u32 {
+        loop {
+            let stop = u64::from(stream.word()) / self.words_per_stop;
+            if stop < u64::from(self.stops) {
+                return self.start + stop as u32;
             }
-            windows.push(Window { planes, position: start + stop.rem_euclid(stops) as u32 });
         }
-        Self { start, stops: stops as u32, words_per_stop: (1 << 32) / stops as u64 }
     }
 
     /// The position that each word draws, and whether the word is discarded.
     #[inline(always)]
-    fn draw<S: Simd>(self, words: SignedWords<S>) -> (Words<S>, S::mask32s) {
+    pub fn draw<S: Simd>(self, words: SignedWords<S>) -> (Words<S>, S::mask32s) {
         let highest_kept = signed((self.words_per_stop * u64::from(self.stops) - 1) as u32);
         // With up to 2^12 stops, this product fits, and is the quotient or one below it.
         let guess = ((unsigned::<S>(words) >> 12) * self.stops) >> 20;
@@ -228,35 +256,26 @@ pub(super) fn gather_planes<S: Simd>(
     queue: &mut Queue,
 ) {
     let (lanes, mut queue) = (Words::<S>::LEN, queue.fields());
-    let columns = &positions.opening[..MAX_SIDE];
-    for at in (0..queue.len).step_by(lanes) {
-        let mut halves = [[Words::<S>::splat(simd, 0); 4]; 2];
-        for column in 0..MAX_SIDE {
-            halves[column / 4][column % 4] =
-                Words::<S>::from_slice(simd, &columns[column][at..at + lanes]);
-        }
-        let halves = [transposed::<S>(halves[0]), transposed::<S>(halves[1])];
-        for plane in 0..MAX_PLANES {
-            if plane == planes {
-                break;
+    for (first_plane, columns) in
+        (0..planes).step_by(MAX_PLANES).zip([&positions.opening, &positions.forms])
+    {
+        let columns = &columns[..MAX_SIDE];
+        for at in (0..queue.len).step_by(lanes) {
+            let mut halves = [[Words::<S>::splat(simd, 0); 4]; 2];
+            for column in 0..MAX_SIDE {
+                halves[column / 4][column % 4] =
+                    Words::<S>::from_slice(simd, &columns[column][at..at + lanes]);
             }
-            let (first, second) = halves[0][plane].interleave(halves[1][plane]);
-            queue.store::<S>(tape_field(planes, 0, plane), at, first.bitcast());
-            queue.store::<S>(tape_field(planes, 0, plane), at + Lanes::<S>::LEN, second.bitcast());
+            let halves = [transposed::<S>(halves[0]), transposed::<S>(halves[1])];
+            for plane in 0..MAX_PLANES {
+                if first_plane + plane == planes {
+                    break;
+                }
+                let (first, second) = halves[0][plane].interleave(halves[1][plane]);
+                let field = tape_field(planes, 0, first_plane + plane);
+                queue.store::<S>(field, at, first.bitcast());
+                queue.store::<S>(field, at + Lanes::<S>::LEN, second.bitcast());
+            }
         }
     }
-}
-
-/// In each lane, byte `j` of word `i` becomes byte `i` of word `j`.
-#[inline(always)]
-fn transposed<S: Simd>(mut words: [Words<S>; 4]) -> [Words<S>; 4] {
-    const EXCHANGES: [(usize, usize, u32, u32); 4] =
-        [(0, 1, 8, 0x00ff_00ff), (2, 3, 8, 0x00ff_00ff), (0, 2, 16, 0xffff), (1, 3, 16, 0xffff)];
-    for index in 0..EXCHANGES.len() {
-        let (low, high, shift, mask) = EXCHANGES[index];
-        let difference = (words[low] >> shift ^ words[high]) & mask;
-        words[high] ^= difference;
-        words[low] ^= difference << shift;
-    }
-    words
 }

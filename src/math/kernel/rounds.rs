@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use super::counters::PayCounters;
+use super::events::Event;
 use super::keystream::{BatchKey, NONCE_WINDOW};
 use super::plan::Plan;
-use super::queue::{BATCH_SPINS, label};
+use super::queue::BATCH_SPINS;
 use super::scorer::{Account, Accounts, Scorer};
 use super::wave::Waves;
 use crate::game::fair::Nonce;
 use crate::game::outcome::Ending;
 use crate::game::round::Resolver;
-use crate::input::limits::MAX_ROUND_GROUPS;
+use crate::input::limits::MAX_ROUND_RECORDS;
 use crate::math::tally::{AlreadyCounted, FeatureOutcome, Outcome, RoundSums, Tally};
 
 /// One thread's working memory. It is as new after each run.
@@ -33,7 +34,7 @@ struct FeatureRound {
     outcome: Outcome,
     feature: FeatureOutcome,
     spins_left: u32,
-    groups: u32,
+    records: u32,
 }
 
 /// Plays a level's rounds into a tally.
@@ -118,6 +119,7 @@ impl Rounds<'_> {
                 }
                 playing.swap_remove(slot);
                 accounts.move_last(plan, playing.len(), slot);
+                waves.effects.move_meter(playing.len(), slot);
             }
             if playing.is_empty() {
                 return;
@@ -186,9 +188,9 @@ impl PaidSpinCloser<'_> {
         if self.unfinished.binary_search(&slot).is_ok() {
             finish_by_reference(self.resolver, outcome.nonce, 0, account, tally);
         } else if account.spins_won > 0 && outcome.ended != Ending::MaxWin {
-            let (spins_left, groups) = (account.spins_won.into(), account.groups.into());
+            let (spins_left, records) = (account.spins_won.into(), account.records.into());
             let feature = FeatureOutcome::default();
-            self.triggered.push(FeatureRound { outcome, feature, spins_left, groups });
+            self.triggered.push(FeatureRound { outcome, feature, spins_left, records });
         } else {
             pays.add(outcome.pay, tally);
             tally.add_all_but_pay(&outcome);
@@ -196,11 +198,16 @@ impl PaidSpinCloser<'_> {
     }
 }
 
-/// In order, the slots of the spins that outgrew the tape before they reached the cap.
+/// In order, the slots of the spins that outgrew the tape before they were over.
 fn unfinished_slots(plan: &Plan, waves: &Waves, accounts: &Accounts) -> Vec<usize> {
-    let slots = waves.unfinished().iter().map(|&label| label::slot(label));
-    let mut slots: Vec<_> =
-        slots.filter(|&slot| accounts.by_slot[slot].room(plan.cap) > 0).collect();
+    let is_needed = |&event: &Event| {
+        let account = &accounts.by_slot[event.slot()];
+        // Gems still land after the step that reaches the cap.
+        account.room(plan.cap) > 0
+            || (!plan.effects.on_land.is_empty() && event.step() == account.steps)
+    };
+    let labels = waves.unfinished().iter().map(|&label| Event(label));
+    let mut slots: Vec<_> = labels.filter(is_needed).map(Event::slot).collect();
     slots.sort();
     slots
 }
@@ -246,7 +253,7 @@ impl FeatureRound {
         let spins_won = if self.outcome.pay < plan.cap { account.spins_won.into() } else { 0 };
         self.feature.add_spin(pay, account.steps.into(), spins_won);
         self.spins_left = self.spins_left - 1 + spins_won;
-        self.groups += u32::from(account.groups);
+        self.records += u32::from(account.records);
     }
 
     /// Whether it has another free spin. If a cap is why it has not, that becomes its ending.
@@ -256,7 +263,7 @@ impl FeatureRound {
             self.outcome.ended = Ending::MaxWin;
         } else if self.spins_left > 0 {
             if (self.feature.spins as usize) < max_spins
-                && (self.groups as usize) < MAX_ROUND_GROUPS
+                && (self.records as usize) < MAX_ROUND_RECORDS
             {
                 return true;
             }

@@ -3,7 +3,7 @@
 //! The vectors play on past the cap. What a spin finds after the step that reached it is dropped here.
 
 use std::hint::select_unpredictable;
-use std::mem;
+use std::{iter, mem};
 
 use fearless_simd::dispatch;
 
@@ -28,8 +28,8 @@ pub(super) struct Account {
     pub drills: u32,
     /// The running sum of the multiplier gems' factors.
     pub factor_sum: u32,
-    /// These two saturate, far above the limits that they are held to.
-    pub groups: u16,
+    /// Its groups, changes and landings. These two saturate, far above the limits that they are held to.
+    pub records: u16,
     pub spins_won: u16,
     pub steps: u16,
     pub paying_steps: u16,
@@ -50,7 +50,7 @@ impl Account {
         }
         self.paying_steps += u16::from(event.step() > self.steps);
         self.steps = event.step();
-        self.groups = self.groups.saturating_add(1);
+        self.records = self.records.saturating_add(1);
         Some(usize::from(self.paying_steps) - 1)
     }
 
@@ -96,7 +96,7 @@ impl Opened {
     fn open<'a>(&mut self, by_slot: &'a mut BySlot, event: Event) -> &'a mut Account {
         let account = &mut by_slot[event.slot()];
         self.slots[self.count] = event.slot() as u16;
-        self.count += usize::from(account.steps == 0);
+        self.count += usize::from(account.records == 0);
         account
     }
 }
@@ -165,18 +165,41 @@ impl Scorer<'_> {
         let (groups, scatters) = (events.groups.take(), events.clearing_scatters.take());
         score_drills(plan, by_slot, opened, events.drills.take());
         if plan.prices_by_cells {
-            score_groups(plan, by_slot, opened, groups.clone(), |event, cells, depth| {
-                let factor = plan.ways(cells) * plan.cell_factor(cell_wins, event, cells);
+            let factors = events.group_factors.drain(..).chain(iter::repeat(0));
+            let priced = groups
+                .clone()
+                .zip(factors)
+                .map(|((event, &cells), factor)| (event, (cells, factor)));
+            score_groups(plan, by_slot, opened, priced, |event, (cells, factor), depth| {
+                let factor = if factor == 0 { plan.ways(cells) } else { factor };
+                let factor = factor.saturating_mul(plan.cell_factor(cell_wins, event, cells));
                 let pay = plan.group_pay(event, depth, factor);
                 let shape = plan.has_shapes.then_some(event.shape());
-                counts.add_groups(event.code().gem(), event.size(), shape, depth, pay, 1);
+                counts.add_groups(
+                    plan.codes.base(event.code()),
+                    event.size(),
+                    shape,
+                    depth,
+                    pay,
+                    1,
+                );
                 pay
             });
         } else {
-            let counters = &mut **counters;
+            let (counters, plan) = (&mut **counters, *plan);
             score_groups(plan, by_slot, opened, groups.clone(), move |event, _, depth| {
                 counters.add(plan, event, depth, counts)
             });
+        }
+        if !plan.listed_spins.is_empty() {
+            for (event, _) in groups.clone() {
+                let account = &mut by_slot[event.slot()];
+                if event.step() <= account.steps {
+                    account.spins_won = account
+                        .spins_won
+                        .saturating_add(plan.listed_spins[event.code().0][event.size()]);
+                }
+            }
         }
         for (event, &cells) in scatters.clone() {
             self.score_clearing_scatter(event, cells);
@@ -188,6 +211,19 @@ impl Scorer<'_> {
             for (event, &cells) in groups.chain(scatters) {
                 let wins = &mut self.accounts.cell_wins[event.slot()];
                 bits(cells).for_each(|cell| wins[cell] = most.min(wins[cell] + 1));
+            }
+        }
+        self.score_effects(&mut events.effects);
+    }
+
+    /// Counts what effects did. A settle effect's step has no other event.
+    pub fn score_effects(&mut self, events: &mut EventList) {
+        for (event, &fired) in events.take() {
+            let account = self.accounts.open(event);
+            if event.step() <= account.steps || account.room(self.plan.cap) > 0 {
+                account.steps = account.steps.max(event.step());
+                account.records = account.records.saturating_add(event.size() as u16);
+                self.counts.add_firings(fired as u32);
             }
         }
     }
@@ -230,7 +266,7 @@ impl Scorer<'_> {
             let room = account.room(plan.cap);
             if room > 0 && win.is_a_win() {
                 account.pay += u64::from(win.pay);
-                account.spins_won = win.spins;
+                account.spins_won = account.spins_won.saturating_add(win.spins);
                 counts.add_scatter(end.size(), win.pay.into(), room);
             }
         }
@@ -250,21 +286,21 @@ fn score_drills<'a>(
         if account.room(plan.cap) > 0 {
             account.steps = event.step();
             account.drills += event.size() as u32;
-            account.groups = account.groups.saturating_add(1);
+            account.records = account.records.saturating_add(1);
         }
     }
 }
 
 /// `count_group` takes a group's event, cells and depth, and gives its pay.
 #[inline(never)]
-fn score_groups<'a>(
+fn score_groups<Cells>(
     plan: &Plan,
     by_slot: &mut BySlot,
     opened: &mut Opened,
-    groups: impl Iterator<Item = (Event, &'a u64)>,
-    mut count_group: impl FnMut(Event, u64, usize) -> u64,
+    groups: impl Iterator<Item = (Event, Cells)>,
+    mut count_group: impl FnMut(Event, Cells, usize) -> u64,
 ) {
-    for (event, &cells) in groups {
+    for (event, cells) in groups {
         let account = opened.open(by_slot, event);
         if let Some(depth) = account.begin_group(plan, event) {
             account.add_pay(plan, depth, count_group(event, cells, depth));
@@ -276,7 +312,11 @@ impl Plan {
     /// What a group pays after `depth` paying steps, if its cells multiply that by `factor`.
     #[inline(always)]
     pub fn group_pay(&self, event: Event, depth: usize, factor: u64) -> u64 {
-        self.multiplied_pay(event, depth, factor * u64::from(self.shape_factors[event.shape()]))
+        self.multiplied_pay(
+            event,
+            depth,
+            factor.saturating_mul(self.shape_factors[event.shape()].into()),
+        )
     }
 
     #[inline(always)]
@@ -288,7 +328,7 @@ impl Plan {
 
     /// The product of a group's cells in each of its columns, on a level that pays by ways.
     #[inline(always)]
-    fn ways(&self, cells: u64) -> u64 {
+    pub fn ways(&self, cells: u64) -> u64 {
         /// The cells in a column, or 1 if there are none.
         const FACTORS: [u8; 256] = {
             let (mut factors, mut column) = ([1; 256], 1);

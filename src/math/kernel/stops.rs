@@ -31,7 +31,7 @@ pub(crate) struct StopCounts {
     /// The sum of the first paying steps' pays, each up to the cap, and how many are above 0.
     pub first_pay: u128,
     pub first_hits: u64,
-    /// The most groups of one spin.
+    /// The most groups, changes and landings of one spin.
     pub most_groups: u16,
     /// Only its counts of groups are filled.
     pub tally: Tally,
@@ -60,12 +60,16 @@ pub(crate) struct StopEnumerator {
 }
 
 impl StopEnumerator {
-    /// `None` if the level has no strips, or the kernel cannot play it.
-    pub fn new(rules: &Rules, level: &Level, engine: Engine) -> Option<Self> {
-        let plan = Plan::new(rules, level, engine.vectors()?)?;
+    /// The error is why stops alone do not give its spins. It completes "the level has".
+    pub fn new(rules: &Rules, level: &Level, engine: Engine) -> Result<Self, String> {
+        let plan = Plan::new(rules, level, engine.vectors().ok_or("no kernel on this CPU")?)?;
         match plan.source {
-            Source::Reels(_) => Some(Self { plan }),
-            Source::Tape(_) => None,
+            Source::Tape(_) => Err("weights, so no stops fix its cascade".into()),
+            Source::Reels(_) if plan.layout.is_drawn() => {
+                Err("a side reel or heights that are drawn".into())
+            }
+            Source::Reels(_) if plan.effects.draws => Err("an effect that draws".into()),
+            Source::Reels(_) => Ok(Self { plan }),
         }
     }
 
@@ -102,12 +106,12 @@ impl StopEnumerator {
                     step_pay: account.pay.min(plan.cap) as u32,
                     multiplier_gems: if account.pay > 0 { gems } else { 0 },
                     scatter_pay: win.map_or(0, |win| win.pay),
-                    spins_won: win.map_or(account.spins_won, |win| win.spins),
+                    spins_won: account.spins_won.saturating_add(win.map_or(0, |win| win.spins)),
                 };
                 *counts.outcomes.entry(outcome).or_default() += 1;
                 counts.first_pay += u128::from(account.first_pay);
                 counts.first_hits += u64::from(account.first_pay > 0);
-                counts.most_groups = counts.most_groups.max(account.groups);
+                counts.most_groups = counts.most_groups.max(account.records);
             });
             if opened < spins {
                 *counts.outcomes.entry(StopOutcome::default()).or_default() +=

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::parts::{Bucket, GemAndSize, Length, Part, Quantile, Scatters, TotalCost, quantiles};
+use super::parts::{
+    Bucket, Firings, GemAndSize, Length, Part, Quantile, Scatters, TotalCost, firings, quantiles,
+};
 use crate::game::rules::{Level, Pay, Rules};
 use crate::math::declared::ci95_of_pays;
 use crate::math::estimate::{Estimate, STAKE, cost, wilson_interval};
@@ -46,6 +48,8 @@ pub struct FeatureFigures {
     pub(crate) groups: Vec<Part<GemAndSize>>,
     pub(crate) scatters: Vec<Part<Scatters>>,
     pub(crate) multiplier_gems_rtp: f64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) effects: Vec<Firings>,
 }
 
 impl FeatureFigures {
@@ -75,6 +79,7 @@ impl FeatureFigures {
             groups: total.groups(counts.seen_groups()),
             scatters: total.seen(&counts.scatters, |scatters| Scatters { scatters }),
             multiplier_gems_rtp: total.rtp(counts.multiplier_gems.pay),
+            effects: firings(&counts.firings, counts.spins),
         })
     }
 }

@@ -4,10 +4,12 @@ mod feature;
 mod parts;
 
 pub use feature::FeatureFigures;
-pub(crate) use parts::{Bucket, Depth, GemAndSize, Part, Quantile, Scatters, ShapeAndSize};
+pub(crate) use parts::{
+    Bucket, Depth, Firings, GemAndSize, Part, Quantile, Scatters, ShapeAndSize,
+};
 use serde::Serialize;
 
-use self::parts::{TotalCost, quantiles};
+use self::parts::{TotalCost, firings, quantiles};
 use super::declared::{DeclaredRtp, Estimator, ci95_of_pays};
 use super::estimate::{Estimate, STAKE, cost, sd};
 use super::exact::FirstDropMoments;
@@ -85,6 +87,8 @@ pub struct LevelFigures {
     pub(crate) depths: Vec<Part<Depth>>,
     pub(crate) scatters: Vec<Part<Scatters>>,
     pub(crate) multiplier_gems_rtp: f64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) effects: Vec<Firings>,
 }
 
 impl LevelFigures {
@@ -135,6 +139,7 @@ impl LevelFigures {
             depths: depths.collect(),
             scatters: total.seen(&tally.scatters, |scatters| Scatters { scatters }),
             multiplier_gems_rtp: total.rtp(tally.multiplier_gems.pay),
+            effects: firings(&tally.firings, tally.rounds),
         }
     }
 

@@ -64,6 +64,20 @@ pub(crate) struct Length {
     pub spins: usize,
 }
 
+/// How often an effect, numbered from 1, picked cells.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Firings {
+    pub effect: usize,
+    pub count: u64,
+    pub per_spin: f64,
+}
+
+pub(super) fn firings(counts: &[u64], spins: u64) -> Vec<Firings> {
+    let firings =
+        |(&count, effect)| Firings { effect, count, per_spin: count as f64 / spins.max(1) as f64 };
+    counts.iter().zip(1..).map(firings).collect()
+}
+
 /// What a tally's rounds cost together, in hundredths of the stake.
 #[derive(Clone, Copy)]
 pub(super) struct TotalCost(f64);

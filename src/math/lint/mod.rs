@@ -1,5 +1,6 @@
 //! Warnings about rules that are legal, and likely not what their author meant.
 
+mod effects;
 mod sample;
 mod strips;
 mod tables;
@@ -7,8 +8,10 @@ mod tables;
 use crate::game::rules::{Level, Rules};
 
 pub(crate) fn warnings(rules: &Rules) -> Vec<String> {
-    let on_the_board =
-        |level: &Level| [tables::warnings(rules, level), strips::warnings(level)].concat();
+    let on_the_board = |level: &Level| {
+        [tables::warnings(rules, level), strips::warnings(level), effects::warnings(rules, level)]
+            .concat()
+    };
     let of_level = |level: &Level| {
         let found = on_the_board(level).into_iter().chain(tables::trigger_warning(level));
         let found = found.chain(sample::level_warning(rules, level));
@@ -63,6 +66,47 @@ mod tests {
                 "line 2 repeats line 1",
             ),
             (warned("", "min_group = 16", gem), "sample rounds paid"),
+        ] {
+            assert!(warning.contains(words), "{words}: {warning}");
+        }
+    }
+
+    #[test]
+    fn idle_effects_endless_cascades_and_unpaid_groups_are_named() {
+        let with_effect =
+            |keys: &str, gem| warned("", &format!("min_group = 4\neffect = [{{ {keys} }}]"), gem);
+        let (paying, absent) = ("weight = 1, pays = [1]", "weight = 0, counts_as = 'g0'");
+        assert_eq!(
+            with_effect("on = 'win', sources = ['g0'], chance = 0.5, becomes = 'x'", absent),
+            ""
+        );
+        for (warning, words) in [
+            (
+                with_effect("on = 'win', sources = ['x']", absent),
+                "effect 1 can never fire: none of its `sources` ever appears",
+            ),
+            (
+                with_effect("on = 'win', sources = ['x']", "weight = 1, role = 'blocker'"),
+                "is ever in a group",
+            ),
+            (with_effect("on = 'settle', targets = ['x']", absent), "none of its `targets`"),
+            (with_effect("on = 'win', sources = ['x'], targets = ['g0']", paying), "wider `area`"),
+            (with_effect("on = 'win', min_height = 2", paying), "`tall_columns`"),
+            (with_effect("on = 'win', min_cells = 17", paying), "`min_cells`"),
+            (with_effect("on = 'settle', count = 0", paying), "always 0"),
+            (with_effect("on = 'settle', meter = 5000", paying), "`meter`"),
+            (
+                with_effect(
+                    "on = 'win', sources = ['x', 'g0'], becomes = { x = 1, g0 = 1 }",
+                    absent,
+                ),
+                "\"g0\" can cascade for ever",
+            ),
+            (
+                warned("", "min_group = 2", "weight = 1, pays = { 5 = 1 }"),
+                "smaller than 5 clear and pay nothing; give the gem `min_group = 5`",
+            ),
+            (warned("max_steps = 1", "min_group = 4", paying), "write `cascade = false`"),
         ] {
             assert!(warning.contains(words), "{words}: {warning}");
         }

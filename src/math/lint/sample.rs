@@ -30,7 +30,9 @@ fn common(rounds: &[Round], such: impl Fn(&Round) -> bool) -> Option<usize> {
         .filter(|count| 100 * count > rounds.len())
 }
 
-fn unsettled_warning(rounds: &[Round]) -> Option<String> {
+fn unsettled_warning(rules: &Rules, rounds: &[Round]) -> Option<String> {
+    // A cap of one step has a warning of its own.
+    let rounds = Some(rounds).filter(|_| rules.max_steps() > 1)?;
     let stopped = common(rounds, |round| round.ended == Ending::MaxSteps)?;
     Some(format!(
         "the cascade hardly ever settles by itself: `max_steps` stopped {stopped} of {} sample rounds; \
@@ -43,7 +45,7 @@ pub(super) fn level_warning(rules: &Rules, level: &Level) -> Option<String> {
     let seeds = Seeds::named("check");
     let resolver = seeds.resolver(rules, level);
     let rounds = sample(level, |nonce| Some(resolver.round(nonce)));
-    if let Some(warning) = unsettled_warning(&rounds) {
+    if let Some(warning) = unsettled_warning(rules, &rounds) {
         return Some(warning);
     }
     if let Some(lost) = common(&rounds, |round| {
@@ -74,8 +76,8 @@ pub(super) fn level_warning(rules: &Rules, level: &Level) -> Option<String> {
     }
 }
 
-/// Plays single spins of the feature. What it keeps changes pays and never boards, so each spin wins
-/// further spins at the same odds.
+/// Plays single spins of the feature. Apart from a meter, what it keeps changes pays and never boards, so
+/// each spin wins further spins at much the same odds.
 pub(super) fn feature_warning(rules: &Rules, feature: &Level) -> Option<String> {
     let seeds = Seeds::named("check");
     let key = seeds.resolver(rules, feature).key;
@@ -86,7 +88,7 @@ pub(super) fn feature_warning(rules: &Rules, feature: &Level) -> Option<String> 
     });
     let won: usize = spins.iter().map(|spin| spin.paid_spin.spins_won as usize).sum();
     if won < spins.len() {
-        return unsettled_warning(&spins);
+        return unsettled_warning(rules, &spins);
     }
     Some(format!(
         "it retriggers without end: {} sample spins won {won} more, so many rounds run on to a cap; \

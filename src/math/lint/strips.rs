@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use crate::game::board::{Cell, Cells, Gem};
-use crate::game::fair::{Key, Nonce};
+use crate::game::fair::{Key, Nonce, Purpose};
+use crate::game::outcome::Topic;
+use crate::game::round::play;
 use crate::game::rules::{Factors, GemSource, Level, Reels, Stops};
-use crate::game::spin::{Board, Dealer, SeededDealer, find_groups};
+use crate::game::spin::{Dealer, Odds, SeededDealer, effects, find_groups};
 use crate::math::run::Seeds;
 
 /// How many cells, over all its steps, the search for an endless cascade may look at.
@@ -16,7 +18,8 @@ pub(super) fn warnings(level: &Level) -> Vec<String> {
     match level.source() {
         GemSource::Weights(_) => Vec::new(),
         GemSource::Reels(reels) => {
-            short_strip(level, reels).into_iter().chain(endless_cascade(level, reels)).collect()
+            let endless = level.cascades().then(|| endless_cascade(level, reels)).flatten();
+            short_strip(level, reels).into_iter().chain(endless).collect()
         }
     }
 }
@@ -60,16 +63,25 @@ fn is_endless(level: &Level, reels: &Reels, stops: &Stops, steps_left: &mut usiz
     let set = &reels.sets[stops.set];
     let refill_strips = set.refill_strips.as_ref().unwrap_or(&set.strips);
     let (dealer, mut seen) = (&mut StoppedReels { reels, stops }, HashSet::new());
-    let Ok(mut board) = Board::open(level, dealer) else { return false };
+    let Ok(mut board) = play::open(level, dealer) else { return false };
     while *steps_left > 0 {
         *steps_left -= 1;
-        let groups = find_groups(level, &board.gems).into_iter();
-        let cleared = groups.fold(Cells::default(), |all, (_, cells)| all.union(cells));
-        if cleared.is_empty() || board.tumble(cleared, dealer).is_err() {
+        let groups = find_groups(level, &board.gems);
+        let won = groups.iter().fold(Cells::default(), |all, (_, cells)| all.union(*cells));
+        let changes = effects::on_win(&mut board, &groups, dealer).changes;
+        if won.is_empty() || board.tumble(won, &changes, dealer).is_err() {
+            return false;
+        }
+        effects::on_land(&mut board, dealer);
+        // What an effect draws may break the loop.
+        if board.record.choices.last().is_some_and(|made| made.topic.purpose() == Purpose::Effects)
+        {
             return false;
         }
         let places =
             board.next_row.iter().zip(refill_strips).map(|(row, strip)| row % strip.length());
+        let sides = board.record.side_reels.iter().zip(level.side_reels());
+        let places = places.chain(sides.map(|(dealt, reel)| dealt.len() % reel.strip.length()));
         if !seen.insert((board.gems.clone(), places.collect::<Vec<_>>())) {
             return true;
         }
@@ -87,8 +99,12 @@ impl Dealer for StoppedReels<'_> {
         Some(self.stops.clone())
     }
 
-    fn gem(&mut self, level: &Level, column: usize, row: usize) -> Option<Gem> {
-        Some(self.reels.gem(self.stops, column, row, level.rows()))
+    fn choose(&mut self, _: Topic, _: Odds<'_>) -> usize {
+        0
+    }
+
+    fn gem(&mut self, _: &Level, column: usize, row: usize, height: usize) -> Option<Gem> {
+        Some(self.reels.gem(self.stops, column, row, height))
     }
 
     fn factor(&mut self, values: &Factors, _: Cell) -> u32 {

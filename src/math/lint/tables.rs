@@ -10,6 +10,11 @@ pub(super) fn warnings(rules: &Rules, level: &Level) -> Vec<String> {
         let (least, grid) = (level.min_group(), level.grid());
         found.push(format!("no line of {least} fits a {grid} board; lower `min_group`"));
     }
+    let can_be_plain = level.moves().is_none() && level.gem_with(Role::Drill).is_none();
+    if rules.max_steps() == 1 && level.cascades() && can_be_plain {
+        found.push("`max_steps = 1` still clears and refills once, and scatters and multiplier gems are counted after that; \
+                for plain reels, write `cascade = false` instead".into());
+    }
     let lines = level.paylines();
     found.extend(lines.iter().enumerate().filter_map(|(index, line)| {
         let earlier = lines[..index].iter().position(|earlier| earlier == line)? + 1;
@@ -27,9 +32,11 @@ fn gem_warnings(rules: &Rules, level: &Level, gem: Gem, kind: &GemKind) -> Vec<S
     let mut all_levels = rules.levels().iter().chain(rules.features());
     let is_drawn_elsewhere = all_levels.any(|other| {
         other.name().is_some()
-            && other.gems().any(|(gem, kind)| kind.name() == name && other.can_draw(gem))
+            && other
+                .gems()
+                .any(|(gem, kind)| kind.name() == name && other.gems_in_play().contains(gem))
     });
-    if !level.can_draw(gem) && !is_drawn_elsewhere {
+    if !level.gems_in_play().contains(gem) && !level.can_appear(gem) && !is_drawn_elsewhere {
         found.push(match level.source() {
             GemSource::Weights(_) => format!(
                 "\"{name}\" has weight 0 everywhere and never appears; give it a weight, or remove it"
@@ -39,7 +46,7 @@ fn gem_warnings(rules: &Rules, level: &Level, gem: Gem, kind: &GemKind) -> Vec<S
             ),
         });
     }
-    let least = if kind.role().is_none() { level.min_group() } else { 0 };
+    let least = kind.least_size();
     if let Some(index) = pays.windows(2).position(|pair| pair[1] < pair[0]) {
         let (size, pay, next) = (least + index, pays[index], pays[index + 1]);
         found.push(format!(
@@ -48,7 +55,7 @@ fn gem_warnings(rules: &Rules, level: &Level, gem: Gem, kind: &GemKind) -> Vec<S
         ));
     }
     let zeros = pays.iter().take_while(|&&pay| pay == Pay::ZERO).count();
-    if zeros > 0 && zeros == pays.len() && kind.role().is_none() {
+    if zeros > 0 && zeros == pays.len() && kind.is_paying() && kind.spins().is_empty() {
         found.push(format!(
             "\"{name}\" pays nothing at any size up to {}; check its `pays`, which `like` may have brought from another board",
             level.largest_group()
@@ -58,8 +65,14 @@ fn gem_warnings(rules: &Rules, level: &Level, gem: Gem, kind: &GemKind) -> Vec<S
             "\"{name}\" pays nothing below size {}, as if its list starts at size {}; a list starts at \
              `min_group`, so remove the zeros",
             least + zeros,
-            least - zeros
-        ));
+            least - zeros ));
+    } else if kind.is_paying() && level.cascades() {
+        let wins = |&size: &usize| kind.award(size) != (Pay::ZERO, 0);
+        if let Some(first) =
+            (least..=level.largest_group()).find(wins).filter(|&first| first > least)
+        {
+            found.push(format!("groups of \"{name}\" smaller than {first} clear and pay nothing; give the gem `min_group = {first}`, or pays for them"));
+        }
     }
     if let Some(top) = pays.iter().max().filter(|&&top| top > rules.max_pay()) {
         found.push(format!(
@@ -67,7 +80,7 @@ fn gem_warnings(rules: &Rules, level: &Level, gem: Gem, kind: &GemKind) -> Vec<S
             rules.max_pay()
         ));
     }
-    match kind.role().filter(|_| level.can_draw(gem)) {
+    match kind.role().filter(|_| level.can_appear(gem)) {
         Some(Role::Drill) if level.bricks().is_none() => found.push(format!(
             "\"{name}\" is a drill with no bricks to break; add `bricks` if it should bring progress"
         )),
@@ -83,7 +96,12 @@ fn gem_warnings(rules: &Rules, level: &Level, gem: Gem, kind: &GemKind) -> Vec<S
 pub(super) fn trigger_warning(level: &Level) -> Option<String> {
     let scatter = level.gem_with(Role::Scatter)?;
     let needed = level.kind(scatter).spins().iter().position(|&spins| spins > 0)?;
-    let (at_opening, at_most) = most_on_the_board(level, scatter);
+    // The bounds below count one gem as it is dealt to the columns.
+    let is_only_dealt = level.forms_of(scatter).count() == 1
+        && level.side_reels().is_empty()
+        && level.effects().iter().all(|effect| effect.gems_made().all(|gem| gem != scatter));
+    let (at_opening, later) = is_only_dealt.then(|| most_on_the_board(level, scatter))?;
+    let at_most = if level.cascades() { later } else { at_opening };
     if at_most < needed {
         Some(format!(
             "its feature can never trigger: that takes {needed} scatters, and the board holds at most \
@@ -134,8 +152,9 @@ pub(super) fn feature_warnings(rules: &Rules, feature: &Level) -> Vec<String> {
         Kept::Multipliers => feature.multipliers().len() == 1,
         Kept::CellMultipliers => feature.cell_multipliers().is_empty(),
         Kept::MultiplierGems => {
-            feature.multiplier_gem().is_none_or(|(gem, _)| !feature.can_draw(gem))
+            feature.multiplier_gem().is_none_or(|(gem, _)| !feature.can_appear(gem))
         }
+        Kept::Meter => feature.effects().iter().all(|effect| effect.meter == 0),
     };
     let absent = Kept::ALL.into_iter().filter(|&kept| feature.keeps(kept) && is_absent(kept));
     let absent = absent.map(|kept| {

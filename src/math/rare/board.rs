@@ -3,16 +3,16 @@
 //! Connected groups on up to 64 cells are found on bitboards, several times faster than by the
 //! reference resolver. Every other level uses the reference itself.
 
+use super::MOST_GEMS;
 use crate::game::board::{Cells, Gem, Grid};
 use crate::game::rules::{Level, Matching, Mechanic, Role};
 use crate::game::spin::find_groups;
-use crate::input::limits::MAX_GEM_KINDS;
 
 #[derive(Clone)]
 pub(super) enum Board {
     /// Cell `n` is bit `n`.
-    Bits { by_gem: [u64; MAX_GEM_KINDS], holes: u64 },
-    /// Holes are `Gem::UNSEEN`.
+    Bits { by_gem: [u64; MOST_GEMS], holes: u64 },
+    /// Holes are `Gem::NONE`.
     Listed(Vec<Gem>),
 }
 
@@ -39,13 +39,13 @@ pub(super) struct Gathered {
 #[derive(Default)]
 pub(super) struct Drawn {
     pub total: usize,
-    pub by_gem: [u16; MAX_GEM_KINDS],
+    pub by_gem: [u16; MOST_GEMS],
 }
 
 impl Drawn {
     #[inline(always)]
     fn add(&mut self, gem: Gem) -> Gem {
-        self.by_gem[gem.index() % MAX_GEM_KINDS] += 1;
+        self.by_gem[gem.index() % MOST_GEMS] += 1;
         self.total += 1;
         gem
     }
@@ -93,9 +93,9 @@ impl<'a> Layout<'a> {
 
     pub fn empty_board(&self) -> Board {
         if self.has_bitboards() {
-            Board::Bits { by_gem: [0; MAX_GEM_KINDS], holes: self.all }
+            Board::Bits { by_gem: [0; MOST_GEMS], holes: self.all }
         } else {
-            Board::Listed(vec![Gem::UNSEEN; self.grid.cell_count()])
+            Board::Listed(vec![Gem::NONE; self.grid.cell_count()])
         }
     }
 
@@ -207,13 +207,13 @@ impl Board {
                 let mut left = *holes & among.words()[0];
                 *holes ^= left;
                 while left != 0 {
-                    by_gem[drawn.add(draw()).index() % MAX_GEM_KINDS] |= left & left.wrapping_neg();
+                    by_gem[drawn.add(draw()).index() % MOST_GEMS] |= left & left.wrapping_neg();
                     left &= left - 1;
                 }
             }
             Self::Listed(gems) => {
                 for cell in among.iter() {
-                    if gems[cell.number()] == Gem::UNSEEN {
+                    if gems[cell.number()] == Gem::NONE {
                         gems[cell.number()] = drawn.add(draw());
                     }
                 }
@@ -225,7 +225,7 @@ impl Board {
     pub fn holes(&self) -> usize {
         match self {
             Self::Bits { holes, .. } => holes.count_ones() as usize,
-            Self::Listed(gems) => gems.iter().filter(|&&gem| gem == Gem::UNSEEN).count(),
+            Self::Listed(gems) => gems.iter().filter(|&&gem| gem == Gem::NONE).count(),
         }
     }
 }

@@ -28,5 +28,8 @@ pub(crate) use odds::{LevelOdds, Odds, level_odds};
 pub(crate) use prize_sampler::Effort;
 pub(crate) use rtp::PaySampler;
 
+/// Trees do not take a level with more gems, since `Mechanic::ManyGems` is on none of their lists.
+const MOST_GEMS: usize = 16;
+
 #[cfg(test)]
 mod tests;

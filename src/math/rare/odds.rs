@@ -258,14 +258,18 @@ pub(crate) fn level_odds(
     let (mut prizes, mut capped) = (Vec::new(), Estimate { value: 0.0, standard_error: 0.0 });
     for ((gem, kind), counts) in level.paying_gems().zip(&counts) {
         for (index, (&pay, sums)) in kind.pays().iter().zip(&counts.prizes).enumerate() {
-            let size = level.min_group() + index;
+            let size = kind.least_size() + index;
             let and_larger = index + 1 == kind.pays().len() && size < level.largest_group();
             let first_drop =
                 first_drop.as_ref().map_or(0.0, |drop| drop.expected(gem, size, and_larger));
             let odds = if level.can_win_with(gem) { Odds::default() } else { Odds::never() };
             let mut prize =
                 PrizeOdds { gem, size, and_larger, pay, odds, first_drop, clustering: None };
-            prize.estimate(sums, counts.rounds, has_exact_first_drop && rules.max_steps() == 1);
+            prize.estimate(
+                sums,
+                counts.rounds,
+                has_exact_first_drop && (rules.max_steps() == 1 || !level.cascades()),
+            );
             prizes.push(prize);
         }
         let own = counts.capped.mean(counts.rounds);

@@ -4,12 +4,12 @@
 //! tables are learnt by fitted value iteration: an entry becomes the mean, over the refills from its
 //! boards, of what the gem paid at once plus its entry for the next board.
 
+use super::MOST_GEMS;
 use super::proposal::Tilt;
 use super::sums::Sums;
 use super::tree::{Guide, Position, Step, Trees};
 use crate::game::board::Gem;
 use crate::game::rules::Level;
-use crate::input::limits::MAX_GEM_KINDS;
 use crate::math::estimate::STAKE;
 
 /// A branch of weight 1 gets this many copies, and the next number more for each time that its
@@ -122,7 +122,7 @@ pub(super) struct PayCounts {
     /// The square of that pay in a plain round, from which a plain run's variance follows.
     pub square: Sums,
     /// For each gem, the largest size of its groups that counted.
-    pub largest_groups: [usize; MAX_GEM_KINDS],
+    pub largest_groups: [usize; MOST_GEMS],
 }
 
 impl PayCounts {
@@ -147,7 +147,7 @@ pub(super) struct PayGuide<'a> {
 
 pub(super) struct Assessment {
     /// For each gem of `PayValues::gems`, its entry for this board.
-    entries: [u32; MAX_GEM_KINDS],
+    entries: [u32; MOST_GEMS],
     /// The sum of those entries' values.
     value: f64,
     /// The pay of the first drop, if it is skipped.
@@ -156,7 +156,7 @@ pub(super) struct Assessment {
 
 impl PayGuide<'_> {
     fn assess(&self, position: Option<&Position>, skipped_pay: u64) -> Assessment {
-        let (values, mut entries, mut value) = (self.values, [0; MAX_GEM_KINDS], 0.0);
+        let (values, mut entries, mut value) = (self.values, [0; MOST_GEMS], 0.0);
         let hole_class = position.map_or(0, |position| values.hole_classes[position.board.holes()]);
         for (index, &gem) in values.gems.iter().enumerate() {
             let own = position.map_or(0, |position| {

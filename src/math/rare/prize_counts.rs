@@ -31,7 +31,7 @@ pub(super) struct PrizeCounts {
 /// A group's index in its gem's pays.
 pub(super) fn prize_of(level: &Level, group: &Group) -> usize {
     let size = level.group_size(group.gem, group.cells);
-    (size - level.min_group()).min(level.kind(group.gem).pays().len() - 1)
+    (size - level.kind(group.gem).least_size()).min(level.kind(group.gem).pays().len() - 1)
 }
 
 impl PrizeSums {

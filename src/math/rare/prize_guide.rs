@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::MOST_GEMS;
 use super::prize_counts::{PrizeCounts, prize_of};
 use super::tree::{Guide, Position, Step, Trees};
 use crate::game::board::Gem;
-use crate::input::limits::MAX_GEM_KINDS;
 
 /// The strengths of the tilts toward the gem. The first bounds the likelihood ratio.
 pub(super) const STRENGTHS: [f64; 6] = [0.0, 0.12, 0.27, 0.45, 0.68, 0.92];
@@ -176,14 +176,14 @@ pub(super) struct Path {
     bucket: StateBucket,
     /// The sampled gem's prizes so far.
     prizes: Vec<usize>,
-    pay_by_gem: [u64; MAX_GEM_KINDS],
+    pay_by_gem: [u64; MOST_GEMS],
 }
 
 impl Guide for PrizeGuide<'_> {
     type State = Path;
 
     fn opening(&self) -> Path {
-        Path { bucket: StateBucket::OPENING, prizes: Vec::new(), pay_by_gem: [0; MAX_GEM_KINDS] }
+        Path { bucket: StateBucket::OPENING, prizes: Vec::new(), pay_by_gem: [0; MOST_GEMS] }
     }
 
     fn mix_tilts(&self, path: &Path, shares: &mut [f64]) {
@@ -218,7 +218,7 @@ impl Guide for PrizeGuide<'_> {
         }
         // A capped round counts in one gem's run only: that of the gem which paid most in it.
         if step.pay[1] == self.trees.rules.max_pay().0
-            && (0..MAX_GEM_KINDS).max_by_key(|&gem| pay_by_gem[gem]) == Some(self.gem.index())
+            && (0..MOST_GEMS).max_by_key(|&gem| pay_by_gem[gem]) == Some(self.gem.index())
         {
             self.counts.capped.current += step.weight;
             add_event(self.counts.prizes.len());

@@ -20,6 +20,9 @@ const PILOT_STAGE_STEPS: u64 = 40_000;
 /// These stages only train the importance function.
 const PILOT_STAGES: usize = 6;
 
+/// These show how prizes come together in a round. The kernel counts the rarer prizes much faster.
+const MOST_REFERENCE_ROUNDS: u64 = 2_000_000;
+
 /// When a gem's run stops: at this relative half-width on all its prizes, or after the work of about
 /// this many plain rounds.
 #[derive(Clone, Copy)]
@@ -155,9 +158,10 @@ impl PrizeSampler<'_> {
         let (level, resolver) = (self.level, self.seeds.resolver(self.rules, self.level));
         let no_counts =
             || level.paying_gems().map(|(gem, _)| self.no_counts(gem)).collect::<Vec<_>>();
-        let (mut all, mut rounds) = (no_counts(), 0);
+        let (mut all, mut rounds, most) =
+            (no_counts(), 0, self.most_steps().min(MOST_REFERENCE_ROUNDS));
         loop {
-            let more = rounds.max(CHUNK_STEPS).min(self.most_steps().saturating_sub(rounds).max(1));
+            let more = rounds.max(CHUNK_STEPS).min(most.saturating_sub(rounds).max(1));
             let play = |chunk: u64| {
                 let (mut counts, mut won) = (no_counts(), Vec::new());
                 // These nonces are far from those of a plain run, whose rounds stay independent.
@@ -191,7 +195,7 @@ impl PrizeSampler<'_> {
                     .iter()
                     .flat_map(|counts| &counts.prizes)
                     .all(|sums| sums.groups.largest > 0.0);
-            if is_precise || rounds >= self.most_steps() || self.control.is_stopped() {
+            if is_precise || rounds >= most || self.control.is_stopped() {
                 return (all, rounds);
             }
         }

@@ -6,10 +6,10 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::Rng;
 
+use super::MOST_GEMS;
 use super::board::Board;
 use crate::game::board::{Cells, Gem, Grid};
 use crate::game::rules::{ColumnWeights, Weights};
-use crate::input::limits::MAX_GEM_KINDS;
 
 /// A draw looks up this many random bits, and needs more only if they fall on the edge between two gems.
 const LOOKUP_BITS: u32 = 10;
@@ -140,7 +140,7 @@ impl Proposal {
                 },
             );
             for (share, table) in shares.iter_mut().zip(tilted) {
-                let hits = usize::from(drawn.by_gem[table.gem.index() % MAX_GEM_KINDS]);
+                let hits = usize::from(drawn.by_gem[table.gem.index() % MOST_GEMS]);
                 let term = *share
                     * (table.ratio_of_hits[hits] * table.ratio_of_misses[drawn.total - hits]);
                 *share = if term < 1e300 { term } else { 1e300 };

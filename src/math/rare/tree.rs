@@ -124,7 +124,7 @@ impl<'a> Trees<'a> {
                     self.proposal.fill(&mut position.board, is_opening, &mut shares, &mut random);
 
                 self.layout.find_groups(&position.board, &mut found);
-                let priced = |(gem, cells)| position.multipliers.price(level, gem, cells);
+                let priced = |(gem, cells)| position.multipliers.price(level, gem, cells, &[]);
                 groups.clear();
                 groups.extend(found.drain(..).map(priced));
                 let pay = groups.iter().fold(position.pay, |pay, group| pay + group.pay.0);

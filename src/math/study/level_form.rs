@@ -52,6 +52,8 @@ pub(super) struct LevelForm {
     scatter_pay: u128,
     #[serde(default, skip_serializing_if = "is_default")]
     multiplier_gems: Share,
+    #[serde(default, skip_serializing_if = "is_default")]
+    firings: Vec<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     feature: Option<FeatureForm>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -74,6 +76,8 @@ struct FeatureForm {
     groups: Sparse,
     scatters: Sparse,
     multiplier_gems: Share,
+    #[serde(default, skip_serializing_if = "is_default")]
+    firings: Vec<u64>,
 }
 
 fn require(condition: bool) -> Option<()> {
@@ -129,6 +133,14 @@ impl Limits {
         total.filter(|&total| self.allow(total))
     }
 
+    fn fill_counts(&self, counts: &mut [u64], stored: &[u64]) -> Option<()> {
+        require(
+            stored.len() == counts.len() && stored.iter().all(|&count| self.allow_count(count)),
+        )?;
+        counts.copy_from_slice(stored);
+        Some(())
+    }
+
     fn fill_histogram(&self, pays: &mut Histogram<u64>, bins: Bins, count: u64) -> Option<()> {
         require(
             bins.iter().map(|&(_, count)| u128::from(count)).sum::<u128>() == u128::from(count),
@@ -166,6 +178,7 @@ impl LevelForm {
             scatters: sparse(&tally.scatters),
             scatter_pay: tally.scatter_pay,
             multiplier_gems: tally.multiplier_gems,
+            firings: tally.firings.clone(),
             feature: tally.feature.as_ref().map(FeatureForm::new),
             refined_rtp: run.refined_rtp.map(StoredRtp::new),
         }
@@ -221,6 +234,7 @@ impl LevelForm {
         require(limits.fill(&mut tally.buckets, self.buckets)? == all_rounds)?;
         require(limits.fill(&mut tally.scatters, self.scatters)?.pay >= self.scatter_pay)?;
         limits.fill_histogram(&mut tally.pays, self.pays, rounds)?;
+        limits.fill_counts(&mut tally.firings, &self.firings)?;
         require(
             self.cascades.iter().map(|&(_, count)| u128::from(count)).sum::<u128>()
                 == u128::from(rounds),
@@ -260,6 +274,7 @@ impl FeatureForm {
             groups: sparse(&tally.groups),
             scatters: sparse(&tally.scatters),
             multiplier_gems: tally.multiplier_gems,
+            firings: tally.firings.clone(),
         }
     }
 
@@ -278,6 +293,7 @@ impl FeatureForm {
         let spins = tally.lengths.iter().zip(0..).map(|(share, spins)| share.count * spins);
         require(spins.sum::<u64>() == self.spins)?;
         limits.fill(&mut tally.groups, self.groups)?;
+        limits.fill_counts(&mut tally.firings, &self.firings)?;
         limits.fill(&mut tally.scatters, self.scatters)?;
         limits.fill_histogram(&mut tally.pays, self.pays, self.triggers)?;
         (tally.triggers, tally.spins, tally.steps) = (self.triggers, self.spins, self.steps);

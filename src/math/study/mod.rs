@@ -146,6 +146,15 @@ impl Study {
         names.join(" and ")
     }
 
+    /// For each level that the reference resolver plays in place of this engine, the reason.
+    pub fn fallbacks(&self, asked: Engine) -> Vec<String> {
+        let reasons = self.levels().filter_map(|(game, level, _)| {
+        let cause = self.simulator(game, level, asked).fallback()?.to_owned();
+        Some(format!("level {} of {} runs on the reference resolver, which is much slower, since {cause}", level.number(), game.source))
+    });
+        reasons.collect()
+    }
+
     /// Plays on until each level has its number of `rounds`, or `control` stops the run.
     pub fn play_to(&mut self, rounds: &[u64], engine: Engine, control: &RunControl) {
         let jobs = self.levels().zip(rounds).map(|((game, level, run), &rounds)| Job {

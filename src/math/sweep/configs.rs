@@ -6,7 +6,7 @@ use crate::authoring::TextReader;
 use crate::authoring::decimal::Decimal;
 use crate::authoring::edit::{Key, RulesFile, Section};
 use crate::authoring::sheets::SheetFile;
-use crate::game::rules::{GemSource, Level, Role, Rules};
+use crate::game::rules::{GemSource, Level, Rules};
 use crate::input::limits::MAX_SWEEP_CONFIGS;
 use crate::math::chances::opening_chance;
 use crate::math::estimate::percent;
@@ -83,14 +83,12 @@ impl<'a> Setting<'a> {
                 ));
             }
         };
-        let kind = level.kind(find_gem(level, gem)?);
-        let (first, last) = match kind.role() {
-            None => (level.min_group(), level.largest_group()),
-            Some(Role::Scatter) => (0, level.grid().cell_count()),
-            Some(role @ (Role::Drill | Role::Wild | Role::Blocker | Role::Multiplier)) => {
-                return Err(format!("a {} has no {key}; name another gem", role.name()));
-            }
-        };
+        let gem = find_gem(level, gem)?;
+        let kind = level.kind(gem);
+        let sizes = level
+            .prize_sizes(gem)
+            .ok_or(format!("{} has no {key} of its own; name another gem", kind.name()))?;
+        let (first, last) = sizes.into_inner();
         if size.is_some_and(|size| !(first..=last).contains(&size)) {
             return Err(format!(
                 "{} wins with {first} to {last} gems; name one of those sizes",

@@ -47,11 +47,12 @@ pub(crate) struct FeatureTally {
     pub pays: Histogram<u64>,
     /// Triggers by the number of free spins that they played.
     pub lengths: Vec<Share>,
-    /// These four are as in a `Tally`, for the feature's gems and board.
+    /// These five are as in a `Tally`, for the feature's gems and board.
     pub groups: Vec<Share>,
     pub sizes: usize,
     pub scatters: Vec<Share>,
     pub multiplier_gems: Share,
+    pub firings: Vec<u64>,
 }
 
 impl FeatureTally {
@@ -73,6 +74,7 @@ impl FeatureTally {
             sizes,
             scatters: shares(sizes),
             multiplier_gems: Share::default(),
+            firings: vec![0; feature.effects().len()],
         }
     }
 
@@ -85,6 +87,7 @@ impl FeatureTally {
             scatters: &mut self.scatters,
             scatter_pay: None,
             multiplier_gems: &mut self.multiplier_gems,
+            firings: &mut self.firings,
         }
     }
 
@@ -116,6 +119,7 @@ impl FeatureTally {
         add_each(&mut self.buckets, &other.buckets);
         add_each(&mut self.lengths, &other.lengths);
         add_each(&mut self.groups, &other.groups);
+        add_each(&mut self.firings, &other.firings);
         add_each(&mut self.scatters, &other.scatters);
         self.pays.add(&other.pays).expect("tallies of one level have the same bounds");
     }

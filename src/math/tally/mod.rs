@@ -83,6 +83,8 @@ pub(crate) struct Tally {
     pub scatter_pay: u128,
     /// The spins that multiplier gems multiplied, and what that added before the cap.
     pub multiplier_gems: Share,
+    /// For each effect, the moments at which it picked a cell.
+    pub firings: Vec<u64>,
     /// Rounds by their number of paying steps; with moves, that of their longest cascade.
     pub cascades: Vec<u64>,
     /// Rounds by their drills. The last entry, at the game's total bricks, holds any with more.
@@ -116,6 +118,7 @@ impl Tally {
             scatters: shares(sizes),
             scatter_pay: 0,
             multiplier_gems: Share::default(),
+            firings: vec![0; level.effects().len()],
             cascades: vec![0; rules.max_steps() + 1],
             by_drills: shares(rules.total_bricks().unwrap_or(0) as usize + 1),
             buckets: Default::default(),
@@ -136,6 +139,7 @@ impl Tally {
             scatters: &mut self.scatters,
             scatter_pay: Some(&mut self.scatter_pay),
             multiplier_gems: &mut self.multiplier_gems,
+            firings: &mut self.firings,
         }
     }
 
@@ -237,6 +241,7 @@ impl Tally {
         self.scatter_pay += other.scatter_pay;
         self.multiplier_gems += other.multiplier_gems;
         add_each(&mut self.groups, &other.groups);
+        add_each(&mut self.firings, &other.firings);
         add_each(&mut self.shapes, &other.shapes);
         add_each(&mut self.depths, &other.depths);
         add_each(&mut self.scatters, &other.scatters);

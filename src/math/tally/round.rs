@@ -3,14 +3,14 @@
 use super::share::WinCounts;
 use super::{FeatureOutcome, Outcome, Tally};
 use crate::game::outcome::{Round, Spin};
-use crate::game::rules::{Kept, Level, Rules};
+use crate::game::rules::{Kept, Level, Moment, Rules};
 
 /// How much of a round's wins the kernel counted before it handed the round over.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct AlreadyCounted {
     /// Whole spins, the paid one included.
     pub spins: usize,
-    /// Steps of the next spin.
+    /// Steps of the next spin, without what landed after the last of them.
     pub steps: usize,
 }
 
@@ -47,6 +47,7 @@ impl Tally {
                     if number == 0 { self.paid_spin_counts() } else { self.free_spin_counts() };
                 let counted_steps = if number == counted.spins { counted.steps } else { 0 };
                 add_steps(&mut counts, level, spin, counted_steps, room);
+                add_firings(&mut counts, level, spin, counted_steps);
                 added.into_iter().for_each(|added| counts.add_multiplied(added));
                 if let Some(win) = spin.scatter {
                     counts.add_scatter(
@@ -76,16 +77,14 @@ fn add_steps(
     mut room: u64,
 ) {
     let mut depth = 0;
-    for (index, step) in spin.steps.iter().enumerate().filter(|(_, step)| !step.is_drills(level)) {
+    for (index, step) in spin.steps.iter().enumerate().filter(|(_, step)| step.is_paying(level)) {
         if step.swap.is_some() {
             depth = 0;
         }
-        let with_role = |has_role| {
-            step.groups
-                .iter()
-                .filter(move |group| level.kind(group.gem).role().is_some() == has_role)
+        let of_paying_gems = |is_paying| {
+            step.groups.iter().filter(move |group| level.kind(group.gem).is_paying() == is_paying)
         };
-        for group in with_role(false) {
+        for group in of_paying_gems(true) {
             if index >= skipped {
                 let (size, shape) = (level.group_size(group.gem, group.cells), group.shape);
                 counts.add_groups(
@@ -99,7 +98,7 @@ fn add_steps(
             }
             room = room.saturating_sub(group.pay.0);
         }
-        for scatter in with_role(true) {
+        for scatter in of_paying_gems(false) {
             if index >= skipped {
                 counts.add_scatter(scatter.cells.len(), scatter.pay.0, room);
             }
@@ -109,8 +108,16 @@ fn add_steps(
     }
 }
 
+fn add_firings(counts: &mut WinCounts<'_>, level: &Level, spin: &Spin, skipped: usize) {
+    let on_land: u32 = level.effects_on(Moment::Land).map(|(index, _)| 1 << index).sum();
+    let mut moments =
+        [spin.fired].into_iter().chain(spin.steps.iter().map(|step| step.fired)).skip(skipped);
+    counts.add_firings(moments.next().unwrap_or(0) & on_land);
+    moments.for_each(|fired| counts.add_firings(fired));
+}
+
 fn outcome(level: &Level, round: &Round) -> Outcome {
-    let mut paying = round.paid_spin.steps.iter().filter(|step| !step.is_drills(level));
+    let mut paying = round.paid_spin.steps.iter().filter(|step| step.is_paying(level));
     let (mut depth, mut paying_steps) = (0, 0);
     for step in paying.clone() {
         depth = if step.swap.is_some() { 1 } else { depth + 1 };

@@ -47,6 +47,7 @@ pub(crate) struct WinCounts<'a> {
     pub(super) scatters: &'a mut [Share],
     pub(super) scatter_pay: Option<&'a mut u128>,
     pub(super) multiplier_gems: &'a mut Share,
+    pub(super) firings: &'a mut [u64],
 }
 
 impl WinCounts<'_> {
@@ -78,6 +79,15 @@ impl WinCounts<'_> {
         self.scatters[count].add(1, pay);
         if let Some(sum) = &mut self.scatter_pay {
             **sum += u128::from(pay.min(room));
+        }
+    }
+
+    /// Counts a moment at which these effects, a bit for each, picked cells.
+    #[inline]
+    pub fn add_firings(&mut self, mut fired: u32) {
+        while fired != 0 {
+            self.firings[fired.trailing_zeros() as usize] += 1;
+            fired &= fired - 1;
         }
     }
 

@@ -232,7 +232,7 @@ fn ordered(rules: &Rules, mut prizes: Vec<Prize>) -> Vec<Prize> {
         let covers = |gem: Gem, entry: usize, size: usize| {
             entry == size.min(level.kind(gem).pays().len() - 1)
         };
-        let is_paying = |gem: Gem| level.kind(gem).role().is_none();
+        let is_paying = |gem: Gem| level.kind(gem).is_paying();
         let size = entry.max(other_entry);
         section == at
             && (gem == other

@@ -98,7 +98,7 @@ pub(crate) fn present_grid(rules: &Rules) -> Pay {
 pub(super) fn shares_pays(rules: &Rules, a: (Section, Gem), b: (Section, Gem)) -> bool {
     let table = |(section, gem): (Section, Gem)| {
         let level = rules.section(section);
-        (level.kind(gem).role(), level.kind(gem).pays(), level.min_group(), level.grid())
+        (level.kind(gem).role(), level.kind(gem).pays(), level.kind(gem).least_size(), level.grid())
     };
     (a.0 == b.0 || rules.total_bricks().is_none()) && table(a) == table(b) && !table(a).1.is_empty()
 }

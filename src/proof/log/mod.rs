@@ -1,5 +1,6 @@
 //! The replay log, `.gfr` (spec, section 5). It holds no random generator and finds no groups.
 
+mod on_board;
 mod packed;
 mod reader;
 mod wire;

@@ -6,12 +6,15 @@ use std::io;
 
 use bitstream_io::{BitRead, BitReader, BitWrite, BitWriter, LittleEndian};
 
+use super::on_board;
 use crate::game::board::{Cell, Cells, Gem, Matrix};
 use crate::game::fair::Nonce;
 use crate::game::round::{MultiplierGem, Round, Spin, Swap};
-use crate::game::rules::{Factors, GemSource, Level, Reels, Rules, Stops, Strip};
+use crate::game::rules::{Factors, GemSource, Level, Moment, Reels, Rules, Stops, Strip};
 use crate::game::score::{Scorer, SpinEnd};
 use crate::game::session::PlayedRound;
+use crate::game::spin::BoardRecord;
+use crate::input::limits::{MAX_PACKED_ROUND_BYTES, MAX_STEPS};
 
 const LEVEL_BITS: u32 = 4;
 const CELL_BITS: u32 = 8;
@@ -19,6 +22,10 @@ const PRIZE_BITS: u32 = 8;
 const REEL_SET_BITS: u32 = 4;
 const STOP_BITS: u32 = 12;
 const FACTOR_BITS: u32 = 14;
+/// Gems are written and read this many at a time, which fit in 64 bits.
+const GEMS_A_NUMBER: usize = 10;
+
+pub(super) const PAST_A_CAP: &str = "goes on after reaching a cap";
 
 /// Why bits are not a packed round.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +43,17 @@ impl From<&'static str> for Malformed {
 }
 
 fn gem_bits(level: &Level) -> u32 {
-    level.gems().len().next_power_of_two().ilog2()
+    choice_bits(level.gems().len())
+}
+
+/// The bits of a choice among so many options.
+pub(super) fn choice_bits(options: usize) -> u32 {
+    options.next_power_of_two().ilog2()
+}
+
+/// Whether a step can be without groups.
+fn settles(level: &Level) -> bool {
+    level.effects_on(Moment::Settle).next().is_some()
 }
 
 /// How many bits of each word of a `Cells` are on the board.
@@ -47,7 +64,7 @@ fn cell_bits(level: &Level) -> [u32; 4] {
 
 type Writer = BitWriter<Vec<u8>, LittleEndian>;
 
-/// Fails only for a round of other rules.
+/// Fails for a round of other rules, and for one too long for a log.
 pub(crate) fn pack(rules: &Rules, played: &PlayedRound) -> io::Result<Vec<u8>> {
     pack_round(rules, &played.round, played.bonus.map(|bonus| bonus.prize - 1))
 }
@@ -76,7 +93,10 @@ pub(crate) fn pack_round(
         bits.write_var(PRIZE_BITS, prize as u8)?;
     }
     bits.byte_align()?;
-    Ok(bits.into_writer())
+    let bytes = Some(bits.into_writer()).filter(|bytes| bytes.len() <= MAX_PACKED_ROUND_BYTES);
+    bytes.ok_or_else(|| {
+        io::Error::other("the round's effects made more choices than a log can hold")
+    })
 }
 
 fn pack_spin(bits: &mut Writer, level: &Level, spin: &Spin) -> io::Result<()> {
@@ -109,6 +129,9 @@ fn pack_spin(bits: &mut Writer, level: &Level, spin: &Spin) -> io::Result<()> {
             bits.write_var(CELL_BITS, swap.cells()[0].number() as u8)?;
             bits.write_bit(swap.is_upward())?;
         }
+        if settles(level) {
+            bits.write_bit(!step.groups.is_empty())?;
+        }
         for (index, group) in step.groups.iter().enumerate() {
             bits.write_var(gem_bits, group.gem.index() as u8)?;
             pack_cells(bits, group.cells)?;
@@ -121,10 +144,15 @@ fn pack_spin(bits: &mut Writer, level: &Level, spin: &Spin) -> io::Result<()> {
         if index >= level.rows() {
             bits.write_bit(true)?;
         }
-        let gems = row.iter().rev().fold(0, |gems, gem| gems << gem_bits | gem.index() as u64);
-        bits.write_var(gem_bits * row.len() as u32, gems)?;
+        for part in row.chunks(GEMS_A_NUMBER) {
+            let gems = part.iter().rev().fold(0, |gems, gem| gems << gem_bits | gem.index() as u64);
+            bits.write_var(gem_bits * part.len() as u32, gems)?;
+        }
     }
     bits.write_bit(false)?;
+    for choice in &spin.choices {
+        bits.write_var(choice_bits(choice.options.into()), choice.option)?;
+    }
 
     if level.multiplier_gem().is_some() {
         for gem in &spin.multiplier_gems {
@@ -179,9 +207,9 @@ pub(crate) fn unpack(
     Ok((scorer.into_round(nonce), prize))
 }
 
-struct Bits<'a>(BitReader<&'a [u8], LittleEndian>);
+pub(super) struct Bits<'a>(BitReader<&'a [u8], LittleEndian>);
 
-type Read<T> = Result<T, &'static str>;
+pub(super) type Read<T> = Result<T, &'static str>;
 
 fn gem_of(level: &Level, index: u64) -> Read<Gem> {
     let known = (index as usize) < level.gems().len();
@@ -190,7 +218,7 @@ fn gem_of(level: &Level, index: u64) -> Read<Gem> {
 
 impl Bits<'_> {
     #[inline(always)]
-    fn number(&mut self, count: u32) -> Read<u64> {
+    pub fn number(&mut self, count: u32) -> Read<u64> {
         if count == 0 { Ok(0) } else { self.0.read_var(count).or(Err("ends too early")) }
     }
 
@@ -214,19 +242,32 @@ impl Bits<'_> {
             GemSource::Weights(_) => None,
             GemSource::Reels(reels) => Some(self.stops(reels)?),
         };
-        let mut steps = 0;
+        // Where a step's pay depends on its board, the steps wait for the matrix.
+        let (mut steps, mut waiting) = (0, Vec::new());
         while self.flag()? {
-            self.step(scorer)?;
+            if scorer.cap_reached().is_some() || steps == MAX_STEPS {
+                return Err(PAST_A_CAP);
+            }
+            let groups = self.step(scorer)?;
+            if level.replays_on_a_board() {
+                waiting.push(groups);
+            } else {
+                scorer.score_step(groups, &[]);
+            }
             steps += 1;
         }
         let matrix = self.matrix(level, steps)?;
+        let board = match level.replays_on_a_board() {
+            true => on_board::replay(waiting, &matrix, self, scorer)?,
+            false => BoardRecord::default(),
+        };
         let multiplier_gems = match level.multiplier_gem() {
             Some((_, values)) => self.multiplier_gems(level, values)?,
             None => Vec::new(),
         };
         let has_scatters = level.counted_scatter().is_some() && self.flag()?;
         let scatters = has_scatters.then(|| self.cells(level)).transpose()?;
-        let spin = scorer.end_spin(SpinEnd { stops, matrix, multiplier_gems, scatters });
+        let spin = scorer.end_spin(SpinEnd { stops, matrix, multiplier_gems, scatters, board });
         if has_scatters && spin.scatter.is_none() {
             return Err("lists scatters that win nothing");
         }
@@ -250,11 +291,9 @@ impl Bits<'_> {
         Ok(Stops { set: index, opening, refill })
     }
 
-    fn step(&mut self, scorer: &mut Scorer<'_>) -> Read<()> {
+    /// A step's groups. Its swap goes to the scorer.
+    fn step(&mut self, scorer: &mut Scorer<'_>) -> Read<Vec<(Gem, Cells)>> {
         let level = scorer.level();
-        if scorer.cap_reached().is_some() {
-            return Err("goes on after reaching a cap");
-        }
         if let Some(most) = level.moves() {
             if self.flag()? {
                 let swap =
@@ -264,6 +303,9 @@ impl Bits<'_> {
             if !(1..=most).contains(&scorer.moves()) {
                 return Err("has a step before its first move, or too many moves");
             }
+        }
+        if settles(level) && !self.flag()? {
+            return Ok(Vec::new());
         }
         // Every payline can win at once, and a scatter too.
         let most_groups = level.grid().cell_count().max(level.paylines().len() + 1);
@@ -276,20 +318,22 @@ impl Bits<'_> {
             }
             groups.push((gem, cells));
         }
-        scorer.score_step(groups);
-        Ok(())
+        Ok(groups)
     }
 
     fn matrix(&mut self, level: &Level, steps: usize) -> Read<Matrix> {
-        let (gem_bits, cell_count) = (gem_bits(level), level.grid().cell_count());
+        let (gem_bits, cell_count) = (gem_bits(level), level.columns() * level.rows());
         let mut gems = Vec::with_capacity(2 * cell_count);
         while gems.len() < cell_count || self.flag()? {
             if gems.len() == cell_count * (steps + 1) {
                 return Err("has more rows than its steps could draw");
             }
-            let row = self.number(gem_bits * level.columns() as u32)?;
-            for column in 0..level.columns() as u32 {
-                gems.push(gem_of(level, row >> (column * gem_bits) & ((1 << gem_bits) - 1))?);
+            for first in (0..level.columns()).step_by(GEMS_A_NUMBER) {
+                let count = GEMS_A_NUMBER.min(level.columns() - first) as u32;
+                let part = self.number(gem_bits * count)?;
+                for index in 0..count {
+                    gems.push(gem_of(level, part >> (index * gem_bits) & ((1 << gem_bits) - 1))?);
+                }
             }
         }
         Ok(Matrix::new(level.columns(), gems))

@@ -1,9 +1,10 @@
 //! Names the first place where a logged round departs from the one that the rules give (rule 7.3).
 
 use super::{Failure, Place};
-use crate::game::board::{Cell, Cells};
+use crate::game::board::{Cell, Cells, Gem};
+use crate::game::fair::Purpose;
 use crate::game::round::playback::steps_within;
-use crate::game::round::{Round, Spin};
+use crate::game::round::{Change, Round, Spin};
 use crate::game::rules::{Level, Rules};
 
 /// `due` came from the seeds if `is_seeded`, and otherwise from the log's own draws.
@@ -21,9 +22,12 @@ pub(super) fn first_difference(
         let known_steps = steps_within(level, due, logged.matrix.height()).filter(|_| !is_seeded);
         let spins = Pair { due, logged, place };
         (spins.stops())
+            .or_else(|| spins.choices(Purpose::Layout))
             .or_else(|| spins.gems())
+            .or_else(|| changes(place, &due.landings, &logged.landings))
             .or_else(|| spins.steps(known_steps.unwrap_or(usize::MAX)))
             .or_else(|| spins.height())
+            .or_else(|| spins.choices(Purpose::Effects))
             .or_else(|| spins.multiplier_gems())
             .or_else(|| spins.scatters())
     });
@@ -45,7 +49,33 @@ fn lowest_unshared(due: Cells, logged: Cells) -> Option<(Cell, bool)> {
     Some((cell, due.contains(cell)))
 }
 
+/// The lowest cell on which effects' changes differ.
+fn changes(place: Place, due: &[Change], logged: &[Change]) -> Option<Failure> {
+    let on = |changes: &[Change], cell| changes.iter().find(|change| change.cell == cell).copied();
+    let cells = due.iter().chain(logged).map(|change| change.cell);
+    let cell = cells.filter(|&cell| on(due, cell) != on(logged, cell)).min()?;
+    let [due, logged] = [due, logged].map(|changes| match on(changes, cell) {
+        None => "no effect touches this cell".into(),
+        Some(Change { gem: Gem::NONE, effect, .. }) => format!("effect {effect} clears this cell"),
+        Some(Change { gem, effect, .. }) => format!("effect {effect} makes this gem {gem}"),
+    });
+    Some(place.at_cell(cell.number()).fails(format!("in the log {logged}, and by the seeds {due}")))
+}
+
 impl Pair<'_> {
+    fn choices(&self, purpose: Purpose) -> Option<Failure> {
+        let mut pairs = self.due.choices.iter().zip(&self.logged.choices);
+        let (due, logged) = pairs.find(|(due, logged)| due != logged)?;
+        (due.topic.purpose() == purpose).then(|| {
+            self.place.fails(format!(
+                "for {} the log has option {}, and the seeds give option {}",
+                due.topic,
+                logged.option + 1,
+                due.option + 1
+            ))
+        })
+    }
+
     fn stops(&self) -> Option<Failure> {
         let (due, logged) = self.due.stops.as_ref().zip(self.logged.stops.as_ref())?;
         if due.set != logged.set {
@@ -81,8 +111,14 @@ impl Pair<'_> {
         if let (None, Some(swap)) = (due, logged.and_then(|step| step.swap)) {
             return Some(place.fails(format!("swapping {swap} is not a legal move")));
         }
+        if let Some((due, logged)) =
+            due.zip(logged).filter(|(due, logged)| due.groups == logged.groups)
+        {
+            return changes(place, &due.changes, &logged.changes)
+                .or_else(|| changes(place, &due.landings, &logged.landings));
+        }
         let [due, logged] =
-            [due, logged].map(|step| step.map(|step| step.cleared()).unwrap_or_default());
+            [due, logged].map(|step| step.map(|step| step.won()).unwrap_or_default());
         Some(match lowest_unshared(due, logged) {
             Some((cell, true)) => place
                 .at_cell(cell.number())

@@ -6,11 +6,12 @@ use super::difference::first_difference;
 use super::{Failure, Place};
 use crate::game::board::{Cell, Gem};
 use crate::game::fair::{ClientSeed, Link, ServerSeed};
+use crate::game::outcome::Topic;
 use crate::game::round::swap::SwapRound;
 use crate::game::round::{Resolver, Round, Spin, play};
 use crate::game::rules::{Factors, GemSource, Level, Rules, Stops};
 use crate::game::session::draw_prize;
-use crate::game::spin::{Dealer, RanOut, misplaced_in_opening};
+use crate::game::spin::{Dealer, Odds, RanOut, RecordedDealer, misplaced_in_opening};
 use crate::proof::log::{Header, Malformed, Record, pack_round, packed_level, unpack};
 
 pub(super) struct RoundChecker<'a> {
@@ -101,7 +102,7 @@ impl<'a> RoundChecker<'a> {
             let place = Place::spin(logged.nonce, index);
             check_drawable(self.rules.level_of_spin(level, index), spin, place)?;
         }
-        let mut dealer = LoggedDealer { round: logged, spin: None };
+        let mut dealer = LoggedDealer { round: logged, spin: None, recorded: None };
         let resolved = match level.moves() {
             None => {
                 play::round(self.rules, level, logged.nonce, &mut dealer).map(|due| (due, true))
@@ -121,11 +122,12 @@ fn so_far(round: SwapRound<'_, impl Dealer>, logged: &Round) -> (Round, bool) {
 }
 
 fn check_drawable(level: &Level, spin: &Spin, place: Place) -> Result<(), Failure> {
-    let (columns, rows) = (level.columns(), level.rows());
+    let columns = level.columns();
+    let height = |cell: usize| spin.height(level, cell % columns);
     let mut gems = spin.matrix.gems().iter().copied().enumerate();
     match (level.source(), &spin.stops) {
         (GemSource::Weights(weights), _) => {
-            let table = |cell: usize| weights.at(cell % columns, cell / columns, rows);
+            let table = |cell: usize| weights.at(cell % columns, cell / columns, height(cell));
             if let Some((cell, gem)) =
                 gems.find(|&(cell, gem)| table(cell).each()[gem.index()] == 0)
             {
@@ -134,7 +136,8 @@ fn check_drawable(level: &Level, spin: &Spin, place: Place) -> Result<(), Failur
             }
         }
         (GemSource::Reels(reels), Some(stops)) if reels.weights.each()[stops.set] > 0 => {
-            let on_strip = |cell: usize| reels.gem(stops, cell % columns, cell / columns, rows);
+            let on_strip =
+                |cell: usize| reels.gem(stops, cell % columns, cell / columns, height(cell));
             if let Some((cell, gem)) = gems.find(|&(cell, gem)| gem != on_strip(cell)) {
                 let cause =
                     format!("the log has gem {gem}, and its stops give gem {}", on_strip(cell));
@@ -163,16 +166,22 @@ fn check_drawable(level: &Level, spin: &Spin, place: Place) -> Result<(), Failur
 struct LoggedDealer<'a> {
     round: &'a Round,
     spin: Option<&'a Spin>,
+    recorded: Option<RecordedDealer<'a>>,
 }
 
 impl Dealer for LoggedDealer<'_> {
     fn begin_spin(&mut self, _: &Level, spin: usize) -> Option<Stops> {
         self.spin = self.round.spins().nth(spin);
+        self.recorded = self.spin.map(RecordedDealer::of_spin);
         self.spin?.stops.clone()
     }
 
-    fn gem(&mut self, _: &Level, column: usize, row: usize) -> Option<Gem> {
+    fn gem(&mut self, _: &Level, column: usize, row: usize, _: usize) -> Option<Gem> {
         self.spin.and_then(|spin| spin.matrix.get(column, row)).or(Some(Gem::from_index(0)))
+    }
+
+    fn choose(&mut self, topic: Topic, odds: Odds<'_>) -> usize {
+        self.recorded.as_mut().map_or(0, |recorded| recorded.choose(topic, odds))
     }
 
     fn factor(&mut self, values: &Factors, cell: Cell) -> u32 {

@@ -1,15 +1,16 @@
 //! A round as the events that Stake Engine's SDKs write and play.
 //!
 //! Boards are lists of reels, from the top down, with a padding symbol above and below. So the top
-//! row on screen is row 1. The upper padding is the gem that falls in first.
+//! row on screen is row 1. The upper padding is the gem that falls in first. Side reels follow the
+//! columns as further reels, each from the end at which its gems enter.
 
-use std::io;
+use std::{io, iter};
 
 use serde::Serialize;
 
 use crate::game::board::{Cell, Cells, Gem};
 use crate::game::fair::Nonce;
-use crate::game::round::{Frame, Group, Round, Spin, Step};
+use crate::game::round::{Change, Frame, Group, Round, Spin, Step};
 use crate::game::rules::{Level, Pay, Role, Rules};
 use crate::game::score::Multipliers;
 
@@ -54,6 +55,10 @@ enum Event<'a> {
         exploding_symbols: Vec<Position>,
         new_symbols: Vec<Vec<Symbol<'a>>>,
     },
+    /// The SDKs have no event for gems that effects change.
+    UpdateSymbols {
+        symbols: Vec<PlacedSymbol<'a>>,
+    },
     UpdateGlobalMult {
         global_mult: u32,
     },
@@ -95,9 +100,19 @@ enum Event<'a> {
     },
 }
 
-#[derive(Serialize, Clone, Copy)]
+#[derive(Serialize)]
+struct PlacedSymbol<'a> {
+    reel: usize,
+    row: usize,
+    symbol: Symbol<'a>,
+}
+
+#[derive(Serialize, Clone, Copy, PartialEq)]
 struct Symbol<'a> {
     name: &'a str,
+    /// An upper cell of the tall gem below it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    covered: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     wild: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -207,43 +222,73 @@ struct SpinEvents<'a, 'f> {
 
 impl<'a> SpinEvents<'a, '_> {
     fn position(&self, cell: Cell) -> Position {
-        let (reel, row) = self.level.grid().column_and_row(cell);
-        Position { reel, row: self.level.rows() - row, multiplier: None }
+        let mut lanes = self.frames[0].lanes().enumerate();
+        let place = lanes.find_map(|(reel, cells)| {
+            Some((reel, cells.len() - cells.iter().position(|&it| it == cell)?))
+        });
+        let (reel, row) = place.unwrap_or_default();
+        Position { reel, row, multiplier: None }
     }
 
     fn positions(&self, cells: Cells) -> Vec<Position> {
         cells.iter().map(|cell| self.position(cell)).collect()
     }
 
-    /// A column with its padding, from the top down.
-    fn reel(&self, frame: &Frame<'_>, column: usize) -> Vec<Symbol<'a>> {
-        let (level, grid) = (self.level, self.level.grid());
-        // Padding that never falls in is only decoration, so any paying gem will do.
-        let filler = |offset: usize| {
-            let gem = level.paying_gems().cycle().nth(column + offset);
-            gem.map_or(Gem::from_index(0), |(gem, _)| gem)
-        };
-        let shown = (0..grid.rows).map(|row| frame.board[grid.cell(column, row).number()]);
-        let above = frame.standby[column].first().copied().unwrap_or_else(|| filler(0));
-        // Multiplier gems never clear, so from the bottom they are those of the last board, in order.
-        let in_column = |cell| grid.column_and_row(cell).0 == column;
-        let mut factors = self.spin.multiplier_gems.iter().filter(|gem| in_column(gem.cell));
-        let symbols =
-            [filler(1)].into_iter().chain(shown).chain([above]).enumerate().map(|(row, gem)| {
-                let kind = level.kind(gem);
-                let mut factor = |least| factors.next().map_or(least, |gem| gem.factor);
-                Symbol {
-                    name: kind.name(),
-                    wild: kind.role() == Some(Role::Wild),
-                    scatter: kind.role() == Some(Role::Scatter),
-                    multiplier: kind
-                        .values()
-                        .map(|it| if row > 0 { factor(it.factors[0]) } else { it.factors[0] }),
+    /// Every reel of a frame with its padding, from the top down, once the `recast` cells hold those gems.
+    /// So many gems of each side reel have `cleared`.
+    fn reels(
+        &self,
+        frame: &Frame<'_>,
+        recast: impl Iterator<Item = (Cell, Gem)>,
+        cleared: &[usize],
+    ) -> Vec<Vec<Symbol<'a>>> {
+        let (level, mut board) = (self.level, frame.board.clone());
+        recast
+            .filter(|&(_, gem)| gem != Gem::NONE)
+            .for_each(|(cell, gem)| board[cell.number()] = gem);
+        let reel = |(index, cells): (usize, &[Cell])| {
+            // Padding that never falls in is only decoration, so any paying gem will do.
+            let filler = |offset: usize| {
+                let gem = level.paying_gems().cycle().nth(index + offset);
+                gem.map_or(Gem::from_index(0), |(gem, _)| gem)
+            };
+            let next = match index.checked_sub(level.columns()) {
+                None => frame.standby[index].first(),
+                Some(side) => self.spin.side_reels[side].get(cells.len() + cleared[index]),
+            };
+            let shown = cells.iter().map(|cell| board[cell.number()]);
+            let gems = [filler(1)]
+                .into_iter()
+                .chain(shown)
+                .chain([next.copied().unwrap_or_else(|| filler(0))]);
+
+            // Multiplier gems are in no group, so from the bottom they are those of the last board, in order.
+            let on_last_board =
+                |cell| self.spin.multiplier_gems.iter().find(|gem| gem.cell == cell);
+            let mut factors = cells.iter().filter_map(|&cell| on_last_board(cell));
+            let mut symbols: Vec<Symbol<'a>> = Vec::new();
+            for (row, gem) in gems.enumerate() {
+                if gem == Gem::NONE {
+                    symbols.push(Symbol { covered: true, ..symbols[row - 1] });
+                    continue;
                 }
-            });
-        let mut symbols: Vec<_> = symbols.collect();
-        symbols.reverse();
-        symbols
+                let (kind, role) = (level.kind(gem), level.kind(level.base_of(gem)).role());
+                let mut factor = |least| factors.next().map_or(least, |gem| gem.factor);
+                let drawn = kind
+                    .values()
+                    .map(|it| if row > 0 { factor(it.factors[0]) } else { it.factors[0] });
+                symbols.push(Symbol {
+                    name: kind.name(),
+                    covered: false,
+                    wild: role == Some(Role::Wild),
+                    scatter: role == Some(Role::Scatter),
+                    multiplier: drawn.or(Some(kind.factor()).filter(|&factor| factor > 1)),
+                });
+            }
+            symbols.reverse();
+            symbols
+        };
+        frame.lanes().enumerate().map(reel).collect()
     }
 
     /// The reels that land while one more scatter would win free spins count up from 1.
@@ -260,14 +305,12 @@ impl<'a> SpinEvents<'a, '_> {
     }
 
     fn grid_event(&self, frame: &Frame<'_>) -> Option<Event<'a>> {
-        let grid = self.level.grid();
-        let reel = |column| {
-            let cells = (0..grid.rows).rev().map(|row| grid.cell(column, row));
-            cells.map(|cell| frame.cell_multipliers[cell.number()]).collect()
+        let reel = |cells: &[Cell]| {
+            cells.iter().rev().map(|cell| frame.cell_multipliers[cell.number()]).collect()
         };
         let has_values = !frame.cell_multipliers.is_empty();
         has_values
-            .then(|| Event::UpdateGrid { grid_multipliers: (0..grid.columns).map(reel).collect() })
+            .then(|| Event::UpdateGrid { grid_multipliers: frame.lanes().map(reel).collect() })
     }
 
     fn win(
@@ -299,56 +342,71 @@ impl<'a> SpinEvents<'a, '_> {
 
     fn win_info(&self, step: &Step, multiplier: u32) -> Event<'a> {
         let wins = step.groups.iter().map(|&Group { gem, cells, pay, .. }| {
-            let as_first = Multipliers::default().price(self.level, gem, cells).pay.0;
+            let as_first = Multipliers::default().price(self.level, gem, cells, &[]).pay.0;
             self.win(gem, cells, pay.0, as_first / u64::from(self.level.multiplier(0)), multiplier)
         });
         Event::WinInfo { total_win: step_pay(step).min(self.cap), wins: wins.collect() }
     }
 
     fn cascade(&self, events: &mut Vec<Event<'a>>) {
-        let (first, columns) = (&self.frames[0], 0..self.level.columns());
+        let first = &self.frames[0];
         let has_multipliers = self.level.multipliers() != [1];
-        let mut shown = first.multiplier;
-        events.extend(has_multipliers.then_some(Event::UpdateGlobalMult { global_mult: shown }));
-        let board: Vec<_> = columns.clone().map(|column| self.reel(first, column)).collect();
+        let mut multiplier = first.multiplier;
+        events
+            .extend(has_multipliers.then_some(Event::UpdateGlobalMult { global_mult: multiplier }));
+        let mut cleared = vec![0; self.level.lanes().len()];
+        let undone = |change: &Change| (change.cell, change.from);
+        let mut shown = self.reels(first, self.spin.landings.iter().map(undone), &cleared);
+        let mut padding_positions =
+            self.spin.stops.as_ref().map_or(Vec::new(), |stops| stops.opening.clone());
+        padding_positions.resize(shown.len(), 0);
         events.push(Event::Reveal {
-            padding_positions: self
-                .spin
-                .stops
-                .as_ref()
-                .map_or(vec![0; board.len()], |stops| stops.opening.clone()),
+            padding_positions,
             game_type: if first.spin == 0 { "basegame" } else { "freegame" },
-            anticipation: self.anticipation(&board),
-            board,
+            anticipation: self.anticipation(&shown),
+            board: shown.clone(),
         });
+        events.extend(update(&mut shown, self.reels(first, iter::empty(), &cleared)));
         events.extend(self.grid_event(first));
 
         let mut so_far = 0;
         for ((step, before), after) in
             self.spin.steps.iter().zip(self.frames).zip(&self.frames[1..])
         {
-            if !step.is_drills(self.level) {
-                if before.multiplier != shown {
-                    shown = before.multiplier;
-                    events.push(Event::UpdateGlobalMult { global_mult: shown });
+            if step.is_paying(self.level) {
+                if before.multiplier != multiplier {
+                    multiplier = before.multiplier;
+                    events.push(Event::UpdateGlobalMult { global_mult: multiplier });
                 }
                 so_far = (so_far + step_pay(step)).min(self.spin.pay.0);
                 events.extend([
-                    self.win_info(step, shown),
+                    self.win_info(step, multiplier),
                     Event::UpdateTumbleWin { amount: so_far },
                 ]);
                 events.extend(self.grid_event(after));
             }
-            let exploding_symbols = self.positions(step.cleared());
-            let new_symbols = columns.clone().map(|column| {
-                let mut reel = self.reel(after, column);
-                reel.truncate(
-                    exploding_symbols.iter().filter(|place| place.reel == column).count(),
-                );
-                reel
-            });
-            events
-                .push(Event::TumbleBoard { new_symbols: new_symbols.collect(), exploding_symbols });
+            if !self.level.cascades() {
+                return;
+            }
+            let changed = step.changes.iter().map(|change| (change.cell, change.gem));
+            events.extend(update(&mut shown, self.reels(before, changed, &cleared)));
+
+            let going =
+                before.standing_cells().filter(|&(_, standing)| step.cleared().contains(standing));
+            let exploding_symbols = self.positions(going.map(|(cell, _)| cell).collect());
+            exploding_symbols.iter().for_each(|place| cleared[place.reel] += 1);
+            let mut new_symbols = self.reels(after, step.landings.iter().map(undone), &cleared);
+            for (reel, (shown, new)) in shown.iter_mut().zip(&mut new_symbols).enumerate() {
+                let explodes = |row| {
+                    exploding_symbols.iter().any(|place| (place.reel, place.row) == (reel, row))
+                };
+                let kept: Vec<_> =
+                    (0..shown.len()).filter(|&row| !explodes(row)).map(|row| shown[row]).collect();
+                new.truncate(shown.len() - kept.len());
+                *shown = [&new[..], &kept].concat();
+            }
+            events.push(Event::TumbleBoard { new_symbols, exploding_symbols });
+            events.extend(update(&mut shown, self.reels(after, iter::empty(), &cleared)));
         }
     }
 
@@ -378,6 +436,17 @@ impl<'a> SpinEvents<'a, '_> {
     fn scatters(&self) -> Vec<Position> {
         self.spin.scatter.map(|scatter| self.positions(scatter.cells)).unwrap_or_default()
     }
+}
+
+/// The event that turns the reels that are `shown` into those that are due, if they differ.
+fn update<'a>(shown: &mut Vec<Vec<Symbol<'a>>>, due: Vec<Vec<Symbol<'a>>>) -> Option<Event<'a>> {
+    let mut symbols = Vec::new();
+    for (reel, (shown, due)) in shown.iter().zip(&due).enumerate() {
+        let differing = due.iter().enumerate().filter(|&(row, symbol)| *symbol != shown[row]);
+        symbols.extend(differing.map(|(row, &symbol)| PlacedSymbol { reel, row, symbol }));
+    }
+    *shown = due;
+    (!symbols.is_empty()).then_some(Event::UpdateSymbols { symbols })
 }
 
 fn step_pay(step: &Step) -> u64 {

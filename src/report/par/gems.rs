@@ -1,10 +1,64 @@
-//! Where a level's or a feature's gems come from: its weights or its strips, and its multiplier gems.
+//! Where a level's or a feature's gems come from: its weights or strips, and all else that it draws.
 
 use super::page::{Entry, PERCENT, Page, Term, WHOLE, Written, formula, number, text, word};
-use crate::game::board::Gem;
-use crate::game::rules::{GemSource, Level, Role, Strip, Weights};
+use crate::game::rules::{Choice, GemSource, Level, Strip, Weights};
+use crate::report::game::gem_traits;
 
 pub(super) fn write(page: &mut Page, level: &Level) -> Written {
+    source(page, level)?;
+    for (choice, column) in level.heights().iter().zip(1..) {
+        choice_rows(page, &format!("Height of column {column}"), choice, |height| {
+            height.to_string()
+        })?;
+    }
+    for (reel, number) in level.side_reels().iter().zip(1..) {
+        let title = format!("Side reel {number}");
+        chances(page, level, &title, "Stops", &[counts(level, &reel.strip)])?;
+        stops(page, level, &title, std::slice::from_ref(&reel.strip))?;
+    }
+    for (effect, number) in level.effects().iter().zip(1..) {
+        let name = |gem: u32| level.gem_names()[gem as usize - 1].to_owned();
+        choice_rows(page, &format!("Effect {number}: fires"), &effect.chance, |answer| {
+            ["no", "yes"][answer as usize].into()
+        })?;
+        effect.count.iter().try_for_each(|it| {
+            choice_rows(page, &format!("Effect {number}: cells picked"), it, |count| {
+                count.to_string()
+            })
+        })?;
+        effect.becomes.iter().try_for_each(|it| {
+            choice_rows(page, &format!("Effect {number}: gem made"), it, name)
+        })?;
+    }
+    Ok(())
+}
+
+/// A choice with one option has no table.
+fn choice_rows(
+    page: &mut Page,
+    title: &str,
+    choice: &Choice,
+    show: impl Fn(u32) -> String,
+) -> Written {
+    if choice.values().len() == 1 {
+        return Ok(());
+    }
+    page.header([title, "Weight", "Chance"])?;
+    weighted_rows(
+        page,
+        choice.weights(),
+        choice.values().iter().map(|&value| (show(value), Entry::Blank)),
+    )
+}
+
+fn counts(level: &Level, strip: &Strip) -> Vec<u32> {
+    level
+        .gems()
+        .map(|(gem, _)| strip.gems().iter().filter(|&&it| it == gem).count() as u32)
+        .collect()
+}
+
+fn source(page: &mut Page, level: &Level) -> Written {
     match level.source() {
         GemSource::Weights(weights) => {
             let mut table = |title, columns: &[Weights]| {
@@ -30,11 +84,7 @@ pub(super) fn write(page: &mut Page, level: &Level) -> Written {
                 [(format!("Set {number}"), &set.strips)].into_iter().chain(refills)
             });
             for (title, strips) in tables.clone() {
-                let counts = |strip: &Strip| {
-                    let count =
-                        |gem: Gem| strip.gems().iter().filter(|&&it| it == gem).count() as u32;
-                    level.gems().map(|(gem, _)| count(gem)).collect()
-                };
+                let counts = |strip| counts(level, strip);
                 chances(
                     page,
                     level,
@@ -71,7 +121,9 @@ fn chances(
     });
     let cells: Vec<_> = cells.collect();
     level.gems().try_for_each(|(gem, kind)| {
-        let role = kind.role().map(Role::name).map_or(Entry::Blank, word);
+        let role = Some(gem_traits(level, gem))
+            .filter(|traits| !traits.is_empty())
+            .map_or(Entry::Blank, |traits| word(&traits));
         let counts = cells.iter().map(|column| number(column[gem.index()].value, WHOLE));
         let chances =
             cells.iter().map(|column| formula(&column[gem.index()] / &Term::sum(column), PERCENT));

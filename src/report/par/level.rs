@@ -46,6 +46,7 @@ pub(super) fn write(page: &mut Page, rules: &Rules, report: &LevelReport<'_>) ->
         report.prizes.iter().map(|spins| prizes(page, &run, spins)).collect::<Written<Vec<_>>>()?;
     let declared = reconcile(page, &run, report, &parts)?;
     feature(page, &run, report)?;
+    effects(page, &run, report)?;
     odds(page, rules, report)?;
     wins(page, &run, "Wins", &run.rounds, &figures.buckets)?;
     tolerances(page, report, &declared)?;
@@ -138,7 +139,7 @@ fn reconcile(
     page.paragraph(
         "How to read this",
         "An RTP share is pay × mean multiplier × times seen a round ÷ cost. The mean multiplier holds the \
-         factors of the step, the cells, the shape and the ways. The counts are this run's, so a rare prize \
+         factors of the step, the cells, the gems, the shape and the ways. The counts are this run's, so a rare prize \
          may have none; the odds below come from methods that reach such prizes.",
     )?;
     Ok(total)
@@ -166,6 +167,27 @@ fn feature(page: &mut Page, run: &Run, report: &LevelReport<'_>) -> Written {
     ];
     lines.into_iter().try_for_each(|(label, entry)| page.figure(label, 1, entry).map(drop))?;
     wins(page, run, "Wins of a feature", &triggers, &feature.buckets)
+}
+
+fn effects(page: &mut Page, run: &Run, report: &LevelReport<'_>) -> Written {
+    let free =
+        report.figures.feature.iter().map(|feature| ("Effects in free spins", &feature.effects));
+    for (title, effects) in
+        [("Effects in paid spins", &report.figures.effects)].into_iter().chain(free)
+    {
+        if !effects.is_empty() {
+            page.header([title, "Times fired", "Times a round"])?;
+        }
+        for firings in effects {
+            let count = page.cell(0, 1, firings.count as f64);
+            page.row([
+                text(format!("Effect {}", firings.effect)),
+                number(count.value, WHOLE),
+                formula(&count / &run.rounds, SCIENTIFIC),
+            ])?;
+        }
+    }
+    Ok(())
 }
 
 fn odds(page: &mut Page, rules: &Rules, report: &LevelReport<'_>) -> Written {

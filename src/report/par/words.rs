@@ -19,7 +19,14 @@ const SCALING: &str = "A draw from whole weights with the sum W takes a word and
 
 pub(super) fn write(page: &mut Page, rules: &Rules) -> Written {
     page.header([format!("Rules of {}", rules.name())])?;
-    page.paragraph("A round", CASCADE)?;
+    page.paragraph(
+        "A round",
+        if rules.sections().any(|(_, level)| level.cascades()) {
+            CASCADE
+        } else {
+            "Each round deals a fresh board, and every group on it pays."
+        },
+    )?;
     page.paragraph("Limits", &limits_in_words(rules))?;
     if let Some(bricks) = rules.total_bricks() {
         let bonus = rules.bonus().map_or(
@@ -38,6 +45,15 @@ pub(super) fn write(page: &mut Page, rules: &Rules) -> Written {
         page.paragraph("Dealing", dealing(level))?;
         page.paragraph("Groups", groups(level))?;
         for (_, kind) in level.gems() {
+            if let Some(base) = kind.counts_as() {
+                page.paragraph(
+                    kind.name(),
+                    &format!(
+                        "A variant. It is matched, counted and paid as {}.",
+                        level.kind(base).name()
+                    ),
+                )?;
+            }
             kind.role().map_or(Ok(()), |role| page.paragraph(kind.name(), role_in_words(role)))?;
         }
         features_in_words(rules, level).iter().try_for_each(|words| page.paragraph("", words))?;
@@ -85,8 +101,8 @@ fn role_in_words(role: Role) -> &'static str {
     match role {
         Role::Drill => "A drill. Drills clear alone, before any group, and pay nothing.",
         Role::Wild => "A wild. It stands for any paying gem, and may be in several groups at once.",
-        Role::Blocker => "A blocker. It falls like a gem, and never clears.",
+        Role::Blocker => "A blocker. It falls like a gem, and is in no group.",
         Role::Scatter => "A scatter. It wins by its count on the board, and no wild stands for it.",
-        Role::Multiplier => "A multiplier gem. It falls like a gem, and never clears.",
+        Role::Multiplier => "A multiplier gem. It falls like a gem, and is in no group.",
     }
 }

@@ -83,7 +83,9 @@ fn by_gem(columns: &[Column<'_>]) -> Table {
 
 fn by_size(columns: &[Column<'_>]) -> Table {
     let mut section = Section::new("RTP by group size", columns);
-    let least = columns.iter().map(|column| column.level.min_group());
+    let least = columns
+        .iter()
+        .flat_map(|column| column.level.paying_gems().map(|(_, kind)| kind.least_size()));
     let (first, last) =
         (least.clone().min().unwrap_or(0), least.max().unwrap_or(0) + DETAILED_ROWS);
     for size in first..=last {

@@ -1,8 +1,9 @@
-//! The tables of a game with scatters or free spins. They are empty for any other.
+//! The tables of a game with scatters, free spins or effects. They are empty for any other.
 
 use super::columns::{Column, Section};
 use super::details::{buckets, quantiles};
-use crate::math::level::FeatureFigures;
+use crate::input::limits::MAX_EFFECTS;
+use crate::math::level::{FeatureFigures, Firings};
 use crate::report::format::{one_in, percent, percent_within};
 use crate::report::table::Table;
 
@@ -17,6 +18,24 @@ pub(super) fn rtp_by_source(columns: &[Column<'_>]) -> Table {
         section.row("scatter", |level| percent(level.scatter_rtp));
         section.row_where("feature", |column| Some(percent(column.figures.feature.as_ref()?.rtp)));
         section.row("together", |level| percent(level.rtp));
+    }
+    section.table
+}
+
+/// How often each effect picks cells.
+pub(super) fn firings(columns: &[Column<'_>]) -> Table {
+    let mut section = Section::new("Effects fire", columns);
+    let in_words = |firings: &Firings| match firings.per_spin {
+        0.0 => "not seen".into(),
+        rare @ ..0.1 => format!("{} spins", one_in(rare)),
+        often => format!("{often:.3} a spin"),
+    };
+    for index in 0..MAX_EFFECTS {
+        let label = format!("effect {}", index + 1);
+        section.row_where(&label, |column| column.figures.effects.get(index).map(in_words));
+        row(&mut section, &format!("{label}, in free spins"), |feature| {
+            feature.effects.get(index).map(in_words)
+        });
     }
     section.table
 }

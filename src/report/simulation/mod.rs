@@ -31,6 +31,7 @@ pub(crate) fn write_short_result(
     let tables = [
         result(columns, figures).table,
         feature::rtp_by_source(columns),
+        feature::firings(columns),
         plot::rtp_by_win(columns),
     ];
     write!(out, "{}", Stacked(&tables))?;
@@ -230,10 +231,12 @@ pub(crate) fn summary_table(study: &Study, figures: &Figures) -> Table {
     section.table
 }
 
-/// The RTP by source, then the feature's odds and wins. A game without them has no such table.
+/// The RTP by source, the effects, then the feature's odds and wins. A game without them has no such table.
 pub(crate) fn feature_tables(study: &Study, figures: &Figures) -> Vec<Table> {
     let columns = &columns(study, figures);
-    let tables = [feature::rtp_by_source(columns)].into_iter().chain(feature::tables(columns));
+    let tables = [feature::rtp_by_source(columns), feature::firings(columns)]
+        .into_iter()
+        .chain(feature::tables(columns));
     tables.filter(|table| !table.rows.is_empty()).collect()
 }
 

@@ -27,7 +27,7 @@ import { MATCH_KINDS, entryOrLast, listedPay } from './matching.js';
 
 /** Doubles are exact up to here, and a product that passes it can only round to a value that also does. */
 const MAX_GROUP_PAY = 1e14;
-const MAX_ROUND_GROUPS = 32_768;
+const MAX_ROUND_RECORDS = 32_768;
 
 /** For each spin, call `startSpin`, `addStep` for each step, `addMultiplierGems`, `addScatters` and `endSpin`, in that order. */
 export class Scorer {
@@ -77,7 +77,7 @@ export class Scorer {
 
   get hasNextSpin() {
     const played = this.spins.length;
-    return played === 0 || (this.spinsLeft > 0 && !this.isAtMaxPay && played <= this.rules.maxSpins && this.#groups < MAX_ROUND_GROUPS);
+    return played === 0 || (this.spinsLeft > 0 && !this.isAtMaxPay && played <= this.rules.maxSpins && this.#groups < MAX_ROUND_RECORDS);
   }
 
   startSpin() {

@@ -4,20 +4,26 @@ use super::key::{Key, optional, without_repeats_or_zeros, without_trailing_repea
 use crate::game::board::{Gem, Grid};
 use crate::game::rules::form::{GemForm, LevelForm, ReelSetForm, ValueForm};
 use crate::game::rules::{
-    ColumnWeights, Factors, GemKind, GemSource, ReelSet, Reels, Role, Strip, Weights,
+    ColumnWeights, Factors, GemKind, GemSource, Pay, ReelSet, Reels, Role, Strip, Weights,
 };
 use crate::input::limits::{
     MAX_FACTOR, MAX_GEM_KINDS, MAX_LIST_ENTRIES, MAX_REEL_SETS, MAX_SPINS, MAX_STRIP_STOPS,
 };
+use crate::input::text::excerpt;
 
-/// `sizes` is how many sizes a paying gem's group can have.
-pub(super) fn kinds(
-    key: &Key<'_>,
-    forms: &[GemForm],
-    grid: Grid,
-    sizes: usize,
-) -> Option<Vec<GemKind>> {
-    let kinds = key.list(forms, MAX_GEM_KINDS, |key, form| kind(key, form, grid, sizes))?;
+/// The sizes that a level's groups can have.
+#[derive(Clone, Copy)]
+pub(super) struct Sizes {
+    pub usual_least: usize,
+    pub largest: usize,
+    pub cells: usize,
+}
+
+pub(super) fn kinds(key: &Key<'_>, forms: &[GemForm], sizes: Sizes) -> Option<Vec<GemKind>> {
+    let kinds = key.list(forms, MAX_GEM_KINDS, |key, form| match form.counts_as {
+        Some(base) => variant(key, form, base, forms),
+        None => kind(key, form, sizes),
+    })?;
     for (index, kind) in kinds.iter().enumerate() {
         let repeated = |name: &str, same: &dyn Fn(&GemKind) -> bool, remedy: &str| {
             let earlier = kinds[..index].iter().position(same)?;
@@ -31,10 +37,59 @@ pub(super) fn kinds(
     Some(kinds)
 }
 
-fn kind(key: &Key<'_>, form: &GemForm, grid: Grid, sizes: usize) -> Option<GemKind> {
+/// A gem that does nothing yet. `role` is that of the gem which it counts as.
+fn bare(key: &Key<'_>, form: &GemForm, role: Option<Role>) -> Option<GemKind> {
     let name = key.child("name").name(&form.name);
+    let factor = key.child("factor").whole(form.factor.unwrap_or(1), 1..=MAX_FACTOR)?;
+    if let Some(role) = role.filter(|&role| role != Role::Wild && factor > 1) {
+        let cause =
+            format!("a factor multiplies a paying gem's group, and a {} is in none", role.name());
+        return key.child("factor").fault(cause, "remove `factor`");
+    }
+    Some(GemKind {
+        name: name?,
+        role: form.role,
+        counts_as: None,
+        factor,
+        least_size: 0,
+        pays: Vec::new(),
+        spins: Vec::new(),
+        clears: false,
+        values: None,
+    })
+}
+
+fn variant(key: &Key<'_>, form: &GemForm, base: u64, all: &[GemForm]) -> Option<GemKind> {
+    let counts_as = key.child("counts_as");
+    let index = counts_as.whole(base, 1..=all.len())? - 1;
+    let (base, name) = (&all[index], excerpt(&all[index].name));
+    counts_as.refuse_if(
+        base.counts_as.is_some(),
+        format!("\"{name}\" is a variant itself"),
+        "name a gem that has no `counts_as`",
+    )?;
+    if let Some(role @ (Role::Drill | Role::Multiplier)) = base.role {
+        let cause = format!("\"{name}\" is a {}, which can have no variant", role.name());
+        return counts_as.fault(cause, "name a paying gem, a wild, a scatter or a blocker");
+    }
+    let of_the_base = [
+        ("role", form.role.is_some()),
+        ("pays", form.pays.is_some()),
+        ("spins", form.spins.is_some()),
+        ("min_group", form.min_group.is_some()),
+        ("clears", form.clears == Some(true)),
+        ("values", form.values.is_some()),
+    ];
+    for (other, is_set) in of_the_base {
+        let cause = format!("a variant takes this from \"{name}\"");
+        key.child(other).refuse_if(is_set, cause, format!("remove `{other}` or `counts_as`"))?;
+    }
+    Some(GemKind { counts_as: Some(Gem::from_index(index)), ..bare(key, form, base.role)? })
+}
+
+fn kind(key: &Key<'_>, form: &GemForm, sizes: Sizes) -> Option<GemKind> {
+    let bare = bare(key, form, form.role);
     let only_for = [
-        ("spins", form.spins.is_some(), Role::Scatter),
         ("clears", form.clears == Some(true), Role::Scatter),
         ("values", form.values.is_some(), Role::Multiplier),
     ];
@@ -45,55 +100,67 @@ fn kind(key: &Key<'_>, form: &GemForm, grid: Grid, sizes: usize) -> Option<GemKi
             format!("write `role = \"{}\"`, or remove `{name}`", role.name()),
         )?;
     }
-    let plain = GemKind {
-        name: name?,
-        role: form.role,
-        pays: Vec::new(),
-        spins: Vec::new(),
-        clears: false,
-        values: None,
-    };
-    let (pays_key, pays) = (key.child("pays"), form.pays.as_deref());
-    match (form.role, pays) {
-        (None, None) => pays_key.missing("`pays = [2, 5, 10]`, or a `role`"),
-        (None, Some(pays)) => {
-            let mut pays = pays_key.list(pays, MAX_LIST_ENTRIES, |key, &pay| key.pay(pay))?;
-            pays.truncate(sizes);
-            Some(GemKind { pays: without_trailing_repeats(pays), ..plain })
+    let (bare, pays_key) = (bare?, key.child("pays"));
+    let kind = match (form.role, form.pays.is_some()) {
+        (None, false) => pays_key.missing("`pays = [2, 5, 10]`, a `role`, or `counts_as`"),
+        (None | Some(Role::Wild), true) => {
+            let typed = form.min_group.unwrap_or(sizes.usual_least as u64);
+            let least_size = key.child("min_group").whole(typed, 2..=sizes.largest)?;
+            let (pays, spins) = lists(key, form, sizes.largest + 1 - least_size)?;
+            return Some(GemKind {
+                least_size,
+                pays: without_trailing_repeats(pays),
+                spins,
+                ..bare
+            });
         }
-        (Some(Role::Scatter), _) => scatter(key, form, grid, plain),
-        (Some(Role::Multiplier), None) => {
+        (Some(Role::Scatter), _) => scatter(key, form, sizes.cells, bare),
+        (Some(Role::Multiplier), false) => {
             let values = factors(&key.child("values"), form.values.as_deref())?;
-            Some(GemKind { values: Some(values), ..plain })
+            Some(GemKind { values: Some(values), ..bare })
         }
-        (Some(Role::Drill | Role::Wild | Role::Blocker), None) => Some(plain),
-        (Some(role @ (Role::Drill | Role::Wild | Role::Blocker | Role::Multiplier)), Some(_)) => {
+        (Some(Role::Drill | Role::Wild | Role::Blocker), false) => Some(bare),
+        (Some(role @ (Role::Drill | Role::Blocker | Role::Multiplier)), true) => {
             let cause = format!("a {} has no pays of its own", role.name());
             pays_key.fault(cause, "remove `pays`, or remove `role`")
         }
-    }
+    };
+    key.child("spins").refuse_if(
+        form.spins.is_some() && form.role != Some(Role::Scatter),
+        "only a scatter or a gem with `pays` wins free spins",
+        "write `role = \"scatter\"`, or remove `spins`",
+    )?;
+    key.child("min_group").refuse_if(
+        form.min_group.is_some(),
+        "only a paying gem has a least group",
+        "remove `min_group`",
+    )?;
+    kind
 }
 
-fn scatter(key: &Key<'_>, form: &GemForm, grid: Grid, plain: GemKind) -> Option<GemKind> {
-    /// Its entries are for 0 scatters up to a board full of them.
-    fn by_count<T: PartialEq + Default>(
+/// The pays and the free spins, for at most so many sizes.
+fn lists(key: &Key<'_>, form: &GemForm, sizes: usize) -> Option<(Vec<Pay>, Vec<u32>)> {
+    fn by_size<T>(
         key: &Key<'_>,
         list: Option<&[u64]>,
-        grid: Grid,
-        check: impl Fn(u64) -> Option<T>,
+        sizes: usize,
+        check: impl Fn(&Key<'_>, u64) -> Option<T>,
     ) -> Option<Vec<T>> {
         let Some(list) = list else { return Some(Vec::new()) };
-        key.length(list.len(), MAX_LIST_ENTRIES + 1)?;
-        let mut list: Vec<_> = list.iter().map(|&entry| check(entry)).collect::<Option<_>>()?;
-        list.truncate(grid.cell_count() + 1);
-        Some(without_repeats_or_zeros(list))
+        let mut list = key.list(list, MAX_LIST_ENTRIES + 1, |key, &entry| check(key, entry))?;
+        list.truncate(sizes);
+        Some(list)
     }
-    let (pays_key, spins_key) = (key.child("pays"), key.child("spins"));
-    let pays = by_count(&pays_key, form.pays.as_deref(), grid, |pay| pays_key.pay(pay));
-    let spins = by_count(&spins_key, form.spins.as_deref(), grid, |spins| {
-        spins_key.whole(spins, 0..=MAX_SPINS as u32)
+    let pays = by_size(&key.child("pays"), form.pays.as_deref(), sizes, |key, pay| key.pay(pay));
+    let spins = by_size(&key.child("spins"), form.spins.as_deref(), sizes, |key, spins| {
+        key.whole(spins, 0..=MAX_SPINS as u32)
     });
-    let kind = GemKind { pays: pays?, spins: spins?, clears: form.clears == Some(true), ..plain };
+    Some((pays?, without_repeats_or_zeros(spins?)))
+}
+
+fn scatter(key: &Key<'_>, form: &GemForm, cells: usize, bare: GemKind) -> Option<GemKind> {
+    let ((pays, spins), clears) = (lists(key, form, cells + 1)?, form.clears == Some(true));
+    let kind = GemKind { pays: without_repeats_or_zeros(pays), spins, clears, ..bare };
     key.child("clears").refuse_if(
         kind.clears && kind.scatter_wins(0),
         "a scatter that clears cannot win with none on the board",
@@ -161,9 +228,11 @@ fn reels(key: &Key<'_>, forms: &[ReelSetForm], grid: Grid, kinds: usize) -> Opti
 
 fn strips(key: &Key<'_>, numbers: &[Vec<u8>], grid: Grid, kinds: usize) -> Option<Vec<Strip>> {
     key.one_for_each_column(numbers.len(), grid.columns, "strip")?;
-    key.list(numbers, grid.columns, |key, strip| {
-        key.length(strip.len(), MAX_STRIP_STOPS)?;
-        let gem = |&number: &u8| Some(Gem::from_index(key.whole(number.into(), 1..=kinds)? - 1));
-        strip.iter().map(gem).collect::<Option<_>>().map(Strip)
-    })
+    key.list(numbers, grid.columns, |key, numbers| strip(key, numbers, kinds))
+}
+
+pub(super) fn strip(key: &Key<'_>, numbers: &[u8], kinds: usize) -> Option<Strip> {
+    key.length(numbers.len(), MAX_STRIP_STOPS)?;
+    let gem = |&number: &u8| Some(Gem::from_index(key.whole(number.into(), 1..=kinds)? - 1));
+    numbers.iter().map(gem).collect::<Option<_>>().map(Strip)
 }

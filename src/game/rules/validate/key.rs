@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use crate::game::rules::form::OptionForm;
 use crate::game::rules::weights::WeightsFault;
-use crate::game::rules::{Fault, Pay, Weights};
-use crate::input::limits::{MAX_FAULTS, MAX_NAME_BYTES, MAX_PAY_HUNDREDTHS};
+use crate::game::rules::{Choice, Fault, Pay, Weights};
+use crate::input::limits::{MAX_FAULTS, MAX_LIST_ENTRIES, MAX_NAME_BYTES, MAX_PAY_HUNDREDTHS};
 use crate::input::text::thousands;
 
 /// The key whose value is being checked, such as `level 1, gem 2, weight`, as a rules file names it.
@@ -117,6 +118,35 @@ impl<'a> Key<'a> {
         }
         let remedy = format!("write at most {} stakes", thousands(most.0 / Pay::STAKE.0));
         self.fault(format!("this is over {most} the stake"), remedy)
+    }
+
+    /// Checks a list of numbers from 1 to `most` in which none repeats, and counts them from 0.
+    pub fn distinct(&self, numbers: &[u64], most: usize) -> Option<Vec<usize>> {
+        self.length(numbers.len(), MAX_LIST_ENTRIES)?;
+        let mut indices = Vec::new();
+        for &number in numbers {
+            let index = self.whole(number, 1..=most)? - 1;
+            self.refuse_if(indices.contains(&index), "an entry is repeated", "write each once")?;
+            indices.push(index);
+        }
+        Some(indices)
+    }
+
+    /// Drops the options of weight 0, and orders the rest (rule 12.1).
+    pub fn choice(
+        &self,
+        options: &[OptionForm],
+        check: impl Fn(u64) -> Option<u32>,
+    ) -> Option<Choice> {
+        self.length(options.len(), MAX_LIST_ENTRIES)?;
+        let mut options = options.to_vec();
+        options.sort_by_key(|option| option.value);
+        let repeats = options.windows(2).any(|pair| pair[0].value == pair[1].value);
+        self.refuse_if(repeats, "an entry is repeated", "write each once")?;
+        options.retain(|option| option.weight > 0);
+        let weights = self.weights(options.iter().map(|option| option.weight), "weight")?;
+        let values = options.iter().map(|option| check(option.value)).collect::<Option<_>>()?;
+        Some(Choice { values, weights })
     }
 
     pub fn weights(&self, weights: impl Iterator<Item = u32>, what: &str) -> Option<Weights> {

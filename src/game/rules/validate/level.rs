@@ -1,13 +1,15 @@
 //! Checks one level or feature: each key by itself, and then the keys against each other.
 
-use super::gems;
+use super::effects::effects;
+use super::gems::{self, Sizes};
 use super::key::{Key, optional, without_repeats_or_zeros, without_trailing_repeats};
+use super::layout::{Layout, layout};
 use crate::game::board::{Grid, Shape};
 use crate::game::rules::form::{LevelForm, MatchForm, ShapeFactorsForm};
-use crate::game::rules::{GemSource, Kept, Level, Matching, Pay, Role, Weights};
+use crate::game::rules::{FactorRule, GemSource, Kept, Level, Matching, Pay, Role, Weights};
 use crate::input::limits::{
-    MAX_CELL_MULTIPLIER, MAX_COST_HUNDREDTHS, MAX_LIST_ENTRIES, MAX_MOVES, MAX_MULTIPLIER,
-    MAX_SIDE_CELLS, MAX_TOTAL_BRICKS, MIN_SIDE_CELLS,
+    MAX_CELL_MULTIPLIER, MAX_COST_HUNDREDTHS, MAX_GROUP_FACTOR, MAX_LIST_ENTRIES, MAX_MOVES,
+    MAX_MULTIPLIER, MAX_SIDE_CELLS, MAX_TOTAL_BRICKS, MIN_SIDE_CELLS,
 };
 use crate::input::text::{excerpt, suggestion};
 
@@ -53,18 +55,32 @@ pub(super) fn level(
 
     let side = |name, cells| key.child(name).whole(cells, MIN_SIDE_CELLS..=MAX_SIDE_CELLS);
     let (columns, rows) = (side("columns", form.columns), side("rows", form.rows));
-    let (grid, matching) = (Grid { columns: columns?, rows: rows? }, matching?);
-    let paylines = paylines(&key.child("paylines"), form.paylines.as_deref(), matching, grid);
-    let largest_group = matching.largest_group(grid);
-    let min_group = key.child("min_group").whole(form.min_group, 2..=largest_group)?;
-    let kinds = gems::kinds(&key.child("gem"), &form.gems, grid, largest_group + 1 - min_group)?;
-    let source = gems::source(key, form, grid);
+    let (main, matching) = (Grid { columns: columns?, rows: rows? }, matching?);
+    let paylines = paylines(&key.child("paylines"), form.paylines.as_deref(), matching, main);
+    let factors = factor_rule(key, form, matching);
+    let Layout { grid, lanes, heights, tall_columns, side_reels } =
+        layout(key, form, main, matching)?;
+    let largest = matching.largest_group(grid);
+    let min_group = key.child("min_group").whole(form.min_group, 2..=largest)?;
+    let sizes = Sizes { usual_least: min_group, largest, cells: grid.cell_count() };
+    let kinds = gems::kinds(&key.child("gem"), &form.gems, sizes)?;
+    let (source, effects) = (gems::source(key, form, grid), effects(key, form));
+    let (factor_rule, max_group_factor) = factors?;
 
-    let level = Level {
+    let mut level = Level {
         number,
         name: name?,
         grid,
         neighbours: grid.neighbours_by_cell(),
+        lanes,
+        replays_on_a_board: false,
+        heights,
+        tall_columns,
+        side_reels,
+        effects: effects?,
+        cascades: form.cascade != Some(false),
+        factor_rule,
+        max_group_factor,
         min_group,
         matching,
         paylines: paylines?,
@@ -79,6 +95,8 @@ pub(super) fn level(
         kinds,
         source: source?,
     };
+    level.replays_on_a_board = level.board_mechanic().is_some();
+    check_moves_and_drills(key, &level)?;
     match section {
         Section::Level => check_as_level(key, &level),
         Section::Feature => check_as_feature(key, &level),
@@ -108,6 +126,26 @@ fn matching(key: &Key<'_>, form: &LevelForm) -> Option<Matching> {
             key.child("diagonals").fault("only straight runs can be diagonal", remedy)
         }
     }
+}
+
+/// The rule, and the cap on what it gives.
+fn factor_rule(
+    key: &Key<'_>,
+    form: &LevelForm,
+    matching: Matching,
+) -> Option<(FactorRule, Option<u32>)> {
+    let (rule, cap) = (form.factors.unwrap_or(FactorRule::Add), key.child("max_group_factor"));
+    key.child("factors").refuse_if(
+        rule == FactorRule::Split && matching != Matching::Ways,
+        "a split gem adds ways, and this level does not pay by ways",
+        "write `match = \"ways\"`, or let the factors \"add\" or \"multiply\"",
+    )?;
+    cap.refuse_if(
+        rule == FactorRule::Split && form.max_group_factor.is_some(),
+        "split gems add ways, and have no sum or product to cap",
+        "remove `max_group_factor`, or change `factors`",
+    )?;
+    Some((rule, optional(form.max_group_factor, |most| cap.whole(most, 2..=MAX_GROUP_FACTOR))?))
 }
 
 /// Gives each line's rows counted from the bottom.
@@ -177,6 +215,18 @@ fn shape_factors(
     Some(factors)
 }
 
+fn check_moves_and_drills(key: &Key<'_>, level: &Level) -> Option<()> {
+    let Some(mechanic) = level.board_mechanic() else { return Some(()) };
+    let refuse = |key: Key<'_>, what: &str| {
+        key.fault(format!("a level with {what} cannot have {mechanic}"), "remove one or the other")
+    };
+    match (level.moves, level.gem_with(Role::Drill)) {
+        (Some(_), _) => refuse(key.child("moves"), "moves"),
+        (None, Some(drill)) => refuse(key.child("gem").entry(drill.index()), "a drill"),
+        (None, None) => Some(()),
+    }
+}
+
 fn draws_drills(level: &Level) -> bool {
     level.gem_with(Role::Drill).is_some_and(|drill| level.can_draw(drill))
 }
@@ -200,11 +250,11 @@ fn check_as_level(key: &Key<'_>, level: &Level) -> Option<()> {
     let scatter = level.gems().find(|(_, kind)| !kind.spins.is_empty());
     match (scatter, level.feature) {
         (Some((gem, _)), None) => key.child("gem").entry(gem.index()).child("spins").fault(
-            "the scatter wins free spins, and the level has no feature to play them on",
+            "the gem wins free spins, and the level has no feature to play them on",
             "add `feature = \"free\"` to the level, and a [[feature]] of that name",
         ),
         (None, Some(_)) => key.child("feature").fault(
-            "no scatter wins free spins on this board",
+            "no gem wins free spins on this board",
             "add a gem with `role = \"scatter\"` and `spins = { 3 = 10 }`, or remove `feature`",
         ),
         (Some(_), Some(_)) | (None, None) => Some(()),

@@ -1,7 +1,9 @@
 //! Turns a form into valid, normalised rules, or lists its faults (spec, section 1).
 
+mod effects;
 mod gems;
 mod key;
+mod layout;
 mod level;
 
 use std::cell::RefCell;

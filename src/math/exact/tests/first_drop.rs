@@ -134,7 +134,7 @@ fn agrees_with_listing_every_board(rules: &Rules) -> Result<(), TestCaseError> {
         }
         let mut pay = 0;
         for (gem, cells) in find_groups(level, &gems) {
-            pay += Multipliers::default().price(level, gem, cells).pay.0;
+            pay += Multipliers::default().price(level, gem, cells, &[]).pay.0;
             *groups.entry((gem, level.group_size(gem, cells))).or_insert(0.0) += weight;
         }
         (total, most) = (total + weight, most.max(pay));

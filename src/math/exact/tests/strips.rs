@@ -4,10 +4,12 @@ use proptest::prelude::*;
 
 use crate::game::board::{Cell, Gem};
 use crate::game::fair::Nonce;
+use crate::game::outcome::Topic;
 use crate::game::round::play;
 use crate::game::rules::{Factors, GemSource, Level, Reels, Rules, Stops};
 use crate::game::score::Scorer;
 use crate::game::spin::Dealer;
+use crate::game::spin::Odds;
 use crate::math::exact::{Enumeration, StripOdds};
 use crate::math::run::{RunControl, Seeds, run};
 use crate::testing::{feature_games, seeded};
@@ -28,7 +30,11 @@ impl Dealer for Stopped<'_> {
         None
     }
 
-    fn gem(&mut self, level: &Level, column: usize, row: usize) -> Option<Gem> {
+    fn choose(&mut self, _: Topic, _: Odds<'_>) -> usize {
+        unreachable!("a level with exact odds draws only its stops")
+    }
+
+    fn gem(&mut self, level: &Level, column: usize, row: usize, _: usize) -> Option<Gem> {
         Some(self.0.gem(&self.1, column, row, level.rows()))
     }
 

@@ -11,13 +11,13 @@ use fearless_simd_macros::simd;
 use self::runs::Runs;
 use self::supply::{GROUP_ROUNDS, ReadyWords, WordSupply};
 use super::lookup::DrawTable;
+use super::planes::MAX_BASE_GEMS;
 use super::planes::{bits, fits_a_word};
 use crate::game::board::{Gem, Shape};
 use crate::game::fair::{Nonce, Stream};
 use crate::game::outcome::Ending;
 use crate::game::round::{Policy, Resolver};
 use crate::game::rules::{ColumnWeights, Level, Mechanic, Role};
-use crate::input::limits::MAX_GEM_KINDS;
 use crate::math::tally::{Outcome, Tally};
 
 /// The cells of each kind of gem. Levels with few kinds use a shorter array.
@@ -41,8 +41,8 @@ pub(super) fn play<S: Simd>(
     let level = resolver.level;
     let play = match (level.gems().len(), level.min_group(), level.matching().directions().len()) {
         (..=8, 3, 2) => play_rounds::<S, 8, 3, 2>,
-        (_, _, 2) => play_rounds::<S, MAX_GEM_KINDS, 0, 2>,
-        _ => play_rounds::<S, MAX_GEM_KINDS, 0, 4>,
+        (_, _, 2) => play_rounds::<S, MAX_BASE_GEMS, 0, 2>,
+        _ => play_rounds::<S, MAX_BASE_GEMS, 0, 4>,
     };
     play(simd, resolver, weights, nonces, tally);
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{agreed_tally, resolver};
-use crate::game::fair::{Nonce, Stream};
+use crate::game::fair::{Nonce, Purpose, Stream};
 use crate::game::rules::Rules;
 use crate::input::limits::MAX_NONCE;
 use crate::math::kernel::keystream::NONCE_WINDOW;
@@ -79,7 +79,11 @@ fn a_round_that_chance_cannot_change_has_the_counts_worked_out_by_hand() {
 }
 
 /// The first nonces in whose `stream` one of the first `words` would be discarded from this many tickets.
-fn nonces_that_discard(stream: impl Fn(Nonce) -> Stream, words: usize, tickets: u32) -> Vec<u64> {
+pub(super) fn nonces_that_discard(
+    stream: impl Fn(Nonce) -> Stream,
+    words: usize,
+    tickets: u32,
+) -> Vec<u64> {
     let discards = |nonce: &Nonce| {
         let mut stream = stream(*nonce);
         (0..words).any(|_| stream.word() >= u32::MAX / tickets * tickets)
@@ -104,7 +108,9 @@ fn discarded_words_shift_the_later_stops() {
     let key = resolver(&rules, 1).key;
     for (spin, words, tickets) in [(0, 1, 999_527), (1, 1, 999_527), (0, 9, stops), (1, 17, stops)]
     {
-        for nonce in nonces_that_discard(|nonce| key.spin_stream(nonce, spin), words, tickets) {
+        for nonce in
+            nonces_that_discard(|nonce| key.spin_stream(nonce, spin, Purpose::Gems), words, tickets)
+        {
             agreed_tally(&rules, 1, nonce.saturating_sub(2)..nonce + 2);
         }
     }
@@ -122,7 +128,10 @@ fn factors_survive_discarded_words_and_more_gems_than_a_block_has_words() {
         "keep = ['multiplier_gems']",
     );
     let key = resolver(&rules, 1).key;
-    assert!(nonces_that_discard(|nonce| key.factor_stream(nonce, 1), 8, 999_527)[1] < 5000);
+    assert!(
+        nonces_that_discard(|nonce| key.spin_stream(nonce, 1, Purpose::Factors), 8, 999_527)[1]
+            < 5000
+    );
     // More rounds than a batch also fill the pool of features twice.
     assert!(agreed_tally(&rules, 1, 0..9000).feature.unwrap().multiplier_gems.count > 2000);
 }

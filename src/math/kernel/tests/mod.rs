@@ -1,6 +1,7 @@
 //! Every engine is held to the reference resolver's whole tally.
 
 mod features;
+mod mechanics;
 
 use std::ops::Range;
 

@@ -8,6 +8,7 @@ mod contradicted;
 mod damaged;
 mod features;
 mod forged;
+mod mechanics;
 
 use std::fs;
 use std::io::{Cursor, ErrorKind};
@@ -207,6 +208,7 @@ fn each_sample_gets_its_verdict_and_matches_its_file() {
         features::valid(),
         features::forged(),
         blind::samples(),
+        mechanics::samples(),
     ]
     .into_iter()
     .flatten();
