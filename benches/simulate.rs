@@ -125,6 +125,9 @@ fn features(targets: &mut Targets) {
         ("orbs", "orbs --level base".into(), 3_000_000),
         ("orbs, ante", "orbs --level ante".into(), 3_000_000),
         ("orbs, buy", "orbs --level buy".into(), 200_000),
+        ("gilded", "gilded".into(), 2_000_000),
+        ("canyon", "canyon".into(), 2_000_000),
+        ("fuse", "fuse".into(), 1_000_000),
     ];
     let case =
         |name: &str, game: &str, engine, rounds| Case::new(name, game, engine, rounds).unwrap();

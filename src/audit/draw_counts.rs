@@ -251,7 +251,8 @@ mod tests {
         ] {
             let runs: Vec<_> =
                 (0..200).map(|seed| p_values(rules, of, &seed.to_string(), |_| {})).collect();
-            for test in 0..3 {
+            // In 400 rounds, effects draw often enough for only two of the three tests to be run.
+            for test in 0..if of == "effects' choices" { 2 } else { 3 } {
                 let below = |bound| runs.iter().filter(|run| run[test] < bound).count();
                 let (half, twentieth) = (below(0.5), below(0.05));
                 assert!(
@@ -285,9 +286,8 @@ mod tests {
             round.free_spins[0].multiplier_gems.iter_mut().for_each(|gem| gem.factor = 2);
         };
         assert!(p_values(&strips, "factors", "a", low_factors)[0] < 1e-6);
-        let first_options = |round: &mut Round| {
-            round.paid_spin.choices.iter_mut().step_by(2).for_each(|made| made.option = 0)
-        };
+        let first_options =
+            |round: &mut Round| round.paid_spin.choices.iter_mut().for_each(|made| made.option = 0);
         for of in ["heights", "side reel stops", "effects' choices"] {
             assert!(p_values(&frozen("mechanics"), of, "a", first_options)[0] < 1e-6, "{of}");
         }

@@ -106,7 +106,7 @@ fn each_fault_has_its_line_key_cause_and_remedy() {
         ("min_group = 2", "min_group = 4", 9, "level 1, min_group", "from 2 to 3"),
         ("feature = \"free\"", "feature = \"fre\"", 10, "level 1, feature", "did you mean `free`"),
         ("feature = \"free\"", "", 13, "level 1, gem 2, spins", "no feature to play them on"),
-        ("{ 2 = 5 }", "{ 7 = 5 }", 10, "level 1, feature", "no scatter wins free spins"),
+        ("{ 2 = 5 }", "{ 7 = 5 }", 10, "level 1, feature", "no gem wins free spins"),
         ("{ 2 = 5 }", "[0, 0, 5]", 13, "level 1, gem 2, spins", "by the number of scatters"),
         ("{ 2 = 5 }", "{ 2 = 1001 }", 13, "level 1, gem 2, spins", "from 0 to 1,000"),
         ("{ 2 = 5 }", "{ 0 = 5 }, clears = true", 13, "level 1, gem 2, clears", "1 or more"),
@@ -153,7 +153,7 @@ fn rules_that_a_log_could_not_hold_are_refused() {
 fn a_key_or_word_from_a_later_version_is_told_from_a_fault() {
     let canonical = Rules::parse(GAME).unwrap().canonical().to_owned();
     for (from, to, why) in [
-        ("\"format\":1", "\"format\":2", NotCanonical::Later),
+        ("\"format\":1", "\"format\":3", NotCanonical::Later),
         ("\"rows\":2", "\"rows\":2,\"sticky\":true", NotCanonical::Later),
         ("\"paylines\",", "\"megaways\",", NotCanonical::Later),
         ("\"scatter\"", "\"bomb\"", NotCanonical::Later),

@@ -84,7 +84,7 @@ fn each_fault_has_its_line_key_cause_and_remedy() {
         ("[5]", &long_list, 8, "level 1, gem 2, pays", "at most 256"),
         ("[5]", "[0.001]", 8, "level 1, gem 2, pays 1", "multiple of 0.01"),
         ("[5]", "[1_000_000.01]", 8, "level 1, gem 2, pays 1", "at most 1,000,000"),
-        ("[5]", "[5], role = \"wild\"", 8, "level 1, gem 2, pays", "remove `pays`"),
+        ("[5]", "[5], role = \"blocker\"", 8, "level 1, gem 2, pays", "remove `pays`"),
         (", pays = [5]", "", 8, "level 1, gem 2, pays", "missing"),
         ("pays = [5]", "role = \"joker\"", 8, "level 1, gem 2, role", "\"wild\""),
         ("\"b\"", "\"a\"", 8, "level 1, gem 2, name", "gem 1 has the same name"),
@@ -154,7 +154,7 @@ fn canonical_input_passes_the_same_checks() {
     let canonical = Rules::parse(SMALL).unwrap().canonical().to_owned();
     for (from, to, words) in [
         ("\"columns\":3", "\"columns\":99", "from 2 to 16"),
-        ("\"format\":1", "\"format\":2", "upgrade"),
+        ("\"format\":1", "\"format\":3", "upgrade"),
         ("\"rows\"", "\"rose\"", "unknown field"),
         ("[500]", "[]", "empty"),
     ] {
@@ -175,6 +175,8 @@ fn the_schema_lists_exactly_the_keys_that_are_read() {
         (&parts["value"], file::VALUE_KEYS),
         (&parts["gem"], file::GEM_KEYS),
         (&parts["prize"], file::PRIZE_KEYS),
+        (&parts["one_effect"], file::EFFECT_KEYS),
+        (&parts["one_side_reel"], file::SIDE_REEL_KEYS),
     ] {
         let listed = part["properties"].as_object().unwrap().keys().map(String::as_str);
         assert_eq!(listed.collect::<BTreeSet<_>>(), keys.iter().copied().collect());

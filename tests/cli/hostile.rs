@@ -63,7 +63,7 @@ fn rules_past_each_limit_are_refused() {
         (with("weight = 1", "weight = 1e999999999"), "30 digits"),
         (with("weight = 1", &format!("weight = 0.{}", "1".repeat(900_000))), "30 digits"),
         (with("[1]", &format!("[{}]", "1,".repeat(400_000))), "256"),
-        (with("gem = [", &format!("gem = [{}", (3..18).map(gem).collect::<String>())), "16"),
+        (with("gem = [", &format!("gem = [{}", (3..66).map(gem).collect::<String>())), "64"),
         (game.clone() + &level.repeat(16), "16"),
         (with("'x'", &"[".repeat(500_000)), "game.toml:1"),
         (format!("{{\"format\":1,\"levels\":{}", "[".repeat(500_000)), "not canonical"),

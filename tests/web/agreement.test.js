@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import { canonicalJson } from '../../src/web/replay/canonical.js';
 import { linksUpTo } from '../../src/web/replay/links.js';
 import { readLog } from '../../src/web/replay/log.js';
+import { MECHANICS_KEYS, WORDS } from '../../src/web/replay/mechanics-form.js';
 import { unpackRound } from '../../src/web/replay/packed.js';
 import { replayLog } from '../../src/web/replay/replay.js';
 import { parseRules } from '../../src/web/replay/rules.js';
@@ -15,12 +16,13 @@ import { resolveRound } from '../../src/web/verify/resolve.js';
 import { Seeds, commitmentOf } from '../../src/web/verify/seeds.js';
 import { verify } from '../../src/web/verify/verify.js';
 import { packRound, withChecksum, writeLog } from './forge.js';
-import { randomGame } from './games.js';
+import { randomGame, randomMechanicsGame } from './games.js';
 import { SAMPLES, gemfall, jsonLines, outcome, recordsIn, sampleBytes, scratch, seeded } from './support.js';
 
 const VALID = SAMPLES.filter(({ verdict }) => verdict && verdict !== 'failed').map(({ file }) => file);
 /** Set GAMES in the environment to try more. */
-const GAMES = Array.from({ length: Number(process.env.GAMES ?? 180) }, (_, i) => randomGame(seeded(`game ${i}`), i % 2 === 0));
+const GAMES = Array.from({ length: Number(process.env.GAMES ?? 270) }, (_, i) =>
+  (i % 3 === 2 ? randomMechanicsGame(seeded(`game ${i}`)) : randomGame(seeded(`game ${i}`), i % 3 === 0)));
 
 /** Hands each `{ label, bytes }` to both verifiers, and returns this one's reports. */
 function assertSameOutcomes(cases) {
@@ -43,7 +45,8 @@ test('the random games use every key', () => {
     'max_spins', 'features', 'feature', 'keep', 'cost', 'anywhere', 'ways', 'paylines', 'cell_multipliers', 'multiplier_gems', 'reels', 'refill_strips',
     'scatter', 'spins', 'clears', 'multiplier', 'values',
   ];
-  for (const word of [...words, 'shape_factors', 'moves', ...featureWords]) assert.ok(text.includes(`"${word}"`), word);
+  const mechanicsWords = [...Object.values(MECHANICS_KEYS).flat(), ...Object.values(WORDS).flat().filter((word) => word !== 'add')];
+  for (const word of [...words, 'shape_factors', 'moves', ...featureWords, ...mechanicsWords]) assert.ok(text.includes(`"${word}"`), word);
 });
 
 test('random games resolve alike', () => {
@@ -69,7 +72,7 @@ test('random games resolve alike', () => {
     }
   });
   const endings = ['settled', 'max_win', 'max_steps', 'max_spins', 'out_of_moves', 'no_legal_move'];
-  const wins = ['groups', 'line', 'L', 'T', 'cross', 'other', 'anywhere', 'ways', 'paylines', 'scatter', 'multiplier_gems', 'free_spins', 1e14];
+  const wins = ['groups', 'line', 'L', 'T', 'cross', 'other', 'anywhere', 'ways', 'paylines', 'scatter', 'multiplier_gems', 'free_spins', 1e14, 'heights', 'side_reels', 'landings'];
   for (const kind of [...endings, ...wins]) assert.ok(seen.has(kind), kind);
 });
 
@@ -121,7 +124,7 @@ function variants(file) {
 
 /** For each game with features, a session's log of a few rounds, revealed and not. */
 function featureLogs() {
-  return GAMES.filter(({ features, levels }) => features && !levels[0].bricks).slice(0, 24).flatMap((game, i) => {
+  return GAMES.filter(({ features, levels }) => features && !levels[0].bricks).slice(0, 40).flatMap((game, i) => {
     const rules = parseRules(canonicalJson(game));
     const [level, seeds] = [rules.levels.find(({ feature }) => feature) ?? rules.levels[0], new Seeds('cd'.repeat(32), 'lucky')];
     const records = [0, 1, 2].map((nonce) => ({ nonce, stake: 100, packed: packRound(rules, resolveRound(rules, level, nonce, seeds.dealers(level, nonce))) }));
@@ -155,8 +158,8 @@ const FORGERIES = {
   'drop a step': ({ spin }) => spin.steps.pop(),
   'add a step': ({ spin }) => spin.steps.push({ groups: [{ gem: 1, cells: [0, 1] }] }),
   'reverse the groups': ({ spin }) => spin.steps.forEach(({ groups }) => groups.reverse()),
-  'repeat a group': ({ spin }) => spin.steps[0]?.groups.push(spin.steps[0].groups[0]),
-  'rename a group': ({ spin, level }) => spin.steps[0] && (spin.steps[0].groups[0].gem = level.gems.length),
+  'repeat a group': ({ spin }) => spin.steps[0]?.groups.push(...spin.steps[0].groups.slice(0, 1)),
+  'rename a group': ({ spin, level }) => spin.steps[0]?.groups[0] && (spin.steps[0].groups[0].gem = level.gems.length),
   'change the last gem': ({ spin, level }) => (spin.matrix.at(-1)[level.columns - 1] = level.gems.length),
   'drop the last move': ({ spin }) => spin.steps.splice(spin.steps.findLastIndex(({ swap }) => swap)),
   'add a move': ({ spin }) => spin.steps.push({ swap: [0, 1], groups: [{ gem: 1, cells: [0, 1] }] }),
@@ -176,6 +179,9 @@ const FORGERIES = {
   'move a multiplier gem': ({ spin }) => spin.multiplier_gems?.[0] && spin.multiplier_gems.at(-1).cell++,
   'drop the scatters': ({ spin }) => delete spin.scatter,
   'add a scatter': ({ spin }) => (spin.scatter = { cells: [0, ...(spin.scatter?.cells ?? [1, 2])] }),
+  'change the first choice': ({ choices }) => choices[0] && (choices[0].option = (choices[0].option + 1) % choices[0].options),
+  'change the last choice': ({ choices }) => choices[0] && (choices.at(-1).option ^= 1),
+  'drop a choice': ({ choices }) => choices.pop(),
   'drop a free spin': ({ unpacked }) => unpacked.round.free_spins?.pop(),
   'add a free spin': ({ unpacked: { round, stops } }) => round.free_spins?.[0] && round.free_spins.push(round.free_spins[0]) && stops.push(stops[1]),
   'reverse the free spins': ({ unpacked }) => unpacked.round.free_spins?.reverse(),
@@ -192,13 +198,14 @@ test('forged rounds get the same verdict and place', () => {
     const spins = spinsOf(log.rules.levels[unpacked.round.level - 1], unpacked.round);
     const index = random.between(0, spins.length - 1);
     const chosen = [names[i % names.length], ...(random.oneIn(2) ? [random.pick(names)] : [])];
-    for (const name of chosen) FORGERIES[name]({ ...spins[index], stops: unpacked.stops[index], unpacked });
+    for (const name of chosen) FORGERIES[name]({ ...spins[index], stops: unpacked.stops[index], choices: unpacked.choices[index], unpacked });
     const records = log.records.map((other) => (other === record ? { ...record, packed: packRound(log.rules, unpacked) } : other));
     const label = `${file}, ${log.serverSeed ? 'revealed' : 'unrevealed'}, round ${record.nonce}, spin ${index}: ${chosen.join(', ')}`;
     return { label, bytes: writeLog({ ...log, records }) };
   })));
   const found = new Set(reports.map(({ problem }) => problem?.code));
   const newWays = ['wrongReelSet', 'wrongStop', 'wrongRefillStop', 'gemNotOnStrip', 'wrongFactor', 'wrongMultiplierGems', 'wrongScatters', 'packedSpinAdded', 'packedSpinDropped'];
+  newWays.push('wrongColumnHeight', 'wrongChange', 'wrongLanding', 'packedEmptyCell');
   assert.deepEqual(newWays.filter((code) => !found.has(code)), []);
 });
 
@@ -244,21 +251,24 @@ const ODD_VALUES = [
   100, 101, { L: 2 }, { T: 1 }, { line: 2 }, { cross: 1001 },
   250, 4096, 'ways', 'paylines', 'anywhere', 'scatter', 'multiplier', 'free 0', '玩法 0', ' 1_0.e+3 ', '1e', [0], [0, 1], [[1, 1]], [{ factor: 2, weight: 1 }],
   ['multipliers'], ['multipliers', 'cell_multipliers'], ['multipliers', 'multipliers'], ['sticky_wilds'],
+  'win', 'land', 'settle', 'cell', 'group', 'board', 'add', 'multiply', 'split', ['meter'], [1, 2], [2, 1], [{ value: 1, weight: 1 }], [{ value: 2, weight: 0 }], [{ on: 'win', area: 'cell' }],
 ];
 const OPTIONAL_KEYS = [
   'max_pay', 'max_steps', 'bonus', 'match', 'diagonals', 'multipliers', 'bricks', 'refill_weights', 'role', 'pays', 'moves', 'shape_factors',
   'max_spins', 'features', 'name', 'paylines', 'cell_multipliers', 'reels', 'refill_strips', 'weights', 'cost', 'feature', 'keep', 'spins', 'clears', 'values', 'new_key',
+  ...Object.values(MECHANICS_KEYS).flat(),
 ];
 
 test('edited rules are accepted or refused alike', () => {
   const random = seeded('rules');
   const empty = { commitment: '00'.repeat(32), clientSeed: '', records: [] };
-  const reports = assertSameOutcomes(Array.from({ length: 3000 }, () => {
+  const reports = assertSameOutcomes(Array.from({ length: 6000 }, () => {
     const game = structuredClone(random.pick(GAMES));
     const level = random.pick([...game.levels, ...(game.features ?? [])]);
     const gem = random.pick(level.gems);
     const lists = [level.gems, gem.weights, gem.pays, level.multipliers, level.shape_factors, game.bonus?.[0], gem.spins, gem.values?.[0], level.keep];
     lists.push(level.cell_multipliers, level.paylines?.[0], level.reels?.[0], level.reels?.[0].strips, level.reels?.[0].strips[0]);
+    lists.push(level.effects?.[0], level.effects?.at(-1), level.effects?.[0].becomes?.[0], level.heights?.[0], level.side_reels?.[0], level.side_reels?.[0].columns, level.tall_columns);
     const target = random.pick([game, level, level, gem, gem, ...lists.filter(Boolean)]);
     const key = random.pick(Array.isArray(target) || random.oneIn(2) ? Object.keys(target) : OPTIONAL_KEYS);
     const value = random.oneIn(20) ? [...(gem.weights ?? [])] : random.oneIn(3) ? undefined : random.pick(ODD_VALUES);

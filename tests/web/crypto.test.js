@@ -46,7 +46,7 @@ test('a draw discards the words past the last whole ticket', () => {
   assert.deepEqual([drawFrom(1431655764), drawFrom(1431655765), drawFrom(2 ** 32 - 2), drawFrom(2 ** 32 - 1, 0)], [1, 3, 3, 1]);
 });
 
-test('the worked round of spec section 12', () => {
+test('the worked round of spec section 13', () => {
   const rules = parseRules(gemfall(['check', inRepository('tests/rules/duobao.toml'), '--canonical']));
   const seeds = new Seeds('0123456789abcdef'.repeat(4), 'lucky');
   const [level] = rules.levels;

@@ -44,10 +44,10 @@ export function writeLog(log) {
   return withChecksum(Buffer.concat(parts.map((part) => Buffer.from(part))));
 }
 
-function packSpin(put, { gems, columns, rows, moves, gemWithRole }, spin, stops) {
+function packSpin(put, { gems, rows, moves, gemWithRole, cellCount, effects }, spin, stops, choices = []) {
   const putGem = (gem) => put(gem - 1, Math.ceil(Math.log2(gems.length)));
   const putCells = (cells) => {
-    for (let cell = 0; cell < columns * rows; cell++) put(cells.includes(cell));
+    for (let cell = 0; cell < cellCount; cell++) put(cells.includes(cell));
   };
   if (stops) put(stops.set, 4);
   for (const stop of stops?.stops ?? []) put(stop, 12);
@@ -55,6 +55,8 @@ function packSpin(put, { gems, columns, rows, moves, gemWithRole }, spin, stops)
     put(1);
     if (moves) put(Boolean(swap));
     if (moves && swap) put(swap[0] + (swap[1] - swap[0] === 1 ? 0 : 256), 9);
+    if (effects.some(({ on }) => on === 'settle')) put(groups.length > 0);
+    if (groups.length === 0) continue;
     for (const [i, { gem, cells }] of groups.entries()) {
       if (i > 0) put(1);
       putGem(gem);
@@ -68,6 +70,7 @@ function packSpin(put, { gems, columns, rows, moves, gemWithRole }, spin, stops)
     row.forEach(putGem);
   });
   put(0);
+  for (const { option, options } of choices) put(option, Math.ceil(Math.log2(options)));
   if (gemWithRole.multiplier) {
     for (const { cell, factor } of spin.multiplier_gems ?? []) put(1 + (cell << 1) + (factor << 9), 23);
     put(0);
@@ -78,7 +81,7 @@ function packSpin(put, { gems, columns, rows, moves, gemWithRole }, spin, stops)
 }
 
 /** The inverse of `unpackRound`. */
-export function packRound(rules, { round, stops = [], prize }) {
+export function packRound(rules, { round, stops = [], choices = [], prize }) {
   const bits = [];
   const put = (value, width = 1) => {
     for (let i = 0; i < width; i++) bits.push((value >> i) & 1);
@@ -87,7 +90,7 @@ export function packRound(rules, { round, stops = [], prize }) {
   put(round.level - 1, 4);
   spinsOf(paidLevel, round).forEach(({ level, spin }, i) => {
     if (i > 0) put(1);
-    packSpin(put, level, spin, stops[i]);
+    packSpin(put, level, spin, stops[i], choices[i]);
   });
   if (paidLevel.feature) put(0);
   put(Boolean(prize));

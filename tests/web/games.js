@@ -100,6 +100,71 @@ function randomLevel(random, { plain, drill, winsSpins, randomPay }) {
   };
 }
 
+const someOf = (random, count, most = count) => listOf(count, (i) => i + 1).filter(() => random.oneIn(2)).slice(0, most);
+
+function randomChoice(random, min, max) {
+  const values = [...new Set(listOf(random.between(1, 3), () => random.between(min, max)))].sort((a, b) => a - b);
+  const weights = values.map(() => random.between(1, random.pick([3, 333_333])));
+  return values.map((value, i) => ({ value, weight: weights[i] / weights.reduce(gcd) }));
+}
+
+function randomEffect(random, { columns, gems, cascade }) {
+  const on = cascade === false ? 'land' : random.pick(['win', 'win', 'land', 'settle']);
+  const lists = { ...(on !== 'settle' && { sources: gems.length }), targets: gems.length, columns };
+  return {
+    on,
+    area: on === 'settle' ? 'board' : random.pick(['cell', 'cell', 'row', 'column', 'around', 'board', ...(on === 'win' ? ['group'] : [])]),
+    ...Object.fromEntries(Object.entries(lists).map(([key, count]) => [key, someOf(random, count, count - 1)]).filter(([, list]) => list.length > 0 && random.oneIn(2))),
+    ...(on === 'win' && random.oneIn(4) && { min_cells: random.between(2, 6) }),
+    ...(on !== 'settle' && random.oneIn(6) && { min_height: 2 }),
+    ...(on !== 'settle' && random.oneIn(4) && { each: true }),
+    ...(on === 'settle' && random.oneIn(2) && { meter: random.between(1, 12) }),
+    ...(random.oneIn(3) && { chance: [{ value: 0, weight: 2 }, { value: 1, weight: 3 }] }),
+    ...(random.oneIn(3) && { count: randomChoice(random, 0, 4) }),
+    ...((on === 'land' || !random.oneIn(3)) && { becomes: randomChoice(random, 1, gems.length) }),
+  };
+}
+
+/** Gives a level without a drill some keys of format 2, and at least a variant. */
+function addMechanics(random, level, winsSpins) {
+  const { columns, rows, gems, reels, match } = level;
+  const maybeFactor = ({ role }) => (!role || role === 'wild') && random.oneIn(3) && { factor: random.pick([2, 3, 10_000]) };
+  const bases = gems.flatMap(({ role }, i) => (role === 'multiplier' ? [] : [i + 1]));
+  for (const gem of gems) {
+    Object.assign(gem, maybeFactor(gem), gem.role === 'wild' && random.oneIn(2) && { pays: [700] });
+    if (gem.role === 'scatter' || !gem.pays) continue;
+    Object.assign(gem, level.min_group > 2 && random.oneIn(4) && { min_group: 2 }, winsSpins && random.oneIn(6) && { spins: [1] });
+  }
+  for (const base of listOf(random.pick([1, 3, 40]), () => random.pick(bases))) {
+    // A weight of 1 keeps each table free of common divisors, and those near the limit get no more.
+    const weights = listOf(columns, (column) => Number(['weights', 'refill_weights'].every((key) => sum(gems.map((gem) => (gem[key] ?? gem.weights)?.[column] ?? 0)) < 1e6)));
+    gems.push({ name: `variant ${gems.length}`, counts_as: base, ...maybeFactor(gems[base - 1]), ...(!reels && { weights }) });
+    random.pick(reels?.[0].strips ?? [[]]).push(gems.length);
+  }
+  const factors = random.pick([null, 'multiply', ...(match === 'ways' ? ['split'] : [])]);
+  Object.assign(level, factors && { factors }, factors !== 'split' && random.oneIn(3) && { max_group_factor: 5 }, random.oneIn(8) && { cascade: false });
+  if (match === 'ways' || match === 'anywhere') {
+    const [heights, tall] = [listOf(columns, () => randomChoice(random, 1, rows)), someOf(random, columns)];
+    const sides = listOf(2, () => ({ columns: someOf(random, columns).reverse(), strip: listOf(random.pick([1, 7]), () => random.between(1, gems.length)) })).filter((reel) => reel.columns.length > 0);
+    Object.assign(level, heights.some(([{ value }]) => value < rows) && { heights }, tall.length > 0 && { tall_columns: tall }, sides.length > 0 && { side_reels: sides });
+  }
+  if (!random.oneIn(5)) level.effects = listOf(random.between(1, 4), () => randomEffect(random, level));
+}
+
+/** A game of format 2. */
+export function randomMechanicsGame(random) {
+  for (;;) {
+    const game = randomGame(random, false);
+    if (game.levels.some(({ gems }) => gems.some(({ role }) => role === 'drill'))) continue;
+    for (const level of game.levels) addMechanics(random, level, 'feature' in level);
+    for (const feature of game.features ?? []) {
+      addMechanics(random, feature, true);
+      if (random.oneIn(2)) feature.keep = ['meter', ...(feature.keep ?? [])].sort();
+    }
+    return { ...game, format: 2 };
+  }
+}
+
 /** With `plain`, a game that version 1.0.0 could play. */
 export function randomGame(random, plain) {
   const unit = random.pick([1, 5, 10, 100, 999_999]);

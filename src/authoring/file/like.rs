@@ -27,6 +27,7 @@ pub(super) fn section<'a>(
     let Some(model) = model else { return Some(Section::without_dropped_keys(keys, own_gems)) };
 
     let gems = merged_gems(&keys, own_gems, &model.gems);
+    let gems = gems.iter().map(|gem| gem.without_empty_lists(GEM_KEYS)).collect();
     let mut not_inherited = vec!["name"];
     not_inherited.extend(super::LEVEL_KEYS.iter().filter(|key| !allowed.contains(key)));
     if keys.has("size") || keys.has("columns") || (keys.has("rows") && model.keys.has("size")) {
@@ -52,7 +53,6 @@ impl<'a> Section<'a> {
             "side_reel",
             "effect",
         ];
-        let gems = gems.iter().map(|gem| gem.without_empty_lists(GEM_KEYS)).collect();
         Self { keys: keys.without_empty_lists(&optional), gems }
     }
 }

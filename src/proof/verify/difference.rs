@@ -4,7 +4,7 @@ use super::{Failure, Place};
 use crate::game::board::{Cell, Cells, Gem};
 use crate::game::fair::Purpose;
 use crate::game::round::playback::steps_within;
-use crate::game::round::{Change, Round, Spin};
+use crate::game::round::{Change, Round, Spin, Step};
 use crate::game::rules::{Level, Rules};
 
 /// `due` came from the seeds if `is_seeded`, and otherwise from the log's own draws.
@@ -105,14 +105,19 @@ impl Pair<'_> {
 
     fn steps(&self, known_steps: usize) -> Option<Failure> {
         let count = self.due.steps.len().max(self.logged.steps.len()).min(known_steps);
-        let index = (0..count).find(|&at| self.due.steps.get(at) != self.logged.steps.get(at))?;
+        // An effect that another overruled shows only in the choices.
+        let shown = |spin: &Spin, at| {
+            spin.steps.get(at).map(|step: &Step| Step { fired: 0, ..step.clone() })
+        };
+        let index = (0..count).find(|&at| shown(self.due, at) != shown(self.logged, at))?;
         let (due, logged) = (self.due.steps.get(index), self.logged.steps.get(index));
         let place = Place { step: Some(index + 1), ..self.place };
         if let (None, Some(swap)) = (due, logged.and_then(|step| step.swap)) {
             return Some(place.fails(format!("swapping {swap} is not a legal move")));
         }
-        if let Some((due, logged)) =
-            due.zip(logged).filter(|(due, logged)| due.groups == logged.groups)
+        if let Some((due, logged)) = due
+            .zip(logged)
+            .filter(|(due, logged)| (due.swap, &due.groups) == (logged.swap, &logged.groups))
         {
             return changes(place, &due.changes, &logged.changes)
                 .or_else(|| changes(place, &due.landings, &logged.landings));

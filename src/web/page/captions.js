@@ -1,11 +1,11 @@
 // The words under the board: what happens in a scene, and how a round ended.
 
-import { gemAt } from '../replay/frames.js';
 import { levelAt } from '../replay/journey.js';
-import { MATCH_KINDS, paylineWins } from '../replay/matching.js';
+import { asBaseGems, measure, paylineWins } from '../replay/matching.js';
 import { html } from './dom.js';
 import { gemIcon, gemName, gemStyles } from './gem-styles.js';
 import { say, times, withCommas } from './language.js';
+import { changeChips } from './mechanics.js';
 
 /** @typedef {import('./scenes.js').Scene} Scene */
 /** @typedef {import('../replay/rules.js').Level} Level */
@@ -16,30 +16,30 @@ const MAX_GROUPS_NAMED = 4;
 
 /**
  * A log does not say on which payline a group lies, so this asks the board.
- * @param {Level} level @param {Spin} spin @param {Scene} scene
+ * @param {Level} level @param {Scene} scene
  * @returns {(number | undefined)[]} for each of the scene's groups, an index of `level.paylines`
  */
-export function paylinesOf(level, { matrix }, { frame, groups }) {
-  const wins = paylineWins(level, frame.board.map((id) => gemAt(matrix, id)));
+export function paylinesOf(level, { frame, groups }) {
+  const wins = paylineWins(level, asBaseGems(level, frame.gems));
   return groups.map(({ gem, cells }) => {
     const index = wins.findIndex((win) => win.gem === gem && win.cells.length === cells.length && win.cells.every((cell) => cells.includes(cell)));
     return index < 0 ? undefined : wins.splice(index, 1)[0].line;
   });
 }
 
-/** @param {Level} level @param {Spin} spin @param {Scene} scene @returns {Child[]} */
-function groupChips(level, spin, scene) {
+/** @param {Level} level @param {Scene} scene @returns {Child[]} */
+function groupChips(level, scene) {
   const { groups, progress, cellValues } = scene;
-  const [styles, lines] = [gemStyles(level), paylinesOf(level, spin, scene)];
+  const [styles, lines] = [gemStyles(level), paylinesOf(level, scene)];
   const chips = groups.slice(0, MAX_GROUPS_NAMED).map(({ gem, cells, pay }, i) => {
-    const { role } = level.gems[gem - 1];
-    const { size = cells.length, ways = 1, shape } = role ? {} : MATCH_KINDS[level.match].measure(level, cells);
+    const { role, least } = level.gems[gem - 1];
+    const { size, ways, shape, factor } = measure(level, { gem, cells }, scene.frame.gems);
     const cellSum = scene.kind === 'match' && role !== 'drill' ? cells.reduce((total, cell) => total + (cellValues[cell] ?? 0), 0) : 0;
     const line = lines[i];
     const details = [
-      shape && say(`shape_${shape}`), ways > 1 && say('waysN', { count: ways }), line !== undefined && say('lineN', { line: line + 1 }), cellSum > 0 && say('cellsTimes', { sum: cellSum }),
+      shape && say(`shape_${shape}`), ways > 1 && say('waysN', { count: ways }), line !== undefined && say('lineN', { line: line + 1 }), factor > 1 && say('gemsTimes', { factor: withCommas(factor) }), cellSum > 0 && say('cellsTimes', { sum: cellSum }),
     ];
-    const result = role !== 'drill' ? (pay > 0 || !role) && times(pay) : say(progress === null ? 'drillsClear' : 'drillsBreak', { count: cells.length });
+    const result = role !== 'drill' ? (pay > 0 || least > 0) && times(pay) : say(progress === null ? 'drillsClear' : 'drillsBreak', { count: cells.length });
     return html('span', { class: 'chip' },
       gemIcon(styles[gem - 1]), say('groupSize', { size }), html('bdi', {}, gemName(level, gem)),
       details.map((detail) => (detail ? `· ${detail}` : '')).join(' ').trim(), result && html('b', {}, result));
@@ -55,10 +55,12 @@ export function captionOf(level, spin, scene, previous) {
   const captions = {
     deal: () => [scene.spin > 0 ? html('b', {}, say('freeSpinOf', { spin: scene.spin, spins: scene.spin + scene.spinsLeft })) : say('sceneDeal')],
     swap: () => [html('b', {}, say('moveOf', { move: moves, moves: level.moves })), say('sceneSwap')],
-    match: () => [stepLead, ...groupChips(level, spin, scene)],
+    match: () => [stepLead, ...groupChips(level, scene)],
+    change: () => (previous ? changeChips(level, scene, previous) : []),
+    land: () => captions.change(),
     fall: () => [stepLead, say('sceneFall')],
     multiply: () => [say('sceneMultiply', { before: times(previous?.spinPay ?? 0), sum: withCommas(scene.runningSum), after: times(scene.spinPay) })],
-    scatter: () => [html('b', {}, say('sceneScatter')), ...groupChips(level, spin, scene)],
+    scatter: () => [html('b', {}, say('sceneScatter')), ...groupChips(level, scene)],
     award: () => [say('sceneAward', { count: spin.spins_won ?? 0 })],
     total: () => [say('sceneTotal')],
     hunt: () => [say('sceneHunt')],

@@ -58,3 +58,6 @@ const levelName = (level) => givenName(level) ?? say('levelN', { level: level.nu
 /** Options for a select, with the price of any level that does not cost one stake. @param {import('../replay/rules.js').Level[]} levels */
 export const levelOptions = (levels) =>
   levels.map((level) => html('option', { value: level.number }, level.cost === 100 ? levelName(level) : `${levelName(level)} · ${times(level.cost)}`));
+
+/** @param {number} share */
+export const percent = (share) => `${(100 * share).toLocaleString('en', { maximumSignificantDigits: 3 })}%`;

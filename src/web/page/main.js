@@ -13,7 +13,7 @@ import { Viewer } from './viewer.js';
 
 byId('symbols').append(...gemSymbols());
 const plainGems = CUTS.slice(0, 9).map((name) => ({ name: `${name} cut`, role: null }));
-fill(byId('showcase'), ...gemStyles({ gems: plainGems }).map(gemIcon));
+fill(byId('showcase'), ...gemStyles({ gems: plainGems.map((gem, i) => ({ ...gem, base: i + 1, factor: 1 })) }).map(gemIcon));
 
 const viewer = new Viewer();
 const verdict = new VerdictPanel();

@@ -5,7 +5,8 @@ import { entryOrLast } from '../replay/matching.js';
 import { bySource } from '../replay/rules.js';
 import { byId, field, fill, html, setText, svg } from './dom.js';
 import { gemIcon, gemName, gemStyles } from './gem-styles.js';
-import { givenName, levelOptions, onLanguage, say, times, withCommas } from './language.js';
+import { givenName, levelOptions, onLanguage, percent, say, times, withCommas } from './language.js';
+import { effectList, layoutNotes } from './mechanics.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
 /** @typedef {import('../replay/rules.js').Level} Level */
@@ -13,8 +14,6 @@ import { givenName, levelOptions, onLanguage, say, times, withCommas } from './l
 
 const SHAPES = /** @type {const} */ (['L', 'T', 'cross', 'other']);
 
-/** @param {number} share */
-const percent = (share) => `${(100 * share).toLocaleString('en', { maximumSignificantDigits: 3 })}%`;
 
 /** @param {number[]} factors */
 const factorList = (factors) => factors.map((factor) => `×${factor}`).join(', ');
@@ -48,13 +47,22 @@ function sizeRanges(lists, firstSize) {
 /** @param {Level} level */
 function gemTable(level) {
   const styles = gemStyles(level);
-  const sizes = sizeRanges(level.gems.flatMap(({ role, pays }) => (role ? [] : [pays])), level.minGroup);
-  const rows = level.gems.map(({ role, pays }, index) => html('tr', {},
+  const paying = level.gems.filter(({ least }) => least > 0);
+  const firstSize = Math.min(level.minGroup, ...paying.map(({ least }) => least));
+  /** Its pays from the first size, with −1 for those below its own least. @param {Gem} gem */
+  const padded = ({ least, pays }) => [...new Array(least - firstSize).fill(-1), ...pays];
+  const sizes = sizeRanges(paying.map(padded), firstSize);
+  /** @param {Gem} gem */
+  const payCells = (gem) => {
+    const { role, base, least } = gem;
+    if (least > 0) return sizes.map(({ index }) => entryOrLast(padded(gem), index)).map((pay) => html('td', {}, pay < 0 ? '' : withCommas(pay / 100)));
+    const words = role ? say(role === 'drill' && level.bricks ? 'role_drillWithBricks' : `role_${role}`) : say('countsAs', { name: gemName(level, base) });
+    return [html('td', { colspan: sizes.length, class: 'role' }, words)];
+  };
+  const rows = level.gems.map((gem, index) => html('tr', {},
     html('th', { scope: 'row' }, gemIcon(styles[index]), html('small', {}, String(index + 1)), html('bdi', {}, gemName(level, index + 1))),
     html('td', { class: 'none' }, chanceOf(level, index + 1)),
-    ...(role
-      ? [html('td', { colspan: sizes.length, class: 'role' }, say(role === 'drill' && level.bricks ? 'role_drillWithBricks' : `role_${role}`))]
-      : sizes.map((size) => html('td', {}, withCommas(entryOrLast(pays, size.index) / 100))))));
+    ...payCells(gem)));
   const heads = [say('gem'), say('chance'), ...sizes.map(({ label }) => label)].map((head) => html('th', { scope: 'col' }, head));
   return html('table', {}, html('thead', {}, html('tr', {}, ...heads)), html('tbody', {}, ...rows));
 }
@@ -67,6 +75,7 @@ function notes(rules, level) {
     level.cost !== 100 && say('costNote', { cost: times(level.cost) }),
     say(level.diagonals ? 'matchDiagonals' : `match_${level.match}`, { columns: level.columns, rows: level.rows, size: level.minGroup }),
     bySource(level, { weights: () => null, reels: () => say('reelsNote') }),
+    ...layoutNotes(level),
     level.moves > 0 && say('movesNote', { moves: level.moves }),
     level.moves > 0 && say('redrawNote'),
     shapes.length > 0 && say('shapeFactorsNote', { factors: shapes.join(', ') }),
@@ -87,6 +96,13 @@ function scatterList({ pays, spins, clears }) {
     return pay + count > 0 && html('span', { class: 'chip' }, `${label}:`, pay > 0 && html('b', {}, times(pay)), pay > 0 && count > 0 && '+', count > 0 && html('b', {}, say('freeSpins', { count })));
   });
   return html('p', { class: 'prizes', id: 'scatter-pays' }, say(clears ? 'scatterClearsNote' : 'scatterNote'), ...chips);
+}
+
+/** The free spins that a paying gem wins. @param {Level} level @param {number} gem */
+function spinsList(level, gem) {
+  const { spins, least } = level.gems[gem - 1];
+  const chips = sizeRanges([spins], least).filter(({ index }) => spins[index] > 0).map(({ index, label }) => html('span', { class: 'chip' }, `${label}:`, html('b', {}, say('freeSpins', { count: spins[index] }))));
+  return chips.length > 0 && html('p', { class: 'prizes' }, say('gemSpinsNote', { name: gemName(level, gem) }), ...chips);
 }
 
 /** @param {NonNullable<Gem['values']>} values */
@@ -144,7 +160,8 @@ export class PayTable {
     setText('pay-units', say(`payUnits_${level.match}`));
     fill(byId('pay-table'), gemTable(level));
     fill(byId('pay-notes'), html('p', {}, notes(rules, level)),
-      ...level.gems.map((gem) => (gem.role === 'scatter' ? scatterList(gem) : gem.values && factorChances(gem.values))),
+      effectList(level),
+      ...level.gems.map((gem, i) => (gem.role === 'scatter' ? scatterList(gem) : gem.values ? factorChances(gem.values) : spinsList(level, i + 1))),
       level.paylines.length > 0 && paylineDiagrams(level),
       rules.levels.some(({ moves }) => moves > 0) && html('p', { id: 'skill-note' }, say('skillNote')), rules.bonus && prizeList(rules.bonus));
   }

@@ -16,7 +16,8 @@ import { Stage } from './stage.js';
 
 /** For each kind of scene at normal speed, in milliseconds: its movement, and the rest after it. */
 const SCENE_TIMING = {
-  deal: [650, 300], swap: [380, 120], match: [0, 950], fall: [750, 200], multiply: [0, 1500], scatter: [0, 1200],
+  deal: [650, 300], swap: [380, 120], match: [0, 950], change: [600, 900], fall: [750, 200], land: [600, 900],
+  multiply: [0, 1500], scatter: [0, 1200],
   award: [0, 1500], total: [0, 1500], hunt: [2000, 200], prize: [700, 1800],
 };
 const REST_BETWEEN_ROUNDS = 650;
@@ -114,11 +115,15 @@ export class Playback {
     this.open(index, () => false);
   }
 
-  /** Shows a step's groups, or a spin's last board where there is no such step. @param {number} index @param {number} spin @param {number} step */
-  openAtStep(index, spin, step) {
+  /**
+   * Shows the board that a step clears from, or the one after its fall, or a spin's last board where there is no such step.
+   * @param {number} index @param {number} spin @param {number} step @param {boolean} afterFall
+   */
+  openAtStep(index, spin, step, afterFall) {
+    const wanted = afterFall ? ['deal', 'fall'] : ['match', 'change'];
     this.open(index, (scene, i, scenes) => {
-      const hasLastBoard = scene.kind !== 'match' && !['match', 'swap'].includes(scenes[i + 1]?.kind);
-      return scene.spin === spin && (hasLastBoard || (scene.kind === 'match' && scene.step === step));
+      const hasLastBoard = !['swap', 'match', 'change', 'fall', 'land'].includes(scenes[i + 1]?.kind);
+      return scene.spin === spin && (hasLastBoard || (wanted.includes(scene.kind) && scene.step === step));
     });
   }
 

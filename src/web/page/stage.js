@@ -39,7 +39,7 @@ export class Stage {
     const scene = scenes[index];
     const { level, spin } = this.spins[scene.spin];
     if (!this.board || this.#spinInView !== scene.spin) {
-      [this.board, this.#spinInView] = [new Board(level, spin, this.onChoose, this.open), scene.spin];
+      [this.board, this.#spinInView] = [new Board(level, spin, scene.frame.lanes, this.onChoose, this.open), scene.spin];
       fill(byId('board'), this.board.element);
     }
     byId('stage').dataset.scene = scene.kind;
@@ -76,6 +76,7 @@ export class Stage {
       level.moves > 0 && meter('movesLeft', String(level.moves - scene.moves)),
       level.multipliers.some((factor) => factor > 1) && meter('multiplier', `×${scene.multiplier}`),
       level.keep.includes('multiplier_gems') && meter('runningSum', scene.runningSum > 0 ? `×${withCommas(scene.runningSum)}` : '–'),
+      level.effects.some((effect) => effect.meter > 0) && meter('meter', withCommas(scene.meter)),
       meter('pay', times(scene.pay)),
       meter('win', withCommas(winOf(played.stake, scene.pay) + bonusWin)));
     byId('meters').classList.toggle('winning', scene.pay + bonusWin > 0);

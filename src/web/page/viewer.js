@@ -96,11 +96,12 @@ export class Viewer {
     // A round that is missing or unreadable cannot be shown, but the one before it can.
     const shown = Math.min(index, (this.source?.count ?? 0) - 1);
     // The cell is one of the board for a step or the last board, and otherwise one of the big matrix (spec 7.3).
-    const onBoard = step !== null || LAST_BOARD_PROBLEMS.includes(code);
-    if (onBoard) this.playback.openAtStep(shown, spin, step ?? Infinity);
+    const isLanding = code === 'wrongLanding';
+    const onBoard = step !== null || isLanding || LAST_BOARD_PROBLEMS.includes(code);
+    if (onBoard) this.playback.openAtStep(shown, spin, step ?? (isLanding ? 0 : Infinity), isLanding);
     else this.playback.open(shown, (scene) => scene.spin === spin);
     const id = onBoard && cell !== null ? this.playback.gemIn(cell) : cell;
-    if (typeof id === 'number') this.#working.choose(id);
+    if (typeof id === 'number' && id >= 0) this.#working.choose(id);
     this.bringIntoView();
   }
 

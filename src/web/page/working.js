@@ -1,11 +1,12 @@
 // "Show the working": one gem's way from the seeds to the key, the word, the ticket and the cell.
 
 import { toHex } from '../replay/bytes.js';
-import { gemAt, multiplierGemIds } from '../replay/frames.js';
+import { gemAt, isOnSideReel, multiplierGemIds } from '../replay/frames.js';
 import { spinsOf } from '../replay/score.js';
-import { ticketOf, wordsPerTicket } from '../verify/dealing.js';
+import { isOpening, ticketOf, wordsPerTicket } from '../verify/dealing.js';
+import { resolveRound } from '../verify/resolve.js';
 import { commitMessage, commitmentOf, keyMessage } from '../verify/seeds.js';
-import { traceFactor, traceGem } from '../verify/trace.js';
+import { traceChoices, traceFactor, traceGem } from '../verify/trace.js';
 import { byId, code, field, fill, html } from './dom.js';
 import { readField, wholeNumber } from './fields.js';
 import { onLanguage, say } from './language.js';
@@ -20,6 +21,8 @@ import { gemIcon, gemName, gemStyles } from './gem-styles.js';
  * @property {import('../verify/seeds.js').Seeds | null} seeds
  * @property {{ commitment: string, blind?: boolean } | null} anchor the session's, or null for a round that came straight from seeds
  */
+
+const MAX_CHOICES_SHOWN = 100;
 
 /** @param {import('./language.js').Label} title @param {import('./dom.js').Child[]} lines */
 const step = (title, ...lines) => html('li', {}, html('h3', {}, say(title)), ...lines.map((line) => line && html('div', {}, line)));
@@ -57,7 +60,7 @@ const spinInView = ({ rules, round, spin }) => spinsOf(rules.levels[round.level 
  * @returns {HTMLElement[]}
  */
 function drawingSteps(subject, trace, cell, comparedWithLog) {
-  const { level } = spinInView(subject);
+  const { level, spin: { heights } } = spinInView(subject);
   const { spin, round: { nonce } } = subject;
   const place = { gem: trace.gem, name: gemName(level, trace.gem), row: Math.floor(cell / level.columns), column: cell % level.columns };
   const fromBlock = spin > 0 && say('workSpinBlock', { spin });
@@ -69,7 +72,7 @@ function drawingSteps(subject, trace, cell, comparedWithLog) {
         step('workWord', fromBlock, say('workWordIs', { nonce, index, cell, discarded: index - cell }),
           ...attempts.slice(0, -1).map((attempt) => discardNote(level, attempt)), code(String(word))),
         step('workTicket', say('workWeights', { total: table.total }), ...ticketArithmetic(table.total, word)),
-        step('workCell', ticketRanges(level, table.weights, trace.gem), say(place.row < level.rows ? 'workOnBoard' : 'workOnStandby', { ticket, ...place }), comparedWithLog),
+        step('workCell', ticketRanges(level, table.weights, trace.gem), say(isOpening(level, cell, heights) ? 'workOnBoard' : 'workOnStandby', { ticket, ...place }), comparedWithLog),
       ];
     }
     case 'reels': {
@@ -86,12 +89,23 @@ function drawingSteps(subject, trace, cell, comparedWithLog) {
 /** The draw of a multiplier gem's factor, if the cell holds one that landed. @param {Subject} subject @param {import('../verify/seeds.js').Seeds} seeds @param {number} id */
 function factorStep(subject, seeds, id) {
   const { level, spin } = spinInView(subject);
-  const { values } = level.gems[gemAt(spin.matrix, id) - 1];
+  const values = level.gems.find((gem) => gem.values)?.values;
   const earlier = multiplierGemIds(level, spin).indexOf(id);
   if (!values || earlier < 0) return null;
   const { rules, round } = subject;
-  const { factor, index, word } = traceFactor(values, seeds.factorWords(rules.levels[round.level - 1], round.nonce, subject.spin), earlier);
+  const { factor, index, word } = traceFactor(values, seeds.spinWords(rules.levels[round.level - 1], round.nonce, subject.spin, 'factors'), earlier);
   return step('workFactor', say('workFactorIs', { spin: subject.spin, index, factor }), ...ticketArithmetic(values.table.total, word));
+}
+
+/** The draws of the spin's heights, side reels and effects, as the seeds give them. @param {Subject} subject @param {import('../verify/seeds.js').Seeds} seeds */
+function choicesStep(subject, seeds) {
+  const { rules, spin, round: { level: number, nonce } } = subject;
+  const level = rules.levels[number - 1];
+  const choices = spinInView(subject).level.replaysOnBoard && resolveRound(rules, level, nonce, seeds.dealers(level, nonce)).choices[spin];
+  if (!choices || choices.length === 0) return null;
+  const lines = traceChoices(choices.slice(0, MAX_CHOICES_SHOWN), (purpose) => seeds.spinWords(level, nonce, spin, purpose)).flatMap(({ topic, of, index, word, option, options, total }) =>
+    [say('workChoiceIs', { topic: say(`topic_${topic}`, { of }), index, option: option + 1, options }), ticketArithmetic(total, word)[1]]);
+  return step('workChoices', say('workChoicesAre', { spin }), ...lines, choices.length > MAX_CHOICES_SHOWN && '…');
 }
 
 /** @param {Subject} subject @param {import('../verify/seeds.js').Seeds} seeds @param {number} cell */
@@ -99,7 +113,7 @@ function steps(subject, seeds, cell) {
   const { rules, round, anchor } = subject;
   const { commitment, blind } = anchor ?? {};
   const { level, spin } = spinInView(subject);
-  const trace = traceGem(level, seeds.spinWords(rules.levels[round.level - 1], round.nonce, subject.spin), cell);
+  const trace = traceGem(level, seeds.spinWords(rules.levels[round.level - 1], round.nonce, subject.spin), cell, spin.heights);
   const computed = commitmentOf(rules.hash, seeds.serverSeed, blind);
   const logged = gemAt(spin.matrix, cell);
   return [
@@ -109,6 +123,7 @@ function steps(subject, seeds, cell) {
       code(`HMAC-SHA256("${seeds.serverSeed}", "${keyMessage(round.level, seeds.clientSeed)}")`), code(`= ${toHex(seeds.key(round.level))}`)),
     ...drawingSteps(subject, trace, cell, commitment && comparison(trace.gem === logged, say(trace.gem === logged ? 'workSameGem' : 'workOtherGem', { gem: logged }))),
     factorStep(subject, seeds, cell),
+    choicesStep(subject, seeds),
   ];
 }
 
@@ -137,12 +152,11 @@ export class Working {
     this.#draw();
   }
 
-  /** @param {number} id a cell of the big matrix */
+  /** @param {number} id a gem's. One on a side reel is among the spin's choices, which are always shown */
   choose(id) {
     if (!this.#subject) return;
     const columns = spinInView(this.#subject).level.columns;
-    field('work-row').value = String(Math.floor(id / columns));
-    field('work-column').value = String(id % columns);
+    if (!isOnSideReel(id)) [field('work-row').value, field('work-column').value] = [String(Math.floor(id / columns)), String(id % columns)];
     this.#panel.open = true;
     this.#draw();
   }

@@ -1,6 +1,6 @@
 // A round that awaits a move. The operator signs its moves but not its gems, so the player's own record holds it to those.
 
-import { exchanged, framesOf, gemAt } from '../replay/frames.js';
+import { exchanged, framesOf } from '../replay/frames.js';
 import { settle } from '../replay/journey.js';
 import { findGroups } from '../replay/matching.js';
 import { Problem } from '../replay/problem.js';
@@ -49,7 +49,7 @@ export class OpenRound {
       row++;
       return columns.map((gems, column) => gems[row] ?? standIns[column]);
     };
-    const { round, open } = resolveRound(rules, level, nonce, () => ({ stops: null, nextRow, factorAt: () => 1 }), (move) => swaps[move]);
+    const { round, open } = resolveRound(rules, level, nonce, () => ({ stops: null, nextRow, factorAt: () => 1, choose: () => 0 }), (move) => swaps[move]);
     const frame = framesOf(level, round)[round.steps.length];
     if (frame.nextRow.some((height, column) => height !== columns[column].length)) throw new Problem('openOtherGems').at(nonce);
     checkDealPossible(level, round, null, nonce);
@@ -60,7 +60,7 @@ export class OpenRound {
     /** @type {import('../replay/replay.js').Replayed} */
     this.replayed = { played: settle(rules, before, stake, { round, prize: null }).played, before, after: before, open: true };
     /** Each cell's gem number. */
-    this.board = frame.board.map((id) => gemAt(round.matrix, id));
+    this.board = frame.gems;
     this.legal = [...legalSwaps(level, this.board)];
   }
 
@@ -116,7 +116,7 @@ export function checkAsPlayed(level, round, { swaps, columns }, { revealed, sent
   steps.forEach(({ swap }, index) => {
     if (!swap) return;
     const own = sameSwap(swap, move === swaps.length ? sent : swaps[move]);
-    const byReveal = revealed && move >= swaps.length && sameSwap(swap, firstLegalSwap(level, frames[index].board.map((id) => gemAt(matrix, id))));
+    const byReveal = revealed && move >= swaps.length && sameSwap(swap, firstLegalSwap(level, frames[index].gems));
     move++;
     if (!own && !byReveal) throw new Problem('moveNotYours', { move, a: swap[0], b: swap[1] }).at(nonce, { step: index + 1 });
   });

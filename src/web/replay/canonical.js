@@ -2,8 +2,9 @@
 
 import { isPlainText } from './bytes.js';
 import { MAX_WEIGHT_SUM, checkChoice, checkList, checkNumber, checkNumbers, checkObject, checkOpenEndedList, checkOptionalNumber } from './form-checks.js';
-import { checkTable, checkWeightedList, isObject, need, sum } from './form-checks.js';
+import { allowOnlyIf, checkTable, checkWeightedList, forbid, isObject, need, sum } from './form-checks.js';
 import { MATCH_KINDS } from './matching.js';
+import { MECHANICS_KEYS, WORDS, checkEffects, checkFactors, checkLayout, firstMechanic } from './mechanics-form.js';
 
 /** @typedef {(typeof ROLES)[number]} Role */
 /** @typedef {(typeof KEEPS)[number]} Keep */
@@ -13,6 +14,9 @@ import { MATCH_KINDS } from './matching.js';
  * @property {number[]} [weights]
  * @property {number[]} [refill_weights]
  * @property {Role} [role]
+ * @property {number} [counts_as]
+ * @property {number} [factor]
+ * @property {number} [min_group]
  * @property {number[]} [pays]
  * @property {number[]} [spins]
  * @property {true} [clears]
@@ -39,10 +43,17 @@ import { MATCH_KINDS } from './matching.js';
  * @property {Partial<Record<import('./lines.js').Shape, number>>} [shape_factors]
  * @property {number} [moves]
  * @property {GemForm[]} gems
+ * @property {'multiply' | 'split'} [factors]
+ * @property {number} [max_group_factor]
+ * @property {false} [cascade]
+ * @property {import('./mechanics-form.js').ChoiceForm[]} [heights]
+ * @property {number[]} [tall_columns]
+ * @property {{ columns: number[], strip: number[] }[]} [side_reels]
+ * @property {import('./mechanics-form.js').EffectForm[]} [effects]
  */
 /**
  * @typedef {object} GameForm
- * @property {1} format
+ * @property {1 | 2} format
  * @property {string} name
  * @property {number} [max_pay]
  * @property {number} [max_steps]
@@ -58,7 +69,7 @@ export const DEFAULT_MAX_SPINS = 250;
 export const DEFAULT_COST = 100;
 const MAX_BRICKS = 10_000;
 const ROLES = /** @type {const} */ (['drill', 'wild', 'blocker', 'scatter', 'multiplier']);
-const KEEPS = /** @type {const} */ (['cell_multipliers', 'multiplier_gems', 'multipliers']);
+const KEEPS = /** @type {const} */ (['cell_multipliers', 'meter', 'multiplier_gems', 'multipliers']);
 /** Connected groups are the default, so the form never names them. */
 const MATCHES = Object.keys(MATCH_KINDS).filter((kind) => kind !== 'groups');
 const NUMBER = /^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$/;
@@ -68,9 +79,9 @@ const KEYS = {
   game: ['format', 'name', 'max_pay', 'max_steps', 'max_spins', 'bonus', 'levels', 'features'],
   level: [
     'name', 'columns', 'rows', 'min_group', 'match', 'paylines', 'diagonals', 'multipliers', 'cell_multipliers', 'reels',
-    'cost', 'feature', 'keep', 'bricks', 'shape_factors', 'moves', 'gems',
+    'cost', 'feature', 'keep', 'bricks', 'shape_factors', 'moves', 'gems', ...MECHANICS_KEYS.level,
   ],
-  gem: ['name', 'weights', 'refill_weights', 'role', 'pays', 'spins', 'clears', 'values'],
+  gem: ['name', 'weights', 'refill_weights', 'role', 'pays', 'spins', 'clears', 'values', ...MECHANICS_KEYS.gem],
   reelSet: ['weight', 'strips', 'refill_strips'],
   value: ['factor', 'weight'],
   prize: ['pay', 'weight'],
@@ -99,43 +110,62 @@ export function isLaterForm(game) {
   const isNewWord = (word, known) => typeof word === 'string' && !known.includes(word);
   /** @param {Record<string, any>} gem */
   const isLaterGem = (gem) => hasNewKey(gem, KEYS.gem) || isNewWord(gem.role, ROLES) || objectsIn(gem.values).some((value) => hasNewKey(value, KEYS.value));
+  /** @param {Record<string, any>} effect */
+  const isLaterEffect = (effect) => hasNewKey(effect, MECHANICS_KEYS.effect) || isNewWord(effect.on, WORDS.on) || isNewWord(effect.area, WORDS.area);
   /** @param {Record<string, any>} level */
   const isLaterLevel = (level) => hasNewKey(level, KEYS.level) || isNewWord(level.match, Object.keys(MATCH_KINDS)) || hasNewKey(level.shape_factors, KEYS.shapeFactors)
     || (Array.isArray(level.keep) && level.keep.some((word) => isNewWord(word, KEEPS)))
+    || isNewWord(level.factors, WORDS.factors) || objectsIn(level.effects).some(isLaterEffect) || objectsIn(level.side_reels).some((reel) => hasNewKey(reel, MECHANICS_KEYS.sideReel))
     || objectsIn(level.reels).some((set) => hasNewKey(set, KEYS.reelSet)) || objectsIn(level.gems).some(isLaterGem);
-  return isObject(game) && ((Number.isInteger(game.format) && game.format > 1) || hasNewKey(game, KEYS.game)
+  return isObject(game) && ((Number.isInteger(game.format) && game.format > 2) || hasNewKey(game, KEYS.game)
     || objectsIn(game.bonus).some((prize) => hasNewKey(prize, KEYS.prize)) || [...objectsIn(game.levels), ...objectsIn(game.features)].some(isLaterLevel));
 }
 
-/** @template {object} Form @param {Form} form @param {string} path @param {(keyof Form & string)[]} keys @param {unknown} allowed @param {string} needed */
-function allowOnlyIf(form, path, keys, allowed, needed) {
-  for (const key of keys) need(allowed || form[key] === undefined, 'rulesNeeds', `${path}.${key}`, { needed });
-}
-
-/** @template {object} Form @param {Form} form @param {string} path @param {(keyof Form & string)[]} keys @param {string} other */
-function forbid(form, path, keys, other) {
-  for (const key of keys) need(form[key] === undefined, 'rulesForbids', `${path}.${key}`, { other });
-}
+/** @param {LevelForm} level */
+const wholeGrid = ({ columns, rows, side_reels: sides = [] }) => ({ columns, rows: rows + sides.length });
 
 /** @param {LevelForm} level */
-const largestGroup = (level) => MATCH_KINDS[level.match ?? 'groups'].largestGroup(level);
+const largestGroup = (level) => MATCH_KINDS[level.match ?? 'groups'].largestGroup(wholeGrid(level));
+
+/** Spec 12.4. @param {GemForm} gem @param {number} number its base's @param {string} path @param {GemForm[]} gems @returns {GemForm} its base */
+function checkVariant(gem, number, path, gems) {
+  checkNumber(number, `${path}.counts_as`, 1, gems.length);
+  const base = gems[number - 1];
+  need(isObject(base) && base.counts_as === undefined && base.role !== 'drill' && base.role !== 'multiplier', 'rulesVariant', `${path}.counts_as`);
+  forbid(gem, path, ['role', 'pays', 'spins', 'min_group', 'clears', 'values'], 'counts_as');
+  return base;
+}
 
 /** @param {GemForm} gem @param {string} path @param {LevelForm} level */
 function checkGem(gem, path, level) {
   checkObject(gem, path, KEYS.gem);
   need(isPlainText(gem.name, 64), 'rulesName', `${path}.name`);
   if (gem.role !== undefined) checkChoice(gem.role, `${path}.role`, ROLES);
-  allowOnlyIf(gem, path, ['spins', 'clears'], gem.role === 'scatter', '"role":"scatter"');
+  const { role } = gem.counts_as === undefined ? gem : checkVariant(gem, gem.counts_as, path, level.gems);
+  allowOnlyIf(gem, path, ['factor'], !role || role === 'wild', 'pays, "role":"wild"');
+  checkOptionalNumber(gem.factor, `${path}.factor`, 10_000, 1);
+  if (gem.counts_as !== undefined) return;
+
+  const isPaying = !role || (role === 'wild' && gem.pays !== undefined);
+  allowOnlyIf(gem, path, ['min_group'], isPaying, 'pays');
+  allowOnlyIf(gem, path, ['spins'], isPaying || role === 'scatter', 'pays, "role":"scatter"');
+  allowOnlyIf(gem, path, ['clears'], role === 'scatter', '"role":"scatter"');
   allowOnlyIf(gem, path, ['values'], gem.role === 'multiplier', '"role":"multiplier"');
   if (gem.role === 'scatter') {
-    const counts = level.columns * level.rows + 1;
+    const counts = level.columns * wholeGrid(level).rows + 1;
     checkOpenEndedList(gem.pays, `${path}.pays`, counts, [0, MAX_PAY], 0);
     checkOpenEndedList(gem.spins, `${path}.spins`, counts, [0, 1000], 0);
     if (gem.clears !== undefined) checkChoice(gem.clears, `${path}.clears`, [true]);
     if (gem.pays?.[0] || gem.spins?.[0]) forbid(gem, path, ['clears'], gem.pays?.[0] ? 'pays[0] > 0' : 'spins[0] > 0');
   } else {
-    need((gem.role === undefined) !== (gem.pays === undefined), 'rulesPaysOrRole', path);
-    if (!gem.role) checkOpenEndedList(gem.pays, `${path}.pays`, largestGroup(level) - level.min_group + 1, [0, MAX_PAY]);
+    need(isPaying === (gem.pays !== undefined), 'rulesPaysOrRole', path);
+  }
+  if (isPaying) {
+    const { min_group: least = level.min_group } = gem;
+    checkNumber(least, `${path}.min_group`, 2, largestGroup(level));
+    need(gem.min_group !== level.min_group, 'rulesDefault', `${path}.min_group`);
+    checkOpenEndedList(gem.pays, `${path}.pays`, largestGroup(level) - least + 1, [0, MAX_PAY]);
+    checkOpenEndedList(gem.spins, `${path}.spins`, largestGroup(level) - least + 1, [0, 1000], 0);
   }
   if (gem.role !== 'multiplier') return;
   checkWeightedList(gem.values ?? [], `${path}.values`, 256, KEYS.value, ({ factor }, at) => checkNumber(factor, `${at}.factor`, 1, 10_000));
@@ -220,12 +250,14 @@ function checkBoardAndGems(level, path) {
   }
   checkNumber(level.columns, `${path}.columns`, 2, 16);
   checkNumber(level.rows, `${path}.rows`, 2, 16);
+  checkList(level.gems, `${path}.gems`, 1, 64);
+  checkLayout(level, path);
   checkMatching(level, path);
+  checkFactors(level, path);
   checkOpenEndedList(level.multipliers, `${path}.multipliers`, 256, [1, 1000], 1);
   checkOpenEndedList(level.cell_multipliers, `${path}.cell_multipliers`, 256, [0, 10_000], 0);
 
   const { gems } = level;
-  checkList(gems, `${path}.gems`, 1, 16);
   gems.forEach((gem, i) => {
     const gemPath = `${path}.gems[${i}]`;
     checkGem(gem, gemPath, level);
@@ -235,6 +267,9 @@ function checkBoardAndGems(level, path) {
   });
   if (level.reels === undefined) checkWeights(level, path);
   else checkReels(level.reels, level, path);
+  checkEffects(level, path);
+  const mechanic = firstMechanic(level);
+  need(!mechanic || (level.moves === undefined && gems.every(({ role }) => role !== 'drill')), 'rulesForbids', `${path}.${mechanic}`, { other: 'moves, "role":"drill"' });
 }
 
 /** @param {LevelForm} level @param {string} path @param {LevelForm[]} features */
@@ -269,7 +304,6 @@ function checkFeature(feature, path) {
  */
 export function checkGame(game) {
   checkObject(game, '$', KEYS.game);
-  checkChoice(game.format, 'format', [1]);
   need(isPlainText(game.name, 64), 'rulesName', 'name');
   checkOptionalNumber(game.max_pay, 'max_pay', MAX_PAY, MAX_PAY);
   checkOptionalNumber(game.max_steps, 'max_steps', 1024, DEFAULT_MAX_STEPS);
@@ -279,6 +313,7 @@ export function checkGame(game) {
   features.forEach((feature, i) => checkFeature(feature, `features[${i}]`));
   checkList(levels, 'levels', 1, 16);
   levels.forEach((level, i) => checkLevel(level, `levels[${i}]`, features));
+  checkChoice(game.format, 'format', [[...levels, ...features].some((level) => level.gems.length > 16 || firstMechanic(level)) ? 2 : 1]);
   const names = [...levels, ...features].flatMap(({ name }) => name ?? []);
   need(new Set(names).size === names.length, 'rulesSameName', 'levels');
 

@@ -23,6 +23,16 @@ export function need(holds, code, path, values) {
   if (!holds) throw new Problem(code, { path, ...values });
 }
 
+/** @template {object} Form @param {Form} form @param {string} path @param {(keyof Form & string)[]} keys @param {unknown} allowed @param {string} needed */
+export function allowOnlyIf(form, path, keys, allowed, needed) {
+  for (const key of keys) need(allowed || form[key] === undefined, 'rulesNeeds', `${path}.${key}`, { needed });
+}
+
+/** @template {object} Form @param {Form} form @param {string} path @param {(keyof Form & string)[]} keys @param {string} other */
+export function forbid(form, path, keys, other) {
+  for (const key of keys) need(form[key] === undefined, 'rulesForbids', `${path}.${key}`, { other });
+}
+
 /** @param {unknown} value @param {string} path @param {readonly string[]} keys */
 export function checkObject(value, path, keys) {
   need(isObject(value), 'rulesObject', path);

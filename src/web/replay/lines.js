@@ -8,11 +8,12 @@ const STRAIGHT = [[1, 0], [0, 1]];
 const WITH_DIAGONALS = [...STRAIGHT, [1, 1], [-1, 1]];
 
 /**
- * The runs of at least `minGroup` cells that cannot be made longer.
+ * The runs of at least `least` cells that cannot be made longer.
  * @param {Level} level
+ * @param {number} least
  * @param {(cell: number) => boolean} includes
  */
-export function longRuns({ columns, rows, minGroup, diagonals }, includes) {
+export function longRuns({ columns, rows, diagonals }, least, includes) {
   /** @param {number} column @param {number} row */
   const holds = (column, row) =>
     column >= 0 && column < columns && row >= 0 && row < rows && includes(row * columns + column);
@@ -25,7 +26,7 @@ export function longRuns({ columns, rows, minGroup, diagonals }, includes) {
         if (!holds(column, row) || holds(column - right, row - up)) continue;
         const cells = [];
         for (let x = column, y = row; holds(x, y); x += right, y += up) cells.push(y * columns + x);
-        if (cells.length >= minGroup) runs.push({ direction, cells });
+        if (cells.length >= least) runs.push({ direction, cells });
       }
     }
   }
@@ -34,12 +35,12 @@ export function longRuns({ columns, rows, minGroup, diagonals }, includes) {
 
 /**
  * @param {Level} level
- * @param {number[]} cells a group's
+ * @param {import('./score.js').Match} group
  * @returns {Shape}
  */
-export function shapeOf(level, cells) {
+export function shapeOf(level, { gem, cells }) {
   const members = new Set(cells);
-  const runs = longRuns(level, (cell) => members.has(cell));
+  const runs = longRuns(level, level.gems[gem - 1].least, (cell) => members.has(cell));
   if (runs.length === 1) return 'line';
   if (runs.length !== 2) return 'other';
   const [a, b] = runs;

@@ -1,12 +1,22 @@
-// Unpacks one round (spec 5.6).
+// Unpacks one round (spec 5.6 and 5.8).
 
+import { Cascade } from './cascade.js';
 import { Problem } from './problem.js';
 import { bySource } from './rules.js';
 import { Scorer } from './score.js';
 
 /** @typedef {import('./rules.js').Level} Level */
 /** The reel set from 0, and each column's stop, followed by each refill stop if it has them. @typedef {{ set: number, stops: number[] }} Stops */
-/** `stops` has an entry for each spin, which is null without reels. @typedef {{ round: import('./score.js').Round, stops: (Stops | null)[], prize: number | null }} Unpacked */
+/** @typedef {import('./cascade.js').ChoiceMade} ChoiceMade */
+/**
+ * `stops` and `choices` have an entry for each spin. Its stops are null without reels.
+ * @typedef {{ round: import('./score.js').Round, stops: (Stops | null)[], choices: ChoiceMade[][], prize: number | null }} Unpacked
+ */
+
+const MAX_STEPS = 1024;
+
+/** The bits of a choice among so many. @param {number} options */
+const bitsFor = (options) => 32 - Math.clz32(options - 1);
 
 class RoundReader {
   /** The free spin being read, or 0. */
@@ -42,7 +52,7 @@ class RoundReader {
 
   /** @param {Level} level */
   gem({ gems }) {
-    const gem = this.field(32 - Math.clz32(gems.length - 1)) + 1;
+    const gem = this.field(bitsFor(gems.length)) + 1;
     if (gem > gems.length) throw this.problem('packedGem', { gem });
     return gem;
   }
@@ -64,15 +74,16 @@ class RoundReader {
   }
 
   /** @param {Level} level */
-  cells({ columns, rows }) {
+  cells({ cellCount }) {
     const cells = [];
-    for (let cell = 0; cell < columns * rows; cell++) if (this.bit()) cells.push(cell);
+    for (let cell = 0; cell < cellCount; cell++) if (this.bit()) cells.push(cell);
     return cells;
   }
 
   /** @param {Level} level */
   step(level) {
-    const mostGroups = Math.max(level.columns * level.rows, level.paylines.length + 1);
+    if (level.effects.some(({ on }) => on === 'settle') && !this.bit()) return [];
+    const mostGroups = Math.max(level.cellCount, level.paylines.length + 1);
     const matches = [];
     do {
       const [gem, cells] = [this.gem(level), this.cells(level)];
@@ -93,12 +104,12 @@ class RoundReader {
   }
 
   /** @param {Level} level */
-  multiplierGems({ columns, rows, gems, gemWithRole: { multiplier } }) {
+  multiplierGems({ cellCount, gems, gemWithRole: { multiplier } }) {
     /** @type {import('./score.js').MultiplierGem[]} */
     const found = [];
     while (multiplier && this.bit()) {
       const [cell, factor] = [this.field(8), this.field(14)];
-      if (cell >= columns * rows || cell <= (found.at(-1)?.cell ?? -1)) throw this.problem('packedMultiplierCell');
+      if (cell >= cellCount || cell <= (found.at(-1)?.cell ?? -1)) throw this.problem('packedMultiplierCell');
       if (!gems[multiplier - 1].values?.factors.includes(factor)) throw this.problem('packedFactor', { factor });
       found.push({ cell, factor });
     }
@@ -111,31 +122,63 @@ class RoundReader {
   }
 }
 
-/** Reads the next spin into the scorer. @param {RoundReader} reader @param {Scorer} scorer @returns {Stops | null} */
+/**
+ * Plays the logged steps into the scorer, and reads each choice as it comes up.
+ * @param {RoundReader} reader @param {Scorer} scorer @param {import('./score.js').Match[][]} steps @param {number[][]} matrix
+ */
+function replayOnBoard(reader, scorer, steps, matrix) {
+  let rowsUsed = 0;
+  const cascade = new Cascade(scorer, {
+    nextRow() {
+      if (rowsUsed === matrix.length) throw reader.problem('tooFewRows');
+      return matrix[rowsUsed++];
+    },
+    choose(topic, of, odds) {
+      const options = typeof odds === 'number' ? odds : odds.weights.length;
+      const option = reader.field(bitsFor(options));
+      if (option >= options) throw reader.problem('packedChoice');
+      return option;
+    },
+  });
+  for (const groups of steps) {
+    if (scorer.isCapped) throw reader.problem('packedPastCap');
+    if (groups.some(({ cells }) => cells.some((cell) => cascade.frame.gems[cell] === 0))) throw reader.problem('packedEmptyCell');
+    if (!cascade.step(groups)) throw reader.problem('packedIdleStep');
+  }
+  // The settle effects that did nothing may still have drawn.
+  if (!scorer.isCapped && cascade.step([])) throw reader.problem('packedSettleDropped');
+  return cascade;
+}
+
+/** Reads the next spin into the scorer. @param {RoundReader} reader @param {Scorer} scorer */
 function readSpin(reader, scorer) {
   scorer.startSpin();
   const { level } = scorer;
   const stops = bySource(level, { weights: () => null, reels: (reels) => reader.stops(reels) });
+  const steps = [];
   while (reader.bit()) {
-    if (scorer.isCapped) throw reader.problem('packedPastCap');
+    if (scorer.isCapped || steps.length === MAX_STEPS) throw reader.problem('packedPastCap');
     const swap = level.moves && reader.bit() ? reader.swap(level) : undefined;
     if (level.moves && !swap && scorer.moves === 0) throw reader.problem('packedNoMove');
     if (swap && scorer.moves === level.moves) throw reader.problem('packedMoves', { moves: level.moves });
-    scorer.addStep(reader.step(level), swap);
+    steps.push(reader.step(level));
+    // Where a step's pay depends on its board, the steps wait for the matrix.
+    if (!level.replaysOnBoard) scorer.addStep(steps[steps.length - 1], swap);
   }
 
   const matrix = [];
   while (matrix.length < level.rows || reader.bit()) {
-    if (matrix.length === level.rows * (scorer.steps.length + 1)) throw reader.problem('packedTooTall');
+    if (matrix.length === level.rows * (steps.length + 1)) throw reader.problem('packedTooTall');
     matrix.push(reader.row(level));
   }
 
+  const cascade = level.replaysOnBoard ? replayOnBoard(reader, scorer, steps, matrix) : null;
   scorer.addMultiplierGems(reader.multiplierGems(level));
   const { scatter } = level.gemWithRole;
   const listsScatters = scatter && !level.gems[scatter - 1].clears && reader.bit();
   if (listsScatters && !scorer.addScatters(reader.cells(level))) throw reader.problem('packedScatters');
-  scorer.endSpin(matrix);
-  return stops;
+  scorer.endSpin({ ...cascade?.dealt, matrix });
+  return { stops, choices: cascade?.choices ?? [] };
 }
 
 /**
@@ -151,18 +194,18 @@ export function unpackRound(rules, nonce, packed) {
   if (!level) throw reader.problem('packedLevel', { level: levelNumber });
 
   const scorer = new Scorer(rules, level);
-  const stops = [readSpin(reader, scorer)];
+  const spins = [readSpin(reader, scorer)];
   while (level.feature) {
     reader.spin++;
     const follows = reader.bit() === 1;
     if (follows !== scorer.hasNextSpin) throw reader.problem(follows ? 'packedSpinAdded' : 'packedSpinDropped');
     if (!follows) break;
-    stops.push(readSpin(reader, scorer));
+    spins.push(readSpin(reader, scorer));
   }
   reader.spin = 0;
 
   const prize = reader.bit() ? reader.field(8) + 1 : null;
   if (prize && prize > (rules.bonus?.pays.length ?? 0)) throw reader.problem('packedPrize', { prize });
   reader.finish();
-  return { round: scorer.round(nonce), stops, prize };
+  return { round: scorer.round(nonce), stops: spins.map(({ stops }) => stops), choices: spins.map(({ choices }) => choices), prize };
 }

@@ -3,16 +3,40 @@
 import { toUtf8 } from './bytes.js';
 import { DEFAULT_COST, DEFAULT_MAX_SPINS, DEFAULT_MAX_STEPS, MAX_PAY, canonicalJson, checkGame } from './canonical.js';
 import { gcd, sum } from './form-checks.js';
+import { firstMechanic } from './mechanics-form.js';
 import { Problem } from './problem.js';
 import { hashText } from './sha256.js';
 
 /** @typedef {{ weights: number[], total: number }} WeightTable */
+/** @typedef {{ values: number[], table: WeightTable }} Choice */
+
+/**
+ * Spec 12.5, with its defaults filled in. Columns count from 0.
+ * @typedef {object} Effect
+ * @property {number} number from 1
+ * @property {import('./mechanics-form.js').EffectForm['on']} on
+ * @property {import('./mechanics-form.js').EffectForm['area']} area
+ * @property {number[]} sources
+ * @property {number[]} targets
+ * @property {number[]} columns
+ * @property {number} minCells
+ * @property {number} minHeight
+ * @property {number} meter
+ * @property {boolean} each
+ * @property {Choice} chance of 0 for no, and 1 for yes
+ * @property {Choice | null} count
+ * @property {Choice | null} becomes
+ */
+
 /**
  * @typedef {object} Gem
  * @property {string} name
  * @property {import('./canonical.js').Role | null} role
- * @property {number[]} pays from size `minGroup`, or for a scatter from 0 scatters
- * @property {number[]} spins from 0 scatters
+ * @property {number} base the gem that it counts as, which for most is itself
+ * @property {number} factor
+ * @property {number} least the least size of its groups if it is a paying gem, and otherwise 0
+ * @property {number[]} pays from size `least`
+ * @property {number[]} spins from size `least`
  * @property {boolean} clears
  * @property {{ factors: number[], table: WeightTable } | null} values a multiplier gem's
  */
@@ -26,7 +50,16 @@ import { hashText } from './sha256.js';
  * @property {string | null} name
  * @property {number} cost a round's price, in hundredths of the stake
  * @property {number} columns
- * @property {number} rows
+ * @property {number} rows without the side reels', which lie above them
+ * @property {number} cellCount with the side reels' rows
+ * @property {Choice[] | null} heights
+ * @property {number[]} tallColumns from 0
+ * @property {{ columns: number[], strip: number[] }[]} sideReels columns from 0
+ * @property {Effect[]} effects
+ * @property {boolean} cascade
+ * @property {'add' | 'multiply' | 'split'} factors
+ * @property {number} maxGroupFactor
+ * @property {boolean} replaysOnBoard whether it takes the boards to tell what a spin did (5.8)
  * @property {number} minGroup
  * @property {import('./matching.js').MatchKind} match
  * @property {number[][]} paylines each line's cells, from the left
@@ -73,10 +106,28 @@ function sourceFrom({ columns, gems, reels }) {
   return { kind: 'weights', opening: tables((gem) => gem.weights), refill: tables((gem) => gem.refill_weights ?? gem.weights) };
 }
 
-/** @param {import('./canonical.js').GemForm} form @returns {Gem} */
-function gemFrom({ name, role, pays = [0], spins = [0], clears, values }) {
+/** @param {import('./mechanics-form.js').ChoiceForm} options @returns {Choice} */
+const choiceFrom = (options) => ({ values: options.map(({ value }) => value), table: tableOf(options) });
+
+/** @param {number[]} columns */
+const fromZero = (columns) => columns.map((column) => column - 1);
+
+/** @param {import('./mechanics-form.js').EffectForm} form @param {number} number @param {import('./canonical.js').LevelForm} level @returns {Effect} */
+function effectFrom(form, number, level) {
+  /** @param {number} length */
+  const all = (length) => Array.from({ length }, (_, i) => i + 1);
+  const { on, area, sources = all(level.gems.length), targets = all(level.gems.length), columns = all(level.columns), meter = 0, each = false } = form;
+  const [count, becomes] = [form.count, form.becomes].map((options) => (options ? choiceFrom(options) : null));
+  const chance = choiceFrom(form.chance ?? [{ value: 1, weight: 1 }]);
+  return { number, on, area, sources, targets, columns: fromZero(columns), minCells: form.min_cells ?? 0, minHeight: form.min_height ?? 1, meter, each, chance, count, becomes };
+}
+
+/** @param {import('./canonical.js').GemForm} form @param {number} number @param {number} minGroup the level's @returns {Gem} */
+function gemFrom(form, number, minGroup) {
+  const { name, role, counts_as: base = number, factor = 1, pays = [0], spins = [0], clears, values } = form;
+  const least = form.pays && role !== 'scatter' ? (form.min_group ?? minGroup) : 0;
   const factors = values && { factors: values.map(({ factor }) => factor), table: tableOf(values) };
-  return { name, role: role ?? null, pays, spins, clears: clears ?? false, values: factors ?? null };
+  return { name, role: role ?? null, base, factor, least, pays, spins, clears: clears ?? false, values: factors ?? null };
 }
 
 /** @param {import('./canonical.js').LevelForm} form @param {number} number @param {Level[]} features @returns {Level} */
@@ -88,6 +139,15 @@ function levelFrom(form, number, features) {
     cost: form.cost ?? DEFAULT_COST,
     columns,
     rows,
+    cellCount: columns * (rows + (form.side_reels?.length ?? 0)),
+    heights: form.heights?.map(choiceFrom) ?? null,
+    tallColumns: fromZero(form.tall_columns ?? []),
+    sideReels: (form.side_reels ?? []).map((reel) => ({ columns: fromZero(reel.columns), strip: reel.strip })),
+    effects: (form.effects ?? []).map((effect, i) => effectFrom(effect, i + 1, form)),
+    cascade: form.cascade ?? true,
+    factors: form.factors ?? 'add',
+    maxGroupFactor: form.max_group_factor ?? Infinity,
+    replaysOnBoard: Boolean(firstMechanic(form)),
     minGroup: form.min_group,
     match: form.match ?? 'groups',
     paylines: (form.paylines ?? []).map((line) => line.map((rowFromTop, column) => (rows - rowFromTop) * columns + column)),
@@ -97,7 +157,7 @@ function levelFrom(form, number, features) {
     bricks: form.bricks ?? 0,
     shapeFactors: form.shape_factors ?? {},
     moves: form.moves ?? 0,
-    gems: form.gems.map(gemFrom),
+    gems: form.gems.map((gem, i) => gemFrom(gem, i + 1, form.min_group)),
     gemWithRole: Object.fromEntries(form.gems.flatMap(({ role }, i) => (role ? [[role, i + 1]] : []))),
     source: sourceFrom(form),
     feature: features.find(({ name }) => name === form.feature) ?? null,

@@ -1,18 +1,23 @@
-// The one scorer: prices groups, applies multipliers and caps, and says whether a free spin comes next (spec 3.5, 3.9, 8.4 and 9.4 to 9.7).
+// The one scorer: prices groups, applies multipliers and caps, and says whether a free spin comes next (spec 3.5, 3.9, 8.4, 9.4 to 9.7, and 12.8).
 
 import { sum } from './form-checks.js';
-import { MATCH_KINDS, entryOrLast, listedPay } from './matching.js';
+import { entryOrLast, listedPay, measure } from './matching.js';
 
 /** @typedef {import('./rules.js').Level} Level */
 /** @typedef {{ gem: number, cells: number[] }} Match */
 /** @typedef {Match & { pay: number, shape?: import('./lines.js').Shape }} Group */
 /** Two cells that share an edge, the lower first. @typedef {[number, number]} Swap */
-/** @typedef {{ swap?: Swap, groups: Group[] }} Step */
+/** Gem 0 means cleared. `effect` numbers, from 1, the one that had the last word. @typedef {{ cell: number, gem: number, effect: number }} Change */
+/** @typedef {{ swap?: Swap, groups: Group[], changes?: Change[], landings?: Change[] }} Step */
+/** @typedef {Pick<Spin, 'matrix' | 'heights' | 'side_reels' | 'landings'>} Dealt */
 /** @typedef {{ cell: number, factor: number }} MultiplierGem */
 /**
  * An opening board and its cascade, as in spec 9.8.
  * @typedef {object} Spin
  * @property {number[][]} matrix
+ * @property {number[]} [heights]
+ * @property {number[][]} [side_reels]
+ * @property {Change[]} [landings]
  * @property {Step[]} steps
  * @property {number} pay
  * @property {'settled' | 'max_win' | 'max_steps' | 'max_spins' | 'out_of_moves' | 'no_legal_move'} ended
@@ -45,9 +50,14 @@ export class Scorer {
   multiplier = 1;
   /** Of the multiplier gems' factors (9.5). */
   runningSum = 0;
+  /** How many gems have won (12.7). */
+  meter = 0;
+
   #payBeforeSpin = 0;
   #payingSteps = 0;
-  #groups = 0;
+  #records = 0;
+  /** The settle effects that have been tried. @type {import('./rules.js').Effect[]} */
+  #tried = [];
   #spinsWon = 0;
   /** How many groups each cell has been in. @type {number[]} */
   #cellCounts = [];
@@ -66,9 +76,9 @@ export class Scorer {
     return this.pay === this.rules.maxPay;
   }
 
-  /** Whether a cap has ended the spin's cascade. */
+  /** Whether the spin may have no further step. */
   get isCapped() {
-    return this.isAtMaxPay || this.steps.length === this.rules.maxSteps;
+    return this.isAtMaxPay || this.steps.length === (this.level.cascade ? this.rules.maxSteps : 1);
   }
 
   get spinPay() {
@@ -77,7 +87,7 @@ export class Scorer {
 
   get hasNextSpin() {
     const played = this.spins.length;
-    return played === 0 || (this.spinsLeft > 0 && !this.isAtMaxPay && played <= this.rules.maxSpins && this.#groups < MAX_ROUND_RECORDS);
+    return played === 0 || (this.spinsLeft > 0 && !this.isAtMaxPay && played <= this.rules.maxSpins && this.#records < MAX_ROUND_RECORDS);
   }
 
   startSpin() {
@@ -90,6 +100,8 @@ export class Scorer {
     if (!kept.includes('multipliers')) [this.#payingSteps, this.multiplier] = [0, 1];
     if (!kept.includes('cell_multipliers')) this.#cellCounts = [];
     if (!kept.includes('multiplier_gems')) this.runningSum = 0;
+    if (!kept.includes('meter')) this.meter = 0;
+    this.#tried = this.#tried.filter(({ meter }) => meter > 0 && kept.includes('meter'));
     [this.steps, this.#spinEnd, this.#spinsWon, this.#payBeforeSpin] = [[], {}, 0, this.pay];
   }
 
@@ -104,35 +116,50 @@ export class Scorer {
     this.pay = Math.min(this.pay + pay, this.rules.maxPay);
   }
 
-  /** @param {Match} match @returns {Group} */
-  #price({ gem, cells }) {
+  /** @param {Match} match @param {number[]} gems @returns {Group} */
+  #price({ gem, cells }, gems) {
     const { level } = this;
-    const { role } = level.gems[gem - 1];
-    const { size = cells.length, ways = 1, shape } = role === 'scatter' || role === 'drill' ? {} : MATCH_KINDS[level.match].measure(level, cells);
+    const { size, ways, shape, factor } = measure(level, { gem, cells }, gems);
+    this.#spinsWon += entryOrLast(level.gems[gem - 1].spins, size - level.gems[gem - 1].least);
     const cellFactor = level.cellMultipliers ? sum(cells.map((cell) => this.cellValue(cell))) || 1 : 1;
     const shapeFactor = (shape && level.shapeFactors[shape]) || 1;
-    const pay = Math.min(listedPay(level, gem, size) * ways * shapeFactor * cellFactor * this.multiplier, MAX_GROUP_PAY);
+    const pay = Math.min(listedPay(level, gem, size) * Math.min(ways * factor, MAX_GROUP_PAY) * shapeFactor * cellFactor * this.multiplier, MAX_GROUP_PAY);
     return shape ? { gem, cells, pay, shape } : { gem, cells, pay };
   }
 
-  /** @param {Match[]} matches @param {Swap} [swap] if a move leads to this step */
-  addStep(matches, swap) {
+  /** @param {Match[]} matches @param {Swap} [swap] if a move leads to this step @param {number[]} [gems] each cell's, for their factors */
+  addStep(matches, swap, gems = []) {
     const { level } = this;
     if (swap) {
       this.moves++;
       this.#payingSteps = 0;
     }
-    const paying = matches[0].gem !== level.gemWithRole.drill;
-    this.multiplier = paying ? entryOrLast(level.multipliers, this.#payingSteps++) : 1;
-    const groups = matches.map((match) => this.#price(match));
+    const paying = matches[0]?.gem !== level.gemWithRole.drill;
+    if (matches.length > 0) this.multiplier = paying ? entryOrLast(level.multipliers, this.#payingSteps++) : 1;
+    if (level.effects.length > 0) this.meter += new Set(matches.flatMap(({ cells }) => cells)).size;
+    const groups = matches.map((match) => this.#price(match, gems));
     for (const { gem, cells, pay } of groups) {
       this.#add(pay);
-      this.#spinsWon += entryOrLast(level.gems[gem - 1].spins, cells.length);
       if (gem === level.gemWithRole.drill && this.spins.length === 0) this.drills += cells.length;
       if (paying && level.cellMultipliers) for (const cell of cells) this.#cellCounts[cell] = (this.#cellCounts[cell] ?? 0) + 1;
     }
-    this.#groups += groups.length;
+    this.#records += groups.length;
     this.steps.push(swap ? { swap, groups } : { groups });
+  }
+
+  /** Adds to the last step what effects did before and after its fall. @param {Change[]} changes @param {Change[]} landings */
+  addEffects(changes, landings) {
+    const step = this.steps[this.steps.length - 1];
+    if (changes.length > 0) step.changes = changes;
+    if (landings.length > 0) step.landings = landings;
+    this.#records += changes.length + landings.length;
+  }
+
+  /** The next settle effect to try, which then counts as tried (12.8). */
+  nextSettleEffect() {
+    const effect = this.level.effects.find((one) => one.on === 'settle' && one.meter <= this.meter && !this.#tried.includes(one));
+    if (effect) this.#tried.push(effect);
+    return effect;
   }
 
   /** Those on the last board (9.5, part 1). @param {MultiplierGem[]} gems @returns {boolean} whether they multiplied the spin's pay */
@@ -159,15 +186,17 @@ export class Scorer {
 
   /** @returns {Spin['ended']} */
   get #spinEnding() {
-    if (this.isCapped) return this.isAtMaxPay ? 'max_win' : 'max_steps';
+    if (this.isAtMaxPay) return 'max_win';
+    if (this.isCapped && this.level.cascade) return 'max_steps';
     if (!this.level.moves) return 'settled';
     return this.moves === this.level.moves ? 'out_of_moves' : 'no_legal_move';
   }
 
-  /** @param {number[][]} matrix */
-  endSpin(matrix) {
+  /** @param {Dealt} dealt */
+  endSpin(dealt) {
+    this.#records += dealt.landings?.length ?? 0;
     /** @type {Spin} */
-    const spin = { matrix, steps: this.steps, pay: this.spinPay, ended: this.#spinEnding, ...this.#spinEnd };
+    const spin = { ...dealt, steps: this.steps, pay: this.spinPay, ended: this.#spinEnding, ...this.#spinEnd };
     if (this.#spinsWon > 0 && !this.isAtMaxPay) spin.spins_won = this.#spinsWon;
     this.spinsLeft += spin.spins_won ?? 0;
     this.spins.push(spin);

@@ -1,12 +1,14 @@
 // The page's own words, in English and Chinese.
 
 import { FEATURE_LABELS } from './features.js';
+import { MECHANICS_LABELS } from './mechanics.js';
 import { PRACTICE_LABELS } from './practice.js';
 
 const BY_GROUP_SIZE = ['In multiples of the stake, by the size of the group', '按组合大小列出，单位为投注的倍数'];
 
 export const LABELS = {
   ...FEATURE_LABELS,
+  ...MECHANICS_LABELS,
   ...PRACTICE_LABELS,
   title: ['gemfall: replay and verify', 'gemfall：回放与验证'],
   tagline: ['Replay and verify, offline', '离线回放与验证'],

@@ -45,7 +45,7 @@ export class Words {
       for (let i = 0; i < 4; i++) quarterRound(x, i, 4 + ((i + 1) & 3), 8 + ((i + 2) & 3), 12 + ((i + 3) & 3));
     }
     for (let i = 0; i < 16; i++) x[i] += input[i];
-    // No spin takes anywhere near 2^31 blocks, so the counter never carries into its high word.
+    // No spin takes anywhere near 2^30 blocks, so the counter never carries into its high word.
     input[12]++;
   }
 }

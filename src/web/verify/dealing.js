@@ -8,11 +8,13 @@ import { isRedrawn } from './moves.js';
 /** @typedef {import('../replay/rules.js').WeightTable} WeightTable */
 /** @typedef {import('../replay/packed.js').Stops} Stops */
 /** @typedef {{ next(): number }} WordSource */
+/** Each of a spin's streams, in the order of their blocks (9.1). @typedef {'gems' | 'layout' | 'factors' | 'effects'} Purpose */
 /**
  * Gives one spin all that is drawn for it.
  * @typedef {object} Dealer
  * @property {Stops | null} stops
- * @property {() => number[] | undefined} nextRow of the big matrix, or undefined if a log has no more
+ * @property {import('../replay/cascade.js').Source['nextRow']} nextRow
+ * @property {import('../replay/cascade.js').Source['choose']} choose
  * @property {(cell: number) => number} factorAt for each multiplier gem on the last board, in order of cell
  */
 
@@ -30,7 +32,7 @@ export function entryOf({ weights }, ticket) {
 }
 
 /** @param {number} total @param {WordSource} words */
-function drawTicket(total, words) {
+export function drawTicket(total, words) {
   let ticket;
   do ticket = ticketOf(total, words.next());
   while (ticket >= total);
@@ -40,12 +42,18 @@ function drawTicket(total, words) {
 /** One draw (2.6). @param {WeightTable} table @param {WordSource} words @returns {number} the entry, from 1 */
 export const draw = (table, words) => entryOf(table, drawTicket(table.total, words));
 
-/** The table that a cell of the big matrix is drawn from. @param {Level} level @param {import('../replay/rules.js').Weights} source @param {number} cell */
-export const tableAt = ({ columns, rows }, source, cell) => (cell < columns * rows ? source.opening : source.refill)[cell % columns];
+/** @param {import('../replay/effects.js').Topic} topic @returns {Purpose} */
+export const purposeOf = (topic) => (topic === 'height' || topic === 'sideStop' ? 'layout' : 'effects');
 
-/** @param {Level} level @param {import('../replay/rules.js').Weights} source @param {number[]} gems the big matrix so far @param {WordSource} words */
-export function drawNextCell(level, source, gems, words) {
-  const table = tableAt(level, source, gems.length);
+/** Whether a cell of the big matrix is on the opening board. @param {Level} level @param {number} cell @param {number[]} [heights] the spin's */
+export const isOpening = ({ columns, rows }, cell, heights) => Math.floor(cell / columns) < (heights?.[cell % columns] ?? rows);
+
+/** The table that a cell of the big matrix is drawn from. @param {Level} level @param {import('../replay/rules.js').Weights} source @param {number} cell @param {number[]} [heights] */
+export const tableAt = (level, source, cell, heights) => (isOpening(level, cell, heights) ? source.opening : source.refill)[cell % level.columns];
+
+/** @param {Level} level @param {import('../replay/rules.js').Weights} source @param {number[]} gems the big matrix so far @param {WordSource} words @param {number[]} [heights] */
+export function drawNextCell(level, source, gems, words, heights) {
+  const table = tableAt(level, source, gems.length, heights);
   let gem;
   do gem = draw(table, words);
   while (isRedrawn(level, gems, gems.length, gem));
@@ -61,60 +69,73 @@ export function drawStops({ table, sets }, words) {
 
 /**
  * Where on the strips a cell of the big matrix is.
- * @param {Level} level @param {import('../replay/rules.js').Reels} source @param {Stops} stops @param {number} cell
+ * @param {Level} level @param {import('../replay/rules.js').Reels} source @param {Stops} stops @param {number} cell @param {number[]} [heights]
  */
-export function stripEntryAt({ columns, rows }, { sets }, { set, stops }, cell) {
+export function stripEntryAt(level, { sets }, { set, stops }, cell, heights) {
+  const { columns } = level;
   const [row, column, { strips, refillStrips }] = [Math.floor(cell / columns), cell % columns, sets[set]];
-  const isRefill = row >= rows && refillStrips !== null;
+  const isRefill = !isOpening(level, cell, heights) && refillStrips !== null;
   const [strip, stop] = isRefill ? [refillStrips[column], stops[columns + column]] : [strips[column], stops[column]];
   const entry = (((stop - row) % strip.length) + strip.length) % strip.length;
   return { gem: strip[entry], entry, stop, length: strip.length, isRefill };
 }
 
 /**
- * @param {Level} level @param {WordSource} words the spin's @param {() => WordSource} openFactorWords its multiplier gems'
+ * @param {Level} level @param {(purpose: Purpose) => WordSource} open gives a stream of the spin
  * @returns {Dealer}
  */
-export function dealerFromWords(level, words, openFactorWords) {
+export function dealerFromWords(level, open) {
+  /** @type {Partial<Record<Purpose, WordSource>>} */
+  const streams = {};
+  /** @param {Purpose} purpose */
+  const wordsFor = (purpose) => (streams[purpose] ??= open(purpose));
+  const words = wordsFor('gems');
   /** @type {number[]} */
   const gems = [];
-  /** @type {{ stops: Stops | null, nextGem: () => number }} */
+  /** @type {{ stops: Stops | null, nextGem: (heights?: number[]) => number }} */
   const { stops, nextGem } = bySource(level, {
-    weights: (source) => ({ stops: /** @type {Stops | null} */ (null), nextGem: () => drawNextCell(level, source, gems, words) }),
+    weights: (source) => ({ stops: /** @type {Stops | null} */ (null), nextGem: (/** @type {number[] | undefined} */ heights) => drawNextCell(level, source, gems, words, heights) }),
     reels(source) {
       const drawn = drawStops(source, words);
-      return { stops: drawn, nextGem: () => stripEntryAt(level, source, drawn, gems.length).gem };
+      return { stops: drawn, nextGem: (/** @type {number[] | undefined} */ heights) => stripEntryAt(level, source, drawn, gems.length, heights).gem };
     },
   });
-  /** @type {WordSource | undefined} */
-  let factorWords;
   return {
     stops,
-    nextRow() {
-      for (let column = 0; column < level.columns; column++) gems.push(nextGem());
+    choose: (topic, of, odds) => (typeof odds === 'number' ? drawTicket(odds, wordsFor(purposeOf(topic))) : draw(odds, wordsFor(purposeOf(topic))) - 1),
+    nextRow(heights) {
+      for (let column = 0; column < level.columns; column++) gems.push(nextGem(heights));
       return gems.slice(-level.columns);
     },
     factorAt(cell) {
       const { values } = level.gems[(level.gemWithRole.multiplier ?? 0) - 1];
       if (!values) throw new Error(`cell ${cell} holds no multiplier gem`);
-      return values.factors[draw(values.table, (factorWords ??= openFactorWords())) - 1];
+      return values.factors[draw(values.table, wordsFor('factors')) - 1];
     },
   };
 }
 
 /**
- * Deals what a log holds. A factor that it lacks counts as 1, and the comparison then names the cell.
- * @param {import('../replay/score.js').Spin} spin @param {Stops | null} stops
+ * Deals what a log holds. A factor that it lacks counts as 1 and a choice as its first option, and the comparison then names the place.
+ * @param {import('../replay/score.js').Spin} spin @param {Stops | null} stops @param {import('../replay/cascade.js').ChoiceMade[]} choices
  * @returns {Dealer}
  */
-export function dealerFromLog({ matrix, multiplier_gems: gems = [] }, stops) {
-  let rowsUsed = 0;
-  return { stops, nextRow: () => matrix[rowsUsed++], factorAt: (cell) => gems.find((gem) => gem.cell === cell)?.factor ?? 1 };
+export function dealerFromLog({ matrix, multiplier_gems: gems = [] }, stops, choices) {
+  let [rowsUsed, choicesUsed] = [0, 0];
+  return {
+    stops,
+    nextRow: () => matrix[rowsUsed++],
+    factorAt: (cell) => gems.find((gem) => gem.cell === cell)?.factor ?? 1,
+    choose(topic, of, odds) {
+      const made = choices[choicesUsed++];
+      return made?.topic === topic && made.of === of && made.total === (typeof odds === 'number' ? odds : odds.total) ? made.option : 0;
+    },
+  };
 }
 
 /**
  * Throws unless some words would deal this spin. That is all that can be said without the seeds.
- * @param {Level} level @param {Pick<import('../replay/score.js').Spin, 'matrix' | 'multiplier_gems'>} logged @param {Stops | null} stops
+ * @param {Level} level @param {Pick<import('../replay/score.js').Spin, 'matrix' | 'heights' | 'multiplier_gems'>} logged @param {Stops | null} stops
  * @param {number} nonce @param {number} [spin]
  */
 export function checkDealPossible(level, logged, stops, nonce, spin) {
@@ -126,12 +147,12 @@ export function checkDealPossible(level, logged, stops, nonce, spin) {
   };
   bySource(level, {
     weights(source) {
-      refuseFirst('impossibleGem', (gem, cell) => tableAt(level, source, cell).weights[gem - 1] === 0);
+      refuseFirst('impossibleGem', (gem, cell) => tableAt(level, source, cell, logged.heights).weights[gem - 1] === 0);
       if (level.moves) refuseFirst('gemNotRedrawn', (gem, cell) => isRedrawn(level, gems, cell, gem));
     },
     reels(source) {
       if (!stops || source.table.weights[stops.set] === 0) throw new Problem('impossibleReelSet').at(nonce, { spin });
-      refuseFirst('gemNotOnStrip', (gem, cell) => gem !== stripEntryAt(level, source, stops, cell).gem);
+      refuseFirst('gemNotOnStrip', (gem, cell) => gem !== stripEntryAt(level, source, stops, cell, logged.heights).gem);
     },
   });
   const values = level.gems[(level.gemWithRole.multiplier ?? 0) - 1]?.values;

@@ -1,7 +1,8 @@
-// Plays a round by the rules (spec sections 3, 8 and 9).
+// Plays a round by the rules (spec sections 3, 8, 9 and 12).
 
-import { exchanged, frameAfter, frameSwapped, gemAt, openingFrame } from '../replay/frames.js';
-import { cellsHolding, findGroups } from '../replay/matching.js';
+import { Cascade } from '../replay/cascade.js';
+import { exchanged } from '../replay/frames.js';
+import { asBaseGems, cellsHolding, findGroups } from '../replay/matching.js';
 import { Scorer } from '../replay/score.js';
 import { firstLegalSwap, isLegal } from './moves.js';
 
@@ -11,44 +12,32 @@ import { firstLegalSwap, isLegal } from './moves.js';
 /**
  * Plays the scorer's next spin.
  * @param {Scorer} scorer after `startSpin` @param {Dealer} dealer @param {SwapChooser} swapFor
- * @returns {{ spin: import('../replay/score.js').Spin, complete: boolean, open: boolean }}
+ * @returns {{ spin: import('../replay/score.js').Spin, choices: Cascade['choices'], complete: boolean, open: boolean }}
  *   `complete` is false if the rows ran out. `open` is true if the swaps ran out, or one was not legal, before the round was over
  */
 export function resolveSpin(scorer, dealer, swapFor) {
   const { level } = scorer;
-  /** @type {number[][]} */
-  const matrix = [];
-  /** @param {number[]} board the last */
-  const end = (board, open = false) => {
-    const { multiplier, scatter } = level.gemWithRole;
+  const cascade = new Cascade(scorer, dealer);
+  let open = false;
+  while (cascade.complete && !scorer.isCapped) {
+    const { gems } = cascade.frame;
+    if (cascade.step(findGroups(level, gems))) continue;
+    if (scorer.moves === level.moves) break;
+    const swap = swapFor(scorer.moves, gems);
+    if (!swap || !isLegal(level, gems, swap)) {
+      open = Boolean(firstLegalSwap(level, gems));
+      break;
+    }
+    cascade.step(findGroups(level, exchanged(gems, swap)), swap);
+  }
+
+  const { complete, choices, dealt, frame } = cascade;
+  if (complete) {
+    const [{ multiplier, scatter }, board] = [level.gemWithRole, asBaseGems(level, frame.gems)];
     scorer.addMultiplierGems(cellsHolding(board, multiplier).map((cell) => ({ cell, factor: dealer.factorAt(cell) })));
     scorer.addScatters(cellsHolding(board, scatter));
-    return { spin: scorer.endSpin(matrix), complete: true, open };
-  };
-  for (let frame = openingFrame(level), height = level.rows; ;) {
-    while (matrix.length < height) {
-      const row = dealer.nextRow();
-      if (!row) return { spin: scorer.endSpin(matrix), complete: false, open: false };
-      matrix.push(row);
-    }
-    const board = frame.board.map((id) => gemAt(matrix, id));
-    if (scorer.isCapped) return end(board);
-    let groups = findGroups(level, board);
-    let swap;
-    if (groups.length === 0) {
-      if (scorer.moves === level.moves) return end(board);
-      swap = swapFor(scorer.moves, board);
-      if (!swap || !isLegal(level, board, swap)) return end(board, Boolean(firstLegalSwap(level, board)));
-      groups = findGroups(level, exchanged(board, swap));
-    }
-    scorer.addStep(groups, swap);
-    const after = frameAfter(level, frameSwapped(frame, swap), groups);
-    // 3.7: the most holes and the shortest queue need not be in the same column.
-    const needRows = Math.max(...after.nextRow.map((row, column) => row - frame.nextRow[column]));
-    const availRows = height - Math.max(...frame.nextRow);
-    height += Math.max(needRows - availRows, 0);
-    frame = after;
   }
+  return { spin: scorer.endSpin(dealt), choices, complete, open };
 }
 
 /**
@@ -57,17 +46,19 @@ export function resolveSpin(scorer, dealer, swapFor) {
  * @param {number} nonce
  * @param {(spin: number) => Dealer} dealerOf one whose rows never run out
  * @param {SwapChooser} [swapFor] by default, the first legal one
- * @returns {{ round: import('../replay/score.js').Round, stops: Dealer['stops'][], open: boolean }}
+ * @returns {{ round: import('../replay/score.js').Round, stops: Dealer['stops'][], choices: Cascade['choices'][], open: boolean }}
  */
 export function resolveRound(rules, level, nonce, dealerOf, swapFor = (_, board) => firstLegalSwap(level, board)) {
   const scorer = new Scorer(rules, level);
-  const stops = [];
+  const [stops, choices] = [/** @type {Dealer['stops'][]} */ ([]), /** @type {Cascade['choices'][]} */ ([])];
   let open = false;
   while (scorer.hasNextSpin) {
     const dealer = dealerOf(scorer.spins.length);
     stops.push(dealer.stops);
     scorer.startSpin();
-    ({ open } = resolveSpin(scorer, dealer, swapFor));
+    const resolved = resolveSpin(scorer, dealer, swapFor);
+    choices.push(resolved.choices);
+    ({ open } = resolved);
   }
-  return { round: scorer.round(nonce), stops, open };
+  return { round: scorer.round(nonce), stops, choices, open };
 }

@@ -4,7 +4,7 @@ import { levelAt, settle } from '../replay/journey.js';
 import { unpackRound } from '../replay/packed.js';
 import { Problem } from '../replay/problem.js';
 import { Scorer, sameSwap, spinsOf, swapsOf } from '../replay/score.js';
-import { checkDealPossible, dealerFromLog } from './dealing.js';
+import { checkDealPossible, dealerFromLog, purposeOf } from './dealing.js';
 import { resolveSpin } from './resolve.js';
 
 /** @typedef {import('../replay/rules.js').Rules} Rules */
@@ -12,6 +12,8 @@ import { resolveSpin } from './resolve.js';
 /** @typedef {import('../replay/score.js').Spin} Spin */
 /** @typedef {import('../replay/score.js').Group} Group */
 /** @typedef {import('../replay/packed.js').Stops} Stops */
+/** @typedef {import('../replay/score.js').Change} Change */
+/** @typedef {import('../replay/cascade.js').ChoiceMade} ChoiceMade */
 /**
  * Makes a problem whose place is in the spin being compared.
  * @typedef {(code: import('../replay/problem.js').ProblemCode, values?: import('../text/phrase.js').Values, within?: { step?: number, cell?: number }) => Problem} Fault
@@ -43,6 +45,23 @@ function compareGems({ columns }, logged, drawn, fault) {
   }
 }
 
+/** Names the first choice that differs, if it has this purpose. @param {ChoiceMade[]} logged @param {ChoiceMade[]} drawn @param {import('./dealing.js').Purpose} purpose @param {Fault} fault */
+function compareChoices(logged, drawn, purpose, fault) {
+  const index = drawn.findIndex((made, i) => i < logged.length && JSON.stringify(made) !== JSON.stringify(logged[i]));
+  if (index < 0 || purposeOf(drawn[index].topic) !== purpose) return;
+  const { topic, of, option } = drawn[index];
+  const code = topic === 'height' ? 'wrongColumnHeight' : topic === 'sideStop' ? 'wrongSideStop' : 'wrongChoice';
+  throw fault(code, { of, logged: logged[index].option + 1, drawn: option + 1 });
+}
+
+/** @param {'wrongChange' | 'wrongLanding'} code @param {(Change[] | undefined)[]} lists the log's and the rules' @param {Fault} fault @param {number} [step] */
+function compareChanges(code, [logged = [], ruled = []], fault, step) {
+  /** @param {Change[]} changes @param {Change[]} others */
+  const lacking = (changes, others) => changes.filter(({ cell, gem, effect }) => !others.some((other) => other.cell === cell && other.gem === gem && other.effect === effect));
+  const disputed = [...lacking(logged, ruled), ...lacking(ruled, logged)].sort((a, b) => a.cell - b.cell);
+  if (disputed.length > 0) throw fault(code, { effect: disputed[0].effect }, { step, cell: disputed[0].cell });
+}
+
 /** @param {Group[]} a @param {Group[]} b */
 const sameGroups = (a, b) => a.length === b.length && a.every(({ gem, cells }, i) => gem === b[i].gem && sameNumbers(cells, b[i].cells));
 
@@ -53,9 +72,12 @@ function compareSteps(logged, ruled, count, fault) {
     const [inLog, byRules] = [logged, ruled].map((spin) => spin.steps[index]?.groups ?? []);
     const swap = logged.steps[index]?.swap;
     if (swap && !ruled.steps[index]) throw fault('illegalSwap', { a: swap[0], b: swap[1] }, { step });
-    if (sameGroups(inLog, byRules)) {
-      if (sameSwap(swap, ruled.steps[index].swap)) continue;
-      throw fault('swapOutOfTurn', {}, { step });
+    const both = [logged.steps[index], ruled.steps[index]];
+    if (both.every(Boolean) && sameGroups(inLog, byRules)) {
+      if (!sameSwap(swap, both[1].swap)) throw fault('swapOutOfTurn', {}, { step });
+      compareChanges('wrongChange', both.map(({ changes }) => changes), fault, step);
+      compareChanges('wrongLanding', both.map(({ landings }) => landings), fault, step);
+      continue;
     }
     const [logCells, ruleCells] = [inLog, byRules].map((groups) => groups.flatMap(({ cells }) => cells));
     const cell = firstDisputed(logCells, ruleCells);
@@ -79,18 +101,21 @@ function compareLastBoard(logged, ruled, fault) {
 
 /**
  * Plays the rules' next spin, and compares the log's with it.
- * @param {Scorer} scorer @param {import('./dealing.js').Dealer} dealer @param {Spin} logged @param {Stops | null} stops @param {Fault} fault
+ * @param {Scorer} scorer @param {import('./dealing.js').Dealer} dealer @param {Spin} logged @param {Stops | null} stops @param {ChoiceMade[]} choices @param {Fault} fault
  */
-function checkSpin(scorer, dealer, logged, stops, fault) {
+function checkSpin(scorer, dealer, logged, stops, choices, fault) {
   scorer.startSpin();
   const swaps = swapsOf(logged);
-  const { spin: ruled, complete, open } = resolveSpin(scorer, dealer, (move) => swaps[move]);
+  const { spin: ruled, choices: drawn, complete, open } = resolveSpin(scorer, dealer, (move) => swaps[move]);
   if (stops && dealer.stops) compareStops(scorer.level, stops, dealer.stops, fault);
+  compareChoices(choices, drawn, 'layout', fault);
   compareGems(scorer.level, logged.matrix, ruled.matrix, fault);
+  compareChanges('wrongLanding', [logged.landings, ruled.landings], fault);
   // Once the log's own rows run out, the rules say nothing of later steps.
   compareSteps(logged, ruled, Math.max(ruled.steps.length, complete ? logged.steps.length : 0), fault);
   if (!complete) throw fault('tooFewRows');
   if (logged.matrix.length !== ruled.matrix.length) throw fault('wrongHeight', { logged: logged.matrix.length, drawn: ruled.matrix.length });
+  compareChoices(choices, drawn, 'effects', fault);
   if (open) throw fault('roundNotOver');
   compareLastBoard(logged, ruled, fault);
 }
@@ -105,7 +130,7 @@ function checkSpin(scorer, dealer, logged, stops, fault) {
  */
 export function checkRound(rules, seeds, before, { nonce, stake, packed, link }) {
   const unpacked = unpackRound(rules, nonce, packed);
-  const { round: logged, stops, prize } = unpacked;
+  const { round: logged, stops, choices, prize } = unpacked;
   const paidLevel = rules.levels[logged.level - 1];
   const spins = spinsOf(paidLevel, logged);
 
@@ -113,8 +138,8 @@ export function checkRound(rules, seeds, before, { nonce, stake, packed, link })
   // The number of spins needs no check here: `unpackRound` has held it to the log's own spins, and each of those is compared.
   const scorer = new Scorer(rules, paidLevel);
   spins.forEach(({ spin }, index) => {
-    const dealer = seeds ? seeds.dealer(paidLevel, nonce, index) : dealerFromLog(spin, stops[index]);
-    checkSpin(scorer, dealer, spin, stops[index], (code, values, within) => new Problem(code, values).at(nonce, { spin: index, ...within }));
+    const dealer = seeds ? seeds.dealer(paidLevel, nonce, index) : dealerFromLog(spin, stops[index], choices[index]);
+    checkSpin(scorer, dealer, spin, stops[index], choices[index], (code, values, within) => new Problem(code, values).at(nonce, { spin: index, ...within }));
   });
   if (seeds && prize && rules.bonus) {
     const drawn = seeds.prize(rules.bonus.table, nonce);

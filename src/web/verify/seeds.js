@@ -40,19 +40,14 @@ export class Seeds {
     return key;
   }
 
-  /** @param {Level} level the round's, also for a free spin @param {number} nonce @param {number} spin */
-  spinWords(level, nonce, spin) {
-    return new Words(this.key(level.number), nonce, spin * 2 ** 32);
-  }
-
-  /** Those of a spin's multiplier gems. @param {Level} level the round's @param {number} nonce @param {number} spin */
-  factorWords(level, nonce, spin) {
-    return new Words(this.key(level.number), nonce, spin * 2 ** 32 + 2 ** 31);
+  /** @param {Level} level the round's, also for a free spin @param {number} nonce @param {number} spin @param {import('./dealing.js').Purpose} [purpose] */
+  spinWords(level, nonce, spin, purpose = 'gems') {
+    return new Words(this.key(level.number), nonce, spin * 2 ** 32 + ['gems', 'layout', 'factors', 'effects'].indexOf(purpose) * 2 ** 30);
   }
 
   /** @param {Level} level the round's @param {number} nonce @param {number} spin */
   dealer(level, nonce, spin) {
-    return dealerFromWords((spin > 0 && level.feature) || level, this.spinWords(level, nonce, spin), () => this.factorWords(level, nonce, spin));
+    return dealerFromWords((spin > 0 && level.feature) || level, (purpose) => this.spinWords(level, nonce, spin, purpose));
   }
 
   /** A round's dealers, for `resolveRound`. @param {Level} level @param {number} nonce */

@@ -147,7 +147,8 @@ fn lists(key: &Key<'_>, form: &GemForm, sizes: usize) -> Option<(Vec<Pay>, Vec<u
         check: impl Fn(&Key<'_>, u64) -> Option<T>,
     ) -> Option<Vec<T>> {
         let Some(list) = list else { return Some(Vec::new()) };
-        let mut list = key.list(list, MAX_LIST_ENTRIES + 1, |key, &entry| check(key, entry))?;
+        // The list may have been typed as a table by size, so a fault names no entry of it.
+        let mut list = key.list(list, MAX_LIST_ENTRIES + 1, |_, &entry| check(key, entry))?;
         list.truncate(sizes);
         Some(list)
     }
