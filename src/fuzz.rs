@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::authoring::TextReader;
 use crate::authoring::edit::{RulesFile, Section};
 use crate::authoring::import::Import;
+use crate::authoring::import::workbook::Part;
 use crate::authoring::sheets::SheetFile;
 use crate::math::study::Study;
 use crate::math::sweep::weight_sheet::read_rows;
@@ -95,13 +96,12 @@ fn sheet(bytes: &[u8]) {
         assert!(row.weights.iter().all(|(_, weight)| weight.parse::<f64>().is_ok()));
     }
     let file = RulesFile::new(GAME.canonical().as_bytes(), &GAME).expect("a built-in game");
-    let mut import = Import::update(file, &GAME, Section::Level(2), Vec::new());
-    drop([
-        import.pays(&sheet, &reader),
-        import.weights(&sheet, &reader),
-        import.strips(&sheet, 0, &reader),
-    ]);
-    assert!(import.text().parse::<toml_edit::DocumentMut>().is_ok());
+    let mut import = Import::update(file, &GAME, Section::Level(2));
+    let Ok(sheet) = sheet.read(&reader) else { return };
+    for part in [Part::Pays, Part::Weights, Part::Strips(0), Part::Paylines] {
+        drop(import.read(part, &sheet, &reader));
+    }
+    assert!(import.file.text().parse::<toml_edit::DocumentMut>().is_ok());
 }
 
 /// A tally file's first line. One that reads must give its figures, and save.

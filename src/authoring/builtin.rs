@@ -40,7 +40,7 @@ pub(crate) const BUILT_INS: &[BuiltIn] = built_ins! {
 impl BuiltIn {
     pub fn rules(&self) -> Result<Rules, RulesError> {
         // These sheets are a heading above plain rows of names, so every build can read them.
-        let sheets = |path: &str, gems: &[&str], _: &TextReader| {
+        let sheets = |path: &str, gems: &[&str], _: usize, _: &TextReader| {
             let named = self.sheets.iter().filter(|&&(name, _)| name == path);
             let mut strips = Vec::new();
             for line in named.flat_map(|(_, text)| text.lines().skip(1)) {

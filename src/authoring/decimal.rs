@@ -37,6 +37,10 @@ impl Decimal {
         (&self.0 * factor).into()
     }
 
+    pub fn to_f64(&self) -> f64 {
+        self.0.to_f64().unwrap_or(f64::MAX)
+    }
+
     pub fn whole(&self) -> Option<u128> {
         self.0.to_u128().filter(|_| self.0.is_integer())
     }

@@ -112,7 +112,7 @@ fn each_fault_has_its_line_key_cause_and_remedy() {
         ("{ 2 = 5 }", "{ 0 = 5 }, clears = true", 13, "level 1, gem 2, clears", "1 or more"),
         ("{ 3 = 0.5 }", "{ three = 0.5 }", 12, "level 1, gem 1, pays, three", "not a size"),
         ("{ 3 = 0.5 }", "{ '1-1' = 0, 3 = 0.5 }", 12, "level 1, gem 1, pays", "size 2 has no entry"),
-        ("{ 3 = 0.5 }", "[1], spins = { 3 = 1 }", 12, "level 1, gem 1, spins", "only a scatter"),
+        ("pays = { 3 = 0.5 }", "role = 'wild', spins = { 3 = 1 }", 12, "level 1, gem 1, spins", "only a scatter"),
         ("\n]", &format!("\n{orb}"), 14, "level 1, gem 3, values", "missing"),
         ("like = \"base\"", "like = \"bas\"", 18, "feature 1, like", "did you mean `base`"),
         ("like = \"base\"", "like = \"base\"\ncost = 2", 19, "feature 1, cost", "unknown key"),

@@ -32,8 +32,9 @@ use crate::input::text::{FileFault, excerpt, suggestion};
 /// The JSON Schema of a rules file.
 pub(crate) const SCHEMA: &str = include_str!("schema.json");
 
-/// Gives the strips, as gem numbers, of the sheet that a rules file names for a level with these gems.
-type StripSheets<'a> = &'a dyn Fn(&str, &[&str], &TextReader) -> Result<Vec<Vec<u8>>, FileFault>;
+/// Gives the strips, as gem numbers, of the sheet that a rules file names for so many reels with these gems.
+type StripSheets<'a> =
+    &'a dyn Fn(&str, &[&str], usize, &TextReader) -> Result<Vec<Vec<u8>>, FileFault>;
 
 impl Rules {
     /// Reads the text of a rules file: TOML, or the canonical JSON if it starts with `{`.
@@ -72,8 +73,8 @@ impl Rules {
         if text.trim_start().starts_with('{') {
             return Self::from_json(&text);
         }
-        let sheets = |path: &str, gems: &[&str], reader: &TextReader| match folder {
-            Some(folder) => strips_in_folder(folder, path, gems, reader),
+        let sheets = |path: &str, gems: &[&str], count: usize, reader: &TextReader| match folder {
+            Some(folder) => strips_in_folder(folder, path, gems, count, reader),
             None => Err(FileFault::new(
                 None,
                 "only rules that are given by their path may name a sheet",
@@ -89,6 +90,7 @@ fn strips_in_folder(
     _: &Path,
     _: &str,
     _: &[&str],
+    _: usize,
     _: &TextReader,
 ) -> Result<Vec<Vec<u8>>, FileFault> {
     Err(FileFault::new(None, "this build reads no sheets", "turn on the Cargo feature `sheets`"))

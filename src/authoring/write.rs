@@ -51,12 +51,12 @@ fn joined(entries: impl IntoIterator<Item = impl Display>) -> String {
     entries.into_iter().map(|entry| entry.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-fn list(entries: impl IntoIterator<Item = impl Display>) -> String {
+pub(super) fn list(entries: impl IntoIterator<Item = impl Display>) -> String {
     format!("[{}]", joined(entries))
 }
 
 /// A list with one entry a line.
-fn lines(entries: impl IntoIterator<Item = impl Display>) -> String {
+pub(super) fn lines(entries: impl IntoIterator<Item = impl Display>) -> String {
     let entries: Vec<_> = entries.into_iter().map(|entry| format!("  {entry},\n")).collect();
     format!("[\n{}]", entries.concat())
 }

@@ -5,8 +5,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::failure::{Exit, Outcome};
-use super::input::{DEFAULT_RULES, load_rules};
-use super::output::Console;
+use super::input::{DEFAULT_RULES, in_file, load_editable_rules, load_rules};
+use super::output::{Console, note};
+use super::output_file::OutputFile;
+use super::output_kind::OutputKind;
+use crate::authoring::import::workbook;
 use crate::math::lint;
 use crate::report::format::warning;
 use crate::report::game::write_game;
@@ -22,11 +25,23 @@ pub(super) struct Check {
     /// Print the canonical form: the exact bytes whose SHA-256 is the rules hash
     #[arg(long)]
     canonical: bool,
+    /// Also write the pays, weights, strips and paylines as a workbook, for `gemfall import --workbook`
+    #[arg(long, value_name = "FILE")]
+    xlsx: Option<PathBuf>,
 }
 
 impl Check {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let rules = load_rules(&self.rules)?;
+        let rules = match &self.xlsx {
+            None => load_rules(&self.rules)?,
+            Some(path) => {
+                let (rules, file) = load_editable_rules(&self.rules)?;
+                let bytes = workbook::write(&rules, &file).map_err(|error| in_file(path, error))?;
+                OutputFile::create(path, OutputKind::Workbook)?.finish_with(bytes)?;
+                note(format!("Wrote {}.", path.display()));
+                rules
+            }
+        };
         if self.canonical {
             console.write_all(rules.canonical().as_bytes())?;
         } else if console.json {

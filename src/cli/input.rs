@@ -72,7 +72,7 @@ pub(super) fn in_file(path: &Path, cause: impl Display) -> Failure {
     Failure::usage(format!("{}: {cause}", path.display()))
 }
 
-/// A CSV file, or a workbook whose path may end in `#SHEET`.
+/// A CSV file or a workbook, whose path may end in `#SHEET` and `!RANGE`.
 pub(super) fn open_sheet(path: &Path) -> Outcome<SheetFile> {
     SheetFile::open(path).map_err(|error| cannot_read(path, &error))
 }

@@ -28,6 +28,8 @@ pub(super) enum OutputKind {
     /// An HTML report whose title starts with this.
     Report(&'static str),
     ParSheet,
+    /// The sheets of a game, for a person to edit.
+    Workbook,
     SweepCsv,
     Plot,
     Checkpoint,
@@ -67,7 +69,7 @@ impl OutputKind {
     fn what_it_replaces(&self) -> &'static str {
         match self {
             Self::SessionLog(_) => ", and is not an earlier log of this session",
-            Self::BuiltIn | Self::Rules { .. } => ", and may hold your edits",
+            Self::BuiltIn | Self::Rules { .. } | Self::Workbook => ", and may hold your edits",
             Self::Chain(_) | Self::Backup => "",
             _ => ", and is not an earlier output of this kind",
         }
@@ -100,17 +102,16 @@ impl OutputKind {
                     && text.contains(&format!("<title>{title}"))
             }
             Self::ParSheet => {
-                let summary = SheetFile { bytes: bytes.clone(), sheet: Some("Summary".into()) };
-                let rows = summary.read(&TextReader::default()).ok()?.rows;
-                let has = |label| {
-                    rows.iter().any(|row| row.cells.first().is_some_and(|cell| cell == label))
-                };
+                let summary = SheetFile { name: Some("Summary".into()), ..SheetFile::of(&bytes) };
+                let cells = summary.read(&TextReader::default()).ok()?.cells;
+                let has = |label| cells.iter().any(|cell| cell.column == 0 && cell.text == label);
                 has("PAR sheet") && has("Made by")
             }
             Self::SweepCsv => {
                 text.starts_with("\u{feff}label,")
                     && text.lines().next()?.contains(",rounds,rules_hash,")
             }
+            Self::Workbook => false,
             Self::Plot => text.starts_with("<svg") && text.contains("\nRTP of "),
             Self::Checkpoint => {
                 KeptCheckpoint::parse(&bytes).is_ok() && !text.contains("\"gemfall_copies\"")

@@ -94,15 +94,9 @@ impl Resolve {
 
 fn forced_round(rules: &Rules, level: &Level, path: &Path) -> Outcome<Round> {
     let file = open_sheet(path)?;
-    let text = with_notes(path, |reader| {
-        if !is_workbook(&file.bytes) {
-            return reader.text(&file.bytes);
-        }
-        // Each row keeps its number, for messages.
-        let rows = file.read(reader)?.rows;
-        let mut lines = vec![String::new(); rows.last().map_or(0, |row| row.line)];
-        rows.into_iter().for_each(|row| lines[row.line - 1] = row.cells.join("\t"));
-        Ok(lines.join("\n"))
+    let text = with_notes(path, |reader| match is_workbook(&file.bytes) || file.range.is_some() {
+        true => Ok(file.read(reader)?.as_lines()),
+        false => reader.text(&file.bytes),
     });
     let text = text.map_err(|fault| in_file(path, fault))?;
     Round::from_matrix_file(rules, level, text.as_bytes()).map_err(|error| in_file(path, error))

@@ -23,7 +23,7 @@ fn a_sheet_is_found_beside_its_rules_file_and_gives_the_same_game_as_lists() {
     );
 
     sandbox.write("game/reels/base.csv", "jade,玉\n玉,jdae\n");
-    for words in ["rules.toml:8: ", "reels/base.csv:2: in column B", "did you mean `jade`?"] {
+    for words in ["rules.toml:8: ", "reels/base.csv:2: cell B2", "did you mean `jade`?"] {
         sandbox.refused("check game/rules.toml", words);
     }
     sandbox.write("elsewhere.toml", ON_A_SHEET);

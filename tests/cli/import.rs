@@ -29,7 +29,7 @@ fn imported(pays: &str, weights: &str) -> String {
 }
 
 /// Each sheet is given as CSV without quotes. Numbers become numbers.
-fn workbook(sheets: &[(&str, &str)]) -> Workbook {
+pub fn workbook(sheets: &[(&str, &str)]) -> Workbook {
     let mut workbook = Workbook::new();
     for (name, text) in sheets {
         let sheet = workbook.add_worksheet().set_name(*name).unwrap();
@@ -52,6 +52,11 @@ fn pays_read_alike_in_every_layout() {
         PAYS,
         "Pay table\n\n;jade;agate\r\n12+;2x;1.000x\r\n10–11;0,75x;2,5x\r\n8–9;0,25x;1x\r\n",
         "No.\tSymbol\t7\t8\t10\t12 or more\tNotes\n1\tjade\t0\t×0.25\t×0.75\t×2\tlow\n2\tagate\t-\t1\t2.5\t1,000\n3\twild\n",
+        "Count 8,Match 10,pay12,gem\n0.25,0.75,2,jade\n1,2.5,1000,agate",
+        "Details,Values,,\nSymbol,8-of-a-kind,10 in a row,12.0\njade,0.25,0.75,2\nagate,1,2.5,1000",
+        "Symbol,Pays,Pays,Pays,Weight\n,8 of,10 OAK,x12,\njade,0.25,0.75,2,30\nagate,1,2.5,1000,20",
+        "symbol,count,pay\njade,8,0.25\njade,12,2\njade,10,0.75\nagate,8,1\nagate,10,2.5\nagate,12,1000",
+        "Pay table,,,\nBase bet,20,,\n,,,\nSymbol,8,10,12,,Stars,Spins\njade,5,15,2x,,3,10\nagate,20,50,20000\n\nAll wins add up",
     ] {
         assert_eq!(imported(pays, WEIGHTS), canonical_of(BY_HAND), "{pays}");
     }
@@ -64,6 +69,8 @@ fn weights_read_alike_in_every_layout() {
         "Symbol;Weight;%\njade;30;58,8%\nagate;20;39,2%\nwild;1;2,0%\nTotal;51;100%\n",
         ",1,2,3,4,5,6\njade,30,30,30,30,30,30\nagate,20,20,20,20,20,20\nwild,1,1,1,1,1,1\n",
         "jade,0.588235294\nagate,0.392156863\nwild,0.019607843\n",
+        "Symbol,Weight,Pay 1,Pay 2,Pay 3,Pay 4,Pay 5\njade,30,1,2,3,4,5\nagate,20,1,2,3,4,5\nwild,1",
+        "weight,gem\n30,jade\n20,agate\n1,wild",
     ] {
         assert_eq!(imported(PAYS, weights), canonical_of(BY_HAND), "{weights}");
     }
@@ -86,15 +93,18 @@ fn what_could_be_misread_is_refused_and_nothing_is_written() {
     let sandbox = Sandbox::new();
     for (pays, weights, words) in [
         ("gem,8-9,11+\njade,1,2", WEIGHTS, "size 10 has no entry"),
-        ("gem,9-Aug,10+\njade,1,2", WEIGHTS, "cell B1 (`9-Aug`) is not a size"),
+        ("gem,9-Aug,10+\njade,1,2", WEIGHTS, "cell B1 (`9-Aug`) starts numbers that are not pays"),
         ("gem,8,9,10\njade,1,,2", WEIGHTS, "cell C2 (``) is blank between two pays"),
         ("gem,8,9\njade,1,#REF!", WEIGHTS, "cell C2 (`#REF!`) is not a pay"),
         ("gem,8,9\njade,1,2\njade,2,3", WEIGHTS, "listed twice"),
         ("gem,8,9\njade,0.001,2\nagate,1,2", WEIGHTS, "whole number of hundredths"),
-        ("8-9,10+,gem\n1,2,jade\n2,3,agate", WEIGHTS, "names come after their numbers"),
-        (PAYS, "weight,gem\n30,jade\n20,agate", "names come after their numbers"),
+        ("gem,8,9\njade,200,1.200", WEIGHTS, "cell C2 (`1.200`) has a mark"),
+        ("gem,8,9,Bonus\njade,1,2,5", WEIGHTS, "cell D1 (`Bonus`)"),
+        ("gem,8\njade,1\n\ngem,8\nagate,2", WEIGHTS, "'pays.csv!A1:B2' 'pays.csv!A4:B5'"),
+        (PAYS, "gem,weight,cost\njade,30,1\nagate,20,2", "cell C1 (`cost`)"),
+        (PAYS, "jade,50%\nagate,20\nwild,1", "cell B1 (`50%`)"),
         (PAYS, "jade,30\nagat,20", "did you mean `agate`?"),
-        (PAYS, "jade,30\nwild,20", "no weight for `agate`"),
+        (PAYS, "jade,30\nwild,20", "no number for `agate`"),
         (PAYS, "jade,30\nagate,20\nW,1", "--role W=wild"),
         (PAYS, "jade,30,1\nagate,20,1", "one for each of the 6 columns"),
     ] {
@@ -185,7 +195,7 @@ fn a_workbooks_text_that_may_be_thousands_or_decimals_is_refused() {
     let mut typed = workbook(&[("Pays", PAYS)]);
     typed.worksheet_from_index(0).unwrap().write(4, 4, "1.200").unwrap();
     typed.save(sandbox.path("typed.xlsx")).unwrap();
-    sandbox.refused("import mine.toml --pays typed.xlsx", "cell E5 (`1.200 (stored as text)`)");
+    sandbox.refused("import mine.toml --pays typed.xlsx", "cell E5 (`1.200`) has a mark");
 }
 
 #[test]

@@ -20,6 +20,7 @@ mod rules;
 mod service;
 mod sessions;
 mod shards;
+mod sheets;
 mod simulate;
 mod support;
 mod swap;

@@ -104,9 +104,9 @@ test('sessions of random games verify, blind or not, with receipts and carried p
         'play', session, '--json', '--client-seed', clientSeed, '--stake', stake, '--rounds', 8, ...(blind ? ['--link', links[8 * half + 8]] : []),
         ...(rules.bricks ? [] : ['--level', random.pick(rules.levels).number]),
       ])).join('');
-      const label = `game ${i}, ${gemfall(['reveal', session, '--json', '--out', scratch('session.gfr')])}`;
+      const label = `game ${i}, ${gemfall(['reveal', session, '--json', '--out', scratch(`${session}.gfr`)])}`;
       const copies = { ...recordsIn(printed), commitment, rulesHash: rules.hash, clientSeed, blind, publicKeys: [seal.public_key] };
-      const report = verify(readFileSync(scratch('session.gfr')), copies);
+      const report = verify(readFileSync(scratch(`${session}.gfr`)), copies);
       assert.deepEqual([report.verdict, report.roundsReceipted], ['verified', 16], label);
       const ours = [...replayLog(report.log)].map(({ played }, n) => ({ ...played, receipt: copies.receipts[n] }));
       assert.deepEqual(ours, jsonLines(printed), label);

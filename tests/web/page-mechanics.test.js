@@ -80,7 +80,7 @@ test('a forged landing is shown on its cell', async (t) => {
 });
 
 test('a visitor plays such a game for points, and the session verifies', async (t) => {
-  const page = await open(t, (await serve(testRules('mechanics'), '--practice', '--allow-rtp-over-100')).url);
+  const page = await open(t, (await serve(testRules('mechanics'), '--practice')).url);
   await press(page, 'begin');
   await playRounds(page, 6);
   await press(page, 'reveal');

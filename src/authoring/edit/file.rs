@@ -63,7 +63,7 @@ impl RulesFile {
     }
 
     /// A key as it is written in its own table.
-    pub(super) fn own(&self, key: Key<'_>) -> Option<&Item> {
+    pub fn own(&self, key: Key<'_>) -> Option<&Item> {
         match key {
             Key::Game(key) => self.0.get(key),
             Key::Section(section, key) => self.section(section)?.get(key),
@@ -87,6 +87,18 @@ impl RulesFile {
         let value = self.typed(key)?.as_value()?;
         let value = value.as_array().map_or(Some(value), |list| list.get(index))?;
         value.as_float().or(value.as_integer().map(|whole| whole as f64))
+    }
+
+    /// The credits of one stake, in which the file's pays are.
+    pub fn pays_per(&self) -> u64 {
+        self.number(Key::Game("pays_per"), 0).map_or(1, |credits| credits as u64)
+    }
+
+    /// A key to change in place. One that is inherited is copied first, and one that is `missing` is added.
+    pub(super) fn owned(&mut self, key: Key<'_>, missing: Item) -> Option<&mut Item> {
+        let inherited = self.typed(key).cloned().and_then(|item| item.into_value().ok());
+        let (table, key) = self.table_mut(key)?;
+        Some(table.entry(key).or_insert(inherited.map_or(missing, Item::Value)))
     }
 
     /// The key's table. A gem that is only inherited gets an entry of its own.
@@ -144,7 +156,7 @@ impl RulesFile {
         Some(())
     }
 
-    pub(super) fn remove(&mut self, key: Key<'_>) {
+    pub fn remove(&mut self, key: Key<'_>) {
         if self.own(key).is_some() {
             self.table_mut(key).and_then(|(table, key)| table.remove(key));
         }
@@ -165,8 +177,10 @@ fn name_of(table: &Item) -> Option<&str> {
 /// Keeps the spaces and the comment around a value that is replaced.
 pub(super) fn set_in(table: &mut dyn TableLike, key: &str, mut value: Value) {
     if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
-        *value.decor_mut() = old.decor().clone();
-        *old = value;
+        if !is_same(old, &value) {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
     } else {
         // In an inline table, the space before the closing brace belongs to the last value.
         let last = table.iter_mut().last().and_then(|(_, item)| item.as_value_mut());
@@ -177,6 +191,19 @@ pub(super) fn set_in(table: &mut dyn TableLike, key: &str, mut value: Value) {
         }
         value.decor_mut().clear();
         table.insert(key, Item::Value(value));
+    }
+}
+
+/// Whether two values are the same text, whole number or list of those, however they are written.
+fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Array(one), Value::Array(other)) => {
+            one.len() == other.len()
+                && one.iter().zip(other).all(|(one, other)| is_same(one, other))
+        }
+        (Value::String(one), Value::String(other)) => one.value() == other.value(),
+        (Value::Integer(one), Value::Integer(other)) => one.value() == other.value(),
+        _ => false,
     }
 }
 

@@ -162,8 +162,8 @@ impl RulesFile {
 
     /// A gem's pays in the file's units, as a list or as a table by size, whichever it has.
     fn pays_as_typed(&self, key: Key<'_>, level: &Level, gem: Gem) -> String {
-        let (kind, per) = (level.kind(gem), self.number(Key::Game("pays_per"), 0).unwrap_or(1.0));
-        let shown = |pay: Pay| Decimal::new(u128::from(pay.0) * per as u128, 2).to_string();
+        let (kind, per) = (level.kind(gem), self.pays_per());
+        let shown = |pay: Pay| Decimal::new(u128::from(pay.0) * u128::from(per), 2).to_string();
         if let Some(typed) = self.typed(key).and_then(Item::as_array) {
             let pays = (0..typed.len().max(kind.pays().len()))
                 .map(|index| shown(level.listed_pay(gem, kind.least_size() + index)));

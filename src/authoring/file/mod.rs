@@ -198,7 +198,7 @@ fn level(section: &Section<'_>, pays_per: u64, reels: &ReelReader<'_>) -> Option
         section.gems.iter().map(|gem| like::name_of(gem).unwrap_or_default()).collect();
     let gems = each(&section.gems, |table| gem(table, &names, list_columns, min_group, pays_per))?;
     let side_reels = table.optional("side_reel", |node| reels.side_reels(node, &names));
-    let reel_sets = table.optional("reels", |node| reels.sets(node, &names));
+    let reel_sets = table.optional("reels", |node| reels.sets(node, &names, list_columns));
     let gems = with_whole_weights(section, gems)?;
     let effects = table.optional("effect", |node| effects::effects(node, &gems));
     Some(LevelForm {

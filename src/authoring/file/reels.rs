@@ -27,14 +27,15 @@ impl<'a> ReelReader<'a> {
     }
 
     /// `gems` has the names of the level's gems, in order.
-    pub fn sets(&self, list: &Node<'_>, gems: &[&str]) -> Option<Vec<ReelSetForm>> {
+    pub fn sets(&self, list: &Node<'_>, gems: &[&str], columns: usize) -> Option<Vec<ReelSetForm>> {
         let example = "[[level.reels]], in double brackets, above each reel set";
         let sets = each(&list.list(MAX_REEL_SETS, example)?, |set| {
             let table = set.table(REEL_KEYS)?;
             let weight = table.optional("weight", Node::decimal);
             let strips = table.required("strips", STRIPS_EXAMPLE);
-            let strips = strips.and_then(|node| self.strips(&node, gems));
-            let refill_strips = table.optional("refill_strips", |node| self.strips(node, gems));
+            let strips = strips.and_then(|node| self.strips(&node, gems, columns));
+            let refill_strips =
+                table.optional("refill_strips", |node| self.strips(node, gems, columns));
             Some((weight?.unwrap_or(Decimal::new(1, 0)), strips?, refill_strips?))
         })?;
         let weights: Vec<_> = sets.iter().map(|(weight, ..)| weight.clone()).collect();
@@ -57,30 +58,20 @@ impl<'a> ReelReader<'a> {
                 None => {
                     node.texts(MAX_STRIP_STOPS, STRIP_EXAMPLE, |name| gem_number(gems, name))?
                 }
-                Some(path) => match <[_; 1]>::try_from(self.sheet(&node, path, gems)?) {
-                    Ok([strip]) => strip,
-                    Err(strips) => node.fault(
-                        format!(
-                            "{} holds {} strips, and a side reel has one",
-                            excerpt(path),
-                            strips.len()
-                        ),
-                        "name its cells, as in `reels.csv!G2:G41`",
-                    )?,
-                },
+                Some(path) => self.sheet(&node, path, gems, 1)?.pop()?,
             };
             Some(SideReelForm { columns: columns?, strip })
         })
     }
 
-    fn strips(&self, node: &Node<'_>, gems: &[&str]) -> Option<Vec<Vec<u8>>> {
+    fn strips(&self, node: &Node<'_>, gems: &[&str], columns: usize) -> Option<Vec<Vec<u8>>> {
         // Each stop takes at least two bytes of the canonical form.
         if self.stops_read.get() > MAX_TEXT_FILE_BYTES / 2 {
             let cause = "the game's strips have more stops than a log can hold";
             return node.fault(cause, "use shorter strips or fewer reel sets");
         }
         let strips = match node.as_text() {
-            Some(path) => self.sheet(node, path, gems)?,
+            Some(path) => self.sheet(node, path, gems, columns)?,
             None => each(&node.list(MAX_SIDE_CELLS, STRIPS_EXAMPLE)?, |strip| {
                 strip.texts(MAX_STRIP_STOPS, STRIPS_EXAMPLE, |name| gem_number(gems, name))
             })?,
@@ -89,9 +80,15 @@ impl<'a> ReelReader<'a> {
         Some(strips)
     }
 
-    fn sheet(&self, node: &Node<'_>, path: &str, gems: &[&str]) -> Option<Vec<Vec<u8>>> {
+    fn sheet(
+        &self,
+        node: &Node<'_>,
+        path: &str,
+        gems: &[&str],
+        count: usize,
+    ) -> Option<Vec<Vec<u8>>> {
         let strips =
-            node.reader().within(&excerpt(path), |reader| (self.sheets)(path, gems, reader));
+            node.reader().within(&excerpt(path), |reader| (self.sheets)(path, gems, count, reader));
         strips.map_or_else(
             |fault| {
                 let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();

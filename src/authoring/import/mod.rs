@@ -1,272 +1,358 @@
-//! Makes or updates a rules file from sheets of pays, weights and strips.
+//! Makes or updates a rules file from sheets. What a sheet leaves as it was keeps its text.
 
+mod lay_out;
 mod pays;
-mod table;
+mod reels;
 mod weights;
+pub(crate) mod workbook;
 
-use self::pays::{PaySheet, read_pays};
+use std::cmp::Reverse;
+
+use self::pays::{GemPays, base_bet, read_pays};
+pub(crate) use self::reels::Spacing;
 use self::weights::read_weights;
+use self::workbook::Part;
+use super::TextReader;
+use super::decimal::Decimal;
 use super::edit::{Key, RulesFile, Section};
-use super::sheets::strips::read_strips;
-use super::write::quoted;
-use crate::authoring::TextReader;
-use crate::authoring::decimal::Decimal;
-use crate::authoring::sheets::SheetFile;
-use crate::game::board::Grid;
-use crate::game::rules::{Role, Rules};
+use super::sheets::Sheet;
+use super::sheets::table::{Entry, index_of};
+use super::write::{list, quoted};
+use crate::game::board::{Gem, Grid};
+use crate::game::rules::{GemSource, Level, Pay, Role, Rules};
 use crate::input::text::{FileFault, counted, excerpt, likeliest, normalized_name};
 
-/// A rules file that takes one sheet after another. Pays come first, since they bring the gems.
+/// A level or feature of a rules file, which takes one sheet after another. Pays come first, since they bring the gems.
 pub(crate) struct Import {
-    file: RulesFile,
+    pub file: RulesFile,
     section: Section,
-    columns: usize,
-    /// A new game takes it from its pays.
-    min_group: Option<usize>,
-    gems: Vec<(String, Option<Role>)>,
+    grid: Grid,
+    /// The game as it was, unless it is new.
+    old: Option<Rules>,
+    gems: Vec<ImportedGem>,
     /// The roles that were asked for, of gems that may be yet to come.
-    roles: Vec<(String, Role)>,
+    pub roles: Vec<(String, Role)>,
+    /// The credits of one stake in a sheet of pays, if the user gave them.
+    pub pays_per: Option<u64>,
 }
 
-fn list(entries: impl IntoIterator<Item = impl ToString>) -> String {
-    format!(
-        "[{}]",
-        entries.into_iter().map(|entry| entry.to_string()).collect::<Vec<_>>().join(", ")
-    )
-}
-
-fn fault(cause: String, remedy: impl Into<String>) -> FileFault {
-    FileFault::new(None, cause, remedy)
+#[derive(Clone)]
+struct ImportedGem {
+    name: String,
+    role: Option<Role>,
+    /// From the pay table.
+    id: Option<String>,
 }
 
 impl Import {
     /// A new game of one level, which has no gems yet.
-    pub fn new(name: &str, grid: Grid, matching: &str, roles: Vec<(String, Role)>) -> Self {
-        let Grid { columns, rows } = grid;
-        let (name, matching) = (quoted(name), quoted(matching));
+    pub fn new(name: &str, grid: Grid, matching: &str) -> Self {
+        let (Grid { columns, rows }, name, matching) = (grid, quoted(name), quoted(matching));
         let text = format!(
             "name = {name}\n\n[[level]]\ncolumns = {columns}\nrows = {rows}\nmatch = {matching}\n"
         );
         let (file, section) = (RulesFile::unfinished(&text), Section::Level(0));
-        Self { file, section, columns, min_group: None, gems: Vec::new(), roles }
+        Self { file, section, grid, old: None, gems: Vec::new(), roles: Vec::new(), pays_per: None }
     }
 
     /// Changes a level or feature of the game that `file` holds.
-    pub fn update(
-        file: RulesFile,
-        rules: &Rules,
-        section: Section,
-        roles: Vec<(String, Role)>,
-    ) -> Self {
+    pub fn update(file: RulesFile, rules: &Rules, section: Section) -> Self {
         let level = rules.section(section);
-        let gems = level.gems().map(|(_, kind)| (kind.name().to_owned(), kind.role())).collect();
+        let gems = level
+            .gems()
+            .map(|(_, kind)| ImportedGem { name: kind.name().into(), role: kind.role(), id: None })
+            .collect();
+        let grid = Grid { columns: level.columns(), rows: level.rows() };
         Self {
             file,
             section,
-            columns: level.columns(),
-            min_group: Some(level.min_group()),
+            grid,
+            old: Some(rules.clone()),
             gems,
-            roles,
+            roles: Vec::new(),
+            pays_per: None,
         }
     }
 
-    pub fn text(&self) -> String {
-        self.file.text()
+    /// Says in a few words what it understood.
+    pub fn read(
+        &mut self,
+        part: Part,
+        sheet: &Sheet,
+        reader: &TextReader,
+    ) -> Result<String, FileFault> {
+        match part {
+            Part::Pays => self.pays(sheet, reader),
+            Part::Weights => self.weights(sheet, reader),
+            Part::Paylines => self.paylines(sheet, reader),
+            Part::Strips(_) | Part::Refills(_) | Part::SideReel(_) => {
+                self.strips(part, sheet, reader)
+            }
+        }
+    }
+
+    fn old_level(&self) -> Option<&Level> {
+        Some(self.old.as_ref()?.section(self.section))
     }
 
     fn names(&self) -> Vec<&str> {
-        self.gems.iter().map(|(name, _)| name.as_str()).collect()
+        self.gems.iter().map(|gem| gem.name.as_str()).collect()
     }
 
     fn role_for(&self, name: &str) -> Option<Role> {
         let asked =
             self.roles.iter().find(|(asked, _)| normalized_name(asked) == normalized_name(name));
-        let by_name = || Role::ALL.into_iter().find(|role| role.name() == normalized_name(name));
-        asked.map(|&(_, role)| role).or_else(by_name)
+        asked
+            .map(|&(_, role)| role)
+            .or_else(|| Role::ALL.into_iter().find(|role| role.name() == normalized_name(name)))
     }
 
-    fn find(&self, typed: &str) -> Option<usize> {
-        let names = self.names();
-        (names.iter().position(|&name| name == typed)).or_else(|| {
-            names.iter().position(|name| normalized_name(name) == normalized_name(typed))
+    /// The index of the gem that a sheet means, which is added if the level lacks it.
+    fn gem(&mut self, typed: &str, reader: &TextReader) -> usize {
+        index_of(&self.names(), typed).unwrap_or_else(|| {
+            let (role, index) = (self.role_for(typed), self.gems.len());
+            self.gems.push(ImportedGem { name: typed.into(), role, id: None });
+            if let Some(role) = role {
+                self.set(index, "role", &quoted(role.name()));
+                reader.note(format!("`{}` was added as a {}", excerpt(typed), role.name()));
+                if self
+                    .old_level()
+                    .is_some_and(|level| matches!(level.source(), GemSource::Weights(_)))
+                {
+                    self.set(index, "weight", "0");
+                    reader.note(format!(
+                        "`{}` has a weight of 0, unless a sheet gives it one",
+                        excerpt(typed)
+                    ));
+                }
+            } else if self.old.is_some() {
+                reader.note(format!("`{}` is a new gem", excerpt(typed)));
+            }
+            index
         })
     }
 
-    /// The name and the role of the gem that a sheet means, which is added if the level lacks it.
-    fn gem(&mut self, typed: &str, reader: &TextReader) -> (String, Option<Role>) {
-        if let Some(index) = self.find(typed) {
-            return self.gems[index].clone();
-        }
-        let role = self.role_for(typed);
-        if let Some(role) = role {
-            self.set(typed, "role", &quoted(role.name()));
-            reader.note(format!("`{}` was added as a {}", excerpt(typed), role.name()));
-        } else if self.min_group.is_some() {
-            reader.note(format!("`{}` is a new gem", excerpt(typed)));
-        }
-        self.gems.push((typed.into(), role));
-        (typed.into(), role)
+    fn set(&mut self, gem: usize, key: &str, toml: &str) {
+        self.file.set(Key::Gem(self.section, &self.gems[gem].name, key), toml);
     }
 
-    fn set(&mut self, gem: &str, key: &str, toml: &str) {
-        self.file.set(Key::Gem(self.section, gem, key), toml);
-    }
-
-    /// Refuses a gem that a sheet lists twice, or that has neither pays nor a role.
-    fn check_names<'a>(
-        &self,
-        names: impl Iterator<Item = &'a str>,
-        may_be_new: bool,
-    ) -> Result<(), FileFault> {
-        let mut seen = Vec::new();
-        for name in names {
-            let (shown, same) = (excerpt(name), self.find(name).ok_or(name));
-            if seen.contains(&same) {
-                return Err(fault(format!("`{shown}` is listed twice"), "keep one"));
+    /// Refuses a gem that a sheet lists twice, or that looks misspelt, or that is new where it must not be.
+    fn check_names(&self, listed: &[Entry<'_>], may_be_new: bool) -> Result<(), FileFault> {
+        let names = self.names();
+        let meant: Vec<_> =
+            listed.iter().map(|name| index_of(&names, name.text).ok_or(name.text)).collect();
+        let unlisted =
+            || (0..names.len()).filter(|&gem| !meant.contains(&Ok(gem))).map(|gem| names[gem]);
+        for (at, name) in listed.iter().enumerate() {
+            if meant[..at].contains(&meant[at]) {
+                return Err(name.fault("is listed twice", "keep one"));
             }
-            if same.is_err() && !may_be_new && self.role_for(name).is_none() {
-                let remedy = match likeliest(name, self.names()) {
-                    Some(meant) => format!("did you mean `{meant}`?"),
-                    None => format!("give it pays, or a role such as --role {shown}=wild"),
-                };
-                return Err(fault(format!("the level has no gem `{shown}`"), remedy));
-            }
-            seen.push(same);
+            let remedy = match likeliest(name.text, unlisted()) {
+                _ if meant[at].is_ok() || self.role_for(name.text).is_some() => continue,
+                // Short names such as H1 and H2 are all alike.
+                Some(gem) if !may_be_new || gem.len() > 2 => format!("did you mean `{gem}`?"),
+                _ if may_be_new => continue,
+                _ => format!("give it pays, or a role such as --role {}=wild", excerpt(name.text)),
+            };
+            return Err(name.fault("is no gem of the level", remedy));
         }
         Ok(())
     }
 
-    /// Each of these three says in a sentence what it understood.
-    pub fn pays(&mut self, file: &SheetFile, reader: &TextReader) -> Result<String, FileFault> {
-        let PaySheet { gems, are_multiples } = read_pays(&file.read(reader)?, reader)?;
-        self.check_names(gems.iter().map(|(name, _)| name.as_str()), true)?;
-        let pays_per =
-            self.file.number(Key::Game("pays_per"), 0).map_or(1, |credits| credits as u64);
-        let scale = if are_multiples { pays_per } else { 1 };
-        let (mut least, mut count) = (None, 0);
-        for (typed, pays) in gems {
-            let Some(&(first, _)) = pays.first() else {
-                reader.note(format!("`{}` has no pays, and was skipped", excerpt(&typed)));
+    fn pays(&mut self, sheet: &Sheet, reader: &TextReader) -> Result<String, FileFault> {
+        let names = self.names();
+        let (listed, credits) = sheet.with_table(&names, reader, |table| {
+            let credits = self
+                .pays_per
+                .map_or_else(|| base_bet(&table), |asked| Ok(Some(asked)))?
+                .unwrap_or(self.file.pays_per());
+            let listed = read_pays(&table, &names, credits, reader)?;
+            self.check_names(&listed.iter().map(|gem| gem.name).collect::<Vec<_>>(), true)?;
+            Ok((listed, credits))
+        })?;
+        if self.old.is_none() && credits > 1 {
+            self.file.set(Key::Game("pays_per"), &credits.to_string());
+        }
+        let (mut least_sizes, mut count) = (Vec::new(), 0);
+        for GemPays { name, id, pays } in listed {
+            if pays.is_empty()
+                && self.role_for(name.text).is_none()
+                && index_of(&self.names(), name.text).is_none()
+            {
+                reader.note(format!(
+                    "{} has no pays, and was skipped; if it is a gem, give it a --role",
+                    name.shown()
+                ));
                 continue;
-            };
-            let (name, role) = self.gem(&typed, reader);
-            match role {
-                None => least = least.into_iter().chain([first]).min(),
-                Some(Role::Scatter) => {}
-                Some(role @ (Role::Drill | Role::Wild | Role::Blocker | Role::Multiplier)) => {
-                    let cause = format!(
-                        "`{}` is a {}, which has no pays of its own",
-                        excerpt(&name),
-                        role.name()
-                    );
-                    return Err(fault(cause, "clear its pays in the sheet"));
-                }
             }
-            let entry = |(size, pay): &(usize, Decimal)| {
-                format!("{size} = {}", toml_number(pay.times(scale)))
-            };
-            self.set(
-                &name,
-                "pays",
-                &format!("{{ {} }}", pays.iter().map(entry).collect::<Vec<_>>().join(", ")),
-            );
-            count += 1;
+            let gem = self.gem(name.text, reader);
+            (self.gems[gem].id, count) =
+                (id.map(String::from), count + u64::from(!pays.is_empty()));
+            if !self.has_pays(gem, &pays) {
+                self.set_pays(gem, &pays);
+                least_sizes.extend(
+                    pays.first()
+                        .filter(|_| self.gems[gem].role != Some(Role::Scatter))
+                        .map(|&(least, _)| (gem, least)),
+                );
+            }
         }
-        match (self.min_group, least) {
-            (Some(min_group), Some(least)) if least < min_group => {
-                let cause = format!("it pays for size {least}, and the level's `min_group` is {min_group}");
-                return Err(fault(cause, "lower `min_group` in the rules file first"));
-            }
-            (Some(min_group), Some(least)) if least > min_group => reader.note(format!(
-                "its pays start at size {least}, so groups from the level's `min_group` of {min_group} clear and pay nothing"
-            )),
-            (None, Some(least)) => {
-                self.file.set_before_gems(self.section, "min_group", least);
-                self.min_group = Some(least);
-            }
-            (None, None) => return Err(fault("no gem has a pay".into(), "check that this is the right sheet")),
-            (Some(_), _) => {}
-        }
-        let unit = if scale == pays_per {
+        self.set_least_sizes(&least_sizes)?;
+        let unit = if credits == 1 {
             "as multiples of the stake".into()
         } else {
-            format!("for {pays_per} units staked")
+            format!("for {credits} credits staked")
         };
-        let from = least.map(|least| format!(", from size {least}")).unwrap_or_default();
-        Ok(format!("pays of {}{from}, {unit}", counted(count as u64, "gem")))
+        Ok(format!("pays of {}, {unit}", counted(count, "gem")))
     }
 
-    pub fn weights(&mut self, file: &SheetFile, reader: &TextReader) -> Result<String, FileFault> {
-        let names = self.names();
-        let gems = read_weights(&file.read(reader)?, &names, self.columns, reader)?;
-        self.check_names(gems.iter().map(|(name, _)| name.as_str()), false)?;
-        // Weights count only against each other, so old ones would make no sense beside new ones.
-        let listed: Vec<_> = gems.iter().filter_map(|(name, _)| self.find(name)).collect();
-        if let Some(missing) = (0..self.gems.len()).find(|index| !listed.contains(index)) {
-            let cause = format!("it has no weight for `{}`", excerpt(&self.gems[missing].0));
-            return Err(fault(cause, "give every gem a weight, which may be 0"));
-        }
-        let by_reel = gems.iter().any(|(_, weights)| weights.len() > 1);
-        for (typed, weights) in &gems {
-            let (name, _) = self.gem(typed, reader);
-            let mut numbers = weights.iter().cloned().map(toml_number);
-            self.set(
-                &name,
-                "weight",
-                &if by_reel { list(numbers) } else { numbers.next().unwrap_or_default() },
-            );
-        }
-        self.file.remove_reels(self.section);
-        let each = if by_reel { "one for each reel" } else { "the same on every reel" };
-        Ok(format!("weights of {}, {each}", counted(gems.len() as u64, "gem")))
+    /// Whether the gem paid just this already.
+    fn has_pays(&self, gem: usize, pays: &[(usize, Pay)]) -> bool {
+        let Some(level) = self.old_level().filter(|level| gem < level.gems().len()) else {
+            return pays.is_empty();
+        };
+        let gem = Gem::from_index(gem);
+        let Some(sizes) = level.prize_sizes(gem).filter(|_| !level.kind(gem).pays().is_empty())
+        else {
+            return pays.is_empty();
+        };
+        let old =
+            |size| if sizes.contains(&size) { level.listed_pay(gem, size) } else { Pay::ZERO };
+        (0..=*sizes.end()).all(|size| {
+            old(size)
+                == pays
+                    .iter()
+                    .rfind(|&&(least, _)| least <= size)
+                    .map_or(Pay::ZERO, |&(_, pay)| pay)
+        })
     }
 
-    /// `set` is the index of the reel set.
-    pub fn strips(
-        &mut self,
-        file: &SheetFile,
-        set: usize,
-        reader: &TextReader,
-    ) -> Result<String, FileFault> {
-        let sheet = file.read(reader)?;
-        for cell in sheet.rows.iter().flat_map(|row| &row.cells) {
-            if self.role_for(cell).is_some() {
-                self.gem(cell, reader);
+    fn set_pays(&mut self, gem: usize, pays: &[(usize, Pay)]) {
+        let credits = u128::from(self.file.pays_per());
+        let entries: Vec<_> = pays
+            .iter()
+            .map(|(size, pay)| format!("{size} = {}", Decimal::new(u128::from(pay.0) * credits, 2)))
+            .collect();
+        self.set(
+            gem,
+            "pays",
+            &if pays.is_empty() { "[0]".into() } else { format!("{{ {} }}", entries.join(", ")) },
+        );
+    }
+
+    /// Makes each gem's least group the first size that it pays for, so that no group clears for nothing.
+    fn set_least_sizes(&mut self, sizes: &[(usize, usize)]) -> Result<(), FileFault> {
+        let shared_by = |least: usize| sizes.iter().filter(|size| size.1 == least).count();
+        let commonest =
+            sizes.iter().map(|size| size.1).max_by_key(|&least| (shared_by(least), Reverse(least)));
+        let Some(rules) = self.old.clone() else {
+            let usual = commonest.ok_or_else(|| {
+                FileFault::new(None, "no gem has a pay", "check that this is the right sheet")
+            })?;
+            self.file.set_before_gems(self.section, "min_group", &usual.to_string());
+            sizes
+                .iter()
+                .filter(|size| size.1 != usual)
+                .for_each(|&(gem, least)| self.set(gem, "min_group", &least.to_string()));
+            return Ok(());
+        };
+        let level = rules.section(self.section);
+        let old = |gem| level.gems().nth(gem).map(|(_, kind)| kind).filter(|kind| kind.is_paying());
+        // A list of spins starts at the least group, and so pins it.
+        let is_free = |gem| old(gem).is_none_or(|kind| kind.spins().is_empty());
+        let mut usual = level.min_group();
+        let moves_with_all = |least| {
+            level
+                .paying_gems()
+                .all(|(gem, _)| sizes.contains(&(gem.index(), least)) && is_free(gem.index()))
+        };
+        if let Some(least) =
+            commonest.filter(|&least| rules.sections().count() == 1 && moves_with_all(least))
+        {
+            self.file.set(Key::Section(self.section, "min_group"), &least.to_string());
+            usual = least;
+        }
+        let takes_own = level.moves().is_none() && level.gem_with(Role::Drill).is_none();
+        for &(gem, least) in sizes {
+            let name = self.gems[gem].name.clone();
+            let now = self
+                .file
+                .number(Key::Gem(self.section, &name, "min_group"), 0)
+                .map_or(usual, |own| own as usize);
+            if least < now || (least > now && takes_own && is_free(gem)) {
+                self.file.keep_least_sizes_of_others(&rules, self.section, &name);
+                self.set(gem, "min_group", &least.to_string());
             }
         }
-        let names: Vec<_> = self.gems.iter().map(|(name, _)| name.as_str()).collect();
-        let strips = read_strips(&sheet, &names, reader).map_err(|mut fault| {
-            fault.remedy += if fault.cause.contains("has no gem") {
-                "; a gem without pays needs a role, such as --role W=wild"
-            } else {
-                ""
-            };
-            fault
+        Ok(())
+    }
+
+    /// The sheet's weights, each with the index of its gem. It must have them all.
+    fn read_weights(
+        &mut self,
+        sheet: &Sheet,
+        reader: &TextReader,
+    ) -> Result<Vec<(usize, [Vec<Decimal>; 2])>, FileFault> {
+        let names = self.names();
+        let listed = sheet.with_table(&names, reader, |table| {
+            let listed = read_weights(table, &names, self.grid.columns, reader)?;
+            self.check_names(&listed.iter().map(|gem| gem.name).collect::<Vec<_>>(), false)?;
+            // Weights count only against each other, so old ones would make no sense beside new ones.
+            match (0..names.len())
+                .find(|&gem| listed.iter().all(|it| index_of(&names, it.name.text) != Some(gem)))
+            {
+                Some(gem) => Err(FileFault::new(
+                    None,
+                    format!("it has no number for `{}`", excerpt(names[gem])),
+                    "give every gem one, which may be 0",
+                )),
+                None => Ok(listed),
+            }
         })?;
-        if strips.len() != self.columns {
-            let cause = format!("it has {}", counted(strips.len() as u64, "strip"));
-            return Err(fault(
-                cause,
-                format!("put one down each of {} columns, as the board has", self.columns),
-            ));
+        Ok(listed
+            .into_iter()
+            .map(|it| (self.gem(it.name.text, reader), [it.opening, it.refill]))
+            .collect())
+    }
+
+    fn weights(&mut self, sheet: &Sheet, reader: &TextReader) -> Result<String, FileFault> {
+        let listed = self.read_weights(sheet, reader)?;
+        for (gem, tables) in &listed {
+            for (key, weights) in ["weight", "refill_weight"]
+                .into_iter()
+                .zip(tables)
+                .filter(|(_, weights)| !weights.is_empty())
+            {
+                let typed = |reel| {
+                    [key, "weight"].iter().find_map(|key| {
+                        self.file.number(Key::Gem(self.section, &self.gems[*gem].name, key), reel)
+                    })
+                };
+                // A workbook keeps 15 digits.
+                let is_same = |reel: usize| {
+                    typed(reel).is_some_and(|old| {
+                        (weights[reel % weights.len()].to_f64() - old).abs() <= old * 1e-14
+                    })
+                };
+                if !(0..self.grid.columns).all(is_same) {
+                    let numbers: Vec<_> = weights.iter().map(toml_number).collect();
+                    self.set(
+                        *gem,
+                        key,
+                        &if numbers.len() > 1 { list(numbers) } else { numbers.concat() },
+                    );
+                }
+            }
         }
-        let line = |strip: &Vec<u8>| {
-            format!("  {},\n", list(strip.iter().map(|&gem| quoted(names[usize::from(gem) - 1]))))
-        };
-        let toml = format!("[\n{}]", strips.iter().map(line).collect::<String>());
-        let lengths: Vec<_> = strips.iter().map(|strip| strip.len().to_string()).collect();
-        self.file.set_strips(self.section, set, &names, &toml).ok_or_else(|| {
-            fault(
-                format!("the level has no reel set {set} to put set {} after", set + 1),
-                "import the sets in order",
-            )
-        })?;
-        Ok(format!("strips of {} stops", lengths.join(", ")))
+        self.file.remove(Key::Section(self.section, "reels"));
+        let each =
+            if listed[0].1[0].len() > 1 { "one for each reel" } else { "the same on every reel" };
+        Ok(format!("weights of {}, {each}", counted(listed.len() as u64, "gem")))
     }
 }
 
 /// TOML's whole numbers end at 2^63, and its decimals do not.
-fn toml_number(number: Decimal) -> String {
+fn toml_number(number: &Decimal) -> String {
     let is_long = number.whole().is_some_and(|whole| whole > i64::MAX as u128);
     format!("{number}{}", if is_long { ".0" } else { "" })
 }

@@ -1,102 +1,132 @@
-//! A sheet of weights: one for each gem, or one for each gem on each reel.
+//! A table of weights or counts: one for each gem, or one for each gem on each reel.
 
-use super::table::{Table, names_come_last};
+use super::pays::size_band;
 use crate::authoring::TextReader;
 use crate::authoring::decimal::Decimal;
-use crate::authoring::sheets::{Sheet, counts_up, is_total, sort_by_reel};
-use crate::input::text::{FileFault, excerpt, normalized_name};
+use crate::authoring::sheets::numbers::{DecimalMark, is_number};
+use crate::authoring::sheets::table::{Entry, SHARES, Table, counts_up, index_of};
+use crate::input::text::FileFault;
 
-/// Each gem's name, with one weight or one for each reel.
-pub(crate) type WeightSheet = Vec<(String, Vec<Decimal>)>;
+pub(super) const WEIGHTS: &[&str] = &["weight", "weights", "count", "stops", "权重"];
 
-/// Columns with these headings only describe the weights.
-const DESCRIPTIONS: [&str; 10] =
-    ["%", "percent", "chance", "probability", "share", "rtp", "no", "no.", "id", "概率"];
+pub(super) struct GemWeights<'a> {
+    pub name: Entry<'a>,
+    /// One for all reels, or one for each.
+    pub opening: Vec<Decimal>,
+    /// The same from any columns that are headed `Refill`.
+    pub refill: Vec<Decimal>,
+}
 
-/// `known` has the names of the gems that the game has so far, by which the sheet's layout is found.
-pub(crate) fn read_weights(
-    sheet: &Sheet,
-    known: &[&str],
-    columns: usize,
-    reader: &TextReader,
-) -> Result<WeightSheet, FileFault> {
-    let is_known =
-        |text: &str| known.iter().any(|name| normalized_name(name) == normalized_name(text));
-    let typed = Table::of(sheet, reader)?;
-    let labels = |table: &Table<'_>| {
-        let named = |index| table.column(index).filter(|entry| is_known(entry.text)).count();
-        (0..table.width())
-            .filter(|&index| index < 3 || index + 1 == table.width())
-            .rev()
-            .map(|index| (named(index), index))
-            .max_by_key(|&(named, _)| named)
+/// The table with a row for each gem, and the column of their names. `known` has the gems so far.
+fn oriented<'a>(table: Table<'a>, known: &[&str]) -> Result<(Table<'a>, usize), FileFault> {
+    let is_known = |entry: Entry<'_>| index_of(known, entry.text).is_some();
+    let best = |table: &Table<'_>| {
+        let named = |column| table.rows.iter().filter(|row| is_known(row[column])).count();
+        table.columns().rev().map(|column| (named(column), column)).max_by_key(|&(named, _)| named)
     };
     let layouts =
-        [typed.transposed(), typed].into_iter().filter_map(|table| Some((labels(&table)?, table)));
-    let best = layouts.max_by_key(|&((named, _), _)| named).filter(|&((named, _), _)| named > 0);
-    let Some(((_, label), table)) = best else {
+        [table.transposed(), table].into_iter().filter_map(|table| Some((best(&table)?, table)));
+    let Some(((_, names), table)) =
+        layouts.max_by_key(|&((named, _), _)| named).filter(|&((named, _), _)| named > 0)
+    else {
         let remedy = format!("list the gems by name, each with its weight: {}", known.join(", "));
         return Err(FileFault::new(None, "no row or column names the game's gems", remedy));
     };
-
-    let top = &table.0[0][label + 1..];
-    if top.is_empty() && label > 0 {
-        return Err(names_come_last());
-    }
-    let is_a_word = |text: &str| text.parse::<f64>().is_err() && text.contains(char::is_alphabetic);
-    let has_headings = !is_known(table.0[0][label].text)
-        && (top.iter().any(|entry| is_a_word(entry.text))
-            || (top.len() > 1 && counts_up(top.iter().map(|entry| entry.text))));
-    let mut used: Vec<_> = (label + 1..table.width()).collect();
-    let is_left_out = |index: &mut usize| {
-        let heading = table.0[0][*index].text;
-        let is_words = table.column(*index).all(|entry| entry.is_blank() || is_a_word(entry.text));
-        has_headings
-            && (is_words || is_total(heading) || DESCRIPTIONS.contains(&&*normalized_name(heading)))
+    let is_heading = |row: &&Vec<Entry<'_>>| {
+        let others = || table.columns().filter(|&column| column != names).map(|column| row[column]);
+        !is_known(row[names])
+            && (!others().any(|entry| is_number(entry.text))
+                || counts_up(others().filter(|entry| is_number(entry.text)))
+                || others().any(|entry| entry.is_one_of(WEIGHTS)))
     };
-    let mut left_out: Vec<_> = used.extract_if(.., is_left_out).collect();
-    // Chances serve as weights where there are no others.
-    if used.is_empty() && left_out.len() == 1 {
-        used.append(&mut left_out);
-    }
-    for heading in left_out.into_iter().map(|index| table.0[0][index]) {
-        reader.note(format!(
-            "`{}` at {} is no reel, and was skipped",
-            excerpt(heading.text),
-            heading.place()
+    let heading_rows = table.rows.iter().take_while(is_heading).count();
+    Ok((table.headed(heading_rows), names))
+}
+
+pub(super) fn read_weights<'a>(
+    table: Table<'a>,
+    known: &[&str],
+    reels: usize,
+    reader: &TextReader,
+) -> Result<Vec<GemWeights<'a>>, FileFault> {
+    let (table, names) = oriented(table, known)?;
+    let mut table = table.without_totals(known, reader);
+    // A footnote stands alone in its row. A misspelt gem that does is missed later.
+    let is_footnote = |row: &mut Vec<Entry<'_>>| {
+        index_of(known, row[names].text).is_none() && !row.iter().any(|entry| is_number(entry.text))
+    };
+    table.rows.extract_if(1.., is_footnote).for_each(|row| {
+        reader.note(format!("{} has no weight, and was skipped", row[names].shown()))
+    });
+
+    let heading = |column: usize| table.heading(column).text.to_lowercase();
+    let numeric = table.columns().filter(|&column| {
+        column != names
+            && (!table.is_no_data(column) || table.heading(column).number_within().is_some())
+    });
+    let (mut refill, numeric): (Vec<_>, Vec<_>) =
+        numeric.partition(|&column| heading(column).starts_with("refill"));
+    let those = |is_wanted: &dyn Fn(usize) -> bool| -> Vec<_> {
+        numeric.iter().copied().filter(|&column| is_wanted(column)).collect()
+    };
+    let (weights, shares) = (
+        those(&|column| table.heading(column).is_one_of(WEIGHTS)),
+        those(&|column| table.heading(column).is_one_of(SHARES)),
+    );
+    // Beside a column of weights, sizes head the pays, unless they could as well number the reels.
+    let sizes = those(&|column| size_band(&heading(column)).is_some());
+    let has_pays = !weights.is_empty()
+        && !(sizes.len() == reels && counts_up(sizes.iter().map(|&column| table.heading(column))));
+    let is_other = |column| {
+        shares.contains(&column)
+            || (sizes.contains(&column) && (has_pays || heading(column).contains("pay")))
+    };
+    let mut opening = match those(&|column| !is_other(column)) {
+        _ if !weights.is_empty() => weights.clone(),
+        // Chances serve as weights where there are no others.
+        others if others.is_empty() => shares.clone(),
+        others => others,
+    };
+    table.require_accounted(
+        &[&opening[..], &refill, &[names]].concat(),
+        is_other,
+        "weights",
+        reader,
+    )?;
+    if let Some(columns) = [&opening, &refill]
+        .into_iter()
+        .find(|columns| columns.len() > 1 && columns.len() != reels)
+        .or(opening.is_empty().then_some(&opening))
+    {
+        let remedy = format!("give each gem one weight, or one for each of the {reels} columns");
+        return Err(FileFault::new(
+            None,
+            format!("each gem has {} numbers", columns.len()),
+            remedy,
         ));
     }
-    if used.len() != 1 && used.len() != columns {
-        let remedy = format!("give each gem one weight, or one for each of the {columns} columns");
-        return Err(FileFault::new(None, format!("each gem has {} numbers", used.len()), remedy));
-    }
-    if has_headings {
-        sort_by_reel(&mut used, |index| table.0[0][index].text, reader);
-    }
+    table.sort_by_reel(&mut opening)?;
+    table.sort_by_reel(&mut refill)?;
 
-    let rows = table.gem_rows(has_headings.into(), label, reader);
-    let cells = || rows.iter().flat_map(|row| used.iter().map(|&index| row[index]));
-    let bare = |text: &'_ str| text.trim_end_matches(['%', '％']).trim_end().to_owned();
-    let has_sign = |text: &str| bare(text) != text;
-    if let Some(plain) = cells()
-        .find(|entry| !has_sign(entry.text) && entry.text != "0")
-        .filter(|_| cells().any(|entry| has_sign(entry.text)))
-    {
-        return Err(
-            plain.fault("has no percent sign, and other weights have", "format them all alike")
-        );
-    }
-    let format = sheet.number_format(cells().map(|entry| entry.text));
-    let remedy =
-        format!("write a weight such as 12{}5 or 0, with no mark between thousands", format.mark);
-    let gem = |row: &&[_]| {
-        let row: &[super::table::Entry<'_>] = row;
-        let weight = |&index: &usize| {
-            format
-                .read(&bare(row[index].text))
-                .ok_or_else(|| row[index].fault("is not a weight", &remedy))
-        };
-        Ok((row[label].text.to_owned(), used.iter().map(weight).collect::<Result<_, _>>()?))
+    let mark =
+        DecimalMark::of(opening.iter().chain(&refill).flat_map(|&column| table.body(column)));
+    let read = |columns: &[usize]| {
+        columns
+            .iter()
+            .map(|&column| mark.weights(&table.body(column).collect::<Vec<_>>()))
+            .collect::<Result<Vec<_>, _>>()
     };
-    rows.iter().map(gem).collect()
+    let (opening, refill) = (read(&opening)?, read(&refill)?);
+    let across = |columns: &[Vec<Decimal>], row: usize| {
+        columns.iter().map(|column| column[row].clone()).collect()
+    };
+    Ok(table
+        .body(names)
+        .zip(0..)
+        .map(|(name, row)| GemWeights {
+            name,
+            opening: across(&opening, row),
+            refill: across(&refill, row),
+        })
+        .collect())
 }

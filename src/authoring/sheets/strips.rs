@@ -1,106 +1,147 @@
-//! Reel strips in a sheet: a column for each reel, with its gems' names from top to bottom.
+//! Reel strips in a sheet: names down a column for each reel, or along a row. Paylines have the same form.
 
-use crate::authoring::sheets::{Row, Sheet, column_letter, counts_up, sort_by_reel};
-use crate::authoring::{TextReader, gem_number};
+use super::Sheet;
+use super::table::{Entry, POSITIONS, Table, counts_up, index_of};
+use crate::authoring::TextReader;
 use crate::input::limits::MAX_STRIP_STOPS;
-use crate::input::text::{FileFault, counted, excerpt, normalized_name, thousands};
+use crate::input::text::{FileFault, counted, suggestion, thousands};
 
-/// The number of the gem in a cell, where case and spacing may differ as long as one gem fits.
-fn gem_in_cell(gems: &[&str], cell: &str) -> Result<u8, (String, String)> {
-    gem_number(gems, cell).or_else(|unknown| {
-        let wanted = normalized_name(cell);
-        let mut fitting = gems.iter().zip(1..).filter(|(gem, _)| normalized_name(gem) == wanted);
-        match (fitting.next(), fitting.next()) {
-            (Some((_, number)), None) => Ok(number),
-            _ => Err(unknown),
-        }
-    })
+/// What the strips of a sheet must be.
+pub(crate) struct StripsOf<'a> {
+    /// What a stop may hold.
+    pub names: &'a [&'a str],
+    /// What the names are of, such as "gem".
+    pub kind: &'a str,
+    pub count: usize,
 }
 
-/// The strips, as gem numbers. They may differ in length, and may have headings above them, and
-/// the stops' numbers or remarks beside them.
-pub(crate) fn read_strips(
-    sheet: &Sheet,
-    gems: &[&str],
-    reader: &TextReader,
-) -> Result<Vec<Vec<u8>>, FileFault> {
-    // A title may be a gem's name, but a row of stops names several.
-    let is_of_stops =
-        |row: &Row| row.cells.iter().filter(|cell| gem_in_cell(gems, cell).is_ok()).count() > 1;
-    let first = sheet.rows.iter().position(is_of_stops).ok_or_else(|| {
-        let remedy = format!("put each reel's gems down a column, by name: {}", gems.join(", "));
-        FileFault::new(None, "no row names the level's gems", remedy)
-    })?;
-    let (headings, rows) = sheet.rows.split_at(first);
-    // A first row of stops with misspelt gems must not pass for a heading.
-    let misspelt = headings.last().filter(|row| {
-        row.cells.iter().any(|cell| gem_in_cell(gems, cell).is_ok()) && row.cells.len() > 1
-    });
-    let (headings, rows) =
-        if misspelt.is_some() { sheet.rows.split_at(first - 1) } else { (headings, rows) };
-    if headings.len() > 1 {
-        reader.note(format!(
-            "the {} above line {} were taken for headings",
-            counted(headings.len() as u64, "row"),
-            rows[0].line
-        ));
+impl StripsOf<'_> {
+    /// Each stop as the number of its name, from 1. Strips may differ in length.
+    pub fn read(&self, sheet: &Sheet, reader: &TextReader) -> Result<Vec<Vec<u8>>, FileFault> {
+        sheet.with_table(self.names, reader, |table| {
+            // A first reading keeps its notes to itself.
+            let fits = |table: &Table<'_>, step| {
+                self.in_columns(table.clone(), step, &TextReader::default()).is_ok()
+            };
+            let (across, down) = (table.transposed(), sheet.row_step);
+            let heads_reels = |table: &Table<'_>| {
+                let is_reel = |entry: &&Entry<'_>| {
+                    entry.text.to_lowercase().starts_with("reel") && entry.number_within().is_some()
+                };
+                table.rows[0].iter().filter(is_reel).count() > 1
+            };
+            if !heads_reels(&table)
+                && (heads_reels(&across)
+                    || (!fits(&table, down) && self.has_just_strips(&across) && fits(&across, 1)))
+            {
+                reader.note("each row was read as a reel");
+                return self.in_columns(across, 1, reader);
+            }
+            self.in_columns(table, down, reader)
+        })
     }
-    let heading = |column: usize| headings.last().map_or("", |row| row.cell(column));
-    let cells_of = |column: usize| {
-        let mut cells: Vec<_> = rows.iter().map(|row| (row.line, row.cell(column))).collect();
-        while cells.pop_if(|(_, cell)| cell.is_empty()).is_some() {}
-        cells
-    };
-    let mut columns = Vec::new();
-    for column in 0..rows.iter().map(|row| row.cells.len()).max().unwrap_or(0) {
-        let cells = cells_of(column);
-        if cells.is_empty() || (columns.is_empty() && counts_the_stops(&cells, gems)) {
-            continue;
-        }
-        if holds_remarks(heading(column), &cells, gems) {
-            let heading = excerpt(heading(column));
-            reader.note(format!("the column `{heading}` names no gem, and was skipped"));
-        } else {
-            columns.push(column);
-        }
+
+    fn is_name(&self, entry: Entry<'_>) -> bool {
+        index_of(self.names, entry.text).is_some()
     }
-    sort_by_reel(&mut columns, heading, reader);
-    columns.into_iter().map(|column| read_strip(&cells_of(column), gems, column)).collect()
-}
 
-/// Whether a column names no gem, under a heading that numbers no reel.
-fn holds_remarks(heading: &str, cells: &[(usize, &str)], gems: &[&str]) -> bool {
-    !heading.is_empty()
-        && !heading.contains(|c: char| c.is_ascii_digit())
-        && cells.iter().all(|(_, cell)| cell.is_empty() || gem_in_cell(gems, cell).is_err())
-}
-
-/// Whether a column runs 0, 1, 2 or 1, 2, 3, and is not a strip of gems that have numbers for names.
-fn counts_the_stops(cells: &[(usize, &str)], gems: &[&str]) -> bool {
-    counts_up(cells.iter().map(|&(_, cell)| cell))
-        && cells.iter().any(|(_, cell)| !gems.contains(cell))
-}
-
-fn read_strip(cells: &[(usize, &str)], gems: &[&str], column: usize) -> Result<Vec<u8>, FileFault> {
-    let fault = |line, cause: String, remedy: String| {
-        FileFault::new(Some(line), format!("in column {}, {cause}", column_letter(column)), remedy)
-    };
-    if let Some(&(line, _)) = cells.get(MAX_STRIP_STOPS) {
-        let most = thousands(MAX_STRIP_STOPS as u64);
-        return Err(fault(
-            line,
-            "the strip is too long".into(),
-            format!("keep at most {most} stops"),
-        ));
+    /// Without headings to say so, rows are reels only if they are longer than the board is wide.
+    fn has_just_strips(&self, across: &Table<'_>) -> bool {
+        across.rows.len() > self.count
+            && across
+                .rows
+                .iter()
+                .flatten()
+                .all(|&entry| entry.text.is_empty() || self.is_name(entry))
     }
-    let gem = |&(line, cell): &(usize, &str)| {
-        if cell.is_empty() {
-            let remedy = "name a gem there, or move the gems below it up".into();
-            return Err(fault(line, "the strip has an empty cell".into(), remedy));
+
+    /// `step` is how far apart in the sheet two stops in a row are.
+    fn in_columns(
+        &self,
+        table: Table<'_>,
+        step: usize,
+        reader: &TextReader,
+    ) -> Result<Vec<Vec<u8>>, FileFault> {
+        let Self { names, kind, count } = *self;
+        let is_numbered = |row: &[Entry<'_>]| {
+            row.len() >= count && counts_up(row[row.len() - count..].iter().copied())
+        };
+        let is_of_stops = |row: &Vec<Entry<'_>>| row.iter().any(|&entry| self.is_name(entry));
+        let mut first = table.rows.iter().position(is_of_stops).ok_or_else(|| {
+            FileFault::new(
+                None,
+                format!("no cell names a {kind}"),
+                format!("put each reel down a column, with these: {}", names.join(", ")),
+            )
+        })?;
+        if first == 0 && is_numbered(&table.rows[0]) {
+            if table.rows[0].iter().all(|&entry| self.is_name(entry)) {
+                let remedy =
+                    "head the reels with words, such as Reel 1, in place of this row or above it";
+                return Err(table
+                    .heading(0)
+                    .fault("starts a row that could be headings or stops", remedy));
+            }
+            first = 1;
         }
-        gem_in_cell(gems, cell).map_err(|(cause, remedy)| fault(line, cause, remedy))
-    };
-    cells.iter().map(gem).collect()
+        let table = table.headed(first).without_totals(names, reader);
+        let has_names = |column| table.body(column).any(|entry| self.is_name(entry));
+        let has_spare_column = table.columns().filter(|&column| has_names(column)).count() > count;
+        let is_position = |column| {
+            let may_be = has_spare_column || table.body(column).any(|entry| !self.is_name(entry));
+            let heading = table.heading(column);
+            heading.is_one_of(POSITIONS)
+                || (counts_up(table.body(column)) && heading.number_within().is_none() && may_be)
+        };
+        let is_strip = |&column: &usize| {
+            !is_position(column)
+                && (table.heading(column).number_within().is_some() || has_names(column))
+        };
+        let mut columns: Vec<_> = table.columns().filter(is_strip).collect();
+        table.require_accounted(&columns, is_position, "stops", reader)?;
+        table.sort_by_reel(&mut columns)?;
+        let strips: Vec<_> = columns
+            .iter()
+            .map(|&column| self.strip(table.body(column).collect(), step))
+            .collect::<Result<_, _>>()?;
+        if strips.len() != count {
+            return Err(FileFault::new(
+                None,
+                format!("it has {}", counted(strips.len() as u64, "reel")),
+                format!("give exactly {count}"),
+            ));
+        }
+        Ok(strips)
+    }
+
+    fn strip(&self, mut stops: Vec<Entry<'_>>, step: usize) -> Result<Vec<u8>, FileFault> {
+        while stops.len() > 1 && stops.pop_if(|stop| stop.text.is_empty()).is_some() {}
+        if let Some(stop) = stops.get(MAX_STRIP_STOPS) {
+            return Err(stop.fault(
+                "makes the strip too long",
+                format!("keep at most {} stops", thousands(MAX_STRIP_STOPS as u64)),
+            ));
+        }
+        let blank = "if those are blank stops, fill them with a gem that has the role blocker, and otherwise delete them";
+        if let Some(pair) = stops
+            .windows(2)
+            .find(|pair| pair[1].row + pair[1].column > pair[0].row + pair[0].column + step)
+        {
+            return Err(pair[1].fault("comes after empty cells", blank));
+        }
+        let number = |&stop: &Entry<'_>| match index_of(self.names, stop.text) {
+            Some(index) => Ok(index as u8 + 1),
+            None if stop.text.is_empty() => {
+                Err(stop.fault("is among empty cells of a strip", blank))
+            }
+            None => {
+                let remedy =
+                    suggestion(stop.text, self.names.iter().copied(), "they").unwrap_or_default();
+                Err(stop.fault(&format!("is no {} of the level", self.kind), remedy))
+            }
+        };
+        stops.iter().map(number).collect()
+    }
 }
 
 #[cfg(test)]
@@ -108,40 +149,52 @@ mod tests {
     use super::*;
     use crate::authoring::sheets::SheetFile;
 
-    fn read(text: &str) -> Result<Vec<Vec<u8>>, (Option<usize>, String)> {
-        let (reader, gems) = (TextReader::default(), ["A", "10", "Wild Card"]);
-        let strips =
-            read_strips(&SheetFile::of(text.as_bytes()).read(&reader).unwrap(), &gems, &reader);
-        strips.map_err(|fault| (fault.line, format!("{}; {}", fault.cause, fault.remedy)))
+    fn read(text: &str) -> Result<Vec<Vec<u8>>, String> {
+        let (reader, strips) = (
+            TextReader::default(),
+            StripsOf { names: &["A", "10", "Wild Card"], kind: "gem", count: 2 },
+        );
+        strips
+            .read(&SheetFile::of(text.as_bytes()).read(&reader).unwrap(), &reader)
+            .map_err(|fault| fault.to_string())
     }
 
     #[test]
     fn headings_stop_numbers_and_spelling_make_no_difference() {
         for text in [
             "A,10\n10,Wild Card\nA,\n",
-            "Base game;;\r\nstop;reel 1;reel 2\r\n1;a;10\r\n2;10;wild  card\r\n3;A\r\n;;\r\n",
+            "A,10\n\n10,Wild Card\n\nA,\n\n",
+            "Base game;;\r\nstop;reel 1;reel 2\r\n1;a;10\r\n2;10;wild  card\r\n3;A\r\nTotal;3;2\r\n",
             "\tR1\t\tR2\n0\tA\t\t10\n1\t10\t\t\"Wild Card\"\n2\tA\n",
             "reel 2,reel 1,Remarks\n10,A,\nWild Card,10,checked\n,A\n",
+            "1,2\nA,10\n10,Wild Card\nA,\n",
+            "A,10,A\n10,Wild Card\n",
+            "Reel 1,A,10,A\nReel 2,10,Wild Card\n",
+            "R1,R2,,,Count\nA,10,,A,2\n10,Wild Card,,Wild Card,1\nA\n",
+            "R1,R2\nA,10\n10,Wild Card\nA\n\ngem,R1,R2\nA,2,0\nWild Card,0,1\n\nChecked in May",
         ] {
             assert_eq!(read(text), Ok(vec![vec![1, 2, 1], vec![2, 3]]), "{text}");
         }
     }
 
     #[test]
-    fn a_fault_names_its_line_and_column() {
-        for (text, line, words) in [
+    fn a_cell_in_doubt_is_named() {
+        for (text, words) in [
+            ("A,10\nA,Wild Crad\n", "cell B2 (`Wild Crad`) is no gem of the level; did you mean"),
+            ("A,Wild\nA,10\n", "cell B1 (`Wild`)"),
+            ("A,10\n,10\nA,10\n", "cell A2 (``) is among empty cells"),
             (
-                "A,10\nA,Wild Crad\n",
-                Some(2),
-                "in column B, the level has no gem `Wild Crad`; did you",
+                "R1,R2\nA,10\n,\nA,10\n",
+                "cell A4 (`A`) comes after empty cells; if those are blank stops",
             ),
-            ("A,10\n,10\nA,10\n", Some(2), "in column A, the strip has an empty cell"),
-            ("R1,R2,R3\nA,10,W\n", Some(2), "in column C, the level has no gem `W`"),
-            ("x,y\n", None, "no row names"),
-            ("A,Wild\nA,10\n", Some(1), "no gem `Wild`"),
+            (
+                "R1,Weight,R2,Weight\nA,9,10,3\n10,3,A,9",
+                "cell B1 (`Weight`) starts numbers that are not stops",
+            ),
+            ("R1,R2,,R1,R2\nA,10,,A,A\n10,A,,A,A", "name one of them: '!A1:B3' '!D1:E3'"),
+            ("x,y\n", "no cell names a gem"),
         ] {
-            let (found_line, message) = read(text).unwrap_err();
-            assert!(found_line == line && message.contains(words), "{found_line:?} {message}");
+            assert!(read(text).unwrap_err().contains(words), "{text}: {:?}", read(text));
         }
     }
 }

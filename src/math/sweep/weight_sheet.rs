@@ -1,18 +1,17 @@
 //! Reads rows of weights from a sheet, however a spreadsheet saved it.
 
 use crate::authoring::TextReader;
-use crate::authoring::decimal::Decimal;
-use crate::authoring::sheets::{self as sheet, NumberFormat, Sheet, SheetFile, is_total};
+use crate::authoring::sheets::SheetFile;
+use crate::authoring::sheets::numbers::{DecimalMark, is_number};
+use crate::authoring::sheets::table::{Entry, SHARES, Table};
 use crate::game::board::Gem;
 use crate::game::rules::Level;
 use crate::input::limits::MAX_SWEEP_CONFIGS;
-use crate::input::text::{excerpt, likeliest, normalized_name};
+use crate::input::text::{FileFault, excerpt, likeliest, normalized_name};
 
 /// The headings of a column of labels, best first.
-const LABEL_HEADINGS: [&str; 10] =
-    ["name", "label", "config", "名称", "配置", "", "id", "#", "no", "no."];
-/// Short headings that are no misspelt gem, however short the gems' names are.
-const FIGURE_HEADINGS: [&str; 3] = ["rtp", "sd", "hit"];
+const LABELS: [&str; 10] = ["name", "label", "config", "名称", "配置", "", "id", "#", "no", "no."];
+const AVERAGES: &[&str] = &["average", "mean", "平均"];
 
 /// One config. Each weight is a number in plain form.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,13 +19,6 @@ pub(crate) struct Row {
     pub label: String,
     pub weights: Vec<(Gem, String)>,
     pub has_percent_signs: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Column {
-    Gem(Gem),
-    Label,
-    Skipped,
 }
 
 /// The gem that a header or an argument means: its name in any case, its number, or `gem 3`.
@@ -60,221 +52,109 @@ pub(crate) fn read_rows(
     level: &Level,
     reader: &TextReader,
 ) -> Result<Vec<Row>, String> {
-    let sheets = file.readings(reader).map_err(|fault| fault.to_string())?;
-    if sheets.iter().any(|sheet| has_gems_down(sheet, level)) {
-        return Err(
-            "the gems are down the first column; transpose the sheet, so that each config is a row"
-                .into(),
-        );
-    }
-    let headed = sheets.iter().rev().filter_map(|sheet| Some((find_header(sheet, level)?, sheet)));
-    let Some(((_, index), sheet)) = headed.max_by_key(|&((gems, _), _)| gems) else {
-        return Err(format!(
-            "no row names a gem of level {}; start with a header such as: name,{}",
-            level.number(),
-            level.gem_names().join(",")
-        ));
-    };
-    let (header, body) = (&sheet.rows[index], &sheet.rows[index + 1..]);
-    for title in &sheet.rows[..index] {
-        reader.note(format!("line {} is above the header, and was skipped", title.line));
-    }
-    let columns = columns(header, body, level, reader)
-        .map_err(|cause| format!("line {}: {cause}", header.line))?;
-
-    let gem_columns: Vec<_> =
-        (0..columns.len()).filter(|&at| matches!(columns[at], Column::Gem(_))).collect();
-    let format =
-        sheet.number_format(body.iter().flat_map(|row| gem_columns.iter().map(|&at| row.cell(at))));
-    let body = without_totals(body, &gem_columns, format, reader);
-    if !(1..=MAX_SWEEP_CONFIGS).contains(&body.len()) {
-        return Err(format!(
-            "it has {} rows below its header; give 1 to {MAX_SWEEP_CONFIGS} configs, one a row",
-            body.len()
-        ));
-    }
-    let rows = body.into_iter().zip(1..).map(|(row, number)| {
-        read_row(level, &columns, row, format, number)
-            .map_err(|cause| format!("line {}: {cause}", row.line))
-    });
-    rows.collect()
-}
-
-fn is_gem_name(level: &Level, cell: &str) -> bool {
-    cell.parse::<u8>().is_err() && find_gem(level, cell).is_ok()
-}
-
-fn has_gems_down(sheet: &Sheet, level: &Level) -> bool {
-    let names_across =
-        |row: &sheet::Row| row.cells[1..].iter().any(|cell| is_gem_name(level, cell));
-    sheet.rows.iter().filter(|row| is_gem_name(level, row.cell(0))).count() > 1
-        && !sheet.rows.iter().any(names_across)
-}
-
-/// How many gems the header has, and its index. A title may mention a gem, so the fullest row wins.
-fn find_header(sheet: &Sheet, level: &Level) -> Option<(usize, usize)> {
-    let rows = || sheet.rows.iter().enumerate().take(20);
-    let named = rows().map(|(index, row)| {
-        (row.cells.iter().filter(|cell| is_gem_name(level, cell)).count(), index)
-    });
-    named.rev().max_by_key(|&(gems, _)| gems).filter(|&(gems, _)| gems > 0).or_else(|| {
-        // Without names, the first row of numbers is the header if each is another gem's.
-        let numbers = |row: &'_ sheet::Row| -> Vec<String> {
-            row.cells.iter().filter(|cell| cell.parse::<Decimal>().is_ok()).cloned().collect()
-        };
-        let (index, row) =
-            rows().find(|(_, row)| row.cells.len() > 1 && !numbers(row).is_empty())?;
-        let mut gems: Vec<_> =
-            numbers(row).iter().map(|cell| find_gem(level, cell).ok()).collect::<Option<_>>()?;
-        gems.sort();
-        gems.is_sorted_by(|one, next| one < next).then_some((gems.len(), index))
-    })
-}
-
-fn columns(
-    header: &sheet::Row,
-    body: &[sheet::Row],
-    level: &Level,
-    reader: &TextReader,
-) -> Result<Vec<Column>, String> {
-    let titles: Vec<_> = header.cells.iter().map(|title| normalized_name(title)).collect();
-    let cells =
-        |index: usize| body.iter().map(move |row| row.cell(index)).filter(|cell| !cell.is_empty());
-    let is_word = |cell: &str| cell.contains(char::is_alphabetic) && cell.parse::<f64>().is_err();
-    let may_label = |&index: &usize| {
-        find_gem(level, &header.cells[index]).is_err() && cells(index).next().is_some()
-    };
-    let titled = |heading: &&str| {
-        (0..titles.len()).filter(may_label).find(|&index| titles[index] == *heading)
-    };
-    let label = LABEL_HEADINGS
-        .iter()
-        .find_map(titled)
-        .or(Some(0).filter(|first| may_label(first) && cells(0).any(is_word)));
-
-    let (mut columns, mut skipped) = (Vec::new(), Vec::new());
-    for (index, title) in header.cells.iter().enumerate() {
-        // A column of numbers may be a misspelt gem, and one of words cannot.
-        let may_be_a_gem = || {
-            let is_known = is_total(title)
-                || LABEL_HEADINGS
+    let names = level.gem_names();
+    let rows = file.read(reader).and_then(|sheet| {
+        sheet.with_table(&names, reader, |table| {
+            let named = |table: &Table<'_>| {
+                table.rows[0]
                     .iter()
-                    .chain(&FIGURE_HEADINGS)
-                    .any(|known| *known == titles[index]);
-            let is_alike = likeliest(title, level.gem_names()).is_some()
-                || title.parse::<u8>().is_ok()
-                || titles[index].starts_with("gem");
-            is_alike && !is_known && !cells(index).all(is_word)
-        };
-        columns.push(match find_gem(level, title) {
-            Ok(gem) if columns.contains(&Column::Gem(gem)) => {
-                return Err(format!("`{}` has two columns; keep one", excerpt(title)));
-            }
-            Ok(gem) => Column::Gem(gem),
-            Err(_) if label == Some(index) => Column::Label,
-            Err(unknown) if may_be_a_gem() => return Err(unknown),
-            Err(_) => {
-                skipped.extend(cells(index).next().map(|_| format!("`{}`", excerpt(title))));
-                Column::Skipped
-            }
-        });
-    }
-    if !skipped.is_empty() {
-        reader.note(format!("these columns name no gem, and were skipped: {}", skipped.join(", ")));
-    }
-    if !header.cells.iter().any(|title| is_gem_name(level, title)) {
-        let gems = header.cells.iter().filter_map(|title| find_gem(level, title).ok());
-        let names: Vec<_> = gems.map(|gem| level.kind(gem).name()).collect();
-        reader.note(format!(
-            "line {} was taken for the header, of gems {}",
-            header.line,
-            names.join(", ")
-        ));
-    }
-    Ok(columns)
-}
-
-/// Leaves out each row that is called a total or an average, and whose numbers are one.
-fn without_totals<'a>(
-    body: &'a [sheet::Row],
-    gem_columns: &[usize],
-    format: NumberFormat,
-    reader: &TextReader,
-) -> Vec<&'a sheet::Row> {
-    let title =
-        |row: &'a sheet::Row| row.cells.iter().take(gem_columns[0]).find(|cell| is_total(cell));
-    let number = |row: &sheet::Row, column: usize| {
-        let number =
-            format.read(without_percent_sign(row.cell(column)).unwrap_or(row.cell(column)))?;
-        Some((number.to_string().parse::<f64>().ok()?, number.places()))
-    };
-    let others: Vec<_> = body.iter().filter(|row| title(row).is_none()).collect();
-    let sums: Vec<f64> = (gem_columns.iter())
-        .map(|&column| {
-            others.iter().filter_map(|row| number(row, column)).map(|(number, _)| number).sum()
+                    .filter(|entry| !is_number(entry.text) && find_gem(level, entry.text).is_ok())
+                    .count()
+            };
+            let across = table.transposed();
+            let table = if named(&across) > named(&table).max(1) { across } else { table };
+            configs(&table.without_totals(&names, reader), level, reader)
         })
-        .collect();
-    // A total is shown rounded, and may leave cells empty.
-    let is_sum_over = |row: &sheet::Row, divisor: f64| {
-        gem_columns.iter().zip(&sums).all(|(&column, sum)| {
-            number(row, column).is_none_or(|(shown, places)| {
-                (shown - sum / divisor).abs() < 0.1_f64.powi(places as i32).max(shown * 1e-12)
-            })
-        })
-    };
-    let is_config = |row: &&'a sheet::Row| {
-        let Some(title) = title(row) else { return true };
-        let is_derived =
-            !others.is_empty() && (is_sum_over(row, 1.0) || is_sum_over(row, others.len() as f64));
-        let fate = if is_derived {
-            "sums up the other rows, and was skipped"
-        } else {
-            "is not the other rows' total or average, and was kept as a config"
-        };
-        reader.note(format!("line {}, `{title}`, {fate}", row.line));
-        !is_derived
-    };
-    body.iter().filter(is_config).collect()
+    });
+    rows.map_err(|fault| fault.to_string())
 }
 
-fn without_percent_sign(cell: &str) -> Option<&str> {
-    cell.strip_suffix(['%', '％']).map(str::trim_end)
-}
-
-fn read_row(
-    level: &Level,
-    columns: &[Column],
-    row: &sheet::Row,
-    format: NumberFormat,
-    number: usize,
-) -> Result<Row, String> {
-    if row.cells.len() > columns.len() {
-        return Err("the row has more cells than the header; if its decimals have commas, separate cells with semicolons".into());
-    }
-    let (mut label, mut weights, mut signs) = (format!("row {number}"), Vec::new(), Vec::new());
-    for (index, column) in columns.iter().enumerate() {
-        let cell = row.cell(index);
-        match column {
-            Column::Label if !cell.is_empty() => label = excerpt(cell),
-            Column::Gem(gem) => {
-                let bare = without_percent_sign(cell);
-                signs.push(bare.is_some());
-                let weight = format.read(bare.unwrap_or(cell)).ok_or_else(|| {
-                    let (name, mark) = (level.kind(*gem).name(), format.mark);
-                    match cell {
-                        "" => format!("the cell for {name} is empty; give it a weight, which may be 0"),
-                        _ => format!("{name} has `{}`; write a weight such as 12{mark}5, with no mark between thousands", excerpt(cell)),
-                    }
-                })?;
-                weights.push((*gem, weight.to_string()));
+/// `table` has the gems across its top.
+fn configs(table: &Table<'_>, level: &Level, reader: &TextReader) -> Result<Vec<Row>, FileFault> {
+    let mut gems: Vec<(usize, Gem)> = Vec::new();
+    for (column, heading) in table.rows[0].iter().enumerate() {
+        match find_gem(level, heading.text) {
+            Ok(gem) if gems.iter().any(|&(_, other)| other == gem) => {
+                return Err(heading.fault("names a gem again", "keep one column for it"));
             }
-            Column::Label | Column::Skipped => {}
+            Ok(gem) => gems.push((column, gem)),
+            Err(unknown)
+                if !table.is_no_data(column)
+                    && likeliest(heading.text, level.gem_names()).is_some()
+                    && !heading.is_one_of(&LABELS) =>
+            {
+                return Err(heading.fault("is not a gem", unknown));
+            }
+            Err(_) => {}
         }
     }
-    if signs.contains(&true) && signs.contains(&false) {
-        return Err("only some weights have a percent sign; format them all alike".into());
+    if gems.is_empty() {
+        let remedy = format!("start with a header such as: name,{}", level.gem_names().join(","));
+        return Err(FileFault::new(
+            None,
+            format!("no row names a gem of level {}", level.number()),
+            remedy,
+        ));
     }
-    Ok(Row { label, weights, has_percent_signs: signs.contains(&true) })
+    if !(1..=MAX_SWEEP_CONFIGS).contains(&(table.rows.len() - 1)) {
+        let cause = format!("it has {} rows below its header", table.rows.len() - 1);
+        return Err(FileFault::new(
+            None,
+            cause,
+            format!("give 1 to {MAX_SWEEP_CONFIGS} configs, one a row"),
+        ));
+    }
+    let others = || table.columns().filter(|column| gems.iter().all(|(at, _)| at != column));
+    // Numbers without a heading, after the weights, are more likely the halves of decimals.
+    let may_label = |column: &usize| !table.heading(*column).is_blank() || *column == 0;
+    let label = LABELS.iter().find_map(|&word| {
+        others().filter(may_label).find(|&column| table.heading(column).is_one_of(&[word]))
+    });
+    let label = label.or(others().next().filter(|&first| first == 0 && table.is_no_data(first)));
+    let used: Vec<_> = gems.iter().map(|&(column, _)| column).chain(label).collect();
+    table.require_accounted(
+        &used,
+        |column| table.heading(column).is_one_of(SHARES),
+        "a gem's weights",
+        reader,
+    )?;
+
+    let mark = DecimalMark::of(gems.iter().flat_map(|&(column, _)| table.body(column)));
+    let mut rows: Vec<(Row, Vec<f64>)> = Vec::new();
+    for (row, number) in table.rows[1..].iter().zip(1..) {
+        let cells: Vec<Entry<'_>> = gems.iter().map(|&(column, _)| row[column]).collect();
+        let (weights, name) = (
+            mark.weights(&cells)?,
+            label.map(|column| row[column]).filter(|name| !name.is_blank()),
+        );
+        // An average is shown rounded. A config may have that name too.
+        let is_mean = |at: usize| {
+            let mean = rows.iter().map(|(_, weights)| weights[at]).sum::<f64>() / rows.len() as f64;
+            (weights[at].to_f64() - mean).abs() < 0.1_f64.powi(weights[at].places() as i32)
+        };
+        if let Some(name) =
+            name.filter(|name| name.is_one_of(AVERAGES) && (0..gems.len()).all(is_mean))
+        {
+            reader.note(format!("{} sums up the rows above it, and was skipped", name.shown()));
+            continue;
+        }
+        let config = Row {
+            label: name.map_or(format!("row {number}"), |name| excerpt(name.text)),
+            weights: gems
+                .iter()
+                .zip(&weights)
+                .map(|(&(_, gem), weight)| (gem, weight.to_string()))
+                .collect(),
+            has_percent_signs: cells.iter().any(|cell| cell.is_percentage()),
+        };
+        rows.push((config, weights.iter().map(|weight| weight.to_f64()).collect()));
+    }
+    if gems.iter().all(|&(column, _)| is_number(table.heading(column).text)) {
+        let names: Vec<_> = gems.iter().map(|&(_, gem)| level.kind(gem).name()).collect();
+        reader
+            .note(format!("the first row was taken for the header, of gems {}", names.join(", ")));
+    }
+    Ok(rows.into_iter().map(|(config, _)| config).collect())
 }
 
 #[cfg(test)]
@@ -320,6 +200,7 @@ mod tests {
             assert_eq!(read(&bytes).unwrap(), ["a 1=30.5 2=20", "b 1=1.125 2=0"], "{}", String::from_utf8_lossy(&bytes));
         }
         assert_eq!(read("rubí;cat's eye\n1;2").unwrap(), ["row 1 3=1 2=2"]);
+        assert_eq!(read("gem,a\nrubí,1\n白玉,4").unwrap(), ["a 3=1 1=4"]);
         assert_eq!(read("1,2,3\n3,2,1").unwrap(), ["row 1 1=3 2=2 3=1"]);
     }
 
@@ -328,9 +209,9 @@ mod tests {
         let gems = ["jade", "agate", "amber"];
         #[rustfmt::skip]
         let cases: [(_, &[u8], _, _); _] = [
-            (gems, b"name,jade,agate\na,5,3\naverage,4,4", "a 1=5 2=3|average 1=4 2=4", "kept as a config"),
-            (gems, b"name,jade,agate\na,5,3\nb,2,1\nmean,3.5,2", "a 1=5 2=3|b 1=2 2=1", "line 4, `mean`, sums up"),
-            (gems, b"No.,name,jade,RTP,level\n1,a,5,0.96,3", "a 1=5", "`No.`, `RTP`, `level`"),
+            (gems, b"Ideas\nname,jade,agate\na,5,3\naverage,4,4", "a 1=5 2=3|average 1=4 2=4", "row 1 was taken for a title"),
+            (gems, b"name,jade,agate\na,5,3\nb,2,1\nmean,3.5,2", "a 1=5 2=3|b 1=2 2=1", "cell A4 (`mean`) sums up"),
+            (gems, b"No.,name,jade,RTP\n1,a,5,0.96", "a 1=5", "cell D1 (`RTP`)"),
             (gems, b"name,3,1\na,7,8", "a 3=7 1=8", "of gems amber, jade"),
             (["9", "10", "11"], b"11,9\n7,8", "row 1 3=7 1=8", "of gems 11, 9"),
         ];
@@ -345,15 +226,15 @@ mod tests {
     #[test]
     fn what_could_be_misread_is_refused_with_its_line() {
         for (text, words) in [
-            ("rubi,白玉\n1,2", "line 1: level 1 has no gem `rubi`; did you mean `rubí`?"),
-            ("rubí,白玉\n\n1,5,2,5", "line 3: the row has more cells"),
+            ("rubi,白玉\n1,2", "level 1 has no gem `rubi`; did you mean `rubí`?"),
+            ("rubí,白玉\n\n1,5,2,5", "cell C3 (`2`) starts numbers"),
+            ("rubí,白玉,level\n1,2,3", "cell C1 (`level`) starts numbers"),
             ("rubí,白玉\n\"1,000\",2", "no mark between thousands"),
             ("rubí;白玉\n1.000;2", "no mark between thousands"),
-            ("rubí,白玉\n30%,0.7", "only some weights"),
-            ("rubí,白玉\n1,", "the cell for 白玉 is empty"),
+            ("rubí,白玉\n30%,0.7", "cell A2 (`30%`) differs"),
+            ("rubí,白玉\n1,", "cell B2 (``) is not a weight"),
             ("rubí,白玉\n1,-2", "`-2`"),
-            ("rubí,RUBÍ\n1,2", "two columns"),
-            ("gem,1,2,3\nrubí,1,2,3\n白玉,4,5,6", "transpose"),
+            ("rubí,RUBÍ\n1,2", "names a gem again"),
             ("30,20,10", "no row names a gem"),
             ("rubí,白玉", "0 rows"),
             ("PK\x03\x04", "workbook"),

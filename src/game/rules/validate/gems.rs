@@ -147,14 +147,14 @@ fn lists(key: &Key<'_>, form: &GemForm, sizes: usize) -> Option<(Vec<Pay>, Vec<u
         check: impl Fn(&Key<'_>, u64) -> Option<T>,
     ) -> Option<Vec<T>> {
         let Some(list) = list else { return Some(Vec::new()) };
-        // The list may have been typed as a table by size, so a fault names no entry of it.
-        let mut list = key.list(list, MAX_LIST_ENTRIES + 1, |_, &entry| check(key, entry))?;
+        let mut list = key.list(list, MAX_LIST_ENTRIES + 1, |key, &entry| check(key, entry))?;
         list.truncate(sizes);
         Some(list)
     }
     let pays = by_size(&key.child("pays"), form.pays.as_deref(), sizes, |key, pay| key.pay(pay));
-    let spins = by_size(&key.child("spins"), form.spins.as_deref(), sizes, |key, spins| {
-        key.whole(spins, 0..=MAX_SPINS as u32)
+    // Spins are mostly typed as a table by size, so a fault names no entry of their list.
+    let spins = by_size(&key.child("spins"), form.spins.as_deref(), sizes, |_, spins| {
+        key.child("spins").whole(spins, 0..=MAX_SPINS as u32)
     });
     Some((pays?, without_repeats_or_zeros(spins?)))
 }
