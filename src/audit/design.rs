@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::observed::{LevelKey, Observed};
 use super::pay_counts::{LEAST_PAYS, least_pays};
 use crate::game::rules::RulesHash;
+use crate::math::declared::DeclaredRtp;
 use crate::math::run::{RunControl, Seeds, WORK_A_SECOND, run};
+use crate::math::study::LongRuns;
 use crate::math::tally::Tally;
 
 pub(super) type Designs<'a> = BTreeMap<LevelKey, (&'a Observed, Design)>;
@@ -24,6 +26,8 @@ pub(super) struct Design {
     pub subject: Subject,
     /// It is empty for a level with moves.
     pub tally: Tally,
+    /// The RTP of a saved run. It is only quoted, so that no file from the operator can sway a test.
+    pub quoted: Option<DeclaredRtp>,
     /// Whether the rounds are so large that the simulation may have missed much.
     pub is_cut_short: bool,
     /// For each of `LEAST_PAYS`, the chance that a round reaches it.
@@ -52,7 +56,12 @@ impl Design {
         [wanted, wanted.min(affordable.max(3 * played))]
     }
 
-    pub fn simulate(observed: &Observed, [wanted, rounds]: [u64; 2], control: &RunControl) -> Self {
+    pub fn simulate(
+        observed: &Observed,
+        [wanted, rounds]: [u64; 2],
+        long_runs: &LongRuns,
+        control: &RunControl,
+    ) -> Self {
         let (rules, level) = (&*observed.rules, observed.level());
         let tally = run(&[seeds().job(rules, level, rounds)], control).remove(0);
         Self {
@@ -63,6 +72,7 @@ impl Design {
             },
             chances: least_pays(level).map(|least| Chance::of_reaching(least, &tally)),
             tally,
+            quoted: long_runs.of(rules, level),
             is_cut_short: rounds < wanted.min(300 * observed.pays.rounds),
         }
     }

@@ -45,6 +45,7 @@ pub(crate) use self::series::is_start_of;
 use self::stakes::StakeTest;
 use self::wins::WinTest;
 use crate::math::run::RunControl;
+use crate::math::study::LongRuns;
 use crate::proof::log::LogReader;
 use crate::proof::receipt::PublicKey;
 use crate::proof::verify::{Report, verify};
@@ -92,10 +93,17 @@ pub(crate) enum AuditVerdict {
 }
 
 impl Tests {
-    fn run(observations: &Observations, rounds: Vec<[u64; 2]>, control: &RunControl) -> Self {
+    fn run(
+        observations: &Observations,
+        rounds: Vec<[u64; 2]>,
+        long_runs: &LongRuns,
+        control: &RunControl,
+    ) -> Self {
         let levels = observations.levels.iter().zip(rounds);
         let designs: Designs<'_> = levels
-            .map(|((&key, seen), rounds)| (key, (seen, Design::simulate(seen, rounds, control))))
+            .map(|((&key, seen), rounds)| {
+                (key, (seen, Design::simulate(seen, rounds, long_runs, control)))
+            })
             .collect();
         // A run that was stopped has tallies too short to test against.
         let designs = if control.is_stopped() { Designs::new() } else { designs };
@@ -132,8 +140,8 @@ impl Reviewed {
         self.rounds.iter().map(|[_, rounds]| rounds).sum()
     }
 
-    pub fn test(self, control: &RunControl) -> Audit {
-        let tests = Tests::run(&self.observations, self.rounds, control);
+    pub fn test(self, long_runs: &LongRuns, control: &RunControl) -> Audit {
+        let tests = Tests::run(&self.observations, self.rounds, long_runs, control);
         let verdict = if tests.failures() > 0 { AuditVerdict::Failed } else { self.audit.verdict };
         Audit { verdict, tests, ..self.audit }
     }

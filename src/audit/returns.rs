@@ -31,6 +31,7 @@ pub(crate) struct ReturnTest {
     /// The wins over the cost.
     pub rtp: f64,
     pub designed_rtp: f64,
+    pub designed_rtp_ci95: [f64; 2],
     /// An honest return of these stakes falls outside this range only as a false alarm.
     pub honest_range: [f64; 2],
     /// 1.96 × SD / √rounds, for comparison.
@@ -87,7 +88,8 @@ fn test_level(
         total_cost: turnover.cost,
         total_win: turnover.won,
         rtp,
-        designed_rtp: declared.rtp,
+        designed_rtp: design.quoted.unwrap_or(declared).rtp,
+        designed_rtp_ci95: design.quoted.unwrap_or(declared).ci95,
         honest_range,
         regulator_tolerance: tolerance(sd(tally) / cost(level), rounds),
         passed: (honest_range[0]..=honest_range[1]).contains(&rtp),

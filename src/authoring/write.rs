@@ -130,7 +130,7 @@ pub(super) fn heights(by_column: &[ChoiceForm]) -> String {
 }
 
 /// As a decimal, if one gives it exactly.
-fn chance(options: &ChoiceForm) -> String {
+pub(super) fn chance(options: &ChoiceForm) -> String {
     const PLACES: u32 = 20;
     let weight = |option: &OptionForm| u128::from(option.weight);
     let total: u128 = options.iter().map(weight).sum();

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::arguments::{Threads, count};
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{cannot_read, in_file, read_text_file};
+use super::input::{TallyArgument, cannot_read, in_file, read_text_file};
 use super::logs::day;
 use super::output::Console;
 use super::output_file::OutputFile;
@@ -55,6 +55,8 @@ pub(super) struct Audit {
     /// Audit the practice sessions instead of the real ones
     #[arg(long)]
     practice: bool,
+    #[command(flatten)]
+    long_runs: TallyArgument,
     /// Also write the audit as an HTML page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -65,6 +67,7 @@ pub(super) struct Audit {
 impl Audit {
     pub fn run(self, console: &mut Console) -> Outcome {
         let (expected, folder) = (self.expectations()?, self.read_folder()?);
+        let long_runs = self.long_runs.load()?;
         let page = self
             .html
             .as_deref()
@@ -79,7 +82,9 @@ impl Audit {
             _ => cannot_read(&path, &error),
         })?;
         let rounds = Some(reviewed.rounds_to_simulate());
-        let audited = with_bar("simulating the games", rounds, control, || reviewed.test(control));
+        let audited = with_bar("simulating the games", rounds, control, || {
+            reviewed.test(&long_runs, control)
+        });
         if control.is_stopped() {
             return Err(Failure::interrupted());
         }
@@ -148,6 +153,7 @@ impl Audit {
             ("checkpoint", &self.checkpoint),
             ("rules", &self.rules),
             ("receipts", &self.receipts),
+            ("tally", &self.long_runs.tally),
         ];
         for (flag, paths) in files {
             words.extend(paths.iter().map(|path| format!("--{flag} {}", word(path))));

@@ -6,12 +6,14 @@ use clap::Args;
 use serde::Serialize;
 
 use super::failure::{Exit, Outcome};
+use super::input::TallyArgument;
 use super::logs::Days;
 use super::output::Console;
 use crate::game::rules::{Rules, RulesHash};
 use crate::input::currency::Currency;
 use crate::input::text::thousands;
 use crate::report::format::percent;
+use crate::report::simulation::percent_between;
 use crate::report::table::Table;
 use crate::service::alarm::{Alarm, Outcomes};
 use crate::service::ledger::{Ledger, Location, Stored};
@@ -26,6 +28,8 @@ const PAGE_ROUNDS: u64 = 512;
 pub(super) struct DailyReport {
     #[command(flatten)]
     days: Days,
+    #[command(flatten)]
+    long_runs: TallyArgument,
 }
 
 /// The rounds of one day, game and currency.
@@ -69,6 +73,7 @@ type ByDay = BTreeMap<u64, BTreeMap<(RulesHash, Option<Currency>), Played>>;
 impl DailyReport {
     pub fn run(self, console: &mut Console, location: &Location) -> Outcome {
         let (days, mut designs, mut lines) = (self.read(location)?, Designs::default(), Vec::new());
+        designs.long_runs = self.long_runs.load()?;
         for (day, games) in &days {
             let midnight = jiff::Timestamp::from_second((day * SECONDS_A_DAY) as i64)?;
             for ((rules_hash, currency), Played { rules, totals, outcomes, open }) in games {
@@ -149,8 +154,12 @@ fn table(lines: &[Line<'_>]) -> Table {
         let sums =
             [totals.rounds.into(), totals.total_cost, totals.total_win, totals.total_bonus_win];
         let sums = sums.into_iter().chain(has_open_bets.then_some(open.open_cost));
-        let compared =
-            comparison.map(|it| [percent(it.declared_rtp), format!("±{}", percent(it.tolerance))]);
+        let compared = comparison.map(|it| {
+            [
+                percent_between(it.declared_rtp, it.declared_rtp_ci95),
+                format!("±{}", percent(it.tolerance)),
+            ]
+        });
         let result = match alarm_cause {
             Some(Alarm::GameOverpays) => "ALARM: the game overpays",
             Some(Alarm::WinsTooHigh) => "ALARM: wins too high",

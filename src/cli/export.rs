@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::arguments::{LevelChoice, SeedArguments, Threads, count, rate};
 use super::failure::{Exit, Failure, Outcome};
-use super::input::{DEFAULT_RULES, chosen_levels, load_rules, require_no_moves};
+use super::input::{DEFAULT_RULES, TallyArgument, chosen_levels, load_rules, require_no_moves};
 use super::output::{Console, note};
 use super::output_file::{OutputFolder, cannot_write};
 use super::progress::{interruptible, with_bar};
@@ -16,7 +16,8 @@ use crate::game::rules::Rules;
 use crate::input::text::counted;
 use crate::math::books::{Selection, survey_rounds};
 use crate::math::declared::DeclaredRtp;
-use crate::math::run::Seeds;
+use crate::math::run::{Seeds, WORK_A_SECOND};
+use crate::math::study::LongRuns;
 use crate::report::books::limits::{MOST_BOOKS, ModeFigures, modes_table, warnings};
 use crate::report::books::{INDEX_FILE, Mode, exported_files, index, modes};
 use crate::report::format::{percent, warning};
@@ -24,6 +25,8 @@ use crate::report::simulation::declared_in_words;
 
 /// How far `--rtp` may lie outside a level's interval: as far as `tune` may land from its target.
 const RTP_ALLOWANCE: f64 = 0.0025;
+/// Books are weighted to no RTP that is less certain than this.
+const ROUGHEST_MARGIN: f64 = 0.005;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  gemfall export wilds --rounds 1M --rtp 96% --out publish")]
@@ -40,6 +43,8 @@ pub(super) struct Export {
     /// Weight the books to exactly the RTP that the game was tuned for [default: each level's declared RTP]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     rtp: Option<f64>,
+    #[command(flatten)]
+    long_runs: TallyArgument,
     #[command(flatten)]
     seeds: SeedArguments,
     #[command(flatten)]
@@ -63,8 +68,11 @@ impl Export {
         let (folder, modes) = (OutputFolder::create(&self.out, exported_files)?, modes(levels));
         self.threads.start()?;
 
-        let declared =
-            modes.iter().map(|mode| self.declare(&rules, mode)).collect::<Outcome<Vec<_>>>()?;
+        let long_runs = self.long_runs.load()?;
+        let declared = modes
+            .iter()
+            .map(|mode| self.declare(&rules, mode, &long_runs))
+            .collect::<Outcome<Vec<_>>>()?;
         let written = modes
             .iter()
             .zip(declared)
@@ -101,19 +109,35 @@ impl Export {
         Ok(Exit::Success)
     }
 
-    fn declare(&self, rules: &Rules, mode: &Mode<'_>) -> Outcome<DeclaredRtp> {
-        let (control, rounds) =
-            (interruptible(), survey_rounds(mode.level, self.rounds).max(10_000));
-        let (declared, _) = with_bar(&format!("measuring {}", mode.name), None, control, || {
-            DeclaredRtp::measure(
-                rules,
-                mode.level,
-                &Seeds::named("export"),
-                0.0005,
-                rounds,
-                control,
-            )
-        });
+    fn declare(
+        &self,
+        rules: &Rules,
+        mode: &Mode<'_>,
+        long_runs: &LongRuns,
+    ) -> Outcome<DeclaredRtp> {
+        let (control, seeds) = (interruptible(), Seeds::named("export"));
+        let measure = |margin, rounds| {
+            with_bar(&format!("measuring {}", mode.name), None, control, || {
+                DeclaredRtp::measure(rules, mode.level, &seeds, margin, rounds, control).0
+            })
+        };
+        let declared = match long_runs.of(rules, mode.level) {
+            Some(declared) => declared,
+            None if !self.long_runs.tally.is_empty() => {
+                return Err(Failure::usage(format!(
+                    "no tally has {} under these rules; simulate this very game with --tally",
+                    mode.name
+                )));
+            }
+            // However few the books, they are weighted to this figure, so it must not be rough.
+            None => match measure(0.0005, survey_rounds(mode.level, self.rounds).max(10_000)) {
+                rough if rough.margin() > ROUGHEST_MARGIN => measure(
+                    0.8 * ROUGHEST_MARGIN,
+                    seeds.affordable_rounds(rules, mode.level, 60 * WORK_A_SECOND),
+                ),
+                declared => declared,
+            },
+        };
         let [low, high] = declared.ci95;
         match self.rtp {
             _ if control.is_stopped() => Err(Failure::interrupted()),
@@ -125,6 +149,11 @@ impl Export {
                     percent(rtp)
                 )))
             }
+            None if declared.margin() > ROUGHEST_MARGIN => Err(Failure::usage(format!(
+                "{} returns {}, which is too rough to weight books by; pass the --tally of a longer run, or --rtp",
+                mode.name,
+                declared_in_words(&declared)
+            ))),
             _ => Ok(declared),
         }
     }

@@ -19,7 +19,7 @@ use crate::authoring::{BUILT_INS, BuiltIn, built_in};
 use crate::game::rules::{Level, Rules};
 use crate::input::limits::{MAX_TALLY_FILE_BYTES, MAX_TEXT_FILE_BYTES};
 use crate::input::text::{excerpt, likeliest};
-use crate::math::study::Study;
+use crate::math::study::{LongRuns, Study};
 use crate::proof::log::LogError;
 
 pub(super) const DEFAULT_RULES: &str = "duobao";
@@ -136,6 +136,22 @@ pub(super) fn load_editable_rules(source: &Path) -> Outcome<(Rules, RulesFile)> 
 pub(super) fn load_tally(path: &Path) -> Outcome<Study> {
     Study::from_file(&read_up_to(path, MAX_TALLY_FILE_BYTES)?)
         .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
+}
+
+// As a doc comment, this would replace the first line of a command's help.
+#[derive(clap::Args)]
+pub(super) struct TallyArgument {
+    /// A tally file of `gemfall simulate`. Its games' declared RTPs are quoted in place of a short run's. May be repeated
+    #[arg(long, value_name = "FILE")]
+    pub tally: Vec<std::path::PathBuf>,
+}
+
+impl TallyArgument {
+    pub fn load(&self) -> Outcome<LongRuns> {
+        let mut runs = LongRuns::default();
+        self.tally.iter().try_for_each(|path| load_tally(path).map(|study| runs.add(&study)))?;
+        Ok(runs)
+    }
 }
 
 /// The level with this number, which a game of one level does not need.

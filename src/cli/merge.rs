@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::arguments::Threads;
 use super::failure::{Exit, Failure, Outcome};
 use super::input::load_tally;
 use super::output::Console;
@@ -35,10 +36,13 @@ pub(super) struct Merge {
     output: StudyOutput,
     #[command(flatten)]
     reports: ReportArguments,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 impl Merge {
     pub fn run(self, console: &mut Console) -> Outcome {
+        self.threads.start()?;
         let inputs: Vec<_> = self.tallies.iter().map(PathBuf::as_path).collect();
         let reports = self.reports.open(self.tally.as_deref())?;
         if let Some(path) = self.tally.as_deref() {
@@ -73,6 +77,7 @@ impl Merge {
             warn_of_skill(&study.games[0].rules, study.seeds.policy);
             return Ok(Exit::Success);
         }
+        reports.prepare(&mut study);
         let figures = study.figures();
         self.output.print(console, &study, &figures, None, false)?;
         reports.write(&study, &figures)

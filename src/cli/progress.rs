@@ -96,20 +96,26 @@ fn show_bar(
     control: &RunControl,
     work: &mut dyn FnMut(),
 ) {
-    let template = match total {
-        Some(_) => "{msg} {wide_bar} {human_pos} of {human_len} {prefix}, {eta} left",
-        None => "{msg} {spinner} {human_pos} {prefix} in {elapsed}",
+    let style = |is_known: bool| {
+        let template = match is_known {
+            true => "{msg} {wide_bar} {human_pos} of {human_len} {prefix}, {eta} left",
+            false => "{msg} {spinner} {human_pos} {prefix} in {elapsed}",
+        };
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
     };
-    let style =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(total.unwrap_or(0)).with_style(style);
+    control.expect(total.unwrap_or(0));
+    let bar = ProgressBar::new(0).with_style(style(false));
     let bar = bar.with_message(label.to_owned()).with_prefix(unit);
     let before = control.rounds_played.load(Ordering::Relaxed);
     let (working, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
             while ended.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
-                bar.set_position(control.rounds_played.load(Ordering::Relaxed) - before);
+                let [done, expected] = [&control.rounds_played, &control.rounds_expected]
+                    .map(|count| count.load(Ordering::Relaxed) - before);
+                bar.set_style(style(total.is_some() || expected > done));
+                bar.set_length(expected);
+                bar.set_position(done);
             }
             bar.finish_and_clear();
         });

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::arguments::count;
 use super::failure::{Exit, Failure, Outcome};
 use super::output::note;
 use super::output_file::{OutputFile, require_distinct};
@@ -11,6 +12,7 @@ use super::output_kind::OutputKind;
 use super::progress::{interruptible, with_bar};
 use crate::game::round::Policy;
 use crate::game::rules::Rules;
+use crate::input::text::counted;
 use crate::math::lab_report::LabReport;
 use crate::math::study::{Figures, Study};
 use crate::report::format::warning;
@@ -28,6 +30,9 @@ pub(super) struct ReportArguments {
     /// Write a PAR sheet
     #[arg(long, value_name = "FILE")]
     xlsx: Option<PathBuf>,
+    /// Spend at most the work of this many rounds on the odds of rare prizes in those reports [default: five times the run, from 50M to 1G]
+    #[arg(long, value_name = "N", value_parser = count)]
+    odds_rounds: Option<u64>,
 }
 
 pub(super) struct Reports<'a>(&'a ReportArguments);
@@ -48,11 +53,28 @@ impl Reports<'_> {
         self.0.html.is_some() || self.0.xlsx.is_some()
     }
 
+    /// Adds the exact odds that the reports can have, so that the printed figures agree with theirs.
+    pub fn prepare(&self, study: &mut Study) {
+        if self.are_wanted() {
+            with_bar("playing every stop", None, interruptible(), || {
+                study.play_every_stop(interruptible())
+            });
+        }
+    }
+
     pub fn write(&self, study: &Study, figures: &Figures) -> Outcome {
         if self.are_wanted() {
             let control = interruptible();
-            let report = with_bar("rare odds and sensitivity", None, control, || {
-                LabReport::compile(study, figures, control)
+            let rounds = self
+                .0
+                .odds_rounds
+                .unwrap_or(study.rounds().saturating_mul(5).clamp(50_000_000, 1_000_000_000));
+            note(format!(
+                "Working out rare odds, within the work of {}; --odds-rounds sets that.",
+                counted(rounds, "round")
+            ));
+            let report = with_bar("rare odds", Some(rounds), control, || {
+                LabReport::compile(study, figures, rounds, self.0.html.is_some(), control)
             });
             let report = report.ok_or_else(Failure::interrupted)?;
             if let Some(path) = &self.0.html {

@@ -109,9 +109,10 @@ impl Simulate {
         if study.levels().any(|(.., run)| run.tally.rounds == 0) {
             return Err(Failure::interrupted());
         }
+        with_bar("playing the features alone", None, control, || study.play_features(control));
         save(&study)?;
-
-        let (engine, interrupted) = (study.engines(self.engine), study.rounds() < total);
+        reports.prepare(&mut study);
+        let (engine, interrupted) = (study.engines(self.engine), control.is_stopped());
         if self.quiet {
             return Ok(if interrupted { Exit::Interrupted } else { Exit::Success });
         }

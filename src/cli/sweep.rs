@@ -88,7 +88,7 @@ impl Sweep {
         let plan = match &self.configs {
             Some(path) => {
                 let sheet = open_sheet(path)?;
-                with_notes(path, |reader| Plan::from_sheet(level, &file, &sheet, reader))
+                with_notes(path, |reader| Plan::from_sheet(&rules, level, &file, &sheet, reader))
                     .map_err(|cause| in_file(path, cause))?
             }
             None => Plan::grid(&rules, level, &file, &self.vary)

@@ -50,14 +50,15 @@ pub(crate) struct RuinStats {
     pub net_results: [i128; PERCENTILES.len()],
     /// The percentiles of the balance after each of some numbers of rounds.
     #[serde(skip)]
-    pub fan: Vec<(u64, [u64; PERCENTILES.len()])>,
+    pub fan: Vec<(u64, [u128; PERCENTILES.len()])>,
 }
 
 impl BankrollPlan {
     /// What each round costs. The levels of a journey all cost one stake.
     pub fn cost(&self, rules: &Rules) -> u64 {
         let cost = rules.level(self.level.unwrap_or(1)).map_or(Pay::STAKE, Level::cost);
-        self.stake.saturating_mul(cost.0) / Pay::STAKE.0
+        u64::try_from(u128::from(self.stake) * u128::from(cost.0) / u128::from(Pay::STAKE.0))
+            .unwrap_or(u64::MAX)
     }
 }
 
@@ -78,13 +79,14 @@ pub(crate) fn ruin_stats(
         let seed = Sha256::digest(format!("gemfall/1/player:{}:{player}", seeds.server.expose()));
         let mut session =
             Session::with_seed(Arc::clone(&shared), ServerSeed::from_bytes(&seed.into()), None);
-        let (mut balance, mut balances) = (plan.bankroll, Vec::with_capacity(marks.len()));
+        let (mut balance, mut balances) =
+            (u128::from(plan.bankroll), Vec::with_capacity(marks.len()));
         for &mark in &marks {
-            while session.rounds() < mark && balance >= cost {
+            while session.rounds() < mark && balance >= cost.into() {
                 let played =
                     session.start(&bet)?.or_else(|| session.finish_open_round(seeds.policy));
-                balance =
-                    (balance - cost).saturating_add(played.map_or(0, |played| played.total_win()));
+                balance = balance - u128::from(cost)
+                    + played.map_or(0, |played| u128::from(played.total_win()));
             }
             balances.push(balance);
         }
@@ -95,11 +97,12 @@ pub(crate) fn ruin_stats(
         (0..plan.players).into_par_iter().map(play).collect::<Result<Vec<_>, Refusal>>()?;
 
     let count = players.len() as f64;
+    let net = |balance: u128| balance as i128 - i128::from(plan.bankroll);
     let at_mark = |index: usize| players.iter().map(move |(_, balances)| balances[index]);
     let (finals, lengths) = (at_mark(marks.len() - 1), players.iter().map(|&(rounds, _)| rounds));
     let bust_probability =
         lengths.clone().filter(|&rounds| rounds < plan.rounds).count() as f64 / count;
-    let results = finals.clone().map(|balance| balance as f64 - plan.bankroll as f64);
+    let results = finals.clone().map(|balance| net(balance) as f64);
     let mean_result = results.clone().sum::<f64>() / count;
     let squares: f64 = results.map(|result| (result - mean_result).powi(2)).sum();
     let standard_error = (squares / (count * (count - 1.0)).max(1.0)).sqrt();
@@ -110,15 +113,14 @@ pub(crate) fn ruin_stats(
         cost,
         bust_probability,
         bust_probability_ci95: wilson_interval(bust_probability, plan.players),
-        ahead_probability: finals.clone().filter(|&balance| balance > plan.bankroll).count() as f64
+        ahead_probability: finals.clone().filter(|&balance| net(balance) > 0).count() as f64
             / count,
         mean_rounds: lengths.clone().map(|rounds| rounds as f64).sum::<f64>() / count,
         mean_result,
         mean_result_ci95: Estimate { value: mean_result, standard_error }.ci95(),
         percentiles: PERCENTILES,
         rounds_played: percentiles(lengths),
-        net_results: percentiles(finals)
-            .map(|balance| i128::from(balance) - i128::from(plan.bankroll)),
+        net_results: percentiles(finals).map(net),
         fan: marks
             .iter()
             .enumerate()
@@ -127,7 +129,7 @@ pub(crate) fn ruin_stats(
     })
 }
 
-fn percentiles(values: impl Iterator<Item = u64>) -> [u64; PERCENTILES.len()] {
+fn percentiles<T: Ord + Copy>(values: impl Iterator<Item = T>) -> [T; PERCENTILES.len()] {
     let mut sorted: Vec<_> = values.collect();
     sorted.sort_unstable();
     PERCENTILES.map(|percent| sorted[(sorted.len() * usize::from(percent)).div_ceil(100) - 1])
@@ -165,5 +167,17 @@ mod tests {
         let plan = BankrollPlan { bankroll: 60, stake: 10, rounds: 9, players: 1, level: None };
         let stats = ruin_stats(&rules, &Seeds::default(), plan, &RunControl::default()).unwrap();
         assert_eq!((stats.cost, stats.rounds_played[0], stats.net_results[0]), (25, 3, -45));
+        let (rules, bankroll) = (
+            Rules::parse(format!("name = 't'\nmax_steps = 4\n[[level]]\n{level}")).unwrap(),
+            u64::MAX,
+        );
+        let stats = ruin_stats(
+            &rules,
+            &Seeds::default(),
+            BankrollPlan { bankroll, ..plan },
+            &RunControl::default(),
+        )
+        .unwrap();
+        assert_eq!((stats.net_results[0], stats.mean_result), (135, 135.0));
     }
 }

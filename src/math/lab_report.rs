@@ -43,8 +43,18 @@ pub(crate) struct LevelReport<'a> {
 }
 
 impl<'a> LabReport<'a> {
-    /// The extra runs grow with the study's own, up to about a minute. `None` if `control` stops them.
-    pub fn compile(study: &'a Study, figures: &'a Figures, control: &RunControl) -> Option<Self> {
+    /// The odds of rare prizes take the work of `odds_rounds` at most. Only plots need the sensitivity and
+    /// the player's view. `None` if `control` stops them.
+    pub fn compile(
+        study: &'a Study,
+        figures: &'a Figures,
+        odds_rounds: u64,
+        has_plots: bool,
+        control: &RunControl,
+    ) -> Option<Self> {
+        // Each paying gem has a run of its own, and so has the cap.
+        let runs: usize = study.levels().map(|(_, level, _)| level.paying_gems().count() + 1).sum();
+        let effort = Effort { most_rounds: (odds_rounds / runs as u64).max(1), ..Effort::USUAL };
         let mut results = figures.results.iter();
         let games = study.games.iter().map(|game| {
             let rounds = game.runs.iter().map(|run| run.tally.rounds).min().unwrap_or(0);
@@ -57,14 +67,24 @@ impl<'a> LabReport<'a> {
                 level: game.rules.total_bricks().is_none().then(|| first.number()),
             };
             let levels = game.levels().zip(&mut results).map(|((level, run), figures)| {
-                LevelReport::new(&game.rules, level, run, figures, &study.seeds, control)
+                LevelReport::new(
+                    &game.rules,
+                    level,
+                    run,
+                    figures,
+                    &study.seeds,
+                    (effort, has_plots),
+                    control,
+                )
             });
             let mut journeys = figures.journeys.iter().flatten();
             Some(GameReport {
                 game,
                 levels: levels.collect(),
                 journey: journeys.find(|journey| journey.rules_hash == game.rules.hash()),
-                ruin: ruin_stats(&game.rules, &study.seeds, plan, control).ok(),
+                ruin: has_plots
+                    .then(|| ruin_stats(&game.rules, &study.seeds, plan, control).ok())
+                    .flatten(),
             })
         });
         let games = games.collect::<Option<_>>()?;
@@ -73,20 +93,34 @@ impl<'a> LabReport<'a> {
 }
 
 impl<'a> LevelReport<'a> {
+    /// This and the hit rate are exact where every stop was played.
+    pub fn sd(&self) -> f64 {
+        self.run.exact.as_ref().and_then(|odds| odds.whole_sd).unwrap_or(self.figures.sd)
+    }
+
+    pub fn hit_rate(&self) -> f64 {
+        self.run
+            .exact
+            .as_ref()
+            .and_then(|odds| odds.whole_hit_rate)
+            .unwrap_or(self.figures.hit_rate)
+    }
+
     fn new(
         rules: &'a Rules,
         level: &'a Level,
         run: &'a LevelRun,
         figures: &'a LevelFigures,
         seeds: &Seeds,
+        (effort, has_plots): (Effort, bool),
         control: &RunControl,
     ) -> Self {
         let rounds = run.tally.rounds;
-        let effort = Effort {
-            most_rounds: (6 * rounds).clamp(5_000_000, Effort::USUAL.most_rounds),
-            ..Effort::USUAL
+        let odds = || {
+            level_odds(rules, level, seeds, effort, control)
+                .tightened_by(&run.tally)
+                .with_feature_alone(rules, level, &run.tally, seeds, effort, control)
         };
-        let odds = || level_odds(rules, level, seeds, effort, control).tightened_by(&run.tally);
         let rounds_a_point = (rounds / 10).min((4e6 / cost(level).clamp(1.0, 20.0)) as u64).max(1);
         Self {
             level,
@@ -95,7 +129,11 @@ impl<'a> LevelReport<'a> {
             prizes: SpinPrizes::of(rules, level, &run.tally),
             exact: IndependentBoard::new(rules, level).map(|board| board.groups_and_rtp()),
             odds: level.moves().is_none().then(odds),
-            sensitivity: sensitivity(rules, level, seeds, rounds_a_point, control),
+            sensitivity: if has_plots {
+                sensitivity(rules, level, seeds, rounds_a_point, control)
+            } else {
+                Vec::new()
+            },
         }
     }
 }
@@ -115,7 +153,8 @@ fn sensitivity(
         GemSource::Reels(_) => return Vec::new(),
     };
     let gems = played.gems().filter(|&(gem, kind)| {
-        kind.role() != Some(Role::Drill) && columns.clone().any(|column| is_tunable(column, gem))
+        kind.role() != Some(Role::Drill)
+            && columns.clone().any(|column| is_tunable(column, gem.index()))
     });
     let curves = gems.clone().map(|(varied, kind)| {
         let config = |factor: f64| {

@@ -7,6 +7,7 @@ pub(crate) mod chances;
 pub(crate) mod declared;
 pub(crate) mod estimate;
 pub(crate) mod exact;
+pub(crate) mod feature_alone;
 pub(crate) mod house_edge;
 pub(crate) mod journey;
 pub(crate) mod kernel;

@@ -43,6 +43,7 @@ impl Batch {
             RtpMethod::ExactFirstDrop => self.whole - self.first_drops,
             RtpMethod::ExactPaidSpin => self.free_spins,
             RtpMethod::Exact
+            | RtpMethod::PaidSpinAndFeature
             | RtpMethod::ImportanceSampling
             | RtpMethod::ExactFirstDropAndImportanceSampling => 0,
         }

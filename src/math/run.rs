@@ -6,6 +6,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use sha2::{Digest, Sha256};
+
 use crate::game::fair::{ClientSeed, ServerSeed};
 use crate::game::round::{Policy, Resolver};
 use crate::game::rules::{Level, Rules};
@@ -31,6 +33,12 @@ impl Seeds {
             client: client.parse().expect("the program's own seeds are short words"),
             policy: Policy::STRONGEST,
         }
+    }
+
+    /// Seeds that follow from these, and give rounds that are independent of theirs.
+    pub fn apart(&self, purpose: &str) -> Self {
+        let client = hex::encode(Sha256::digest(format!("{purpose}:{}", self.client)));
+        Self { client: Self::named(&client).client, ..self.clone() }
     }
 
     pub fn with_policy(self, policy: Policy) -> Self {
@@ -90,10 +98,20 @@ pub(crate) struct Job<'a> {
 #[derive(Default)]
 pub(crate) struct RunControl {
     pub rounds_played: AtomicU64,
+    /// What `rounds_played` should come to, where that is known only as the work goes on.
+    pub rounds_expected: AtomicU64,
     pub stop: AtomicBool,
 }
 
 impl RunControl {
+    /// Says that about so many rounds are left.
+    pub fn expect(&self, rounds: u64) {
+        self.rounds_expected.store(
+            self.rounds_played.load(Ordering::Relaxed).saturating_add(rounds),
+            Ordering::Relaxed,
+        );
+    }
+
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }

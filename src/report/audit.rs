@@ -136,7 +136,7 @@ fn returns_table(audit: &Audit) -> Table {
             [
                 thousands(test.rounds),
                 percent(test.rtp),
-                percent(test.designed_rtp),
+                super::simulation::percent_between(test.designed_rtp, test.designed_rtp_ci95),
                 test.honest_range.map(percent).join(" to "),
                 format!("±{}", percent(test.regulator_tolerance)),
                 result(test.passed),

@@ -19,14 +19,14 @@ use super::simulation::{
 use super::table::Table;
 use super::tune::level_label;
 use crate::authoring::edit::Section;
-use crate::game::rules::{Level, Role, Rules};
+use crate::game::rules::{Role, Rules};
 use crate::input::text::{counted, thousands};
 use crate::math::estimate::{STAKE, Z90, cost, tolerance};
 use crate::math::lab_report::{GameReport, LabReport, LevelReport};
 use crate::math::level::LevelFigures;
 use crate::math::prizes::SpinPrizes;
-use crate::math::rare::LevelOdds;
-use crate::math::study::Study;
+use crate::math::rare::{LevelOdds, Odds};
+use crate::math::study::{LevelRun, Study};
 
 /// How the titles start, which also tells the kinds of report apart.
 pub(crate) const SIMULATION_TITLE: &str = "Payout report: ";
@@ -47,44 +47,65 @@ pub(crate) fn facts(study: &Study) -> Vec<(String, String)> {
     facts.push(("Server seed".into(), study.seeds.server.expose().into()));
     facts.push(("Client seed".into(), study.seeds.client.to_string()));
     for game in &study.games {
-        let command = |level: String, rounds| {
-            let (source, seeds) = (shell_path(&game.source), seed_flags(&study.seeds, &game.rules));
+        let (source, seeds) = (shell_path(&game.source), seed_flags(&study.seeds, &game.rules));
+        let length = |run: &LevelRun| match game.precision {
+            Some(margin) => format!(
+                "--precision {}%",
+                format!("{:.12}", 100.0 * margin).trim_end_matches('0').trim_end_matches('.')
+            ),
+            None => format!("--rounds {}", run.tally.rounds),
+        };
+        // Reports play every stop where they can, which a plain run does not.
+        let report =
+            if game.runs.iter().any(|run| run.exact.is_some()) { " --xlsx again.xlsx" } else { "" };
+        let command = |level: String, run| {
             (
                 "Reproduce with".into(),
                 format!(
-                    "gemfall simulate {source}{level} --rounds {rounds} --nonce {} {seeds}",
+                    "gemfall simulate {source}{level} {} --nonce {} {seeds}{report}",
+                    length(run),
                     study.first_nonce
                 ),
             )
         };
-        let rounds = game.runs[0].tally.rounds;
-        if game.has_all_levels() && game.runs.iter().all(|run| run.tally.rounds == rounds) {
-            facts.push(command(String::new(), rounds));
+        if game.has_all_levels() && game.runs.iter().all(|run| length(run) == length(&game.runs[0]))
+        {
+            facts.push(command(String::new(), &game.runs[0]));
         } else {
             facts.extend(
-                game.runs
-                    .iter()
-                    .map(|run| command(format!(" --level {}", run.level), run.tally.rounds)),
+                game.runs.iter().map(|run| command(format!(" --level {}", run.level), run)),
             );
         }
     }
     facts
 }
 
-pub(super) fn top_prize_in_words(level: &Level, odds: &LevelOdds) -> String {
-    let top = odds
+pub(super) fn top_prize_in_words(report: &LevelReport<'_>, odds: &LevelOdds) -> String {
+    let level = report.level;
+    let of_groups = odds
         .prizes
         .iter()
-        .filter(|prize| level.can_win_with(prize.gem))
-        .max_by_key(|prize| prize.pay);
-    top.map_or(String::new(), |prize| {
+        .map(|prize| (prize.pay, prize.gem, prize.size, prize.and_larger, prize.odds));
+    let scatters = report.prizes[0].rows.iter().filter(|row| !level.kind(row.gem).is_paying());
+    let of_scatters = scatters.map(|row| {
+        (
+            row.pay,
+            row.gem,
+            row.size,
+            row.and_larger,
+            Odds::of_rounds(row.seen.count, report.figures.rounds),
+        )
+    });
+    let top = of_groups
+        .chain(of_scatters)
+        .filter(|prize| level.can_win_with(prize.1))
+        .max_by_key(|prize| prize.0);
+    top.map_or(String::new(), |(pay, gem, size, and_larger, odds)| {
+        let more = if and_larger { " or more" } else { "" };
         format!(
-            "The paid spin's top prize is {} for {}{} {}: {}.",
-            prize.pay,
-            prize.size,
-            if prize.and_larger { " or more" } else { "" },
-            level.kind(prize.gem).name(),
-            odds_in_words(prize.odds)
+            "The paid spin's top prize is {pay} for {size}{more} {}: {}.",
+            level.kind(gem).name(),
+            odds_in_words(odds)
         )
     })
 }

@@ -5,6 +5,8 @@ use super::format::one_in;
 use super::game::listed_sizes;
 use super::table::Table;
 use crate::game::rules::{Level, Rules};
+use crate::input::limits::MAX_PAY_HUNDREDTHS;
+use crate::input::text::thousands;
 use crate::math::rare::{LevelOdds, Odds};
 
 /// The share of rounds in which something happens, with the relative margin of that.
@@ -25,7 +27,7 @@ fn margin_in_words(relative_margin: f64) -> String {
 }
 
 /// Three figures, which is all that a sampled estimate has.
-fn one_in_roughly(probability: f64) -> String {
+pub(super) fn one_in_roughly(probability: f64) -> String {
     let rounds = format!("{:.2e}", 1.0 / probability).parse::<f64>().unwrap_or(f64::INFINITY);
     if (10.0..100.0).contains(&rounds) { format!("1 in {rounds:.1}") } else { one_in(1.0 / rounds) }
 }
@@ -44,8 +46,10 @@ fn prize_table(
         // One gem's pays may end before another's, so its last prize covers the rows below it too.
         let covers_later_rows =
             prize.and_larger && listed_sizes(level).any(|(other, _)| other > size);
-        let sizes = if covers_later_rows { format!("({size}+) ") } else { String::new() };
-        sizes + &in_words(prize.odds)
+        match in_words(prize.odds) {
+            words if covers_later_rows && !words.is_empty() => format!("({size}+) {words}"),
+            words => words,
+        }
     })
 }
 
@@ -54,30 +58,44 @@ pub(crate) fn odds_table(level: &Level, odds: &LevelOdds) -> Table {
     prize_table("group size", level, odds, odds_in_words)
 }
 
-/// How many groups of each prize a round has on average. Rows in which that is the same as the share
-/// of rounds, to within 1%, are left out.
+/// How many groups of each prize a round has on average, for the prizes that often repeat in a round.
 pub(crate) fn frequency_table(level: &Level, odds: &LevelOdds) -> Table {
+    const LEAST_REPEATS_A_ROUND: f64 = 0.001;
+    let often_repeats = |odds: Odds| {
+        odds.frequency.zip(odds.probability).is_some_and(|(mean, share)| {
+            mean > 1.01 * share && mean - share > LEAST_REPEATS_A_ROUND
+        })
+    };
     let mut table = prize_table("group size", level, odds, |odds| {
-        let known = odds.frequency.zip(odds.relative_margin()).filter(|&(mean, _)| mean > 0.0);
+        let known = odds.frequency.zip(odds.relative_margin()).filter(|_| often_repeats(odds));
         known.map_or(String::new(), |(mean, margin)| {
             let places = (2.0 - mean.log10().floor()).clamp(0.0, 20.0) as usize;
             format!("{mean:.places$} {}", margin_in_words(margin))
         })
     });
-    let mut differs = listed_sizes(level).map(|(size, _)| {
-        let mut row = odds.prizes.iter().filter(|prize| prize.size == size).map(|prize| prize.odds);
-        row.any(|odds| {
-            odds.frequency.zip(odds.probability).is_some_and(|(mean, share)| mean > 1.01 * share)
-        })
+    let mut repeats = listed_sizes(level).map(|(size, _)| {
+        odds.prizes.iter().any(|prize| prize.size == size && often_repeats(prize.odds))
     });
-    table.rows.retain(|_| differs.next().unwrap_or(false));
+    table.rows.retain(|_| repeats.next().unwrap_or(false));
     table
 }
 
+/// It is empty for the default cap, unless rounds reach it.
 pub(crate) fn cap_in_words(rules: &Rules, odds: &LevelOdds) -> String {
+    let paid_spins = odds.paid_spins_below_max_win.map(|spins| {
+        format!(
+            " That is through free spins; none of {} paid spins reached it alone.",
+            thousands(spins)
+        )
+    });
     let (cap, odds) = (rules.max_pay(), odds.reaching_max_win);
     match (odds.probability, odds.probability_at_most) {
-        (Some(_), _) => format!("A round reaches the cap of {cap}: {}.", odds_in_words(odds)),
+        (Some(_), _) => format!(
+            "A round reaches the cap of {cap}: {}.{}",
+            odds_in_words(odds),
+            paid_spins.unwrap_or_default()
+        ),
+        (None, _) if cap.0 == MAX_PAY_HUNDREDTHS => String::new(),
         (None, Some(_)) => format!(
             "Too few rounds reached the cap of {cap} to estimate its odds. With 95% confidence, they are {}.",
             odds_in_words(odds)

@@ -2,28 +2,29 @@
 
 use super::format::{one_in, percent};
 use super::game::gem_label;
+use super::odds::one_in_roughly;
 use super::simulation::percent_between;
 use super::table::Table;
 use crate::authoring::edit::Section;
 use crate::game::rules::{Level, Pay, Rules};
 use crate::input::text::thousands;
 use crate::math::chances::opening_chance;
-use crate::math::tune::scope::{Method, Scope};
+use crate::math::tune::scope::Method;
 use crate::math::tune::{ChangedStop, Measured, Tuned};
 
-pub(crate) fn tuning_table(before: &Rules, scope: &Scope, tuned: &Tuned) -> Table {
-    let first = &before.levels()[usize::from(scope.levels[0]) - 1];
+pub(crate) fn tuning_table(before: &Rules, tuned: &Tuned) -> Table {
+    let first = &before.levels()[usize::from(tuned.level.unwrap_or(1)) - 1];
     let title =
         tuned.level.map_or("The journey".into(), |_| level_label(first).replacen('l', "L", 1));
     let mut table = Table::new(title, ["before", "after"]);
-    for &section in &scope.sections {
+    for &section in &tuned.changed.1 {
         let levels = [before, &tuned.rules].map(|rules| rules.section(section));
         let prefix = match section {
             Section::Level(_) if tuned.level.is_some() => String::new(),
             Section::Level(_) => format!("level {}: ", levels[0].number()),
             Section::Feature(_) => format!("{}: ", levels[0].name().unwrap_or_default()),
         };
-        match scope.method {
+        match tuned.changed.0 {
             Method::Weights => chance_rows(&mut table, &prefix, levels),
             // A feature's pays are seldom other than its level's, whose rows say it all.
             Method::Pays { .. }
@@ -50,6 +51,14 @@ pub(crate) fn tuning_table(before: &Rules, scope: &Scope, tuned: &Tuned) -> Tabl
     if before.feature_of(first).is_some() {
         row("feature triggers", &|run| one_in(run.trigger_rate));
     }
+    if tuned.after.cap_rate.is_some() {
+        row("reaches the cap", &|run| {
+            run.cap_rate.filter(|&rate| rate > 0.0).map_or("not seen".into(), one_in_roughly)
+        });
+    }
+    for (index, band) in tuned.after.shares.iter().enumerate() {
+        row(&format!("share of {band}"), &|run| percent(run.shares[index].share));
+    }
     row("rounds", &|run| thousands(run.rounds));
     row("client seed", &|run| run.client_seed.clone());
     table
@@ -62,13 +71,29 @@ fn has_pays_of(level: &Level, other: &Level) -> bool {
     })
 }
 
+/// A row for each gem, and for each option of any other table that changed.
 fn chance_rows(table: &mut Table, prefix: &str, levels: [&Level; 2]) {
+    let shown = |chance: f64| match 100.0 * chance {
+        rare @ 1e-9..0.01 => format!("{rare:.4}%"),
+        chance => format!("{chance:.3}%"),
+    };
     for (gem, _) in levels[0].gems() {
-        let chances = levels.map(|level| match 100.0 * opening_chance(level, gem) {
-            rare @ 1e-9..0.01 => format!("{rare:.4}%"),
-            chance => format!("{chance:.3}%"),
-        });
-        table.row(format!("{prefix}{}", gem_label(levels[0], gem)), chances);
+        table.row(
+            format!("{prefix}{}", gem_label(levels[0], gem)),
+            levels.map(|level| shown(opening_chance(level, gem))),
+        );
+    }
+    for ((which, old), (_, new)) in
+        levels[0].weight_tables().zip(levels[1].weight_tables()).filter(|(old, new)| old != new)
+    {
+        for option in 0..old.each().len() {
+            let label = format!(
+                "{prefix}{}.{}",
+                levels[0].table_label(which),
+                levels[0].option_label(which, option)
+            );
+            table.row(label, [old, new].map(|weights| shown(weights.chance(option))));
+        }
     }
 }
 
@@ -107,9 +132,10 @@ pub(crate) fn level_label(level: &Level) -> String {
 }
 
 /// A warning for each level that was not tuned, and changed all the same.
-pub(crate) fn side_effects(old: &Rules, new: &Rules, scopes: &[Scope]) -> Vec<String> {
-    let untuned = (old.levels().iter())
-        .filter(|level| scopes.iter().all(|scope| !scope.levels.contains(&level.number())));
+pub(crate) fn side_effects(old: &Rules, new: &Rules, tuned: &[Tuned]) -> Vec<String> {
+    let untuned = (old.levels().iter()).filter(|level| {
+        tuned.iter().all(|it| it.level.is_some_and(|number| number != level.number()))
+    });
     let changed =
         untuned.filter(|level| old.sections_of(level).any(|at| old.section(at) != new.section(at)));
     let warning = |level: &Level| {

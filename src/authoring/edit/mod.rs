@@ -3,8 +3,10 @@
 mod file;
 mod imported;
 mod rewrite;
+mod tables;
 
 pub(crate) use self::file::{Key, RulesFile};
+pub(crate) use self::tables::WeightTable;
 use crate::game::board::Gem;
 use crate::game::rules::form::{GameForm, LevelForm};
 use crate::game::rules::{GemSource, Level, Pay, Rules, Weights};
@@ -28,6 +30,13 @@ pub(crate) struct StopPlace {
 impl Section {
     pub fn of_level(level: &Level) -> Self {
         Self::Level(usize::from(level.number()) - 1)
+    }
+}
+
+impl Level {
+    /// Whether every round has free spins.
+    pub(crate) fn is_buy(&self) -> bool {
+        self.counted_scatter().is_some_and(|gem| self.kind(gem).award(0).1 > 0)
     }
 }
 
@@ -57,8 +66,7 @@ impl Rules {
 
     /// Where most of a level's play is: its feature if every round has free spins, else the level itself.
     pub(crate) fn main_section(&self, level: &Level) -> Section {
-        let is_buy = level.counted_scatter().is_some_and(|gem| level.kind(gem).award(0).1 > 0);
-        self.feature_section(level).filter(|_| is_buy).unwrap_or(Section::of_level(level))
+        self.feature_section(level).filter(|_| level.is_buy()).unwrap_or(Section::of_level(level))
     }
 
     pub(crate) fn section(&self, section: Section) -> &Level {
@@ -101,7 +109,7 @@ impl Rules {
     }
 
     /// The game after a change, or as it is if that would make it invalid.
-    fn changed(&self, change: impl FnOnce(&mut GameForm)) -> Self {
+    pub(crate) fn changed(&self, change: impl FnOnce(&mut GameForm)) -> Self {
         let mut form = self.form();
         change(&mut form);
         Self::from_form(&form).unwrap_or_else(|_| self.clone())

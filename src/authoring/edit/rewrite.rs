@@ -54,15 +54,16 @@ impl RulesFile {
                 }
             }
         }
+        self.write_tables(new)?;
         (Rules::parse(self.text()).ok().as_ref() == Some(new)).then_some(())
     }
 
-    /// The text, headed by a comment on each target: for a level, or else for the journey. It takes the
+    /// The text, headed by a comment on each tuning: for a level, or else for the journey. It takes the
     /// place of earlier such comments, but for those on other levels.
     pub fn text_with_targets(&self, targets: impl Iterator<Item = (Option<u8>, String)>) -> String {
-        const JOURNEY: &str = "# The journey is tuned for ";
+        const JOURNEY: &str = "# The journey is tuned ";
         let start = |level: Option<u8>| {
-            level.map_or(JOURNEY.into(), |level| format!("# Level {level} is tuned for "))
+            level.map_or(JOURNEY.into(), |level| format!("# Level {level} is tuned "))
         };
         let (mut head, mut outdated) = (Vec::new(), vec![start(None)]);
         for (level, target) in targets {

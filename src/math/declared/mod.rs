@@ -3,6 +3,7 @@
 //! What can be computed is computed, and only the rest is sampled. A sample says nothing about a
 //! prize that it missed, so the interval's upper end allows for the largest prize of the rules.
 
+mod by_feature;
 mod largest_prize;
 pub(crate) mod precision;
 mod stored;
@@ -54,6 +55,8 @@ pub enum RtpMethod {
     ExactFirstDropAndImportanceSampling,
     /// Whole rounds come from importance sampling and splitting.
     ImportanceSampling,
+    /// The paid spin and its triggers are the mean of plain rounds, and the feature is played alone.
+    PaidSpinAndFeature,
     /// The mean of plain rounds.
     Sampled,
 }
@@ -90,7 +93,7 @@ impl DeclaredRtp {
         }
     }
 
-    fn exact(rtp: f64) -> Self {
+    pub(crate) fn exact(rtp: f64) -> Self {
         let sampled = Estimate { value: 0.0, standard_error: 0.0 };
         let parts = Parts { exact: rtp, sampled, samples: 1, largest_sample: 0.0, cap: rtp };
         Self::new(RtpMethod::Exact, parts)
@@ -132,6 +135,7 @@ impl fmt::Display for RtpMethod {
             Self::ExactPaidSpin => "exact paid spin + sample",
             Self::ExactFirstDropAndImportanceSampling => "exact first drop + importance sampling",
             Self::ImportanceSampling => "importance sampling",
+            Self::PaidSpinAndFeature => "paid spin + feature alone",
             Self::Sampled => "plain sample",
         })
     }
@@ -148,6 +152,9 @@ pub(crate) fn ci95_of_pays(
         mean.bounds(Z95, tally.rounds, largest_prize(rules, level, tally) / cost(level));
     [low, high.min(rules.max_pay().0 as f64 / STAKE / cost(level))]
 }
+
+/// About ten seconds of one core.
+pub(crate) const AFFORDABLE_STOPS: u64 = 300_000_000;
 
 /// A level with its exact parts worked out once, for declaring the RTP of several tallies.
 pub(crate) struct Estimator<'a> {
@@ -175,6 +182,15 @@ impl<'a> Estimator<'a> {
         let affordable = (tally.rounds / 20).max(50_000);
         let enumeration = self.enumeration.as_ref().filter(|work| work.count() <= affordable)?;
         self.every_stop.get_or_init(|| enumeration.run(&RunControl::default())).as_ref()
+    }
+
+    /// The odds from every stop, if there are no more than `most_stops` and they give the whole RTP.
+    pub fn exact_odds(&self, most_stops: u64, control: &RunControl) -> Option<StripOdds> {
+        let enumeration = self
+            .enumeration
+            .as_ref()
+            .filter(|work| work.count() <= most_stops && work.may_give_whole_rounds())?;
+        enumeration.run(control).filter(|odds| odds.whole_rtp.is_some())
     }
 
     /// Whether nothing can pay after the first drop.

@@ -4,6 +4,7 @@ use super::{DeclaredRtp, Estimator, Parts, RtpMethod};
 use crate::game::rules::{Level, Rules};
 use crate::input::limits::MAX_TALLY_ROUNDS;
 use crate::math::estimate::{STAKE, Z95, cost};
+use crate::math::feature_alone::FeatureWins;
 use crate::math::rare::PaySampler;
 use crate::math::run::{RunControl, Seeds, run};
 use crate::math::tally::Tally;
@@ -23,6 +24,8 @@ pub(crate) struct Plan {
     pub rounds: u64,
     /// The RTP, if a cheaper method than those rounds has found it already.
     pub refined: Option<DeclaredRtp>,
+    /// Whether `Estimator::by_feature` must follow those rounds.
+    pub needs_features: bool,
 }
 
 /// The samples at which the upper end of `Estimate::bounds` is `margin` above the mean.
@@ -49,6 +52,7 @@ impl Estimator<'_> {
                 return Plan {
                     rounds: LEAST_PLAIN_ROUNDS.min(max_rounds),
                     refined: Some(declared),
+                    needs_features: false,
                 };
             }
             let parts = declared.parts;
@@ -58,12 +62,15 @@ impl Estimator<'_> {
                 may_refine = false;
                 if let Some(refined) = self.refine(&declared, seeds, margin, max_rounds, control) {
                     let rounds = (needed / 100).clamp(LEAST_PLAIN_ROUNDS, LONGEST_PILOT_ROUNDS);
-                    return Plan { rounds, refined: Some(refined) };
+                    return Plan { rounds, refined: Some(refined), needs_features: false };
+                }
+                if let Some(rounds) = self.rounds_by_feature(margin, max_rounds, control) {
+                    return Plan { rounds, refined: None, needs_features: true };
                 }
             }
             let fitting = (needed / 5).clamp(needed.min(5_000_000), LONGEST_PILOT_ROUNDS);
             if pilot >= fitting || control.is_stopped() {
-                return Plan { rounds: needed.max(pilot), refined: None };
+                return Plan { rounds: needed.max(pilot), refined: None, needs_features: false };
             }
             pilot = (2 * fitting).min(30 * pilot).min(LONGEST_PILOT_ROUNDS).min(max_rounds);
         }
@@ -144,6 +151,12 @@ impl DeclaredRtp {
         let estimator = Estimator::new(rules, level);
         let plan = estimator.plan(seeds, margin, max_rounds, control);
         let tally = run(&[seeds.job(rules, level, plan.rounds)], control).remove(0);
-        (estimator.declare(&tally).or_narrower(plan.refined), tally)
+        let by_feature = || {
+            let mut wins = FeatureWins::default();
+            wins.add_rounds(rules, level, &tally);
+            estimator.by_feature(&tally, margin, &mut wins, seeds, control)
+        };
+        let refined = if plan.needs_features { by_feature() } else { plan.refined };
+        (estimator.declare(&tally).or_narrower(refined), tally)
     }
 }

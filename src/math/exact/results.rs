@@ -89,6 +89,9 @@ pub(crate) struct SpinOdds {
     /// Every possible pay, lowest first.
     pub prizes: Vec<Prize>,
     pub groups: Vec<ExpectedGroups>,
+    /// The same for the wins of each number of scatters.
+    #[serde(skip)]
+    pub scatters: Vec<ExpectedGroups>,
 }
 
 #[derive(Debug, Clone, Serialize)]

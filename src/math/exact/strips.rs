@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::feature::{Caps, SpinDistribution, whole_rounds};
 use super::results::{ExpectedGroups, OutOfReach, Prize, SpinOdds, StripOdds};
-use crate::game::rules::{Factors, GemSource, Kept, Level, Pay, Reels, Rules};
+use crate::game::rules::{Factors, GemSource, Kept, Level, Pay, Reels, Role, Rules};
 use crate::math::kernel::{Engine, Scratch, StopCounts, StopEnumerator, StopOutcome};
 use crate::math::run::RunControl;
 
@@ -58,6 +58,10 @@ impl<'a> Enumeration<'a> {
     /// The spins that `run` plays.
     pub fn count(&self) -> u64 {
         self.paid.count() + self.free.iter().flatten().map(SpinStops::count).sum::<u64>()
+    }
+
+    pub fn may_give_whole_rounds(&self) -> bool {
+        !matches!(self.free, Some(Err(_)))
     }
 
     /// Plays every stop on the current rayon pool. `None` if `control` stopped it.
@@ -188,7 +192,15 @@ impl<'a> SpinStops<'a> {
                 let (sum, chance) = outcomes.entry(outcome).or_insert((0, 0.0));
                 (*sum, *chance) = (*sum + count, *chance + each * count as f64);
             }
-            for (gem, size, share) in counts.tally.seen_groups() {
+            let scatters = self.level.gem_with(Role::Scatter).into_iter().flat_map(|gem| {
+                counts
+                    .tally
+                    .scatters
+                    .iter()
+                    .enumerate()
+                    .map(move |(count, &share)| (gem, count, share))
+            });
+            for (gem, size, share) in counts.tally.seen_groups().chain(scatters) {
                 let group = groups.entry((gem, size)).or_insert(ExpectedGroups {
                     gem,
                     size,
@@ -230,6 +242,8 @@ impl<'a> SpinStops<'a> {
             })
         };
         let rtp = mean(&|pay, _| pay);
+        let (groups, scatters) =
+            groups.into_values().partition(|group| self.level.kind(group.gem).is_paying());
         let odds = SpinOdds {
             stops: self.count(),
             rtp,
@@ -238,7 +252,8 @@ impl<'a> SpinStops<'a> {
             trigger_probability: mean(&|_, spins| f64::from(spins > 0)),
             max_pay: Pay(prizes.keys().copied().next_back().unwrap_or(0)),
             prizes: prizes.into_values().collect(),
-            groups: groups.into_values().collect(),
+            groups,
+            scatters,
         };
         Some(Enumerated { odds, distribution, first_drop_rtp, first_drop_hits })
     }

@@ -8,9 +8,7 @@ use super::extended::FullBoards;
 use super::firing::{EffectState, Sighting};
 use super::lookup::ChoiceTable;
 use super::plan::Plan;
-use super::planes::{
-    Code, LaneMask, Lanes, MAX_FULL_PLANES, at_least, bits, cells_where, only, splat,
-};
+use super::planes::{LaneMask, Lanes, MAX_FULL_PLANES, at_least, bits, cells_where, only, splat};
 use super::queue::label;
 use crate::game::board::Gem;
 use crate::game::rules::{Area, Effect, Kept, Level, Moment};
@@ -114,11 +112,8 @@ impl<'a, S: Simd> Fates<'a, S> {
             let sources = self.boards.as_tall_as(sources, effect.rule.min_height);
             if effect.is_a_mask {
                 let picked = effect.targets.cells(self.boards, sources & effect.columns);
-                self.set(
-                    effect,
-                    picked,
-                    effect.becomes.as_ref().map(|it| Code(it.first() as usize)),
-                );
+                let code = effect.becomes.as_ref().map_or(0, ChoiceTable::first);
+                self.set(effect, picked, splat(picked.token(), code.into()));
                 continue;
             }
             let mut may_fire = sources.simd_ne(0);
@@ -127,6 +122,13 @@ impl<'a, S: Simd> Fates<'a, S> {
             }
             if may_fire.any_true() {
                 let candidates = self.candidates(effect);
+                if effect.rule.area == Area::Board
+                    && !effect.rule.each
+                    && effect.rule.min_cells == 0
+                {
+                    self.fire_on_boards(effect, may_fire.to_bitmask(), &candidates, state);
+                    continue;
+                }
                 for lane in bits(may_fire.to_bitmask()) {
                     self.fire_in_lane(
                         effect,
@@ -153,15 +155,57 @@ impl<'a, S: Simd> Fates<'a, S> {
         }
         let mut waiting = (live & won.simd_eq(0)).to_bitmask();
         for effect in &self.plan.effects.on_settle {
-            let candidates = self.candidates(effect);
+            let mut due = 0;
             for lane in bits(waiting) {
-                if state.meter(self.labels.as_slice()[lane]).tries(effect)
-                    && self.fire_in_lane(effect, lane, 1, &candidates, None, state)
-                {
-                    waiting ^= 1 << lane;
-                }
+                due |= u64::from(state.meter(self.labels.as_slice()[lane]).tries(effect)) << lane;
+            }
+            if due != 0 {
+                waiting ^= self.fire_on_boards(effect, due, &self.candidates(effect), state);
             }
         }
+    }
+
+    /// Of the `idle` boards, which have no group, those on which a settle effect may act. The others have
+    /// tried all theirs when it returns, and need no search.
+    #[inline(always)]
+    pub fn may_settle(&self, idle: LaneMask<S>, state: &mut EffectState<'_>) -> LaneMask<S> {
+        let (mut undecided, mut acting) = (idle.to_bitmask(), 0);
+        for effect in &self.plan.effects.on_settle {
+            let candidates = self.candidates(effect);
+            for lane in bits(undecided) {
+                let acts = state.may_act(
+                    effect,
+                    self.labels.as_slice()[lane],
+                    candidates.as_slice()[lane],
+                );
+                acting |= u64::from(acts) << lane;
+            }
+            undecided &= !acting;
+        }
+        let simd = self.labels.token();
+        (Lanes::<S>::from_fn(simd, |lane| 1 << lane) & acting).simd_ne(0)
+    }
+
+    /// Fires an effect that has one area, the board, in these lanes. It gives those in which it picked a cell.
+    #[inline(always)]
+    fn fire_on_boards(
+        &mut self,
+        effect: &EffectPlan,
+        lanes: u64,
+        candidates: &Lanes<S>,
+        state: &mut EffectState<'_>,
+    ) -> u64 {
+        let none = splat(candidates.token(), 0);
+        let (mut cells, mut codes) = (none, none);
+        for lane in bits(lanes) {
+            (cells.as_mut_slice()[lane], codes.as_mut_slice()[lane]) = state.fire_on_board(
+                effect,
+                self.labels.as_slice()[lane],
+                candidates.as_slice()[lane],
+            );
+        }
+        self.set(effect, cells, codes);
+        cells.simd_ne(0).to_bitmask()
     }
 
     #[inline(always)]
@@ -169,7 +213,6 @@ impl<'a, S: Simd> Fates<'a, S> {
         effect.targets.cells(self.boards, self.boards.gems() & effect.columns)
     }
 
-    /// Says whether it picked a cell.
     #[inline(always)]
     fn fire_in_lane(
         &mut self,
@@ -179,7 +222,7 @@ impl<'a, S: Simd> Fates<'a, S> {
         candidates: &Lanes<S>,
         groups: Option<&GroupsFound<'_>>,
         state: &mut EffectState<'_>,
-    ) -> bool {
+    ) {
         let simd = candidates.token();
         let sighting = Sighting {
             label: self.labels.as_slice()[lane],
@@ -189,24 +232,23 @@ impl<'a, S: Simd> Fates<'a, S> {
         };
         let picks = state.fire(&self.plan.codes, effect, sighting, groups);
         let is_this_lane = Lanes::<S>::from_fn(simd, |lane| lane as u64).simd_eq(lane as u64);
-        for &(cells, fate) in picks {
-            self.set(effect, only::<S>(is_this_lane, splat(simd, cells)), fate);
+        for &(cells, code) in picks {
+            self.set(effect, only::<S>(is_this_lane, splat(simd, cells)), splat(simd, code));
         }
-        !picks.is_empty()
     }
 
-    /// Gives cells a gem, or with `None` clears them.
+    /// Gives each lane's cells the gem of its code, or clears them if the effect makes no gem.
     #[inline(always)]
-    fn set(&mut self, effect: &EffectPlan, cells: Lanes<S>, fate: Option<Code>) {
+    fn set(&mut self, effect: &EffectPlan, cells: Lanes<S>, codes: Lanes<S>) {
         self.fired |= only::<S>(cells.simd_ne(0), splat(cells.token(), effect.bit.into()));
-        let Some(code) = fate else {
+        if effect.becomes.is_none() {
             (self.changed, self.cleared) = (self.changed & !cells, self.cleared | cells);
             return;
-        };
+        }
         (self.changed, self.cleared) = (self.changed | cells, self.cleared & !cells);
         for plane in 0..MAX_FULL_PLANES {
-            let has = (code.0 as u64 >> plane & 1).wrapping_neg();
-            self.planes[plane] = self.planes[plane] & !cells | cells & has;
+            self.planes[plane] =
+                self.planes[plane] & !cells | only::<S>((codes & (1 << plane)).simd_ne(0), cells);
         }
     }
 

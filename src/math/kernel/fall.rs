@@ -72,6 +72,9 @@ pub(super) fn advance<S: Simd, const PLANES: usize, const EXTENDED: bool>(
         // A board without a group is where settle effects begin.
         if !EXTENDED || plan.effects.on_settle.is_empty() {
             going_on &= may_clear;
+        } else {
+            going_on &= may_clear
+                | Fates::new(plan, &full, label).may_settle(going_on & !may_clear, effects);
         }
         if plan.counts_last_board() {
             let (over, may_have_paid) = match plan.cascades {

@@ -9,7 +9,7 @@ use super::events::GroupsFound;
 use super::keystream::{
     BLOCK_WORDS, BatchKey, INTERLEAVED, Words, empty_blocks, low_labels, make_blocks, unsigned,
 };
-use super::planes::{Code, EACH_BYTE, bits};
+use super::planes::{EACH_BYTE, bits};
 use super::queue::{BATCH_SPINS, PADDED_SPINS, Queue, label};
 use crate::game::board::Gem;
 use crate::game::fair::{Purpose, Stream};
@@ -41,8 +41,8 @@ pub(super) struct EffectBuffers {
     /// One spin's groups, each with its cells in the order of their numbers, and its gem.
     groups: Vec<(u64, Gem)>,
     areas: Vec<u64>,
-    /// Cells with the gem that they get, or `None` if they clear.
-    picks: Vec<(u64, Option<Code>)>,
+    /// Cells with the code of any gem that they get.
+    picks: Vec<(u64, u64)>,
 }
 
 /// Each spin's first block is made in vectors. The few that need more go on with `rand_chacha`.
@@ -174,6 +174,48 @@ impl EffectState<'_> {
         &mut self.buffers.meters[label::slot(label)]
     }
 
+    /// Whether a settle effect is due, and might pick a cell. If not, a due one counts as tried, and
+    /// has used its word.
+    #[inline(always)]
+    pub fn may_act(&mut self, effect: &EffectPlan, label: u64, candidates: u64) -> bool {
+        let (mut meter, slot) = (*self.meter(label), label::slot(label));
+        if !meter.tries(effect) {
+            return false;
+        }
+        if candidates != 0 {
+            let words = &mut self.buffers.words;
+            let mut next = words.next.get(slot).copied().unwrap_or(0);
+            // A word past the first block stands in as 0, and then the full search decides.
+            let answer = effect.chance.draw(|| {
+                next += 1;
+                words.first_block.get(usize::from(next - 1)).map_or(0, |by_slot| by_slot[slot])
+            });
+            if answer == 1 || usize::from(next) > BLOCK_WORDS {
+                return true;
+            }
+            words.next[slot] = next;
+        }
+        *self.meter(label) = meter;
+        false
+    }
+
+    /// The cells that an effect picks from the whole board, and the code of any gem that they get.
+    #[inline(always)]
+    pub fn fire_on_board(
+        &mut self,
+        effect: &EffectPlan,
+        label: u64,
+        candidates: u64,
+    ) -> (u64, u64) {
+        let (words, key) = (&mut self.buffers.words, self.key);
+        let next_word = &mut || words.next(key, label);
+        let picked = match effect.count {
+            Some(_) => flipped(effect.pick(flipped(candidates), next_word)),
+            None => effect.pick(candidates, next_word),
+        };
+        (picked, if picked == 0 { 0 } else { effect.code(next_word) })
+    }
+
     /// What the effect picks, in order. `found` has the groups of a win.
     ///
     /// It works on flipped boards throughout, since every draw follows the order of the cells.
@@ -184,7 +226,7 @@ impl EffectState<'_> {
         effect: &EffectPlan,
         seen: Sighting,
         found: Option<&GroupsFound<'_>>,
-    ) -> &[(u64, Option<Code>)] {
+    ) -> &[(u64, u64)] {
         let EffectBuffers { words, groups, areas, picks, .. } = &mut *self.buffers;
         let (sources, board) = (flipped(seen.sources), [seen.gems, seen.candidates].map(flipped));
         let (rule, key) = (&effect.rule, self.key);
@@ -221,7 +263,7 @@ impl EffectPlan {
         group: u64,
         [gems, candidates]: [u64; 2],
         areas: &mut Vec<u64>,
-        picks: &mut Vec<(u64, Option<Code>)>,
+        picks: &mut Vec<(u64, u64)>,
         next_word: &mut impl FnMut() -> u32,
     ) {
         let share_an_area = matches!(self.rule.area, Area::Group | Area::Board) && !self.rule.each;
@@ -247,11 +289,14 @@ impl EffectPlan {
             }
             let picked = self.pick(area & candidates, next_word);
             if picked != 0 {
-                let fate =
-                    self.becomes.as_ref().map(|gems| Code(gems.draw(&mut *next_word) as usize));
-                picks.push((flipped(picked), fate));
+                picks.push((flipped(picked), self.code(next_word)));
             }
         }
+    }
+
+    #[inline(always)]
+    fn code(&self, next_word: &mut impl FnMut() -> u32) -> u64 {
+        self.becomes.as_ref().map_or(0, |gems| gems.draw(next_word).into())
     }
 
     #[inline(always)]

@@ -33,7 +33,7 @@ pub(crate) struct StopCounts {
     pub first_hits: u64,
     /// The most groups, changes and landings of one spin.
     pub most_groups: u16,
-    /// Only its counts of groups are filled.
+    /// Only its counts of groups and scatters are filled.
     pub tally: Tally,
 }
 
@@ -98,6 +98,9 @@ impl StopEnumerator {
                 accounts.open(end);
                 let win = (end.size() >= plan.least_scatters_at_end)
                     .then(|| plan.scatter_awards[end.size()]);
+                if let Some(win) = win {
+                    counts.tally.paid_spin_counts().add_scatter(end.size(), win.pay.into(), 0);
+                }
                 last_boards[end.slot()] = (end.multiplier_gems() as u8, win);
             }
             let opened = accounts.close_opened(plan, |slot, account| {

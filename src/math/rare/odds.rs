@@ -10,6 +10,7 @@ use crate::game::board::Gem;
 use crate::game::rules::{Level, Pay, Rules, RulesHash};
 use crate::math::estimate::{Estimate, Z95, wilson_interval};
 use crate::math::exact::IndependentBoard;
+use crate::math::feature_alone::{FeatureWins, cap_chance, paid_spins_alone};
 use crate::math::kernel::Engine;
 use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
@@ -18,6 +19,8 @@ use crate::math::tally::Tally;
 const SELDOM_REPEATED: f64 = 0.005;
 /// A plain run that has met no cap in this many rounds stops, and gives a bound.
 const ROUNDS_FOR_A_BOUND: u64 = 30_000_000;
+/// Enough to know how often the feature comes.
+const ROUNDS_BEFORE_FEATURES: u64 = 3_000_000;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct LevelOdds {
@@ -29,6 +32,9 @@ pub(crate) struct LevelOdds {
     pub prizes: Vec<PrizeOdds>,
     /// Of a whole round, free spins included.
     pub reaching_max_win: Odds,
+    /// Present if those odds are of free spins alone: the paid spins that were played, none of which reached the cap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paid_spins_below_max_win: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub triggering_feature: Option<Odds>,
 }
@@ -93,7 +99,7 @@ impl Odds {
     }
 
     /// Of something that `count` of some plain rounds had.
-    fn of_rounds(count: u64, rounds: u64) -> Self {
+    pub fn of_rounds(count: u64, rounds: u64) -> Self {
         let share = count as f64 / rounds as f64;
         let interval = wilson_interval(share, rounds);
         if count as f64 > (Z95 / WIDEST_USEFUL).powi(2) {
@@ -207,6 +213,69 @@ impl LevelOdds {
         self
     }
 
+    /// Takes the cap's odds from the feature played alone, where that is tighter than the plain rounds of `tally`.
+    pub fn with_feature_alone(
+        mut self,
+        rules: &Rules,
+        level: &Level,
+        tally: &Tally,
+        seeds: &Seeds,
+        effort: Effort,
+        control: &RunControl,
+    ) -> Self {
+        let Some(feature) = tally
+            .feature
+            .as_ref()
+            .filter(|feature| feature.triggers * 5 < tally.rounds && feature.triggers > 0)
+        else {
+            return self;
+        };
+        let rounds_a_feature =
+            (feature.spins + feature.steps).div_ceil(feature.triggers).div_ceil(2);
+        let (most, mut wins, mut features) =
+            (effort.most_rounds / rounds_a_feature, FeatureWins::default(), 0);
+        let is_precise =
+            |odds: Odds| odds.relative_margin().is_some_and(|margin| margin <= effort.precision);
+        let mut through_feature = Estimate { value: 0.0, standard_error: 0.0 };
+        while features < most && !is_precise(self.reaching_max_win) && !control.is_stopped() {
+            features = (features + features / 2).max(100_000).min(most);
+            let Some(chance) = cap_chance(rules, level, tally, &mut wins, features, seeds, control)
+            else {
+                return self;
+            };
+            through_feature = chance;
+            let is_hopeless =
+                chance.value == 0.0 && features * rounds_a_feature >= ROUNDS_FOR_A_BOUND;
+            if is_hopeless || chance.margin() < effort.precision * chance.value {
+                break;
+            }
+        }
+        if !is_useful(through_feature) {
+            return self;
+        }
+        let (alone, spins) = (paid_spins_alone(rules), effort.most_rounds.min(ROUNDS_FOR_A_BOUND));
+        let paid = run(
+            &[seeds.job(&alone, &alone.levels()[usize::from(level.number()) - 1], spins)],
+            control,
+        )
+        .remove(0);
+        let (capped, spins) = (paid.ended_by_max_win as f64, paid.rounds as f64);
+        let chance = Estimate {
+            value: through_feature.value + capped / spins,
+            standard_error: through_feature.standard_error.hypot(capped.sqrt() / spins),
+        };
+        if is_useful(chance)
+            && self
+                .reaching_max_win
+                .relative_margin()
+                .is_none_or(|plain| chance.margin() < plain * chance.value)
+        {
+            self.reaching_max_win = Odds::at_most_once(chance.value, chance.ci95());
+            self.paid_spins_below_max_win = (capped == 0.0).then_some(paid.rounds);
+        }
+        self
+    }
+
     /// Plays plain rounds for the odds of the cap and of the feature, and tightens all odds by them.
     pub fn with_plain_run(
         self,
@@ -225,12 +294,24 @@ impl LevelOdds {
         let is_tuned = job(0..0).simulator.engine().name() != Engine::REFERENCE.name();
         let slowness = if is_tuned { 1 } else { level.grid().cell_count() as u64 };
         let (most, mut tally) = ((effort.most_rounds / slowness).max(1), Tally::new(rules, level));
+        let mut may_use_feature = true;
         loop {
             let more = tally.rounds..(2 * tally.rounds).max(100_000).min(most);
             tally.merge(&run(&[job(more)], control)[0]);
             let capped = tally.ended_by_max_win;
             let is_hopeless = capped == 0 && tally.rounds >= ROUNDS_FOR_A_BOUND / slowness;
             let is_done = is_precise(Odds::of_rounds(capped, tally.rounds)) || is_hopeless;
+            if !is_done
+                && tally.rounds >= ROUNDS_BEFORE_FEATURES.min(most)
+                && std::mem::take(&mut may_use_feature)
+            {
+                let plain = self.clone().tightened_by(&tally);
+                let by_feature =
+                    plain.clone().with_feature_alone(rules, level, &tally, seeds, effort, control);
+                if by_feature.reaching_max_win.probability != plain.reaching_max_win.probability {
+                    return by_feature;
+                }
+            }
             if is_done || tally.rounds >= most || control.is_stopped() {
                 return self.tightened_by(&tally);
             }
@@ -288,6 +369,7 @@ pub(crate) fn level_odds(
         } else {
             Odds::default()
         },
+        paid_spins_below_max_win: None,
         triggering_feature: None,
     }
 }

@@ -38,6 +38,9 @@ struct GameForm {
     source: String,
     rules: String,
     levels: Vec<LevelForm>,
+    /// As text, so that it reads back exactly.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    precision: Option<String>,
 }
 
 impl Study {
@@ -46,6 +49,7 @@ impl Study {
             source: game.source.clone(),
             rules: game.rules.canonical().into(),
             levels: game.runs.iter().map(LevelForm::new).collect(),
+            precision: game.precision.map(|margin| margin.to_string()),
         });
         let form = StudyForm {
             gemfall_tally: VERSION,
@@ -109,7 +113,12 @@ impl GameForm {
             && !self.source.contains(char::is_control);
         let runs = self.levels.into_iter().map(|form| form.read(&rules, first_nonce));
         let runs = runs.collect::<Option<_>>().filter(|_| is_sound).ok_or(damaged)?;
-        Ok(Game { source: self.source, rules, runs })
+        Ok(Game {
+            precision: self.precision.and_then(|margin| margin.parse().ok()),
+            source: self.source,
+            rules,
+            runs,
+        })
     }
 }
 

@@ -253,7 +253,14 @@ impl LevelForm {
             Some(stored) => Some(stored.read()?),
             None => None,
         };
-        Some(LevelRun { level: self.level, tally, convergence: self.convergence, refined_rtp })
+        Some(LevelRun {
+            level: self.level,
+            tally,
+            convergence: self.convergence,
+            refined_rtp,
+            needs_features: false,
+            exact: None,
+        })
     }
 }
 

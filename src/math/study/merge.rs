@@ -57,6 +57,7 @@ impl Study {
                 return Err("more rounds than one tally can count; merge fewer shards".into());
             }
         }
+        self.games.iter_mut().for_each(|game| game.precision = None);
         for (run, (_, _, more)) in
             self.games.iter_mut().flat_map(|game| &mut game.runs).zip(next.levels())
         {

@@ -3,6 +3,7 @@
 mod compare;
 mod file;
 mod level_form;
+mod long_runs;
 mod merge;
 
 use std::time::{Duration, Instant};
@@ -10,10 +11,13 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use self::compare::Difference;
+pub(crate) use self::long_runs::LongRuns;
 use crate::game::rules::{Level, Rules};
 use crate::input::limits::MAX_TALLY_ROUNDS;
-use crate::math::declared::{DeclaredRtp, Estimator};
+use crate::math::declared::{AFFORDABLE_STOPS, DeclaredRtp, Estimator};
 use crate::math::estimate::Estimate;
+use crate::math::exact::StripOdds;
+use crate::math::feature_alone::FeatureWins;
 use crate::math::journey::Journey;
 use crate::math::kernel::{Engine, LevelSimulator};
 use crate::math::level::LevelFigures;
@@ -32,6 +36,8 @@ pub(crate) struct Game {
     pub source: String,
     pub rules: Rules,
     pub runs: Vec<LevelRun>,
+    /// The margin that set the length of the runs, if one did.
+    pub precision: Option<f64>,
 }
 
 pub(crate) struct LevelRun {
@@ -41,6 +47,10 @@ pub(crate) struct LevelRun {
     pub convergence: Vec<ConvergencePoint>,
     /// The level's RTP by a quicker method than plain rounds, if a precision called for one.
     pub refined_rtp: Option<DeclaredRtp>,
+    /// Whether the feature is still to be played alone for that.
+    pub needs_features: bool,
+    /// The odds from every stop, if a report called for them.
+    pub exact: Option<StripOdds>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -68,8 +78,10 @@ impl Game {
             tally: Tally::new(&rules, &rules.levels()[usize::from(level) - 1]),
             convergence: Vec::new(),
             refined_rtp: None,
+            needs_features: false,
+            exact: None,
         };
-        Self { source, runs: levels.map(run).collect(), rules }
+        Self { source, runs: levels.map(run).collect(), rules, precision: None }
     }
 
     pub fn levels(&self) -> impl Iterator<Item = (&Level, &LevelRun)> + Clone {
@@ -207,7 +219,8 @@ impl Study {
     /// method is quicker than plain rounds, this runs it and keeps its result.
     pub fn plan_for(&mut self, margin: f64, control: &RunControl) -> Vec<u64> {
         let mut rounds = Vec::new();
-        for Game { rules, runs, .. } in &mut self.games {
+        for Game { rules, runs, precision, .. } in &mut self.games {
+            *precision = Some(margin);
             for run in runs {
                 if run.refined_rtp.is_some_and(|saved| saved.margin() <= margin) {
                     rounds.push(run.tally.rounds);
@@ -215,11 +228,43 @@ impl Study {
                 }
                 let estimator = Estimator::new(rules, &rules.levels()[usize::from(run.level) - 1]);
                 let plan = estimator.plan(&self.seeds, margin, MAX_TALLY_ROUNDS + 1, control);
-                run.refined_rtp = plan.refined.or(run.refined_rtp);
+                (run.refined_rtp, run.needs_features) =
+                    (plan.refined.or(run.refined_rtp), plan.needs_features);
                 rounds.push(plan.rounds.max(run.tally.rounds));
             }
         }
         rounds
+    }
+
+    /// Completes `plan_for` once the rounds are played. Each feature is played alone once for all its levels.
+    pub fn play_features(&mut self, control: &RunControl) {
+        for game in &mut self.games {
+            let mut wins = FeatureWins::default();
+            game.levels().for_each(|(level, run)| wins.add_rounds(&game.rules, level, &run.tally));
+            for run in game.runs.iter_mut().filter(|run| run.needs_features) {
+                let estimator =
+                    Estimator::new(&game.rules, &game.rules.levels()[usize::from(run.level) - 1]);
+                run.refined_rtp = game.precision.and_then(|margin| {
+                    estimator.by_feature(&run.tally, margin, &mut wins, &self.seeds, control)
+                });
+            }
+        }
+    }
+
+    /// Plays every stop of each level where that is affordable and gives its whole RTP.
+    pub fn play_every_stop(&mut self, control: &RunControl) {
+        for Game { rules, runs, .. } in &mut self.games {
+            for run in runs {
+                run.exact = Estimator::new(rules, &rules.levels()[usize::from(run.level) - 1])
+                    .exact_odds(AFFORDABLE_STOPS, control);
+                run.refined_rtp = run
+                    .exact
+                    .as_ref()
+                    .and_then(|odds| odds.whole_rtp)
+                    .map(DeclaredRtp::exact)
+                    .or(run.refined_rtp);
+            }
+        }
     }
 
     pub fn figures(&self) -> Figures {

@@ -4,7 +4,7 @@ use super::Config;
 use super::weight_sheet::{Row, find_gem, read_rows};
 use crate::authoring::TextReader;
 use crate::authoring::decimal::Decimal;
-use crate::authoring::edit::{Key, RulesFile, Section};
+use crate::authoring::edit::{Key, RulesFile, Section, WeightTable};
 use crate::authoring::sheets::SheetFile;
 use crate::game::rules::{GemSource, Level, Rules};
 use crate::input::limits::MAX_SWEEP_CONFIGS;
@@ -22,6 +22,8 @@ struct Setting<'a> {
     key: Key<'a>,
     /// For one entry of pays or spins: the size at which a list starts, and the entry's size.
     sizes: Option<(usize, usize)>,
+    /// For a weight other than a gem's: its section, and each table with the option in it.
+    options: Option<(Section, Vec<(WeightTable, usize)>)>,
     label: String,
 }
 
@@ -35,6 +37,7 @@ pub(crate) struct Layout {
 
 /// Changes to make to a rules file. Each is as if typed there, so it reaches levels that are `like` this one.
 pub(crate) struct Plan<'a> {
+    rules: &'a Rules,
     level: &'a Level,
     file: &'a RulesFile,
     rows: Vec<(String, Vec<(Setting<'a>, String)>)>,
@@ -58,7 +61,18 @@ impl<'a> Setting<'a> {
 
     fn in_section(rules: &'a Rules, section: Section, typed: &str) -> Result<Self, String> {
         let level = rules.section(section);
-        let whole = |key, label: &str| Ok(Self { key, sizes: None, label: label.into() });
+        let whole =
+            |key, label: &str| Ok(Self { key, sizes: None, options: None, label: label.into() });
+        let options = options_named(level, typed.trim());
+        if !options.is_empty() && find_gem(level, typed).is_err() {
+            let key = Key::Section(section, "odds");
+            return Ok(Self {
+                key,
+                sizes: None,
+                options: Some((section, options)),
+                label: typed.trim().into(),
+            });
+        }
         let named = |keys: &[&'static str]| keys.iter().copied().find(|&key| key == typed.trim());
         let unknown = match (find_gem(level, typed), named(&GAME_KEYS), named(&LEVEL_KEYS)) {
             (Ok(gem), ..) => {
@@ -78,8 +92,14 @@ impl<'a> Setting<'a> {
             (Some((gem, "spins")), Some(_)) => (gem, "spins"),
             _ => {
                 let keys = [&GAME_KEYS[..], &LEVEL_KEYS].concat().join(", ");
+                let tables = level.weight_tables().filter(|(table, weights)| {
+                    weights.each().len() > 1 || matches!(table, WeightTable::Chance(_))
+                });
+                let tables: String = tables
+                    .map(|(table, _)| format!("{}, ", option_name(level, table, 0)))
+                    .collect();
                 return Err(format!(
-                    "{unknown} (or vary GEM.pays, GEM.pays.SIZE, GEM.spins.COUNT, {keys})"
+                    "{unknown} (or vary GEM.pays, GEM.pays.SIZE, GEM.spins.COUNT, {tables}{keys})"
                 ));
             }
         };
@@ -99,6 +119,7 @@ impl<'a> Setting<'a> {
         Ok(Self {
             key: Key::Gem(section, kind.name(), key),
             sizes: size.map(|size| (first, size)),
+            options: None,
             label: format!("{}.{key}{suffix}", kind.name()),
         })
     }
@@ -141,7 +162,12 @@ impl<'a> Setting<'a> {
         Ok(values.take_while(|value| *value <= to).map(|value| value.to_string()).collect())
     }
 
-    fn write(&self, file: &mut RulesFile, value: &str) -> Option<()> {
+    fn write(&self, rules: &Rules, file: &mut RulesFile, value: &str) -> Option<()> {
+        if let Some((section, options)) = &self.options {
+            return options.iter().try_for_each(|&(table, option)| {
+                file.set_weight(*section, rules.section(*section), table, option, value)
+            });
+        }
         match self.sizes {
             Some((first, size)) => file.set_for_size(self.key, first, size, value),
             None if self.is_list() => {
@@ -152,11 +178,37 @@ impl<'a> Setting<'a> {
     }
 }
 
+/// Such as `orb.values.10` or `effect.1.chance`.
+fn option_name(level: &Level, table: WeightTable, option: usize) -> String {
+    match table {
+        WeightTable::Chance(_) => level.table_label(table),
+        _ => format!("{}.{}", level.table_label(table), level.option_label(table, option)),
+    }
+}
+
+/// The options that have this name. `heights.4` means that height in every column.
+fn options_named(level: &Level, typed: &str) -> Vec<(WeightTable, usize)> {
+    let options = level.weight_tables().flat_map(|(table, weights)| {
+        let count = match (table, weights.each().len()) {
+            (WeightTable::Chance(_), _) => 1,
+            (_, 1) => 0,
+            (_, count) => count,
+        };
+        (0..count).map(move |option| (table, option))
+    });
+    let is_named = |&(table, option): &(WeightTable, usize)| {
+        option_name(level, table, option) == typed
+            || (matches!(table, WeightTable::Height(_))
+                && format!("heights.{}", level.option_label(table, option)) == typed)
+    };
+    options.filter(is_named).collect()
+}
+
 fn require_weights(level: &Level) -> Result<(), String> {
     match level.source() {
         GemSource::Weights(_) => Ok(()),
         GemSource::Reels(_) => Err(
-            "the gems come from reel strips, and have no weights; vary a pay, a cap or the multipliers, or compare rules files with `gemfall simulate A B`".into(),
+            "the gems come from reel strips, and have no weights; vary a pay, a cap, the multipliers or a reel set's weight, or compare rules files with `gemfall simulate A B`".into(),
         ),
     }
 }
@@ -212,11 +264,12 @@ impl<'a> Plan<'a> {
                 is_counted: false,
             },
         };
-        Ok(Self { level, file, rows, is_from_sheet: false, layout })
+        Ok(Self { rules, level, file, rows, is_from_sheet: false, layout })
     }
 
     /// A config for each row of a sheet of weights.
     pub fn from_sheet(
+        rules: &'a Rules,
         level: &'a Level,
         file: &'a RulesFile,
         sheet: &SheetFile,
@@ -235,7 +288,12 @@ impl<'a> Plan<'a> {
                     "config `{label}` gives percentages for only some gems, and the rules' weights are not percentages; give every gem a column"
                 ));
             }
-            let setting = |gem| Setting { key: weight(gem), sizes: None, label: String::new() };
+            let setting = |gem| Setting {
+                key: weight(gem),
+                sizes: None,
+                options: None,
+                label: String::new(),
+            };
             Ok((label, weights.into_iter().map(|(gem, value)| (setting(gem), value)).collect()))
         };
         let rows: Vec<_> =
@@ -244,7 +302,7 @@ impl<'a> Plan<'a> {
             "config, in the order of the file",
             rows.iter().map(|(label, _)| label),
         );
-        Ok(Self { level, file, rows, is_from_sheet: true, layout })
+        Ok(Self { rules, level, file, rows, is_from_sheet: true, layout })
     }
 
     /// The rules as they are and then each change to them, with the text of its rules file.
@@ -268,7 +326,7 @@ impl<'a> Plan<'a> {
     ) -> Result<(Config, String), String> {
         let mut file = self.file.clone();
         for (setting, value) in changes {
-            setting.write(&mut file, value).ok_or("a number is too long; round it")?;
+            setting.write(self.rules, &mut file, value).ok_or("a number is too long; round it")?;
         }
         let text = file.text();
         let rules = Rules::parse_in(None, text.as_bytes(), reader).map_err(|error| {

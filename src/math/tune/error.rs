@@ -1,14 +1,20 @@
 //! Why a tuning failed, and what to try.
 
+use crate::game::rules::Rules;
 use crate::math::estimate::percent;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum TuneError {
     #[error(
-        "no {changed} were found for the target. Those tried gave {range}; the nearest gave {nearest}. \
-         Choose a target nearer to that, {remedy}"
+        "no {changed} were found for the target. The nearest gave {nearest}.{conflict} Those tried gave {range}. Choose a target nearer to that, {remedy}"
     )]
-    Unreachable { changed: &'static str, range: String, nearest: String, remedy: &'static str },
+    Unreachable {
+        changed: &'static str,
+        range: String,
+        nearest: String,
+        conflict: String,
+        remedy: &'static str,
+    },
     #[error(
         "the search came near the target, but three runs on fresh seeds missed it; the last gave {last}. \
          Raise --tolerance, {remedy}"
@@ -26,6 +32,7 @@ pub(crate) enum TuneError {
         "a level's rounds brought no drill, so the bonus that they earn is unknown; raise the drill's weight"
     )]
     NoJourney,
-    #[error("interrupted; nothing was written")]
-    Interrupted,
+    /// With the nearest rules so far, and their figures in words.
+    #[error("interrupted")]
+    Interrupted(Option<Box<(Rules, String)>>),
 }

@@ -9,6 +9,7 @@ mod pays;
 mod probe;
 pub(crate) mod scope;
 mod search;
+mod slopes;
 mod strips;
 mod target;
 mod weights;
@@ -16,14 +17,16 @@ pub(crate) mod whole_weights;
 
 use serde::Serialize;
 
-use self::error::TuneError;
+pub(crate) use self::error::TuneError;
 pub(crate) use self::probe::Measured;
 use self::probe::{LEAST_ROUNDS, Measurement, Probe, Tuner};
 use self::scope::{Method, Scope};
 pub(crate) use self::strips::ChangedStop;
 use self::target::RTP;
-pub(crate) use self::target::Target;
+pub(crate) use self::target::{Band, MOST_BANDS, Target};
+use crate::authoring::edit::Section;
 use crate::game::rules::Rules;
+use crate::math::estimate::Z95;
 use crate::math::run::RunControl;
 
 #[derive(Debug, Clone, Serialize)]
@@ -40,19 +43,39 @@ pub(crate) struct Tuned {
     pub changed_stops: Vec<ChangedStop>,
     #[serde(skip)]
     pub rules: Rules,
+    /// What changed for it, and how.
+    #[serde(skip)]
+    pub changed: (Method, Vec<Section>),
 }
 
+/// Tries each scope in turn. It gives the result of the level, and then that of any buy which was tuned with it.
 pub(crate) fn tune(
+    rules: &Rules,
+    scopes: &[Scope],
+    target: Target,
+    control: &RunControl,
+) -> Result<Vec<Tuned>, TuneError> {
+    match (tune_within(rules, &scopes[0], target, control), &scopes[1..]) {
+        (
+            Err(first @ (TuneError::Unreachable { .. } | TuneError::Unconfirmed { .. })),
+            others @ [_, ..],
+        ) => tune(rules, others, target, control)
+            .map_err(|last| if matches!(last, TuneError::Refused(_)) { first } else { last }),
+        (result, _) => result,
+    }
+}
+
+fn tune_within(
     rules: &Rules,
     scope: &Scope,
     target: Target,
     control: &RunControl,
-) -> Result<Tuned, TuneError> {
+) -> Result<Vec<Tuned>, TuneError> {
     let target = scope.target_for(target);
     let mut probe = Probe::new(scope, target, control);
     let size = probe.read(rules, 10 * LEAST_ROUNDS, "size")?;
     let margin = (0.006 * size.figures[RTP].max(1.0)).max(target.tolerance);
-    let before = probe.declare(rules, &size, margin, 20_000_000, "before")?;
+    let before = probe.declare(rules, &size, 2.0 * margin, 20_000_000, "before")?;
     let mut tuner: Box<dyn Tuner> = match scope.method {
         Method::Weights => Box::new(search::nearest_solution(rules, scope, &mut probe)?),
         Method::Strips => Box::new(strips::StripTuner::new(rules, scope)),
@@ -69,7 +92,12 @@ pub(crate) fn tune(
             false => Ok(measurement),
         }
     };
-    let mut last = pilot.figures;
+    // Two long runs are left, unless the second misses.
+    control.expect(
+        pilot.rounds_for(0.5 * target.tolerance / Z95)
+            + pilot.rounds_for(0.7 * target.tolerance / Z95),
+    );
+    let (mut last, mut best) = (pilot.figures, None::<(Measurement, Rules)>);
     // A miss is bad luck, about one time in fifty, and is followed by a longer correction.
     for attempt in 1..=3 {
         let tolerances = 0.5 / f64::from(attempt).sqrt();
@@ -79,21 +107,42 @@ pub(crate) fn tune(
 
         let tuned = tuner.rules();
         let measurement = declare(&mut probe, &tuned, 0.7, format!("confirm-{attempt}"))?;
-        if target.distance(measurement.figures) <= 1.0 {
-            return Ok(Tuned {
-                level: (scope.levels.len() == 1).then(|| scope.levels[0]),
-                target,
-                before: before.measured(),
-                after: measurement.measured(),
-                kl_divergence: scope.divergence(rules, &tuned),
-                changed_stops: strips::changed_stops(scope, rules, &tuned),
-                rules: tuned,
-            });
+        last = measurement.figures;
+        let distance = target.distance(last);
+        if distance <= best.as_ref().map_or(1.0, |(best, _)| target.distance(best.figures)) {
+            best = Some((measurement.clone(), tuned));
+        }
+        // An exact figure has no luck in it, so it is worth coming nearer than the tolerance asks.
+        let is_exact = measurement.margin() == 0.0 && scope.method == Method::Strips;
+        if distance <= if is_exact { strips::NEAR_WHEN_EXACT } else { 1.0 } {
+            break;
         }
         tuner.correct(&mut probe, &measurement)?;
-        last = measurement.figures;
     }
-    Err(TuneError::Unconfirmed { last: target.found(last), remedy: scope.remedy() })
+    let (after, tuned) = best.ok_or_else(|| TuneError::Unconfirmed {
+        last: target.found(last),
+        remedy: scope.remedy(),
+    })?;
+    let own = Tuned {
+        level: (scope.levels.len() == 1).then(|| scope.levels[0]),
+        target: Target { has_buy: false, ..target },
+        before: before.measured(),
+        after: after.measured(),
+        kl_divergence: scope.divergence(rules, &tuned),
+        changed_stops: strips::changed_stops(scope, rules, &tuned),
+        rules: tuned,
+        changed: (scope.method, scope.sections.clone()),
+    };
+    let buy = before.buy.zip(after.buy).map(|(before, after)| Tuned {
+        level: scope.buy,
+        target: target.rtp_alone(),
+        before: before.measured(),
+        after: after.measured(),
+        changed_stops: Vec::new(),
+        changed: (scope.method, Vec::new()),
+        ..own.clone()
+    });
+    Ok([own].into_iter().chain(buy).collect())
 }
 
 /// Corrects the proposal with ever longer runs, until it is within about a tolerance of the target.

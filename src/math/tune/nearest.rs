@@ -6,14 +6,13 @@ pub(super) struct Condition {
     pub slopes: Vec<f64>,
     pub value: f64,
     pub is_equality: bool,
+    /// Missing it by the root of this counts as much as a distance of 1. At 0 it never gives way.
+    pub softness: f64,
 }
 
-/// Distance from `start` is the sum of squares weighted by `metric`. Where the conditions conflict,
-/// the equalities give way.
+/// Distance from `start` is the sum of squares weighted by `metric`.
 pub(super) fn nearest_point(start: &[f64], metric: &[f64], conditions: &[Condition]) -> Vec<f64> {
     const MOST_SWEEPS: usize = 5000;
-    /// Keeps the pull of an equality finite where it conflicts with another condition.
-    const SOFTNESS: f64 = 1e-4;
     let norm = |condition: &Condition| {
         condition.slopes.iter().zip(metric).map(|(slope, weight)| slope * slope / weight).sum()
     };
@@ -26,11 +25,9 @@ pub(super) fn nearest_point(start: &[f64], metric: &[f64], conditions: &[Conditi
                 continue;
             }
             let reached: f64 = condition.slopes.iter().zip(&point).map(|(a, b)| a * b).sum();
-            let gap = (condition.value - reached) / norm;
-            let change = match condition.is_equality {
-                true => (gap - SOFTNESS * *pull) / (1.0 + SOFTNESS),
-                false => gap.max(-*pull),
-            };
+            let gap = (condition.value - reached - condition.softness * *pull)
+                / (norm + condition.softness);
+            let change = if condition.is_equality { gap } else { gap.max(-*pull) };
             *pull += change;
             moved = moved.max((change * norm).abs());
             for ((at, slope), weight) in point.iter_mut().zip(&condition.slopes).zip(metric) {
@@ -52,8 +49,13 @@ mod tests {
     fn an_inequality_counts_only_where_it_binds() {
         let solve = |least_x| {
             let conditions = [
-                Condition { slopes: vec![1.0, 1.0], value: 4.0, is_equality: true },
-                Condition { slopes: vec![1.0, 0.0], value: least_x, is_equality: false },
+                Condition { slopes: vec![1.0, 1.0], value: 4.0, is_equality: true, softness: 0.0 },
+                Condition {
+                    slopes: vec![1.0, 0.0],
+                    value: least_x,
+                    is_equality: false,
+                    softness: 0.0,
+                },
             ];
             let point = nearest_point(&[0.0; 2], &[3.0, 1.0], &conditions);
             format!("{point:.2?}")

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use super::error::TuneError;
 use super::target::Target;
+use super::weights::Dial;
 use super::whole_weights::is_tunable;
-use crate::authoring::edit::Section;
+use crate::authoring::edit::{Section, WeightTable};
 use crate::game::board::Gem;
 use crate::game::rules::{GemSource, Level, Pay, Role, Rules};
 use crate::math::chances::opening_chance;
@@ -24,22 +25,30 @@ pub(crate) struct Request<'a> {
     pub bounds: &'a [(String, [f64; 2])],
     pub any_order: bool,
     pub has_trigger_target: bool,
+    /// Whether shares or the cap's odds are asked for.
+    pub has_shape_target: bool,
 }
 
 /// One search: a level or a whole journey, and what may change for its sake.
 pub(crate) struct Scope {
     pub levels: Vec<u8>,
+    /// A feature buy whose RTP must hold while the feature changes for this level.
+    pub buy: Option<u8>,
     pub method: Method,
     /// The levels and features that may change.
     pub sections: Vec<Section>,
     /// Their gems that may change, in the order of `sections`.
     pub(super) gems: Vec<(Section, Gem)>,
+    /// With weights: those gems, and any other weights that may change.
+    pub(super) dials: Vec<Dial>,
+    /// Whether scatters, and weights other than the gems', may change too.
+    pub(super) is_wide: bool,
     pub(super) limits: Vec<Limit>,
     /// A bet mode that costs more than the base game is tuned for its RTP alone.
     is_dearer_mode: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Method {
     Weights,
     Strips,
@@ -104,21 +113,33 @@ pub(super) fn shares_pays(rules: &Rules, a: (Section, Gem), b: (Section, Gem)) -
 }
 
 impl Request<'_> {
-    /// The searches to make, in order. Each leaves the RTP of those before it as it is.
-    pub fn scopes(&self, rules: &Rules) -> Result<Vec<Scope>, TuneError> {
+    /// The searches to make, in order, each with its scopes to try in turn. A search leaves the RTP of
+    /// those before it as it is.
+    pub fn searches(&self, rules: &Rules) -> Result<Vec<Vec<Scope>>, TuneError> {
         let mut levels: Vec<_> = self.levels.iter().collect();
         levels.sort_by_key(|level| Reverse(level.cost()));
+        // The shape of the base game's wins rests on its feature, so then it goes first, along with the buy.
+        if let Some(base) = self.shaped_level(rules) {
+            levels.sort_by_key(|level| level.number() != base.number());
+            levels.retain(|level| Some(level.number()) != self.buy_beside(rules, base));
+        }
         let parts = levels.chunks(if self.journey { levels.len() } else { 1 });
-        let scopes: Vec<_> = parts.map(|part| self.scope(rules, part)).collect::<Result<_, _>>()?;
+        let searches = parts.map(|part| self.scopes(rules, part)).collect::<Result<Vec<_>, _>>()?;
         for (flag, name) in (self.hold.iter().map(|name| ("--hold", name)))
             .chain(self.bounds.iter().map(|(name, _)| ("--bound", name)))
         {
             let mut played = levels.iter().flat_map(|level| rules.sections_of(level));
-            if !played.any(|section| named_gem(rules.section(section), name).is_some()) {
+            let names_something = |level: &Level| {
+                named_gem(level, name).is_some()
+                    || (flag == "--hold"
+                        && level.weight_tables().any(|(table, _)| names_table(level, table, name)))
+            };
+            if !played.any(|section| names_something(rules.section(section))) {
                 let cause = find_gem(levels[0], name).err().unwrap_or_default();
                 return Err(TuneError::Refused(format!("{flag}: {cause}")));
             }
         }
+        let scopes: Vec<_> = searches.iter().flatten().collect();
         for (index, scope) in scopes.iter().enumerate().filter(|_| self.pay_grid.is_some()) {
             let mut earlier = scopes[..index].iter().flat_map(|earlier| &earlier.gems);
             if earlier.any(|&a| scope.gems.iter().any(|&b| shares_pays(rules, a, b))) {
@@ -127,10 +148,46 @@ impl Request<'_> {
                 ));
             }
         }
-        Ok(scopes)
+        Ok(searches)
     }
 
-    fn scope(&self, rules: &Rules, levels: &[&Level]) -> Result<Scope, TuneError> {
+    /// The cheapest level, if its feature is to change for the shape of its wins. Every level that shares it must be tuned.
+    fn shaped_level(&self, rules: &Rules) -> Option<&Level> {
+        let base = self
+            .levels
+            .iter()
+            .min_by_key(|level| level.cost())
+            .filter(|_| self.has_shape_target)?;
+        let feature =
+            rules.feature_of(base).filter(|_| self.pay_grid.is_none() && !self.journey)?;
+        let mut sharing =
+            rules.levels().iter().filter(|level| rules.feature_of(level) == Some(feature));
+        sharing.all(|level| self.levels.contains(level)).then_some(base)
+    }
+
+    fn buy_beside(&self, rules: &Rules, base: &Level) -> Option<u8> {
+        let is_its_buy = |level: &&Level| {
+            level.is_buy() && *level != base && rules.feature_of(level) == rules.feature_of(base)
+        };
+        self.levels.iter().find(is_its_buy).map(Level::number)
+    }
+
+    /// The gems alone come first, unless a shape is asked for.
+    fn scopes(&self, rules: &Rules, levels: &[&Level]) -> Result<Vec<Scope>, TuneError> {
+        let (narrow, wide) = (self.scope(rules, levels, false), self.scope(rules, levels, true));
+        match (narrow, wide) {
+            (narrow, _) if self.pay_grid.is_some() => Ok(vec![narrow?]),
+            (Ok(narrow), Ok(wide)) if wide.dials == narrow.dials => Ok(vec![narrow]),
+            (Ok(narrow), Ok(wide)) if !self.has_shape_target || narrow.is_dearer_mode => {
+                Ok(vec![narrow, wide])
+            }
+            (Ok(narrow), Ok(wide)) if narrow.method == Method::Strips => Ok(vec![wide, narrow]),
+            (_, Ok(only)) | (Ok(only), _) => Ok(vec![only]),
+            (Err(refusal), Err(_)) => Err(refusal),
+        }
+    }
+
+    fn scope(&self, rules: &Rules, levels: &[&Level], is_wide: bool) -> Result<Scope, TuneError> {
         let refuse = |text: &str| Err(TuneError::Refused(text.into()));
         let is_dearer = |than: &[Level]| than.iter().any(|other| other.cost() < levels[0].cost());
         let mut sections = Vec::new();
@@ -141,25 +198,46 @@ impl Request<'_> {
         }
         let method = match self.pay_grid {
             Some(grid) => Method::Pays { grid },
+            None if is_wide => Method::Weights,
             None => Method::of(rules.section(sections[0])),
         };
-        let (mut gems, mut limits) = (Vec::new(), Vec::new());
+        let (mut gems, mut dials, mut limits) = (Vec::new(), Vec::new(), Vec::new());
         for &section in &sections {
             let level = rules.section(section);
             // The scatter sets how often free spins come, which is what an ante is for.
             let frees_scatter = matches!(section, Section::Level(_))
                 && (self.has_trigger_target || is_dearer(rules.levels()));
-            let free = self.tunable_gems(level, method, frees_scatter);
+            let free = self.tunable_gems(level, method, frees_scatter || is_wide);
             if self.pay_grid.is_some() || free.len() > 1 {
+                dials.extend(free.iter().filter(|_| method == Method::Weights).map(|gem| Dial {
+                    section,
+                    table: None,
+                    option: gem.index(),
+                }));
                 gems.extend(free.into_iter().map(|gem| (section, gem)));
                 limits.extend(self.limits(section, level));
                 limits.extend(self.ante_limit(rules, section).filter(|_| frees_scatter));
             }
+            for (table, weights) in level.weight_tables().filter(|&(table, _)| {
+                is_wide && !self.hold.iter().any(|name| names_table(level, table, name))
+            }) {
+                let options: Vec<_> = (0..weights.each().len())
+                    .filter(|&option| is_tunable(weights, option))
+                    .collect();
+                dials.extend(options.iter().filter(|_| options.len() > 1).map(|&option| Dial {
+                    section,
+                    table: Some(table),
+                    option,
+                }));
+            }
         }
         if self.pay_grid.is_none() {
-            sections.retain(|&section| gems.iter().any(|&(at, _)| at == section));
+            sections.retain(|&section| {
+                gems.iter().any(|&(at, _)| at == section)
+                    || dials.iter().any(|dial| dial.section == section)
+            });
         }
-        if gems.is_empty() {
+        if gems.is_empty() && dials.is_empty() {
             return refuse("too few gems are free to change; hold fewer gems, or add some");
         }
         let is_dearer_mode = is_dearer(self.levels);
@@ -172,20 +250,29 @@ impl Request<'_> {
                 "--trigger needs a level whose scatters win free spins by chance; leave it out, or choose another --level",
             );
         }
+        let buy = self
+            .shaped_level(rules)
+            .filter(|&base| base == levels[0])
+            .and_then(|base| self.buy_beside(rules, base));
         let levels = levels.iter().map(|level| level.number()).collect();
-        let scope = Scope { levels, method, sections, gems, limits, is_dearer_mode };
+        let scope =
+            Scope { levels, buy, method, sections, gems, dials, is_wide, limits, is_dearer_mode };
         if method == Method::Strips {
             scope.require_limits(rules)?;
         }
         Ok(scope)
     }
 
-    /// A feature changes along with the dearest level that leads to it, whose RTP rests on it the most.
+    /// A feature changes along with the dearest level that leads to it, whose RTP rests on it the most,
+    /// or else with the level that is given a shape.
     fn sections_for(&self, rules: &Rules, level: &Level) -> Vec<Section> {
         let mut sections: Vec<_> = rules.sections_of(level).collect();
         let alike =
             rules.levels().iter().filter(|it| rules.feature_of(it) == rules.feature_of(level));
-        let is_dearest = alike.min_by_key(|it| Reverse(it.cost())) == Some(level);
+        let shaped = self
+            .shaped_level(rules)
+            .filter(|base| rules.feature_of(base) == rules.feature_of(level));
+        let is_dearest = shaped.or(alike.min_by_key(|it| Reverse(it.cost()))) == Some(level);
         match (self.pay_grid, is_dearest) {
             (Some(_), _) => {}
             (None, true) if rules.main_section(level) != sections[0] => {
@@ -199,15 +286,16 @@ impl Request<'_> {
 
     fn tunable_gems(&self, level: &Level, method: Method, frees_scatter: bool) -> Vec<Gem> {
         let is_held = |gem| self.hold.iter().any(|name| named_gem(level, name) == Some(gem));
-        let may_move = |gem: Gem| match level.kind(gem).role() {
+        let may_move = |gem: Gem| match level.kind(level.base_of(gem)).role() {
             None | Some(Role::Wild | Role::Blocker | Role::Multiplier) => true,
-            Some(Role::Scatter) => frees_scatter || level.kind(gem).spins().is_empty(),
+            Some(Role::Scatter) => frees_scatter,
             Some(Role::Drill) => false,
         };
         let is_free = |gem: Gem| match (method, level.source()) {
             (Method::Pays { .. }, _) => !level.kind(gem).pays().is_empty(),
             (Method::Weights, GemSource::Weights(weights)) => {
-                may_move(gem) && weights.opening.iter().any(|column| is_tunable(column, gem))
+                may_move(gem)
+                    && weights.opening.iter().any(|column| is_tunable(column, gem.index()))
             }
             (Method::Strips, GemSource::Reels(_)) => may_move(gem) && level.can_draw(gem),
             (Method::Weights, GemSource::Reels(_)) | (Method::Strips, GemSource::Weights(_)) => {
@@ -259,9 +347,23 @@ fn named_gem(level: &Level, typed: &str) -> Option<Gem> {
     find_gem(level, typed).ok().or_else(|| find_gem(level, unqualified()?).ok())
 }
 
+/// Whether `typed` is the table's label or the start of it, as `heights` and `free.effect.1` are.
+fn names_table(level: &Level, table: WeightTable, typed: &str) -> bool {
+    let label = format!("{}.", level.table_label(table));
+    let unqualified = level.name().and_then(|name| typed.strip_prefix(name)?.strip_prefix('.'));
+    [Some(typed), unqualified]
+        .into_iter()
+        .flatten()
+        .any(|typed| label.starts_with(&format!("{typed}.")) && find_gem(level, typed).is_err())
+}
+
 impl Scope {
     pub(super) fn target_for(&self, target: Target) -> Target {
-        if self.is_dearer_mode { target.rtp_alone() } else { target }
+        if self.is_dearer_mode {
+            target.rtp_alone()
+        } else {
+            Target { has_buy: self.buy.is_some(), ..target }
+        }
     }
 
     pub(super) fn require_limits(&self, rules: &Rules) -> Result<(), TuneError> {
@@ -287,10 +389,17 @@ impl Scope {
 
     /// The Kullback-Leibler divergence of the new chances from the old.
     pub(super) fn divergence(&self, old: &Rules, new: &Rules) -> f64 {
-        let terms = self.gems.iter().map(|&(section, gem)| {
-            let [old, new] = [old, new].map(|rules| opening_chance(rules.section(section), gem));
-            if old > 0.0 && new > 0.0 { new * (new / old).ln() } else { 0.0 }
+        let gems = self.gems.iter().map(|&(section, gem)| Dial {
+            section,
+            table: None,
+            option: gem.index(),
         });
+        let terms = gems.chain(self.dials.iter().copied().filter(|dial| dial.table.is_some())).map(
+            |dial| {
+                let [old, new] = [old, new].map(|rules| dial.chance(rules));
+                if old > 0.0 && new > 0.0 { new * (new / old).ln() } else { 0.0 }
+            },
+        );
         terms.sum()
     }
 

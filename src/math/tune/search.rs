@@ -2,20 +2,24 @@
 //!
 //! "Nearest" is the least Kullback-Leibler divergence of the new chances from the old. The RTP is
 //! U-shaped in the weights, so a target has many solutions, and distant ones feel like other games.
-//! Rays from the old weights find the sides of the U on which the target lies. From the two nearest
-//! crossings, each step measures the slopes and moves to the nearest point that would meet the
-//! targets if those slopes held.
+//! Each step measures the slopes, and moves to the nearest point that would meet the targets if those
+//! slopes held. Where that fails or goes far, rays from the old weights find the sides of the U on
+//! which the target lies, and the steps start again from the two nearest crossings.
 
 use super::error::TuneError;
 use super::probe::Tuner;
 use super::probe::{LEAST_ROUNDS, Measurement, Probe};
 use super::scope::Scope;
+use super::slopes::by_likelihood;
 use super::target::{PerFigure, RTP, longest};
 use super::weights::{FURTHEST, Point, WeightSpace, along};
 use crate::game::rules::Rules;
+use crate::math::run::Seeds;
 
 const LONGEST_STEP: f64 = 0.35;
-const MOST_STEPS: usize = 16;
+const MOST_STEPS: usize = 24;
+/// A solution within this of the old weights, in their logarithms, has no rival across the U.
+const NEAR: f64 = 0.4;
 /// The standard errors of the RTP, relative to its target, when scanning and when descending.
 const ROUGH: f64 = 0.02;
 const FINE: f64 = 0.006;
@@ -61,24 +65,54 @@ pub(super) fn nearest_solution<'a>(
 ) -> Result<WeightTuner<'a>, TuneError> {
     let (space, target) = (WeightSpace::new(rules, scope), probe.target);
     let origin = space.start()?;
+    let mut solutions: Vec<_> = descend(&space, probe, origin.clone())?.into_iter().collect();
+    let is_settled = solutions
+        .first()
+        .is_some_and(|(point, _)| longest(point) < NEAR || target.wanted().count() > 1);
+    if !is_settled && !scope.is_wide {
+        for start in far_starts(&space, probe, origin)? {
+            solutions.extend(descend(&space, probe, start)?);
+        }
+    }
+    let nearest = solutions
+        .into_iter()
+        .min_by(|a, b| space.divergence(&a.0).total_cmp(&space.divergence(&b.0)));
+    let (point, slopes) = nearest.ok_or_else(|| probe.unreachable())?;
+    Ok(WeightTuner { space, point, slopes })
+}
+
+/// The nearest point at which a ray meets the target RTP, and the nearest that lies the other way.
+fn far_starts(
+    space: &WeightSpace<'_>,
+    probe: &mut Probe<'_>,
+    origin: Point,
+) -> Result<Vec<Point>, TuneError> {
+    let target = probe.target;
     let start = probe.read(&space.rules_at(&origin), 10 * LEAST_ROUNDS, "size")?;
     let rounds = start.rounds_for(ROUGH * target.rtp.max(start.figures[RTP])).min(500_000);
-    let slopes = slopes(&space, probe, &origin, rounds, "scan")?;
+    let slopes = slopes(space, probe, &origin, &start, rounds, "scan")?;
     let axes = (0..origin.len()).flat_map(|index| {
         [1.0, -1.0].map(|sign| axis(origin.len(), index).iter().map(|way| sign * way).collect())
     });
     let steepest = [0.01, -0.01].map(|miss| {
-        let step = space.step(&origin, &slopes, target.rtp_alone(), [miss, 0.0, 0.0, 0.0], 0.0);
+        let step = space.step(
+            &origin,
+            &slopes,
+            target.rtp_alone(),
+            std::array::from_fn(|figure| if figure == RTP { miss } else { 0.0 }),
+            0.0,
+        );
         step.iter().map(|way| way / longest(&step).max(1e-9)).collect()
     });
 
     let mut crossings = Vec::new();
     for direction in axes.chain(steepest).collect::<Vec<Point>>() {
-        crossings.extend(crossing(&space, probe, &origin, &direction, rounds)?);
+        crossings.extend(crossing(space, probe, &origin, &direction, rounds)?);
     }
     crossings.sort_by(|a, b| space.divergence(a).total_cmp(&space.divergence(b)));
-    // The second start is the nearest crossing that lies the other way from the first.
-    let (chances, first) = (space.chances(&origin), crossings.first().cloned().unwrap_or(origin));
+    let (chances, Some(first)) = (space.chances(&origin), crossings.first().cloned()) else {
+        return Ok(Vec::new());
+    };
     let change = |point: &Point| -> Point {
         space
             .chances(point)
@@ -94,15 +128,7 @@ pub(super) fn nearest_solution<'a>(
         target.wanted().count() > 1 || space.divergence(second) < 4.0 * space.divergence(&first)
     });
 
-    let mut solutions = Vec::new();
-    for start in [Some(first), second].into_iter().flatten() {
-        solutions.extend(descend(&space, probe, start)?);
-    }
-    let nearest = solutions
-        .into_iter()
-        .min_by(|a, b| space.divergence(&a.0).total_cmp(&space.divergence(&b.0)));
-    let (point, slopes) = nearest.ok_or_else(|| probe.unreachable())?;
-    Ok(WeightTuner { space, point, slopes })
+    Ok([first].into_iter().chain(second).collect())
 }
 
 /// Where a ray from the old weights, bent to stay within the limits, first passes the target RTP.
@@ -140,21 +166,30 @@ fn descend(
     mut point: Point,
 ) -> Result<Option<(Point, Vec<PerFigure>)>, TuneError> {
     let (target, mut rounds) = (probe.target, 10 * LEAST_ROUNDS);
+    let (mut least_miss, mut stalled) = (f64::MAX, 0);
     for number in 0..MOST_STEPS {
         let measurement = probe.read(&space.rules_at(&point), rounds, "descend")?;
         let relative_miss = target.distance(measurement.figures) * target.tolerance / target.rtp;
         let wanted_error = (FINE + 0.1 * relative_miss.min(1.0)) * measurement.figures[RTP];
         rounds = measurement.rounds_for(wanted_error).min(3_000_000);
-        let slopes = slopes(space, probe, &point, rounds, "descend")?;
+        let miss = target.shortfalls(measurement.figures).into_iter().fold(0.0, f64::hypot);
+        stalled =
+            if miss < 0.95 * least_miss || relative_miss < 4.0 * FINE { 0 } else { stalled + 1 };
+        least_miss = least_miss.min(miss);
+        if stalled > 3 {
+            break;
+        }
+        let slopes =
+            slopes(space, probe, &point, &measurement, rounds, &format!("descend-{number}"))?;
 
         // The slopes are noisy, so each step slides less far along the target toward the old weights.
         let step = |misses, slide| space.step(&point, &slopes, target, misses, slide);
         let misses = target.misses(measurement.figures);
         let next = space.allowed(limited(&point, &step(misses, 2.0 / (3 + number) as f64)));
-        let slid = along(&point, &step([0.0; 4], 0.5), 1.0);
+        let slid = along(&point, &step(PerFigure::default(), 0.5), 1.0);
         let gain = (space.divergence(&point) - space.divergence(&slid)).abs();
-        let is_settled = gain < 0.03 * space.divergence(&point) + 1e-5 || number >= MOST_STEPS / 2;
-        if relative_miss < 4.0 * FINE && longest(&step(misses, 0.0)) < 0.1 && is_settled {
+        let is_settled = gain < 0.03 * space.divergence(&point) + 1e-5 || number >= 6;
+        if relative_miss < 4.0 * FINE && longest(&step(misses, 0.0)) < 0.2 && is_settled {
             return Ok(Some((next, slopes)));
         }
         point = next;
@@ -162,15 +197,22 @@ fn descend(
     Ok(None)
 }
 
-/// Central differences on shared random numbers.
+/// By likelihood ratios, or else by central differences on shared random numbers.
 fn slopes(
     space: &WeightSpace<'_>,
     probe: &mut Probe<'_>,
     point: &[f64],
+    measurement: &Measurement,
     rounds: u64,
     seed: &str,
 ) -> Result<Vec<PerFigure>, TuneError> {
     const REACH: f64 = 0.1;
+    let (rules, seeds) = (space.rules_at(point), Seeds::named(&format!("tune-slopes-{seed}")));
+    if let Some(slopes) =
+        by_likelihood(&rules, space.dials(), measurement, probe.target, &seeds, probe.control)
+    {
+        return Ok(slopes);
+    }
     let slope = |index| {
         let mut misses_at = |distance| {
             let rules = space.rules_at(&along(point, &axis(point.len(), index), distance));

@@ -18,6 +18,7 @@ use crate::game::rules::{Role, Rules};
 const CANDIDATES_A_PASS: usize = 40;
 /// The shortfall, in tolerances, that is not worth another stop.
 const NEAR_ENOUGH: f64 = 0.5;
+pub(super) const NEAR_WHEN_EXACT: f64 = 0.15;
 
 /// A stop that has another gem than before. All numbers count from 1.
 #[derive(Debug, Clone, Serialize)]
@@ -64,17 +65,38 @@ impl<'a> StripTuner<'a> {
     }
 
     /// The game with this change, unless it would break the limits or the character of its strip: no
-    /// gem joins or leaves a reel, and no scatter comes within sight of another.
+    /// gem joins or leaves a reel, no stack is touched, and no gem comes nearer to its like than any was.
     fn with(&self, change: Change) -> Option<Rules> {
         let Change { place, from, to } = change;
         let (level, strip) = (self.rules.section(place.section), self.rules.strip_at(place));
         let count = |wanted| strip.iter().filter(|&&gem| gem == wanted).count();
-        let is_near = |stop: usize| {
-            stop.abs_diff(place.stop).min(strip.len() - stop.abs_diff(place.stop)) < level.rows()
+        let (old, length) = (self.old.strip_at(place), strip.len());
+        let is_stacked = |strip: &[Gem], stop: usize| {
+            [1, length - 1].iter().any(|step| strip[(stop + step) % length] == strip[stop])
         };
-        let crowds = level.kind(to).role() == Some(Role::Scatter)
-            && strip.iter().enumerate().any(|(stop, &gem)| gem == to && is_near(stop));
-        let fits = strip[place.stop] == from && count(from) > 1 && count(to) > 0 && !crowds;
+        let old_stops: Vec<_> = (0..length).filter(|&stop| old[stop] == to).collect();
+        let gaps = old_stops
+            .iter()
+            .zip(old_stops.iter().cycle().skip(1))
+            .map(|(stop, next)| (next + length - stop) % length);
+        // A gem that is there once, and any scatter, stays out of sight of its like.
+        let out_of_sight = if old_stops.len() == 1 || level.kind(to).role() == Some(Role::Scatter) {
+            level.rows()
+        } else {
+            2
+        };
+        let spacing = gaps.min().unwrap_or(0).max(out_of_sight);
+        let crowds = (0..length).any(|stop| {
+            strip[stop] == to
+                && stop.abs_diff(place.stop).min(length - stop.abs_diff(place.stop)) < spacing
+        });
+        let keeps_stacks =
+            !is_stacked(strip, place.stop) && !old_stops.iter().all(|&stop| is_stacked(old, stop));
+        let fits = strip[place.stop] == from
+            && count(from) > 1
+            && count(to) > 0
+            && keeps_stacks
+            && !crowds;
         let rules = fits.then(|| self.rules.with_stop(place, to))?;
         self.scope.require_limits(&rules).ok().map(|()| rules)
     }
@@ -137,7 +159,12 @@ impl<'a> StripTuner<'a> {
     }
 
     /// Makes the changes that close the most of `short`.
-    fn take_best(&mut self, mut effects: Vec<(Change, PerFigure)>, mut short: PerFigure) {
+    fn take_best(
+        &mut self,
+        mut effects: Vec<(Change, PerFigure)>,
+        mut short: PerFigure,
+        near: f64,
+    ) {
         let (gap, mut first_gain) = (length(short), None);
         loop {
             let left_by = |effect: PerFigure| length(less(short, effect));
@@ -149,7 +176,7 @@ impl<'a> StripTuner<'a> {
             let (left, gain) = (less(short, effect), length(short) - left_by(effect));
             let is_taken = match first_gain {
                 // The first pass only finds the kinds of change to look at, unless one is enough.
-                None => gain > 0.2 && (self.passes > 1 || longest(&left) < NEAR_ENOUGH),
+                None => gain > 0.4 * near && (self.passes > 1 || longest(&left) < near),
                 // The next pass may find a stronger change. Effects add up only roughly, so it
                 // also has the last part of the gap.
                 Some(first) => gain > 0.7 * first && length(left) > gap / 3.0,
@@ -186,13 +213,15 @@ impl Tuner for StripTuner<'_> {
         let (target, unchanged) = (probe.target, self.rules.hash());
         let short = target.shortfalls(measurement.figures);
         // A stop that only chased the measurement's own error would have to be undone.
-        if longest(&short) < NEAR_ENOUGH.max(2.0 * measurement.error / target.tolerance) {
+        let near = if measurement.margin() == 0.0 { NEAR_WHEN_EXACT } else { NEAR_ENOUGH };
+        if longest(&short) < near.max(2.0 * measurement.error / target.tolerance) {
             return Ok(());
         }
-        let rounds = measurement.rounds_for(target.tolerance * (longest(&short) / 6.0).max(1.0));
+        let rounds = measurement
+            .rounds_for(target.tolerance * (longest(&short) / 6.0).max(2.0 * near).max(0.5));
         for _ in 0..4 {
             let effects = self.effects(probe, rounds)?;
-            self.take_best(effects, short);
+            self.take_best(effects, short, near);
             if self.rules.hash() != unchanged {
                 break;
             }

@@ -1,11 +1,13 @@
-//! The weights that a search may propose. A point holds, for each gem that may change, the logarithm
-//! of the factor on its weight. Distances are in the Fisher metric, which is KL divergence up close.
+//! The weights that a search may propose. A point holds, for each weight that may change, the logarithm
+//! of the factor on it. Distances are in the Fisher metric, which is KL divergence up close.
 
 use super::error::TuneError;
 use super::nearest::{Condition, nearest_point};
 use super::scope::{Chance, Scope};
-use super::target::{PerFigure, Target};
-use super::whole_weights::shifted_rules;
+use super::target::{CAP, PerFigure, Target};
+use super::whole_weights::shifted;
+use crate::authoring::edit::{Section, WeightTable};
+use crate::game::board::Gem;
 use crate::game::rules::Rules;
 use crate::math::chances::opening_chance;
 
@@ -17,6 +19,29 @@ pub(super) const FURTHEST: f64 = 5.0;
 pub(super) fn along(point: &[f64], direction: &[f64], distance: f64) -> Point {
     let moved = point.iter().zip(direction).map(|(at, way)| at + way * distance);
     moved.map(|at| at.clamp(-FURTHEST, FURTHEST)).collect()
+}
+
+/// A weight that may change.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Dial {
+    pub section: Section,
+    /// `None` for the gems.
+    pub table: Option<WeightTable>,
+    pub option: usize,
+}
+
+impl Dial {
+    pub fn chance(self, rules: &Rules) -> f64 {
+        let level = rules.section(self.section);
+        match self.table.and_then(|table| level.weights_of(table)) {
+            Some(weights) => weights.chance(self.option),
+            None => opening_chance(level, Gem::from_index(self.option)),
+        }
+    }
+
+    fn shares_table(&self, other: &Self) -> bool {
+        (self.section, self.table) == (other.section, other.table)
+    }
 }
 
 pub(super) struct WeightSpace<'a> {
@@ -31,26 +56,36 @@ impl<'a> WeightSpace<'a> {
 
     /// The old weights, or the nearest to them that are within the bounds.
     pub fn start(&self) -> Result<Point, TuneError> {
-        let start = self.allowed(vec![0.0; self.scope.gems.len()]);
+        let start = self.allowed(vec![0.0; self.scope.dials.len()]);
         self.scope.require_limits(&self.rules_at(&start)).map(|()| start)
     }
 
     pub fn rules_at(&self, point: &[f64]) -> Rules {
-        self.scope.sections.iter().fold(self.rules.clone(), |rules, &section| {
-            let own = self.scope.gems.iter().zip(point).filter(|((at, _), _)| *at == section);
-            let factors: Vec<_> = own.map(|(&(_, gem), log)| (gem, log.exp())).collect();
-            shifted_rules(&rules, section, &factors)
+        let mut logs = point.iter();
+        self.scope.dials.chunk_by(Dial::shares_table).fold(self.rules.clone(), |rules, dials| {
+            let factors: Vec<_> =
+                dials.iter().zip(&mut logs).map(|(dial, log)| (dial.option, log.exp())).collect();
+            let Dial { section, table, .. } = dials[0];
+            match table.and_then(|table| Some((table, rules.section(section).weights_of(table)?))) {
+                Some((table, weights)) => {
+                    rules.with_table(section, table, &shifted(weights, &factors))
+                }
+                None => rules.with_weights(section, |weights| shifted(weights, &factors)),
+            }
         })
     }
 
-    /// The chance of each gem that may change.
+    pub fn dials(&self) -> &[Dial] {
+        &self.scope.dials
+    }
+
+    /// The chance of each option that may change.
     pub fn chances(&self, point: &[f64]) -> Vec<f64> {
         self.chances_in(&self.rules_at(point))
     }
 
     fn chances_in(&self, rules: &Rules) -> Vec<f64> {
-        let gems = self.scope.gems.iter();
-        gems.map(|&(section, gem)| opening_chance(rules.section(section), gem)).collect()
+        self.scope.dials.iter().map(|dial| dial.chance(rules)).collect()
     }
 
     pub fn divergence(&self, point: &[f64]) -> f64 {
@@ -83,14 +118,23 @@ impl<'a> WeightSpace<'a> {
     ) -> Point {
         let rules = self.rules_at(point);
         let chances = self.chances_in(&rules);
-        let targets = target.wanted().map(|(figure, _)| Condition {
+        // Where targets conflict, each gives way in proportion to its tolerance.
+        let targets = target.aims().map(|(figure, aim, allowed)| Condition {
             slopes: self.centred(slopes.iter().map(|slope| slope[figure]).collect(), &chances),
             value: misses[figure],
-            is_equality: true,
+            is_equality: figure != CAP,
+            softness: 4.0 * (allowed / aim).min(0.1).powi(2),
         });
         let conditions: Vec<_> = targets.chain(self.limits(&rules, &chances)).collect();
         let toward_old: Point = point.iter().map(|at| -slide * at).collect();
-        nearest_point(&toward_old, &chances, &conditions)
+        // A rare factor or count is so cheap to change that it would take every step far beyond its slope.
+        let metric = self
+            .scope
+            .dials
+            .iter()
+            .zip(&chances)
+            .map(|(dial, chance)| chance + if dial.table.is_some() { 0.01 } else { 0.0 });
+        nearest_point(&toward_old, &metric.collect::<Vec<_>>(), &conditions)
     }
 
     /// The limits as conditions on a step, in the logarithms of the chances.
@@ -98,28 +142,35 @@ impl<'a> WeightSpace<'a> {
         /// Leaves room for the rounding to whole weights.
         const CLEARANCE: f64 = 0.001;
         let limits = self.scope.limits.iter().map(|limit| {
-            let slopes = self.scope.gems.iter().map(|&(section, gem)| {
-                let is = |side| f64::from(section == limit.section && side == Chance::Of(gem));
+            let slopes = self.scope.dials.iter().map(|dial| {
+                let is = |side| {
+                    f64::from(
+                        dial.section == limit.section
+                            && dial.table.is_none()
+                            && side == Chance::Of(Gem::from_index(dial.option)),
+                    )
+                };
                 is(limit.higher) - is(limit.lower)
             });
             Condition {
                 slopes: self.centred(slopes.collect(), chances),
                 value: CLEARANCE - limit.slack(rules),
                 is_equality: false,
+                softness: 0.0,
             }
         });
         limits.collect()
     }
 
-    /// Scaling all of a level's factors alike changes nothing, so this takes out any slope that way.
+    /// Scaling all of a table's factors alike changes nothing, so this takes out any slope that way.
     fn centred(&self, mut slopes: Vec<f64>, chances: &[f64]) -> Vec<f64> {
         let mut start = 0;
-        for gems in self.scope.gems.chunk_by(|a, b| a.0 == b.0) {
+        for dials in self.scope.dials.chunk_by(Dial::shares_table) {
             let (slopes, chances) =
-                (&mut slopes[start..][..gems.len()], &chances[start..][..gems.len()]);
+                (&mut slopes[start..][..dials.len()], &chances[start..][..dials.len()]);
             let drift = slopes.iter().sum::<f64>() / chances.iter().sum::<f64>();
             slopes.iter_mut().zip(chances).for_each(|(slope, chance)| *slope -= drift * chance);
-            start += gems.len();
+            start += dials.len();
         }
         slopes
     }

@@ -9,8 +9,8 @@ use crate::input::limits::MAX_WEIGHT_SUM;
 const LEAST_TUNABLE_WEIGHT: u64 = 20;
 
 /// Whether the weight is large enough, at the finest scale that the rules allow, to move in small steps.
-pub(crate) fn is_tunable(weights: &Weights, gem: Gem) -> bool {
-    let (weight, total) = (u64::from(weights.each()[gem.index()]), weights.total());
+pub(crate) fn is_tunable(weights: &Weights, option: usize) -> bool {
+    let (weight, total) = (u64::from(weights.each()[option]), weights.total());
     weight * u64::from(finest_total(weights) / total) >= LEAST_TUNABLE_WEIGHT
 }
 
@@ -23,17 +23,17 @@ fn finest_total(weights: &Weights) -> u32 {
     }
 }
 
-/// Whole weights in which each gem of `factors` is scaled by its factor, those gems together keep
-/// their chance, and every other gem keeps exactly its own. No weight becomes 0, or stops being 0.
-fn shifted(weights: &Weights, factors: &[(Gem, f64)]) -> Vec<u32> {
+/// Whole weights in which each option of `factors` is scaled by its factor, those options together keep
+/// their chance, and every other option keeps exactly its own. No weight becomes 0, or stops being 0.
+pub(super) fn shifted(weights: &Weights, factors: &[(usize, f64)]) -> Vec<u32> {
     const THOUSANDTHS_OF_A_PERCENT: u32 = 100_000;
-    let old = |gem: &Gem| weights.each()[gem.index()];
-    let moved: Vec<_> = factors.iter().filter(|(gem, _)| is_tunable(weights, *gem)).collect();
+    let old = |option: &usize| weights.each()[*option];
+    let moved: Vec<_> = factors.iter().filter(|(option, _)| is_tunable(weights, *option)).collect();
     if moved.iter().all(|(_, factor)| *factor == moved[0].1) {
         return weights.each().into();
     }
-    let moved_weight: u32 = moved.iter().map(|(gem, _)| old(gem)).sum();
-    let fits_percentages = moved.iter().all(|(gem, _)| weights.chance(gem.index()) >= 0.002)
+    let moved_weight: u32 = moved.iter().map(|(option, _)| old(option)).sum();
+    let fits_percentages = moved.iter().all(|(option, _)| weights.chance(*option) >= 0.002)
         && (moved_weight == weights.total()
             || THOUSANDTHS_OF_A_PERCENT.is_multiple_of(weights.total()));
     let total = if fits_percentages { THOUSANDTHS_OF_A_PERCENT } else { finest_total(weights) };
@@ -41,21 +41,22 @@ fn shifted(weights: &Weights, factors: &[(Gem, f64)]) -> Vec<u32> {
         |weight: u32| (u64::from(weight) * u64::from(total) / u64::from(weights.total())) as u32;
     let mut whole: Vec<_> = weights.each().iter().map(|&weight| scaled(weight)).collect();
 
-    // Each gem takes its share of what the gems before it left, so the rounding adds up.
+    // Each option takes its share of what the options before it left, so the rounding adds up.
     let mut left = scaled(moved_weight);
-    for (index, &&(gem, factor)) in moved.iter().enumerate() {
+    for (index, &&(option, factor)) in moved.iter().enumerate() {
         let wanted: f64 =
-            moved[index..].iter().map(|(gem, factor)| f64::from(old(gem)) * factor).sum();
-        let share = (f64::from(left) * f64::from(old(&gem)) * factor / wanted).round() as u32;
-        whole[gem.index()] = share.clamp(1, left - (moved.len() - 1 - index) as u32);
-        left -= whole[gem.index()];
+            moved[index..].iter().map(|(option, factor)| f64::from(old(option)) * factor).sum();
+        let share = (f64::from(left) * f64::from(old(&option)) * factor / wanted).round() as u32;
+        whole[option] = share.clamp(1, left - (moved.len() - 1 - index) as u32);
+        left -= whole[option];
     }
     whole
 }
 
 /// The game with one level's or feature's weights `shifted`, on the opening board and in refills.
 pub(crate) fn shifted_rules(rules: &Rules, section: Section, factors: &[(Gem, f64)]) -> Rules {
-    rules.with_weights(section, |weights| shifted(weights, factors))
+    let factors: Vec<_> = factors.iter().map(|&(gem, factor)| (gem.index(), factor)).collect();
+    rules.with_weights(section, |weights| shifted(weights, &factors))
 }
 
 #[cfg(test)]
@@ -63,7 +64,7 @@ mod tests {
     use super::*;
 
     fn shift(weights: &[u32], factors: &[f64]) -> Vec<u32> {
-        let factors: Vec<_> = (0..).map(Gem::from_index).zip(factors.iter().copied()).collect();
+        let factors: Vec<_> = (0..).zip(factors.iter().copied()).collect();
         shifted(&Weights::from_whole(weights).unwrap(), &factors)
     }
 

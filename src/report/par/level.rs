@@ -1,10 +1,10 @@
 //! A level's page: each prize's share of the RTP, their sum, the odds, and the spread of wins.
 
-use super::level_title;
 use super::page::{
     DECIMAL, Entry, FACTOR, ONE_IN, PERCENT, Page, SCIENTIFIC, Term, WHOLE, Written, formula,
     number, text, word,
 };
+use super::{cycle, level_title};
 use crate::authoring::edit::Section;
 use crate::game::rules::Rules;
 use crate::math::declared::RtpMethod;
@@ -12,19 +12,19 @@ use crate::math::estimate::{STAKE, cost};
 use crate::math::lab_report::LevelReport;
 use crate::math::level::{Bucket, Part};
 use crate::math::paired::Batch;
-use crate::math::prizes::SpinPrizes;
+use crate::math::prizes::{PrizeRow, SpinPrizes};
 use crate::report::game::level_in_words;
 use crate::report::lab::{LIVE_ROUNDS, TOLERANCE_NOTE};
 use crate::report::odds::cap_in_words;
 use crate::report::simulation::bucket_label;
 
 /// The column in which the shares of the RTP are added up.
-const SHARE: u16 = 7;
+pub(super) const SHARE: u16 = 7;
 
 /// The cells that most formulas divide by.
-struct Run {
-    rounds: Term,
-    cost: Term,
+pub(super) struct Run {
+    pub rounds: Term,
+    pub cost: Term,
 }
 
 impl Run {
@@ -42,19 +42,36 @@ pub(super) fn write(page: &mut Page, rules: &Rules, report: &LevelReport<'_>) ->
         rounds: page.figure("Rounds", 1, number(figures.rounds as f64, WHOLE))?,
         cost: page.figure("Cost, in stakes", 1, number(cost(level), DECIMAL))?,
     };
-    let parts =
-        report.prizes.iter().map(|spins| prizes(page, &run, spins)).collect::<Written<Vec<_>>>()?;
-    let declared = reconcile(page, &run, report, &parts)?;
-    feature(page, &run, report)?;
+    let declared = match &report.run.exact {
+        Some(odds) => cycle::write(page, &run.cost, report, odds)?,
+        None => {
+            let seen = |row: &PrizeRow| [row.seen.count as f64, row.seen.pay as f64];
+            let parts = report.prizes.iter().map(|spins| {
+                let added = spins.level.multiplier_gem().map(|_| spins.multiplier_gems.pay);
+                prizes(page, &run, spins, ["Times seen", "Times seen a round"], &seen, added)
+            });
+            let parts = parts.collect::<Written<Vec<_>>>()?;
+            reconcile(page, &run, report, &parts)?
+        }
+    };
+    feature(page, &run, rules, report)?;
     effects(page, &run, report)?;
     odds(page, rules, report)?;
-    wins(page, &run, "Wins", &run.rounds, &figures.buckets)?;
+    wins(page, &run, rules, "Wins", &run.rounds, &figures.buckets)?;
     tolerances(page, report, &declared)?;
     Ok(declared)
 }
 
-/// Gives the cell with what these spins add to the RTP before the cap.
-fn prizes(page: &mut Page, run: &Run, spins: &SpinPrizes<'_>) -> Written<Term> {
+/// Gives the cell with what these spins add to the RTP before the cap. `wins` gives a prize's count and pay,
+/// and `added` is the pay of multiplier gems.
+pub(super) fn prizes(
+    page: &mut Page,
+    run: &Run,
+    spins: &SpinPrizes<'_>,
+    [times, times_each]: [&str; 2],
+    wins: &dyn Fn(&PrizeRow) -> [f64; 2],
+    added: Option<u128>,
+) -> Written<Term> {
     let title = match spins.section {
         Section::Level(_) => "Prizes of the paid spin",
         Section::Feature(_) => "Prizes of the free spins",
@@ -65,16 +82,15 @@ fn prizes(page: &mut Page, run: &Run, spins: &SpinPrizes<'_>) -> Written<Term> {
         "And larger",
         "Pay, in stakes",
         "Mean multiplier",
-        "Times seen",
-        "Times seen a round",
+        times,
+        times_each,
         "RTP share",
     ])?;
     let mut shares = Vec::new();
     for row in &spins.rows {
-        let (count, listed) = (row.seen.count as f64, row.pay.0 as f64);
+        let ([count, paid], listed) = (wins(row), row.pay.0 as f64);
         let pay = page.cell(0, 3, listed / STAKE);
-        let multiplier =
-            page.cell(0, 4, if count > 0.0 { row.seen.pay as f64 / (count * listed) } else { 1.0 });
+        let multiplier = page.cell(0, 4, if count > 0.0 { paid / (count * listed) } else { 1.0 });
         let frequency = page.cell(0, 5, count) / &run.rounds;
         let share = &pay * &multiplier * &page.cell(0, 6, frequency.value) / &run.cost;
         shares.push(page.cell(0, SHARE, share.value));
@@ -89,8 +105,8 @@ fn prizes(page: &mut Page, run: &Run, spins: &SpinPrizes<'_>) -> Written<Term> {
             formula(share, PERCENT),
         ])?;
     }
-    if spins.level.multiplier_gem().is_some() {
-        let added = formula(run.share_of(spins.multiplier_gems.pay), PERCENT);
+    if let Some(added) = added {
+        let added = formula(run.share_of(added), PERCENT);
         shares.push(page.figure("Added by multiplier gems", SHARE, added)?);
     }
     page.figure("Together, before the cap", SHARE, formula(Term::sum(&shares), PERCENT))
@@ -116,6 +132,9 @@ fn reconcile(
         RtpMethod::Sampled => None,
         RtpMethod::ExactFirstDrop => Some(("their first drops", "the exact first drop")),
         RtpMethod::ExactPaidSpin => Some(("their paid spins", "the exact paid spin")),
+        RtpMethod::PaidSpinAndFeature => {
+            Some(("these rounds", "the RTP with the feature played alone"))
+        }
         RtpMethod::Exact => Some(("these rounds", "the exact RTP")),
         RtpMethod::ImportanceSampling | RtpMethod::ExactFirstDropAndImportanceSampling => {
             Some(("these rounds", "the RTP by importance sampling"))
@@ -145,7 +164,7 @@ fn reconcile(
     Ok(total)
 }
 
-fn feature(page: &mut Page, run: &Run, report: &LevelReport<'_>) -> Written {
+fn feature(page: &mut Page, run: &Run, rules: &Rules, report: &LevelReport<'_>) -> Written {
     let figures = report.figures;
     let Some(feature) = &figures.feature else { return Ok(()) };
     page.header([format!("Free spins on {}", feature.name), String::new()])?;
@@ -165,8 +184,12 @@ fn feature(page: &mut Page, run: &Run, report: &LevelReport<'_>) -> Written {
         ("RTP of their scatters, under the cap", number(figures.scatter_rtp, PERCENT)),
         ("RTP of free spins, under the cap", formula(&paid / &run.rounds / &run.cost, PERCENT)),
     ];
-    lines.into_iter().try_for_each(|(label, entry)| page.figure(label, 1, entry).map(drop))?;
-    wins(page, run, "Wins of a feature", &triggers, &feature.buckets)
+    // A feature buy triggers for certain.
+    let mut lines = lines
+        .into_iter()
+        .filter(|(label, _)| !(report.level.is_buy() && label.starts_with("Its 95%")));
+    lines.try_for_each(|(label, entry)| page.figure(label, 1, entry).map(drop))?;
+    wins(page, run, rules, "Wins of a feature", &triggers, &feature.buckets)
 }
 
 fn effects(page: &mut Page, run: &Run, report: &LevelReport<'_>) -> Written {
@@ -224,13 +247,23 @@ fn odds(page: &mut Page, rules: &Rules, report: &LevelReport<'_>) -> Written {
             ),
         ])?;
     }
-    page.paragraph("The cap", &cap_in_words(rules, odds))
+    match cap_in_words(rules, odds) {
+        words if words.is_empty() => Ok(()),
+        words => page.paragraph("The cap", &words),
+    }
 }
 
 /// `all` is the cell that counts the rounds or features in the buckets.
-fn wins(page: &mut Page, run: &Run, title: &str, all: &Term, buckets: &[Part<Bucket>]) -> Written {
+fn wins(
+    page: &mut Page,
+    run: &Run,
+    rules: &Rules,
+    title: &str,
+    all: &Term,
+    buckets: &[Part<Bucket>],
+) -> Written {
     page.header([title, "Times seen", "Share", "Pay, in stakes", "RTP share"])?;
-    buckets.iter().try_for_each(|bucket| {
+    buckets.iter().filter(|bucket| bucket.of.from <= rules.max_pay()).try_for_each(|bucket| {
         let (count, paid) = (
             page.cell(0, 1, bucket.count as f64),
             page.cell(0, 3, bucket.total_pay as f64 / STAKE),
@@ -255,9 +288,9 @@ fn tolerances(page: &mut Page, report: &LevelReport<'_>, declared: &Term) -> Wri
         "Declared RTP",
         "RTP to",
     ])?;
-    let sd = page.figure("SD, in costs", 1, number(figures.sd, FACTOR))?;
+    let sd = page.figure("SD, in costs", 1, number(report.sd(), FACTOR))?;
     for rounds in LIVE_ROUNDS {
-        let [from, to] = figures.declared.live_band(figures.sd, rounds);
+        let [from, to] = figures.declared.live_band(report.sd(), rounds);
         page.row([
             Entry::Blank,
             number(rounds as f64, WHOLE),

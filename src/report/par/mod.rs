@@ -1,6 +1,7 @@
 //! The PAR sheet: a workbook of probabilities and returns, whose formulas lead from each prize to the
 //! declared RTP.
 
+mod cycle;
 mod gems;
 mod level;
 mod page;
@@ -87,16 +88,17 @@ fn game_summary(page: &mut Page, report: &GameReport<'_>, declared: Vec<Term>) -
         "Rounds",
     ];
     page.header([rules.name()].into_iter().chain(titles))?;
-    for (LevelReport { level, figures, .. }, declared) in report.levels.iter().zip(declared) {
+    for (report, declared) in report.levels.iter().zip(declared) {
+        let LevelReport { level, figures, .. } = report;
         page.row([
             text(level_title(level)),
             number(cost(level), DECIMAL),
             formula(declared, PERCENT),
             number(figures.declared.ci95[0], PERCENT),
             number(figures.declared.ci95[1], PERCENT),
-            number(figures.hit_rate, PERCENT),
-            number(figures.sd, DECIMAL),
-            formula(Term::constant(Z90) * &page.cell(0, 6, figures.sd), DECIMAL),
+            number(report.hit_rate(), PERCENT),
+            number(report.sd(), DECIMAL),
+            formula(Term::constant(Z90) * &page.cell(0, 6, report.sd()), DECIMAL),
             number(figures.rounds as f64, WHOLE),
         ])?;
     }
@@ -105,15 +107,18 @@ fn game_summary(page: &mut Page, report: &GameReport<'_>, declared: Vec<Term>) -
         page.paragraph(&level_title(level), &figures.declared.method.to_string())?;
     }
     page.header(["Top awards"])?;
-    for LevelReport { level, figures, odds, .. } in &report.levels {
+    for report @ LevelReport { level, figures, odds, .. } in &report.levels {
         let seen = format!(
             "The biggest win of this run was {}, at nonce {}.",
             figures.max_pay, figures.max_pay_nonce
         );
         let odds = odds
             .iter()
-            .flat_map(|odds| [cap_in_words(rules, odds), top_prize_in_words(level, odds)]);
-        page.paragraph(&level_title(level), &odds.chain([seen]).collect::<Vec<_>>().join(" "))?;
+            .flat_map(|odds| [cap_in_words(rules, odds), top_prize_in_words(report, odds)]);
+        page.paragraph(
+            &level_title(level),
+            odds.chain([seen]).collect::<Vec<_>>().join(" ").trim(),
+        )?;
     }
     report.journey.map_or(Ok(()), |journey| journey_summary(page, journey))?;
     bonus_summary(page, rules)
