@@ -10,6 +10,8 @@ use support::{Targets, run};
 const DUOBAO: &str = "tests/rules/duobao.toml --level 3";
 const FEATURE_GAME: &str = "benches/feature.toml";
 
+const VOLATILE_GAME: &str = "benches/order.toml --level base";
+
 fn result(arguments: &str) -> Value {
     run(&format!("simulate {arguments}")).json["results"][0].take()
 }
@@ -63,5 +65,13 @@ fn main() -> ExitCode {
             coverage(&mut targets, "Duobao, --precision 0.6%", &arguments, 100, truth);
         }
     }
+    let truth = number(&result(&format!("{VOLATILE_GAME} --rounds 2G --client-seed truth"))["rtp"]);
+    coverage(
+        &mut targets,
+        "feature apart, --precision 1%",
+        &format!("{VOLATILE_GAME} --precision 1%"),
+        200,
+        truth,
+    );
     targets.exit_code()
 }

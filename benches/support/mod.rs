@@ -12,6 +12,7 @@ use wait4::Wait4;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_gemfall");
 
 pub struct Run {
+    /// The first value that the command printed.
     pub json: Value,
     pub cpu_seconds: f64,
     pub wall_seconds: f64,
@@ -30,7 +31,7 @@ pub fn try_run(line: &str) -> Option<Run> {
     let ended = child.wait4().ok().filter(|ended| ended.status.success())?;
     Some(Run {
         wall_seconds: start.elapsed().as_secs_f64(),
-        json: serde_json::from_str(&output).ok()?,
+        json: serde_json::Deserializer::from_str(&output).into_iter().next()?.ok()?,
         cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
         peak_megabytes: ended.rusage.maxrss as f64 / 1e6,
     })

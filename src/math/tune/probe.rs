@@ -185,6 +185,19 @@ impl<'a> Probe<'a> {
         Ok(self.measure_unseen(rules, Length::Rounds(rounds), seed)?.figures)
     }
 
+    /// The same without the cap's odds, which take the longest.
+    pub fn read_rtps(
+        &self,
+        rules: &Rules,
+        rounds: u64,
+        seed: &str,
+    ) -> Result<PerFigure, TuneError> {
+        let mut probe =
+            Probe::new(self.scope, Target { cap_rate: None, ..self.target }, self.control);
+        probe.nearest.clone_from(&self.nearest);
+        probe.peek(rules, rounds, seed)
+    }
+
     /// A measurement whose RTP allows for the prizes that plain play would miss. It has this `margin`,
     /// unless `most` rounds are too few. `pilot` is an earlier measurement of much the same rules.
     pub fn declare(

@@ -11,7 +11,7 @@ use super::probe::Tuner;
 use super::probe::{LEAST_ROUNDS, Measurement, Probe};
 use super::scope::Scope;
 use super::slopes::by_likelihood;
-use super::target::{PerFigure, RTP, longest};
+use super::target::{BUY_RTP, PerFigure, RTP, Target, longest};
 use super::weights::{FURTHEST, Point, WeightSpace, along};
 use crate::game::rules::Rules;
 use crate::math::run::Seeds;
@@ -41,11 +41,44 @@ impl Tuner for WeightTuner<'_> {
         probe: &mut Probe<'_>,
         measurement: &Measurement,
     ) -> Result<(), TuneError> {
-        let (target, point) = (probe.target, &self.point);
-        let step =
-            self.space.step(point, &self.slopes, target, target.misses(measurement.figures), 0.0);
-        self.point = self.space.allowed(limited(point, &step));
+        let (target, is_rtp) = (probe.target, |figure| [RTP, BUY_RTP].contains(&figure));
+        let (misses, short) =
+            (target.misses(measurement.figures), target.shortfalls(measurement.figures));
+        // A share takes a long step, so one that is near enough is not chased.
+        let share_of_miss =
+            |figure: usize| match target.has_shape() && !is_rtp(figure) && short[figure] != 0.0 {
+                true => (1.0 - 0.4 / short[figure].abs()).max(0.0),
+                false => 1.0,
+            };
+        self.take_step(
+            target,
+            std::array::from_fn(|figure| misses[figure] * share_of_miss(figure)),
+        );
+
+        // The slopes do not foresee all that a long step does to the RTP, so it is put right alone.
+        let is_long = target.has_shape()
+            && (0..short.len()).any(|figure| !is_rtp(figure) && short[figure].abs() > 0.4);
+        let rounds = measurement.rounds_for(0.4 * target.tolerance).min(measurement.rounds());
+        for _ in (0..3).filter(|_| is_long) {
+            let rules = self.rules();
+            let figures = probe.read_rtps(&rules, rounds, &rules.hash().to_string())?;
+            let (misses, short) = (target.misses(figures), target.shortfalls(figures));
+            self.take_step(
+                target,
+                std::array::from_fn(|figure| if is_rtp(figure) { misses[figure] } else { 0.0 }),
+            );
+            if short[RTP].abs().max(short[BUY_RTP].abs()) < 3.0 {
+                break;
+            }
+        }
         Ok(())
+    }
+}
+
+impl WeightTuner<'_> {
+    fn take_step(&mut self, target: Target, misses: PerFigure) {
+        let step = self.space.step(&self.point, &self.slopes, target, misses, 0.0);
+        self.point = self.space.allowed(limited(&self.point, &step));
     }
 }
 

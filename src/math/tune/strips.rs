@@ -13,7 +13,7 @@ use super::scope::Scope;
 use super::target::{PerFigure, longest};
 use crate::authoring::edit::{Section, StopPlace};
 use crate::game::board::Gem;
-use crate::game::rules::{Role, Rules};
+use crate::game::rules::Rules;
 
 const CANDIDATES_A_PASS: usize = 40;
 /// The shortfall, in tolerances, that is not worth another stop.
@@ -79,13 +79,12 @@ impl<'a> StripTuner<'a> {
             .iter()
             .zip(old_stops.iter().cycle().skip(1))
             .map(|(stop, next)| (next + length - stop) % length);
-        // A gem that is there once, and any scatter, stays out of sight of its like.
-        let out_of_sight = if old_stops.len() == 1 || level.kind(to).role() == Some(Role::Scatter) {
-            level.rows()
-        } else {
-            2
+        // A gap wider than the window is chance, unless the gem is a wild or a scatter.
+        let narrowest = gaps.min().filter(|&gap| gap > 0);
+        let spacing = match level.kind(to).role() {
+            Some(_) => narrowest.unwrap_or(0).max(level.rows()),
+            None => narrowest.map_or(2, |gap| gap.min(level.rows()).max(2)),
         };
-        let spacing = gaps.min().unwrap_or(0).max(out_of_sight);
         let crowds = (0..length).any(|stop| {
             strip[stop] == to
                 && stop.abs_diff(place.stop).min(length - stop.abs_diff(place.stop)) < spacing

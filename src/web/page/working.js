@@ -130,11 +130,14 @@ function steps(subject, seeds, cell) {
 export class Working {
   /** @type {Subject | null} */
   #subject = null;
+  /** @type {number | null} the chosen gem, if it is on a side reel and so in no cell of the matrix */
+  #sideGem = null;
   #panel = /** @type {HTMLDetailsElement} */ (byId('working'));
 
   /** @param {(id: number) => void} onChoose gets the id of the gem followed, or −1 */
   constructor(onChoose) {
     this.onChoose = onChoose;
+    this.#panel.addEventListener('input', () => (this.#sideGem = null));
     for (const event of ['toggle', 'input']) this.#panel.addEventListener(event, () => this.#draw());
     onLanguage(() => this.#draw());
   }
@@ -145,6 +148,7 @@ export class Working {
     this.#subject = subject;
     this.#panel.hidden = !subject;
     if (now && now !== before) {
+      this.#sideGem = null;
       // The cell chosen in one round may lie outside the next one's matrix.
       if (!(Number(field('work-row').value) < now.matrix.length)) field('work-row').value = '0';
       if (!(Number(field('work-column').value) < now.matrix[0].length)) field('work-column').value = '0';
@@ -157,6 +161,7 @@ export class Working {
     if (!this.#subject) return;
     const columns = spinInView(this.#subject).level.columns;
     if (!isOnSideReel(id)) [field('work-row').value, field('work-column').value] = [String(Math.floor(id / columns)), String(id % columns)];
+    this.#sideGem = isOnSideReel(id) ? id : null;
     this.#panel.open = true;
     this.#draw();
   }
@@ -173,7 +178,7 @@ export class Working {
     });
     if (typeof row !== 'number' || typeof column !== 'number') return;
     const cell = row * matrix[0].length + column;
-    this.onChoose(cell);
+    this.onChoose(this.#sideGem ?? cell);
     fill(byId('work-steps'), ...(subject.seeds ? steps(subject, subject.seeds, cell) : [step('workSeeds', say('workNeedsSeed'))]));
   }
 }

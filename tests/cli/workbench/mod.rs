@@ -1,4 +1,5 @@
 mod export;
+mod order;
 mod reports;
 mod sweep;
 mod tune;

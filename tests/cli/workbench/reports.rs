@@ -176,3 +176,37 @@ fn a_page_shows_features_and_wilds_and_says_nothing_of_absent_drills() {
         page.split("aria-label=\"Sensitivity\"").nth(1).unwrap().split("</svg>").next();
     assert!(sensitivity.unwrap().contains("joker") && !page.to_lowercase().contains("drill"));
 }
+
+#[test]
+fn a_sheet_counts_the_whole_cycle_of_strips_and_its_command_keeps_the_precision() {
+    let sandbox = Sandbox::new();
+    write_strips_game(&sandbox);
+    sandbox.ok("simulate strips.toml --precision 1% --xlsx par.xlsx");
+    let [summary, level] = ["Summary", "Level 1"]
+        .map(|name| open(&sandbox, "par.xlsx").worksheet_range(name).unwrap());
+    let times = |gem: &str| level.rows().find(|row| row[0] == gem).unwrap()[5].get_float();
+    assert_eq!(["a", "b", "c"].map(times), [64.0, 216.0, 1000.0].map(Some));
+    assert_eq!(figure(&level, "Combinations of stops"), 8000.0);
+    let square: f64 = (64.0 * 3600.0 + 216.0 * 25.0 + 1000.0) / 8000.0;
+    assert!((figure(&level, "Exact SD, in costs") - (square - 0.74 * 0.74).sqrt()).abs() < 1e-9);
+    let command = summary.rows().find(|row| row[0] == "Reproduce with").unwrap()[1].to_string();
+    assert!(command.contains("--precision 1%"), "{command}");
+    assert!(!summary.used_cells().any(|(.., cell)| cell.to_string().contains("max_win")));
+}
+
+#[test]
+fn a_sheet_has_no_band_above_the_cap_and_its_top_prize_may_be_a_scatters() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rich.toml", RICH.replace("4 = 5 }, spins", "4 = 150 }, spins"));
+    sandbox.ok("simulate rich.toml --rounds 5000 --odds-rounds 100k --xlsx par.xlsx");
+    let texts = |name| {
+        open(&sandbox, "par.xlsx")
+            .worksheet_range(name)
+            .unwrap()
+            .used_cells()
+            .map(|(.., cell)| format!("{cell}\n"))
+            .collect::<String>()
+    };
+    assert!(texts("Level 1").contains("100× to under 200×") && !texts("Level 1").contains("500×"));
+    assert!(texts("Summary").contains("150×"), "{}", texts("Summary"));
+}

@@ -3,14 +3,14 @@ use serde_json::Value;
 use super::{MODES, SQUARE, canonical, list, number, write_strips_game};
 use crate::support::Sandbox;
 
-fn chances(level: &Value) -> Vec<f64> {
+pub fn chances(level: &Value) -> Vec<f64> {
     let weights: Vec<_> =
         list(&level["gems"]).iter().map(|gem| number(&gem["weights"][0])).collect();
     weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect()
 }
 
 /// Of one step on four cells: each gem's pay in stakes, with its chance.
-fn prizes(level: &Value) -> Vec<(f64, f64)> {
+pub fn prizes(level: &Value) -> Vec<(f64, f64)> {
     let gems = list(&level["gems"]).iter().zip(chances(level));
     gems.filter_map(|(gem, chance)| Some((gem["pays"][0].as_f64()? / 100.0, chance.powi(4))))
         .collect()
@@ -148,7 +148,11 @@ fn a_family_by_pays_stays_on_its_grid_and_in_order() {
         let exact = number(&sandbox.json(&format!("exact {file}"))["results"][0]["rtp"]);
         assert!((exact - rtp).abs() < 0.0025, "{file}: {exact}");
         let (text, rules) = (sandbox.read(file), canonical(&sandbox, file));
-        let target = format!("# Level 1 is tuned for an RTP of {:.2}%.\nname", 100.0 * rtp);
+        let target = format!(
+            "# Level 1 is tuned to an RTP of exactly {:.4}%. The target was an RTP of {:.2}%.\nname",
+            100.0 * exact,
+            100.0 * rtp
+        );
         assert!(text.starts_with(&target) && text.contains("# common"), "{text}");
         assert!(text.contains("9 = 5000 }") && text.contains("[25, 60, 200, 900]"), "{text}");
         let pay = |gem: usize, entry: usize| {
@@ -161,7 +165,7 @@ fn a_family_by_pays_stays_on_its_grid_and_in_order() {
         assert_eq!(chances(&rules["levels"][0]), [0.5, 0.3, 0.2]);
     }
     sandbox.ok("tune game-96.toml --pays --rtp 94% --out again.toml");
-    assert_eq!(sandbox.read("again.toml").matches("is tuned for").count(), 1);
+    assert_eq!(sandbox.read("again.toml").matches("is tuned to").count(), 1);
     sandbox.refused("tune game.toml --pays --grid 5 --rtp 96% --out u.toml", "a finer --grid");
     sandbox.refused("tune game.toml --pays --rtp 96%,96% --out u.toml", "named twice");
 }
