@@ -14,27 +14,43 @@ pub struct HexError {
     digits: usize,
 }
 
-/// Reads hex as people paste it: in either case, wrapped over lines, in quotes, or after `0x` or a label.
+/// Reads hex as people paste it: the one value in a text, in either case, and wrapped over lines or not.
 pub(crate) fn parse_hex<const BYTES: usize>(text: &str) -> Result<[u8; BYTES], HexError> {
     let mut bytes = [0; BYTES];
     if hex::decode_to_slice(text, &mut bytes).is_ok() {
         return Ok(bytes);
     }
     let fault = |cause| HexError { cause, digits: 2 * BYTES };
-    let digits = pasted_digits(&Zeroizing::new(as_pasted(text))).map_err(fault)?;
+    let text = Zeroizing::new(as_pasted(text));
+    let mut values =
+        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| is_a_value(word));
+    if let (Some(only), None) = (values.next(), values.next())
+        && hex::decode_to_slice(without_0x(only).unwrap_or(only), &mut bytes).is_ok()
+    {
+        return Ok(bytes);
+    }
+    let digits = pasted_digits(&text).map_err(fault)?;
     hex::decode_to_slice(&*digits, &mut bytes)
         .map_err(|_| fault(format!("it has {} digits", digits.len())))?;
     Ok(bytes)
 }
 
+fn is_a_value(word: &str) -> bool {
+    word.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 16)
+}
+
+fn without_0x(word: &str) -> Option<&str> {
+    word.strip_prefix("0x").or(word.strip_prefix("0X"))
+}
+
 /// The words of hex digits at the end of a text, joined. Whatever comes before them is a label.
 fn pasted_digits(text: &str) -> Result<Zeroizing<String>, String> {
     let (label, value) = text.rsplit_once([':', '=']).unwrap_or(("", text));
-    let is_separator = |c: char| c.is_whitespace() || c == ',' || QUOTES.contains(&c);
+    let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | '>') || QUOTES.contains(&c);
     let mut words: Vec<_> = value.split(is_separator).filter(|word| !word.is_empty()).collect();
     let mut digits = Zeroizing::new(String::new());
     while let Some(&word) = words.last() {
-        let unprefixed = word.strip_prefix("0x").or(word.strip_prefix("0X"));
+        let unprefixed = without_0x(word);
         match unprefixed.unwrap_or(word).chars().find(|c| !c.is_ascii_hexdigit()) {
             Some(stray) if digits.is_empty() => {
                 return Err(format!("`{}` is not a hex digit", excerpt(&stray.to_string())));
@@ -47,8 +63,6 @@ fn pasted_digits(text: &str) -> Result<Zeroizing<String>, String> {
             break;
         }
     }
-    let is_a_value =
-        |word: &str| word.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 16);
     if words.into_iter().chain([label]).any(is_a_value) {
         return Err(
             "it holds more than one value, or a character in the value is not a hex digit".into()

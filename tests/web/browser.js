@@ -23,9 +23,11 @@ export function findProgram(variable, ...names) {
 /** Playwright itself passes --no-sandbox, and turns off the browser's background traffic. */
 export const launch = () => chromium.launch({ executablePath: findProgram('CHROMIUM', 'chromium'), args: ['--disable-gpu', '--disable-quic'] });
 
+let pages = 0;
+
 /** The address of the page as the binary writes it: bare, or around a log. */
 export function pageUrl(log, ...flags) {
-  const file = scratch('page.html');
+  const file = scratch(`page-${pages++}.html`);
   gemfall(log ? ['replay', log, '--html', file, ...flags] : ['page', '--out', file]);
   return pathToFileURL(file).href;
 }
@@ -48,7 +50,7 @@ export function useBrowser() {
       const expected = refusals && message.text().startsWith('Failed to load resource');
       if (message.type() === 'error' && !expected) surprises.push(message.text());
     });
-    page.on('dialog', (dialog) => surprises.push(dialog.message()));
+    page.on('dialog', (dialog) => page.listenerCount('dialog') === 1 && surprises.push(dialog.message()) && dialog.dismiss());
     page.on('request', (request) => !request.url().startsWith(url) && surprises.push(request.url()));
     t.after(async () => {
       await context.close();
@@ -58,6 +60,17 @@ export function useBrowser() {
     await page.goto(url);
     return page;
   };
+}
+
+/** Answers the question that an action raises, and returns its text. */
+export async function answering(page, agrees, action) {
+  const asked = new Promise((resolve) => page.on('dialog', async function answer(dialog) {
+    await (agrees ? dialog.accept() : dialog.dismiss());
+    page.off('dialog', answer);
+    resolve(dialog.message());
+  }));
+  await action();
+  return asked;
 }
 
 /** Holds back the timers that the page sets from now on, so that a scene stays on the stage however slowly the test runs. */

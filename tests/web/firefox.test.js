@@ -55,6 +55,7 @@ test('a blind session plays a feature and a move, outlasts a reload, and verifie
   const page = await open(t, (await serve(testRules('features'), testRules('swap-five'), '--practice')).url);
   await press(page, '#begin');
   await page.select('#bet-level', '2');
+  page.on('dialog', (dialog) => dialog.accept());
   await press(page, '#bet-play');
   const [play, shortcuts] = [await (await page.$('#bet-play')).boundingBox(), await (await page.$('#shortcuts')).boundingBox()];
   assert.ok(play.y > 0 && play.y + play.height <= shortcuts.y);

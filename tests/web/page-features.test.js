@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { pageUrl, stopClock, useBrowser, verdictOf } from './browser.js';
+import { answering, pageUrl, stopClock, useBrowser, verdictOf } from './browser.js';
 import { playRounds, pointsOf, press, saved, serve, testRules } from './service.js';
 import { gemfall, jsonLines, sample, scratch } from './support.js';
 
@@ -23,6 +23,11 @@ const scenesOf = (page) => page.evaluate(() => {
       factors: texts('.gem:not(.standby) .factor').sort(),
       cellValues: Object.fromEntries([...document.querySelectorAll('.cell-value')].map(({ dataset, textContent }) => [dataset.at, textContent])),
       lines: [...document.querySelectorAll('.payline')].map(({ dataset }) => Number(dataset.line)),
+      caption: texts('#caption')[0],
+      underTags: [...document.querySelectorAll('.labels > .tag:not(.cell-value)')].map((tag) => {
+        const { x, y, width, height } = tag.getBoundingClientRect();
+        return document.elementFromPoint(x + width / 2, y + height / 2)?.closest('.gem')?.dataset.gem;
+      }),
       lit: texts('.lit').length,
       banner: texts('#banner:not([hidden])').join(),
     });
@@ -108,9 +113,9 @@ test('a visitor buys the feature, and pays its cost', async (t) => {
   await playRounds(page, 1);
   assert.match(await page.textContent('#bet-stake-problem'), /costs 12,500, and you have 10,000/);
   await page.fill('#bet-stake', '100');
-  assert.equal(await page.textContent('#bet-play'), 'Play for 1,250');
+  assert.equal(await page.textContent('#bet-play'), 'Buy for 1,250');
   await stopClock(page);
-  await playRounds(page, 1);
+  await answering(page, true, () => playRounds(page, 1));
   assert.equal(await page.textContent('#points'), '8,750', 'the win is not given away while the spins play');
   await page.selectOption('#bet-level', '3');
   await playRounds(page, 1);
@@ -120,4 +125,39 @@ test('a visitor buys the feature, and pays its cost', async (t) => {
   const [bought, plain] = roundsOf(await saved(page, 'save-log'));
   assert.ok(bought.free_spins?.length > 0 || bought.ended === 'max_win');
   assert.equal(await pointsOf(page), 10_000 - 1250 + bought.win - 100 + plain.win);
+});
+
+test('each spin is listed with its pay and can be jumped to, and Watch plays a finished round again', async (t) => {
+  const log = scratch('ways.gfr');
+  gemfall(['resolve', 'ways', '--server-seed', '0'.repeat(64), '--client-seed', 'a', '--rounds', 1500, '--out', log, '--json']);
+  const { page, round } = await openRound(t, log, ({ free_spins: free }) => free?.[0].steps.length > 0);
+  const pays = (await page.locator('#spin option').allTextContents()).slice(1);
+  assert.deepEqual(pays, round.free_spins.map(({ pay }, i) => `Free spin ${i + 1} · ${(pay / 100).toLocaleString('en')}×`));
+  await page.selectOption('#spin', '1');
+  assert.equal(await page.textContent('[data-meter="multiplier"] dd'), '×3');
+  await page.click('#step');
+  const { cells, pay } = round.free_spins[0].steps[0].groups[0];
+  assert.match(await page.textContent('#caption .chip'), new RegExp(`^${cells.length}\\D+ \\d columns · [\\d.]+× .*step ×3 =${pay / 100}×$`));
+
+  await page.selectOption('#spin', String(pays.length));
+  while (await page.isHidden('#banner')) await page.click('#step');
+  await stopClock(page);
+  await page.click('#play');
+  assert.deepEqual([await page.textContent('[data-meter="round"] dd'), await page.inputValue('#spin')], [String(round.nonce), '0']);
+});
+
+test('captions show what was carried and what the cap cut, and no tag covers a wild', async (t) => {
+  const rules = scratch('capped.toml', `name = "capped"\nmax_win = 400\n[[level]]\nname = "base"\nsize = 3\nmin_group = 4\nfeature = "free"
+    gem = [{ name = "a", weight = 5, pays = [2] }, { name = "b", weight = 5, pays = [3] }, { name = "w", weight = 1, role = "wild" },
+      { name = "s", weight = 0, role = "scatter", spins = { 0 = 20 } }, { name = "m", weight = 2, role = "multiplier", values = [{ factor = 2, weight = 1 }] }]
+    [[feature]]\nname = "free"\nlike = "base"\nkeep = ["multiplier_gems"]\ngem = [{ name = "s", spins = { 9 = 1 } }]`);
+  const log = scratch('capped.gfr');
+  gemfall(['resolve', rules, '--server-seed', '0'.repeat(64), '--client-seed', 'a', '--rounds', 20, '--out', log, '--json']);
+  const { page } = await openRound(t, log, ({ ended }) => ended === 'max_win');
+  const scenes = await scenesOf(page);
+  const captions = scenes.map(({ caption }) => caption).join('\n');
+  const [, sum, carried, added] = captions.match(/×(\d+) \((\d+) carried \+ (\d+)\)/).map(Number);
+  assert.equal(sum, carried + added);
+  assert.match(captions, /The cap of 400× leaves [\d.]+× of this/);
+  assert.deepEqual([...new Set(scenes.flatMap(({ underTags }) => underTags))].sort(), ['1', '2']);
 });

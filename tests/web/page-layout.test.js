@@ -5,7 +5,7 @@ import { before, test } from 'node:test';
 
 import axe from 'axe-core';
 
-import { pageUrl, stopClock, useBrowser, verdictOf } from './browser.js';
+import { answering, pageUrl, stopClock, useBrowser, verdictOf } from './browser.js';
 import { feedIsLive, playRounds, press, reload, serve, settled, stopStage, testRules } from './service.js';
 import { sample } from './support.js';
 
@@ -42,7 +42,7 @@ for (const locale of ['en-GB', 'zh-CN']) {
     for (const [index, label] of GAMES.entries()) {
       await settled(page);
       await page.selectOption('#game', { index });
-      await press(page, 'begin');
+      await ((await page.isVisible('#moves')) ? answering(page, true, () => press(page, 'begin')) : press(page, 'begin'));
       await playRounds(page, 1);
       await page.evaluate(() => scrollTo(0, 0));
       const controls = (await page.isVisible('#moves')) ? ['move-remark', 'move-help'] : ['bet-stake', 'bet-play'];
@@ -78,6 +78,40 @@ test('on a phone, an error, the way back, the rounds and the proof are all withi
   assert.deepEqual(await offScreen(page, 'board', 'back-to-session'), []);
 });
 
+test('on a phone, large numbers and the Chinese buy button stay whole', async (t) => {
+  const page = await open(t, url, { ...PHONE, locale: 'zh-CN' });
+  await page.selectOption('#game', { index: 2 });
+  await press(page, 'begin');
+  await page.selectOption('#bet-level', '2');
+  await page.fill('#bet-stake', '800');
+  await answering(page, true, () => playRounds(page, 1));
+  await stopStage(page);
+  const broken = await page.evaluate(() => {
+    document.querySelector('[data-meter="win"] dd').textContent = '1,234,567';
+    const isCut = (element) => element.scrollWidth > element.clientWidth || element.scrollHeight > element.clientHeight + 2;
+    return [...document.querySelectorAll('#meters, #meters dd, #bet-play')].filter((element) => isCut(element) || (element.matches('dd') && element.clientHeight > 25)).map(({ textContent }) => textContent);
+  });
+  assert.deepEqual(broken, []);
+});
+
+test('the smallest phone shows the verdict, and one on its side the whole board and its controls', async (t) => {
+  const page = await open(t, pageUrl(sample('valid/duobao-journey.gfr')), { viewport: { width: 320, height: 568 }, hasTouch: true });
+  await verdictOf(page);
+  await page.locator('.board').waitFor();
+  const outOfView = (...ids) => page.evaluate((all) => all.filter((id) => {
+    const { top, right, bottom, height } = document.getElementById(id).getBoundingClientRect();
+    return height === 0 || top < -1 || bottom > innerHeight + 1 || right > innerWidth;
+  }), ids);
+  assert.deepEqual(await outOfView('verdict-badge', 'language', 'board'), []);
+  await page.tap('#to-proof');
+  assert.deepEqual(await outOfView('verdict-word', 'verdict-reason'), []);
+
+  await page.setViewportSize({ width: 720, height: 360 });
+  await page.tap('#round-rows tr');
+  assert.deepEqual(await outOfView('board', 'meters', 'caption', 'play'), []);
+  assert.ok((await page.locator('#board').boundingBox()).height > 300);
+});
+
 test('on a tablet or a small laptop, a log’s controls are on the first screen', async (t) => {
   const page = await open(t, pageUrl(sample('valid/duobao-journey.gfr')));
   await page.locator('.board').waitFor();
@@ -104,7 +138,7 @@ test('axe-core finds nothing wrong, from the welcome to a verdict', async (t) =>
   await playRounds(page, 1);
   await page.waitForSelector('#cells');
   await assertAccessible(page);
-  await press(page, 'reveal');
+  await answering(page, true, () => press(page, 'reveal'));
   // After a reload the round rests on its last scene, so the page does not change while axe-core reads it.
   await reload(page);
   await feedIsLive(page);

@@ -16,7 +16,7 @@ const PHONE = { viewport: { width: 320, height: 640 } };
 /** The cells of the lit gems, told from where they are on screen. */
 const litCells = (page) => page.evaluate(() => {
   const middle = (node) => (({ x, y, width, height }) => [x + width / 2, y + height / 2])(node.getBoundingClientRect());
-  const tiles = [...document.querySelectorAll('.tile')].map(middle);
+  const tiles = [...document.querySelectorAll('.tile')].map(middle).sort((a, b) => Math.round(b[1] - a[1]) || a[0] - b[0]);
   const lit = [...document.querySelectorAll('.lit .ring')].map(middle);
   return lit.map(([x, y]) => tiles.findIndex((tile) => Math.hypot(tile[0] - x, tile[1] - y) < 1)).sort((a, b) => a - b);
 });

@@ -66,7 +66,7 @@ test('a log and its receipts can be dropped together, and bad receipts get no ve
   assert.ok(!(await hasVerdict(page)));
 });
 
-test('what was given for one log does not follow the next', async (t) => {
+test('what the player gave stays for the next log, until the player clears it', async (t) => {
   const page = await open(t, pageUrl(sample(RECEIPTED)));
   await giveCopies(page, { ...flagsOf(RECEIPTED), 'server-seed': readLog(sampleBytes(RECEIPTED)).serverSeed });
   await page.click('#verify');
@@ -77,6 +77,9 @@ test('what was given for one log does not follow the next', async (t) => {
 
   await page.selectOption('#round-filter', 'bonuses');
   await page.setInputFiles('#log-file', sample('valid/match3.gfr'));
+  assert.equal(await verdictOf(page), 'failed', 'a substituted log must not pass');
+  assert.equal(await page.inputValue('#commitment'), flagsOf(RECEIPTED).commitment);
+  await page.click('#clear-copies');
   assert.equal(await verdictOf(page), 'consistent');
   assert.match(await page.textContent('#rounds:not([hidden]) #round-range'), /^1–8 of/);
   await page.click('#source summary');
@@ -116,7 +119,7 @@ test('a built-in game is chosen by name or known by its hash, and played at the 
   await page.click('#resolve');
   await page.selectOption('#speed', '16');
   await page.getByText(`and wins ${(10 * pay).toLocaleString('en')}.`).waitFor();
-  await page.selectOption('#seeds-game', { label: 'swap' });
+  await page.selectOption('#seeds-game', { label: 'Gem Swap' });
   assert.match(await page.textContent('#seeds-hint'), /first legal swap/);
 });
 

@@ -98,7 +98,7 @@ test('a bet that is refused for good is dropped, so that the session can still e
   await playRounds(page, 1);
   await page.route('**/rounds', (route) => route.fulfill({ status: 409, json: { code: 'bad_stake', detail: '<b>no</b>' } }), { times: 1 });
   await playRounds(page, 1);
-  assert.match(await page.textContent('#practice-problem'), /refused: “<b>no<\/b>”/);
+  assert.match(await page.textContent('#practice-problem'), /refused the bet: “<b>no<\/b>”/);
   await assertNothingLost(page, 1);
 });
 
@@ -174,11 +174,11 @@ test('with storage blocked, the page warns and plays on', async (t) => {
   }));
   const { page } = await begin(t, [], { prepare });
   await playRounds(page, 2);
-  assert.match(await page.textContent('#storage-warning'), /blocked or full/);
+  assert.match(await page.textContent('#storage-warning'), /storage is blocked/);
   await assertNothingLost(page, 2);
 });
 
-test('rounds that a full storage missed are not blamed on the server', async (t) => {
+test('with storage full no bet is sent, so that a reload rolls no points back', async (t) => {
   const { page } = await begin(t);
   await playRounds(page, 1);
   await page.evaluate(() => {
@@ -191,7 +191,22 @@ test('rounds that a full storage missed are not blamed on the server', async (t)
     }
   });
   await playRounds(page, 2);
-  assert.match(await page.textContent('#storage-warning'), /blocked or full/);
+  assert.match(await page.textContent('#storage-warning'), /storage is full/);
+  assert.match(await page.textContent('#practice-problem'), /not sent/);
+  const points = await pointsOf(page);
+  await reload(page);
+  assert.equal(await pointsOf(page), points);
+  await page.evaluate(() => delete localStorage.filler);
+  await playRounds(page, 1);
+  await assertNothingLost(page, 2);
+});
+
+test('a session that an earlier version marked as behind its storage is not blamed on the server', async (t) => {
+  const { page } = await begin(t);
+  await playRounds(page, 1);
+  const [key, text] = await page.evaluate(() => Object.entries(localStorage).find(([name]) => name.includes('/session/')));
+  await playRounds(page, 2);
+  await page.evaluate(([name, entry]) => (localStorage[name] = JSON.stringify({ ...entry, behind: 1 })), [key, JSON.parse(text)]);
   await reload(page);
   assert.match(await page.textContent('#practice-status'), /storage missed/);
   assert.equal(await verdictOf(page), 'verified');
@@ -259,17 +274,15 @@ test('a server that hangs is said to be slow, long before the request times out'
   assert.equal(await page.isVisible('#practice-waiting'), false);
 });
 
-test('a refused blind bet is kept unchanged, and the reveal shows what it would have won', async (t) => {
+test('a refused blind bet ends the session, which shows what it would have won', async (t) => {
   const { page } = await begin(t);
   await playRounds(page, 1);
   const sent = [];
   await page.route('**/rounds', (route) => sent.push(route.request().postDataJSON()) && route.fulfill({ status: 409, json: { code: 'bad_stake', detail: 'no' } }));
-  for (const stake of ['300', '500']) {
-    await page.fill('#bet-stake', stake);
-    await playRounds(page, 1);
-  }
-  assert.deepEqual([sent[1], sent[0].stake], [sent[0], 300]);
-  assert.match(await page.textContent('#practice-problem'), /reveal to see what it would have paid/);
+  await page.fill('#bet-stake', '300');
+  await playRounds(page, 1);
+  assert.equal(sent.length, 1);
+  assert.match(await page.textContent('#practice-problem'), /cost nothing.*ends this session/);
   await assertNothingLost(page, 1);
 
   const { server_seed: seed, unplayed_bet: bet } = await savedCopies(page);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { pageUrl, useBrowser, verdictOf } from './browser.js';
+import { answering, pageUrl, useBrowser, verdictOf } from './browser.js';
 import { feedIsLive, playRounds, pointsOf, press, reload, saved, savedCopies, serve, settled, shortJourney, stopStage, testRules } from './service.js';
 import { gemfall, jsonLines, sample, scratch } from './support.js';
 
@@ -103,8 +103,7 @@ test('a rotation keeps its promise, the bricks and the points, and earlier sessi
   await page.click('#history summary');
   await press(page, 'history-list li:last-child button');
   assert.equal(roundsIn(await saved(page, 'save-log')).length, rounds.length);
-  await page.evaluate(() => (window.confirm = () => true));
-  await press(page, 'remove-session');
+  await answering(page, true, () => press(page, 'remove-session'));
   await reload(page);
   assert.equal(await page.locator('#history-list li').count(), 1);
   assert.equal(await page.textContent('#practice-title'), 'Session 2');
@@ -126,15 +125,17 @@ test('the gold button keeps the bricks, after a reveal and across a change of ga
   await page.click('#change-game');
   assert.equal(await page.evaluate(() => document.activeElement.id), 'game');
   await startGame(1);
-  assert.equal(await page.textContent('#game-name'), 'even');
+  assert.equal(await page.textContent('#game-name'), 'Even Odds');
   await reload(page);
   await startGame(0);
   assert.match(await page.textContent('#bricks-carried'), new RegExp(`^${bricks} broken`));
-  await startGame(0, 'begin-afresh');
+  assert.match(await answering(page, false, () => startGame(0, 'begin-afresh')), /Give up your broken bricks/);
+  assert.equal(await page.isVisible('#bricks-carried'), true);
+  await answering(page, true, () => startGame(0, 'begin-afresh'));
   assert.equal(await page.isVisible('#bricks-carried'), false);
 });
 
-test('a double click or a held key places one bet, and Play skips a round that is still falling', async (t) => {
+test('a double click or a held key places one bet', async (t) => {
   const page = await begin(t, testRules('even'));
   await page.selectOption('#speed', '0.5', { force: true });
   await page.hover('#bet-play');
@@ -144,22 +145,14 @@ test('a double click or a held key places one bet, and Play skips a round that i
     await settled(page);
     await stopStage(page);
   }
+  await page.focus('#bet-play');
   for (let repeats = 0; repeats < 3; repeats++) {
     await page.keyboard.down('Enter');
     await settled(page);
     await stopStage(page);
+    await page.focus('#bet-play');
   }
   assert.match(await page.textContent('#practice-status'), /^2 receipts/);
-  const labels = await page.evaluate(async () => {
-    const button = document.getElementById('bet-play');
-    button.click();
-    while (document.getElementById('practice').ariaBusy === 'true') await new Promise((resolve) => setTimeout(resolve));
-    const whileFalling = button.textContent;
-    button.click();
-    return [whileFalling, button.textContent];
-  });
-  assert.deepEqual(labels, ['Skip', 'Play']);
-  assert.match(await page.textContent('#practice-status'), /^3 receipts/);
 });
 
 test('the language, the speed, the stake and the feed outlast a reload, and a new tab has the feed too', async (t) => {

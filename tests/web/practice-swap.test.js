@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { swapsOf } from '../../src/web/replay/score.js';
-import { pageUrl, useBrowser, verdictOf } from './browser.js';
+import { answering, pageUrl, useBrowser, verdictOf } from './browser.js';
 import { pointsOf, press, reload, saved, serve, settled, testRules } from './service.js';
 import { gemfall, jsonLines, sample } from './support.js';
 
@@ -122,7 +122,7 @@ test('a move whose reply is lost is made once, by a retry or a reload', async (t
 const operatorReveals = async (page, ledger) => gemfall(['reveal', await page.textContent('#kept-commitment'), '--ledger', ledger]);
 
 for (const [name, end] of [
-  ['the player’s reveal', (page) => press(page, 'reveal')],
+  ['the player’s reveal', (page) => answering(page, true, () => press(page, 'reveal'))],
   ['the operator’s reveal, met by a move', (page, ledger) => operatorReveals(page, ledger).then(() => move(page))],
   ['the operator’s reveal, met by a reload', (page, ledger) => operatorReveals(page, ledger).then(() => reload(page))],
 ]) {
@@ -138,7 +138,7 @@ for (const [name, end] of [
 
 test('new seeds finish an open round, and play goes on', async (t) => {
   const { page } = await begin(t);
-  await press(page, 'begin');
+  await answering(page, true, () => press(page, 'begin'));
   assert.equal(await verdictOf(page), 'verified');
   assert.deepEqual([await page.textContent('#practice-title'), await page.isVisible('#bet')], ['Session 2', true]);
 });

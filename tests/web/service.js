@@ -23,15 +23,20 @@ export const shortJourney = () => scratch('short.toml', readFileSync(testRules('
 const PATIENT_SETTINGS = 'practice_rate = 100000\nclient_timeout_seconds = 600\nledger_timeout_seconds = 600\n';
 
 /** Serves on a free port with a ledger of its own. */
-export async function serve(...args) {
-  const ledger = scratch(`served-${ledgers++}.db`);
-  const flags = ['--listen', '127.0.0.1:0', '--json', '--allow-rtp-over-100', '--ledger', ledger, '--config', scratch(`settings-${ledgers}.toml`, PATIENT_SETTINGS)];
+export function serve(...args) {
+  return serveLedger({ ledger: scratch(`served-${ledgers++}.db`) }, ...args);
+}
+
+/** With the `url` of a server that was stopped, it takes that one's place. */
+export async function serveLedger({ ledger, url = 'http://127.0.0.1:0', settings = '' }, ...args) {
+  const flags = ['--listen', new URL(url).host, '--json', '--allow-rtp-over-100', '--ledger', ledger, '--config', scratch(`settings-${ledgers++}.toml`, PATIENT_SETTINGS + settings)];
   const child = spawn(BINARY, ['serve', ...args, ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
   let log = '';
   child.stderr.on('data', (chunk) => (log += chunk));
   const closed = once(child, 'close');
-  stoppers.push(() => child.kill('SIGKILL') && closed);
-  for await (const line of createInterface(child.stdout)) return { ledger, url: `${JSON.parse(line).url}/` };
+  const stop = () => child.kill('SIGKILL') && closed;
+  stoppers.push(stop);
+  for await (const line of createInterface(child.stdout)) return { ledger, stop, url: `${JSON.parse(line).url}/` };
   await closed;
   throw new Error(`gemfall serve did not start: ${log}`);
 }
@@ -47,8 +52,8 @@ export async function press(page, id) {
   await settled(page);
 }
 
-/** Until the stage stops, Play only skips to the end of the round, and the points leave out its win. */
-export const stopStage = (page) => page.evaluate(() => document.querySelector('#play.playing')?.click());
+/** Until the stage has shown a round's end, Play does nothing, and the points leave out its win. */
+export const stopStage = (page) => page.evaluate(() => (document.querySelector('#skip:not([hidden])') ?? document.querySelector('#play.playing'))?.click());
 
 export async function playRounds(page, count) {
   for (let i = 0; i < count; i++) {

@@ -163,7 +163,7 @@ export class Board {
     const charged = scene.cellValues.flatMap((value, cell) => (value > 0 ? [{ value, cell }] : []));
     fill(this.#lights, ...charged.map(({ cell }) => this.tile('charged', cell)), ...[...lit].map(([cell, kind]) => this.tile(kind, cell, 4, heightOf(cell))));
     fill(this.#cellValues, ...charged.map(({ value, cell }) => this.#cellValue(value, cell)));
-    fill(this.#labels, ...this.#queueCounts(nextRow), ...this.#paylines(scene), ...this.#tags(scene.groups));
+    fill(this.#labels, ...this.#queueCounts(nextRow), ...this.#paylines(scene), ...this.#tags(scene));
     this.element.setAttribute('aria-label', this.#describe(scene));
   }
 
@@ -248,26 +248,28 @@ export class Board {
     });
   }
 
-  /** The cell nearest a group's middle. @param {number[]} cells */
-  #middle(cells) {
+  /** The candidate nearest the middle of the cells. @param {number[]} cells @param {number[]} candidates */
+  #middle(cells, candidates) {
     const positions = cells.map((cell) => this.#cellPosition(cell));
-    const spreads = positions.map((from) => positions.reduce((total, { x, y }) => total + (x - from.x) ** 2 + (y - from.y) ** 2, 0));
-    return cells[spreads.indexOf(Math.min(...spreads))];
+    const spreads = candidates.map((cell) => this.#cellPosition(cell)).map((from) => positions.reduce((total, { x, y }) => total + (x - from.x) ** 2 + (y - from.y) ** 2, 0));
+    return candidates[spreads.indexOf(Math.min(...spreads))];
   }
 
-  /** Each group's pay, in its middle. Groups with the same middle share a tag. @param {import('../replay/score.js').Group[]} groups */
-  #tags(groups) {
+  /** Each group's pay, on the plain gem nearest its middle. Groups with the same middle share a tag. @param {Scene} scene */
+  #tags({ groups, frame, cellValues }) {
     /** @type {Map<number, Pick<import('../replay/score.js').Group, 'pay' | 'shape'>>} */
     const byCell = new Map();
     for (const group of groups.filter(({ gem, pay }) => pay > 0 || this.level.gems[gem - 1].least > 0)) {
-      const cell = this.#middle(group.cells);
+      const plain = group.cells.filter((cell) => frame.gems[cell] === group.gem);
+      const cell = this.#middle(group.cells, plain.length > 0 ? plain : group.cells);
       const other = byCell.get(cell);
       byCell.set(cell, other ? { pay: other.pay + group.pay } : group);
     }
-    const size = this.textSize * 1.3;
     return [...byCell].map(([cell, { pay, shape }]) => {
       const { x, y } = this.#cellPosition(cell);
-      return svg('text', { class: 'tag', x, y: y + size * (shape ? 0 : 0.35), 'font-size': size, 'stroke-width': size / 4 },
+      // It stays within its cell, and above any value in the cell's lower half.
+      const size = Math.min(this.textSize * 1.3, CELL / 2.4, (1.6 * CELL) / times(pay).length);
+      return svg('text', { class: 'tag', x, y: y + size * (shape || cellValues[cell] > 0 ? -0.15 : 0.35), 'font-size': size, 'stroke-width': size / 4 },
         times(pay), shape && svg('tspan', { x, dy: '1.15em', 'font-size': size * 0.62 }, say(`shape_${shape}`)));
     });
   }

@@ -1,7 +1,8 @@
 // The words under the board: what happens in a scene, and how a round ended.
 
 import { levelAt } from '../replay/journey.js';
-import { asBaseGems, measure, paylineWins } from '../replay/matching.js';
+import { sum } from '../replay/form-checks.js';
+import { asBaseGems, listedPay, measure, paylineWins } from '../replay/matching.js';
 import { html } from './dom.js';
 import { gemIcon, gemName, gemStyles } from './gem-styles.js';
 import { say, times, withCommas } from './language.js';
@@ -36,15 +37,35 @@ function groupChips(level, scene) {
     const { size, ways, shape, factor } = measure(level, { gem, cells }, scene.frame.gems);
     const cellSum = scene.kind === 'match' && role !== 'drill' ? cells.reduce((total, cell) => total + (cellValues[cell] ?? 0), 0) : 0;
     const line = lines[i];
+    const isGroup = least > 0 && scene.kind === 'match';
+    const shapeFactor = (shape && level.shapeFactors[shape]) || 1;
+    const factors = [
+      ways > 1 && say('waysN', { count: ways }), shape && shapeFactor > 1 && `${say(`shape_${shape}`)} ×${shapeFactor}`, factor > 1 && say('gemsTimes', { factor: withCommas(factor) }),
+      cellSum > 0 && say('cellsTimes', { sum: cellSum }), scene.kind === 'match' && role !== 'drill' && scene.multiplier > 1 && say('stepTimes', { factor: scene.multiplier }),
+    ].filter(Boolean);
     const details = [
-      shape && say(`shape_${shape}`), ways > 1 && say('waysN', { count: ways }), line !== undefined && say('lineN', { line: line + 1 }), factor > 1 && say('gemsTimes', { factor: withCommas(factor) }), cellSum > 0 && say('cellsTimes', { sum: cellSum }),
+      isGroup && level.match === 'ways' && say('inColumns', { count: size }), shape && shapeFactor === 1 && say(`shape_${shape}`), line !== undefined && say('lineN', { line: line + 1 }),
+      factors.length > 0 && `${[times(listedPay(level, gem, size)), ...factors].join(' · ')} =`,
     ];
     const result = role !== 'drill' ? (pay > 0 || least > 0) && times(pay) : say(progress === null ? 'drillsClear' : 'drillsBreak', { count: cells.length });
     return html('span', { class: 'chip' },
-      gemIcon(styles[gem - 1]), say('groupSize', { size }), html('bdi', {}, gemName(level, gem)),
-      details.map((detail) => (detail ? `· ${detail}` : '')).join(' ').trim(), result && html('b', {}, result));
+      gemIcon(styles[gem - 1]), say('groupSize', { size: cells.length }), html('bdi', {}, gemName(level, gem)),
+      details.filter(Boolean).map((detail) => `· ${detail}`).join(' '), result && html('b', {}, result));
   });
   return [...chips, groups.length > chips.length && say('moreGroups', { count: groups.length - chips.length })];
+}
+
+/** The multiplier gems' sum, with the part that earlier spins carried. @param {Scene} scene @param {Scene | undefined} previous */
+function gemSum({ runningSum }, previous) {
+  const carried = previous?.runningSum ?? 0;
+  return carried > 0 ? say('sumWithCarried', { sum: withCommas(runningSum), carried: withCommas(carried), added: withCommas(runningSum - carried) }) : withCommas(runningSum);
+}
+
+/** @param {import('../replay/rules.js').Rules} rules @param {Scene} scene @param {Scene | undefined} previous @returns {Child} */
+export function capNote({ maxPay }, { kind, pay, groups, runningSum }, previous) {
+  const due = kind === 'multiply' ? (previous?.spinPay ?? 0) * (runningSum - 1) : sum(groups.map((group) => group.pay));
+  const added = pay - (previous?.pay ?? 0);
+  return pay === maxPay && due > added && html('b', {}, say('cappedStep', { cap: times(maxPay), added: times(added) }));
 }
 
 /** @param {Level} level @param {Spin} spin @param {Scene} scene @param {Scene | undefined} previous @returns {Child[]} */
@@ -59,7 +80,7 @@ export function captionOf(level, spin, scene, previous) {
     change: () => (previous ? changeChips(level, scene, previous) : []),
     land: () => captions.change(),
     fall: () => [stepLead, say('sceneFall')],
-    multiply: () => [say('sceneMultiply', { before: times(previous?.spinPay ?? 0), sum: withCommas(scene.runningSum), after: times(scene.spinPay) })],
+    multiply: () => [say('sceneMultiply', { before: times(previous?.spinPay ?? 0), sum: gemSum(scene, previous), after: times((previous?.spinPay ?? 0) * scene.runningSum) })],
     scatter: () => [html('b', {}, say('sceneScatter')), ...groupChips(level, scene)],
     award: () => [say('sceneAward', { count: spin.spins_won ?? 0 })],
     total: () => [say('sceneTotal')],
@@ -69,13 +90,14 @@ export function captionOf(level, spin, scene, previous) {
   return captions[kind]();
 }
 
-/** @param {import('../replay/rules.js').Rules} rules @param {import('../replay/journey.js').Played} played @param {Scene} scene the last @returns {Child[]} */
-export function endingOf(rules, played, { kind, progress, runningSum }) {
+/** @param {import('../replay/rules.js').Rules} rules @param {import('../replay/journey.js').Played} played @param {Scene} scene the last @param {Scene} [previous] @returns {Child[]} */
+export function endingOf(rules, played, scene, previous) {
+  const { kind, progress } = scene;
   const { pay, win, stake, cost, ended, bonus, steps, level, free_spins: free } = played;
   const next = progress === null ? level : levelAt(rules, progress);
   const nothingHappened = steps.length === 0 && !free && !rules.levels[level - 1].moves;
   const sentences = [
-    kind === 'multiply' && say('gemsMultiply', { sum: withCommas(runningSum) }),
+    kind === 'multiply' && say('gemsMultiply', { sum: gemSum(scene, previous) }),
     pay > 0 ? say('roundPays', { pay: times(pay), win: withCommas(win) }) : say(nothingHappened ? 'noGroup' : 'roundPaysNothing'),
     cost !== stake && say('roundCost', { cost: withCommas(cost) }),
     ended !== 'settled' && say(ended),

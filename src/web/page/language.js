@@ -1,5 +1,6 @@
 // The page's language, and the wording of numbers.
 
+import { GAMES } from '../text/games.js';
 import { LABELS } from '../text/labels.js';
 import { phrase } from '../text/phrase.js';
 import { html } from './dom.js';
@@ -45,6 +46,15 @@ export const withCommas = (number) => number.toLocaleString('en');
 
 /** A pay as a multiple of the stake. @param {number} pay */
 export const times = (pay) => `${withCommas(pay / 100)}×`;
+
+/** Any other game goes by the name in its rules. @param {string} name */
+export function gameTitle(name) {
+  const game = GAMES.get(name);
+  return game ? phrase(game.title, current) : name;
+}
+
+/** @param {string} name */
+export const gameAbout = (name) => phrase(GAMES.get(name)?.about ?? ['', ''], current);
 
 /** The names that the built-in games give to their bet modes and free spins. */
 const CHINESE_LEVEL_NAMES = new Map([['base', '基础'], ['ante', '加注'], ['buy', '购买'], ['free', '免费游戏']]);

@@ -1,4 +1,4 @@
-// Opens a log, and verifies it against the copies that the player gives. No field is ever filled from the log.
+// Opens a log, and verifies it against the copies that the player gives. Only the player changes a field.
 
 import { looksLikeLog, readLog } from '../replay/log.js';
 import { Problem, asProblem } from '../replay/problem.js';
@@ -32,14 +32,29 @@ async function holdsCopies(file) {
   return !looksLikeLog(start) && !/\.gfr$/i.test(file.name) && (/\.jsonl?$/i.test(file.name) || /^\s*[{[]/.test(textOf(start)));
 }
 
-/** Puts copies in the form's fields, and empties the others. @param {Copies} copies */
-function fillFields({ commitment, rulesHash, clientSeed, serverSeed, publicKeys, blind = false }) {
-  const values = { 'commitment': commitment, 'rules': rulesHash, 'client-seed': clientSeed, 'server-seed': serverSeed, 'public-key': publicKeys?.join(' ') };
-  for (const [id, value] of Object.entries(values)) {
-    field(id).value = value ?? '';
-    showFieldProblem(id, null);
-  }
-  field('must-be-blind').checked = blind;
+/**
+ * The value in a field, or else the file's. As with the command, the two must not disagree.
+ * @param {string} id @param {(text: string) => string} parse @param {string | undefined} inFile
+ */
+function typedOr(id, parse, inFile) {
+  const typed = readField(id, parse);
+  if (typed !== undefined && inFile !== undefined && typed !== inFile) showFieldProblem(id, new Problem('copiesDisagree'));
+  return typed ?? inFile;
+}
+
+/** @param {Copies} file @returns {Copies} */
+function givenCopies(file) {
+  const [typedOnes, [inFile]] = [readField('public-key', typedKeys), file.publicKeys ?? []];
+  if (inFile && typedOnes && !typedOnes.includes(inFile)) showFieldProblem('public-key', new Problem('copiesDisagree'));
+  return {
+    ...file,
+    commitment: typedOr('commitment', typedHex, file.commitment),
+    rulesHash: typedOr('rules', typedRulesHash, file.rulesHash),
+    clientSeed: typedOr('client-seed', typedClientSeed, file.clientSeed),
+    serverSeed: typedOr('server-seed', typedHex, file.serverSeed),
+    publicKeys: file.publicKeys ?? typedOnes,
+    blind: field('must-be-blind').checked || file.blind,
+  };
 }
 
 export class LogForm {
@@ -47,8 +62,6 @@ export class LogForm {
   #bytes = null;
   /** @type {import('../replay/log.js').Log | null} */
   #log = null;
-  /** The commitment of the last log that could be read. What is in the form was given for that session. @type {string | null} */
-  #formFor = null;
   /** What the player's file holds. @type {Copies | null} */
   #file = null;
   /** One that the player gave, once it is known to be the committed one. @type {string | null} */
@@ -70,6 +83,11 @@ export class LogForm {
     });
     this.#onPick('log-file', (files) => this.take(files));
     this.#onPick('receipts-file', async ([file]) => (await this.#takeCopies(file, 'receipts-file')) && this.verify());
+    byId('clear-copies').addEventListener('click', () => {
+      /** @type {HTMLFormElement} */ (byId('copies')).reset();
+      this.#setFile(null);
+      void this.verify();
+    });
     byId('forget-receipts').addEventListener('click', () => {
       this.#setFile(null);
       void this.verify();
@@ -111,9 +129,7 @@ export class LogForm {
     try {
       const copies = await inSlices(readingRecords(textOf(await bytesOf(file))), signal, () => {});
       if (!copies) return false;
-      if (copies.commitment) fillFields(copies);
       this.#setFile(copies, file.name);
-      if (!this.#log) this.#formFor = null;
       byId('copies').hidden = false;
       document.body.classList.add('started');
       return true;
@@ -131,17 +147,6 @@ export class LogForm {
     fill(byId('receipts-name'), name);
     byId('forget-receipts').hidden = !copies;
     showFieldProblem('receipts-file', null);
-  }
-
-  /** What was given for another session would fail an honest log. @param {string} commitment the new log's */
-  #dropOtherSessionsCopies(commitment) {
-    if (this.#formFor !== null && this.#formFor !== commitment) {
-      const file = this.#file;
-      const records = [file, file?.receipts, file?.moves, file?.seals].flat();
-      if (!records.some((record) => record?.commitment === commitment)) this.#setFile(null);
-      if (field('commitment').value.trim().toLowerCase() !== commitment) fillFields({});
-    }
-    this.#formFor = commitment;
   }
 
   /** Lets go of the log, so that something else can take the stage. */
@@ -179,7 +184,6 @@ export class LogForm {
       asProblem(error);
       return;
     }
-    this.#dropOtherSessionsCopies(this.#log.commitment);
     void this.#replay(this.#log, nonce);
   }
 
@@ -212,15 +216,7 @@ export class LogForm {
     const bytes = this.#bytes;
     showFieldProblem('receipts-file', null);
     if (!bytes) return;
-    const copies = {
-      ...this.#file,
-      commitment: readField('commitment', typedHex),
-      rulesHash: readField('rules', typedRulesHash),
-      clientSeed: readField('client-seed', typedClientSeed),
-      serverSeed: readField('server-seed', typedHex),
-      publicKeys: readField('public-key', typedKeys),
-      blind: field('must-be-blind').checked,
-    };
+    const copies = givenCopies(this.#file ?? {});
     // A copy that cannot be read must not pass for one that was not given.
     if (focusFirstProblem(byId('copies'))) return this.verdict.clear();
 

@@ -6,7 +6,7 @@ import { CUTS, gemSymbols } from './gem-art.js';
 import { applyLanguage, switchLanguage } from './language.js';
 import { LogForm } from './log-form.js';
 import { gemIcon, gemStyles } from './gem-styles.js';
-import { offerPractice } from './practice-panel.js';
+import { offerPractice } from './practice-start.js';
 import { SeedsForm } from './seeds-form.js';
 import { VerdictPanel } from './verdict.js';
 import { Viewer } from './viewer.js';

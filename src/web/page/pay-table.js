@@ -14,7 +14,6 @@ import { effectList, layoutNotes } from './mechanics.js';
 
 const SHAPES = /** @type {const} */ (['L', 'T', 'cross', 'other']);
 
-
 /** @param {number[]} factors */
 const factorList = (factors) => factors.map((factor) => `×${factor}`).join(', ');
 
@@ -67,12 +66,25 @@ function gemTable(level) {
   return html('table', {}, html('thead', {}, html('tr', {}, ...heads)), html('tbody', {}, ...rows));
 }
 
+/** The free spins that a level gives whatever lands, which makes it a feature buy. @param {Level} level */
+export const spinsBought = ({ gems }) => gems.find(({ role }) => role === 'scatter')?.spins[0] ?? 0;
+
+/** What a dearer bet mode gives for its price. @param {Rules} rules @param {Level} level */
+export function modeGives({ levels }, level) {
+  const base = levels.reduce((cheapest, other) => (other.cost < cheapest.cost ? other : cheapest));
+  if (spinsBought(level) > 0) return say('buyGives', { count: spinsBought(level) });
+  if (level.cost <= base.cost || !levels.includes(level)) return '';
+  const [chance, usual] = [level, base].map((one) => one.gemWithRole.scatter && chanceOf(one, one.gemWithRole.scatter));
+  return chance && usual && chance !== usual ? say('anteGives', { chance, usual }) : say('modeGivesOther');
+}
+
 /** @param {Rules} rules @param {Level} level */
 function notes(rules, level) {
   const multiplied = level.multipliers.some((factor) => factor > 1);
   const shapes = SHAPES.filter((shape) => level.shapeFactors[shape]).map((shape) => `${say(`shape_${shape}`)}\u00a0×${level.shapeFactors[shape]}`);
   return [
     level.cost !== 100 && say('costNote', { cost: times(level.cost) }),
+    modeGives(rules, level),
     say(level.diagonals ? 'matchDiagonals' : `match_${level.match}`, { columns: level.columns, rows: level.rows, size: level.minGroup }),
     bySource(level, { weights: () => null, reels: () => say('reelsNote') }),
     ...layoutNotes(level),

@@ -5,6 +5,7 @@ import { byId, field, fill, prefersReducedMotion, setUsable } from './dom.js';
 import { language, onLanguage, say } from './language.js';
 import { rememberField } from './preferences.js';
 import { scenesOf } from './scenes.js';
+import { drawSpinList } from './spin-list.js';
 import { Stage } from './stage.js';
 
 /** @typedef {import('../replay/replay.js').Replayed} Replayed */
@@ -39,13 +40,14 @@ export class Playback {
   #scene = 0;
   #playing = false;
   #timer = 0;
+  /** Whether the round on the stage is a new one whose end the player has yet to see. Nothing else may show its win. */
+  isConcealing = false;
 
   /**
    * @param {object} listeners
    * @param {(index: number, replayed: Replayed, spin: number) => void} listeners.onSpin another round or spin is in view
    * @param {(id: number) => void} listeners.onChoose
-   * @param {() => void} listeners.onStop play has stopped, or the source has changed
-   * @param {() => void} listeners.onScene
+   * @param {() => void} listeners.onChange another scene is in view, or play has stopped
    */
   constructor(listeners) {
     this.listeners = listeners;
@@ -67,6 +69,17 @@ export class Playback {
       event.preventDefault();
       control[2]();
     });
+    byId('spin').addEventListener('change', () => {
+      this.#scene = this.#scenes.findIndex(({ spin }) => spin === Number(field('spin').value));
+      this.#draw(true);
+    });
+    byId('skip').addEventListener('click', () => {
+      // Not on Play, where one more Enter would place a bet.
+      byId('stage').focus({ preventScroll: true });
+      this.#scene = this.#scenes.length - 1;
+      this.#playing = false;
+      this.#draw(false);
+    });
     for (const id of ['speed', 'continuous']) rememberField(id);
     onLanguage(() => this.#draw(false));
   }
@@ -82,7 +95,7 @@ export class Playback {
 
   #clear() {
     [this.#stage, this.#problem, this.#scenes, this.#scene] = [null, null, [], 0];
-    [this.#replayed, this.#spin] = [null, -1];
+    [this.#replayed, this.#spin, this.isConcealing] = [null, -1, false];
     for (const id of ['board', 'meters', 'caption']) fill(byId(id));
     for (const id of ['walls', 'banner', 'hunt']) byId(id).hidden = true;
     byId('stage').classList.remove('free-spin');
@@ -127,10 +140,10 @@ export class Playback {
     });
   }
 
-  skipToEnd() {
-    this.#scene = Math.max(this.#scenes.length - 1, 0);
-    this.pause();
-    this.#draw(false);
+  /** Keeps the win of the round in play from view until its last scene. */
+  conceal() {
+    this.isConcealing = true;
+    this.#drawControls();
   }
 
   /** The board of an open round, once the stage has caught up with it. */
@@ -148,9 +161,11 @@ export class Playback {
     return this.#scenes.at(this.#scene)?.frame.board[cell];
   }
 
+  /** At a round's end, it plays that round again unless Auto is on. */
   play() {
     this.#playing = true;
-    if (!this.#advance()) this.playFrom(field('continuous').checked ? 0 : this.#round);
+    if (this.#isAtEnd && !field('continuous').checked) this.playFrom(this.#round);
+    else if (!this.#advance()) this.playFrom(0);
   }
 
   /** Plays a round from its deal. @param {number} index */
@@ -171,7 +186,10 @@ export class Playback {
     this.#playing = false;
     clearTimeout(this.#timer);
     this.#drawControls();
-    this.listeners.onStop();
+  }
+
+  get #isAtEnd() {
+    return this.#scene + 1 >= this.#scenes.length;
   }
 
   get #hasLaterRound() {
@@ -179,7 +197,7 @@ export class Playback {
   }
 
   #advance() {
-    if (this.#scene + 1 < this.#scenes.length) {
+    if (!this.#isAtEnd) {
       this.#scene++;
       this.#draw(true);
     } else if (this.#hasLaterRound) {
@@ -214,17 +232,19 @@ export class Playback {
     if (this.#replayed && spin !== this.#spin) this.listeners.onSpin(this.#round, this.#replayed, (this.#spin = spin));
     if (this.#problem) fill(byId('caption'), this.#problem.explain(language()));
     this.#drawControls();
-    this.listeners.onScene();
 
     clearTimeout(this.#timer);
     if (!this.#playing) return;
-    const atEnd = this.#scene + 1 >= this.#scenes.length;
+    const atEnd = this.#isAtEnd;
     const stops = () => atEnd && !(field('continuous').checked && this.#hasLaterRound);
     const wait = stops() ? movement : movement + rest + (atEnd ? REST_BETWEEN_ROUNDS : 0);
     this.#timer = setTimeout(() => (stops() ? this.pause() : this.#advance()), wait / speed);
   }
 
   #drawControls() {
+    if (this.#isAtEnd && !this.#playing) this.isConcealing = false;
+    [byId('skip').hidden, byId('next-round').hidden] = [!this.isConcealing, this.isConcealing];
+    drawSpinList(this.#scenes, this.#scenes[this.#scene]?.spin ?? 0, this.isConcealing);
     byId('play').classList.toggle('playing', this.#playing);
     byId('play-text').textContent = say(this.#playing ? 'pause' : 'play');
     // A screen reader could not keep up with play.
@@ -232,7 +252,8 @@ export class Playback {
     setUsable('play', Boolean(this.#source?.count));
     setUsable('previous-round', this.#round > 0);
     setUsable('step-back', this.#round + this.#scene > 0);
-    setUsable('step', this.#scene + 1 < this.#scenes.length || this.#hasLaterRound);
+    setUsable('step', !this.#isAtEnd || this.#hasLaterRound);
     setUsable('next-round', this.#hasLaterRound);
+    this.listeners.onChange();
   }
 }

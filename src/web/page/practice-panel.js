@@ -1,28 +1,33 @@
 // Play for points: runs what the player asks for, one thing at a time, and keeps the stage and the verdict in step.
 
-import { Api } from '../practice/api.js';
-import { PracticeClient } from '../practice/client.js';
 import { Session } from '../practice/session.js';
-import { SessionStore } from '../practice/store.js';
 import { isPlainText } from '../replay/bytes.js';
 import { Problem, asProblem } from '../replay/problem.js';
-import { drawWaitingBoard, ignoreRepeats, nextLevel, readBet, resetBet } from './bet-form.js';
-import { byId, field, fill, html, scrollIntoView } from './dom.js';
+import { drawTerms, drawWaitingBoard, ignoreRepeats, nextLevel, readBet, resetBet } from './bet-form.js';
+import { byId, field, scrollIntoView } from './dom.js';
 import { download, fileName, saveCopies } from './downloads.js';
 import { showFieldProblem } from './fields.js';
-import { applyLanguage, onLanguage, say } from './language.js';
+import { GamePicker } from './game-picker.js';
+import { onLanguage, say } from './language.js';
 import { MoveBar } from './move-bar.js';
 import { rememberField } from './preferences.js';
 import { drawCard, drawHistory } from './session-card.js';
 import { SessionVerdict, checksKey, checksOf } from './session-verdict.js';
-import { WinsPanel } from './wins-panel.js';
 
 /** @typedef {{ viewer: import('./viewer.js').Viewer, verdict: import('./verdict.js').VerdictPanel, clearStage: () => void }} Page */
 
 /** After this long without an answer, the page says that it is waiting. */
-const SLOW_MS = 1500;
+export const SLOW_MS = 1500;
 
-class PracticePanel {
+/**
+ * Lets one tab at a time change the sessions. A page from plain HTTP has no locks, and relies on the store's own check.
+ * @param {() => Promise<void>} work @param {boolean} [wait] for another tab, instead of giving way to it
+ */
+function inOneTab(work, wait = false) {
+  return navigator.locks?.request('gemfall', { ifAvailable: !wait }, (lock) => (lock ? work() : Promise.reject(new Problem('otherTab')))) ?? work();
+}
+
+export class PracticePanel {
   /** The session on the card. @type {Session | null} */
   #session = null;
   /** The session that was in play when the page last looked. @type {Session | null} */
@@ -35,19 +40,18 @@ class PracticePanel {
   #slow = false;
   /** Whether the last action began on the card. Its message is shown where it began. */
   #fromCard = false;
-  /** The win of a round that the stage is still playing, which the points must not give away. @type {number | null} */
-  #unseenWin = null;
 
-  /** @param {PracticeClient} client @param {Page} page */
+  /** @param {import('../practice/client.js').PracticeClient} client @param {Page} page */
   constructor(client, page) {
     this.client = client;
     this.page = page;
+    this.games = new GamePicker(client);
     this.sessionVerdict = new SessionVerdict(client, page.verdict);
     /** @type {Record<string, (session: Session) => unknown>} */
     const actions = {
-      'reveal': (session) => this.#advance(session, () => client.end(session, 'reveal')),
+      'reveal': (session) => this.#mayLeaveRound() && this.#advance(session, () => client.end(session, 'reveal')),
       'check': (session) => this.#advance(session, () => client.resume(session), true),
-      'go-on': ({ rules }) => this.#start(rules.hash, true),
+      'go-on': ({ rules }) => this.#start(this.games.find(rules.hash) ?? this.games.chosen, true),
       'save-log': () => this.#saveLog(),
       'back-to-session': () => {
         this.#show(client.current);
@@ -79,11 +83,7 @@ class PracticePanel {
       },
       onRetry: () => this.#retry(),
     });
-    page.viewer.onScene = () => this.moveBar.draw();
-    page.viewer.onStop = () => {
-      this.#unseenWin = null;
-      this.#draw();
-    };
+    page.viewer.onChange = () => this.#draw();
     addEventListener('storage', () => {
       if (this.#busy) return;
       this.#catchUp();
@@ -98,9 +98,9 @@ class PracticePanel {
     for (const id of ['play-bar', 'new-session']) ignoreRepeats(byId(id));
     byId('bet').addEventListener('submit', (event) => {
       event.preventDefault();
-      if (this.#unseenWin === null) this.#runOnSession((session) => this.#bet(session));
-      else this.page.viewer.playback.skipToEnd();
+      if (!this.isHidingWin) this.#runOnSession((session) => this.#bet(session));
     });
+    byId('bet-level').addEventListener('input', () => this.#session && this.page.viewer.showPays(nextLevel(this.#session)));
     byId('bet').addEventListener('input', () => {
       showFieldProblem('bet-stake', null);
       this.#draw();
@@ -108,10 +108,8 @@ class PracticePanel {
     byId('new-session').addEventListener('submit', (event) => {
       event.preventDefault();
       const keepBricks = event.submitter?.id !== 'begin-afresh';
-      void this.run(async () => {
-        if (!field('game').value) await this.#listGames(null);
-        if (field('game').value) await this.#start(field('game').value, keepBricks);
-      });
+      if (this.#busy || !(keepBricks || confirm(say('confirmGiveUp'))) || !this.#mayLeaveRound()) return;
+      void this.run(() => this.#start(this.games.chosen, keepBricks));
     });
     byId('new-session').addEventListener('input', () => this.#draw());
     byId('own-seed').addEventListener('input', () => this.#runOnSession((session) => this.#editSeed(session)));
@@ -119,17 +117,21 @@ class PracticePanel {
 
   /** @param {import('../practice/api.js').Game[] | null} games null if they are still to be fetched */
   async open(games) {
-    await this.#listGames(games);
+    await this.games.refresh(games);
+    // Waits for a tab that is in the middle of a request, or for this tab's own page before a reload.
+    await inOneTab(async () => void this.#catchUp(), true);
     const session = this.#session;
     if (session) await this.#advance(session, () => this.client.resume(session));
   }
 
-  /** @param {import('../practice/api.js').Game[] | null} games */
-  async #listGames(games) {
-    const offered = games ?? (await this.client.api.practiceGames()) ?? [];
-    fill(byId('game'), ...offered.map(({ name, rules_hash }) => html('option', { value: rules_hash }, name)));
-    const hash = this.#session?.rules.hash;
-    if (hash && offered.some((game) => game.rules_hash === hash)) field('game').value = hash;
+  /** Whether a round has been asked for, and the player has yet to see its end. */
+  get isHidingWin() {
+    return this.#busy || this.page.viewer.playback.isConcealing;
+  }
+
+  /** The server finishes an open round when its session ends, which the player must agree to. */
+  #mayLeaveRound() {
+    return !this.client.current?.openRound || confirm(say('confirmLeaveRound'));
   }
 
   /** Takes in what other tabs have done. @returns {boolean} whether that has changed the session on the card */
@@ -197,9 +199,13 @@ class PracticePanel {
     else if (this.#lastAction) void this.run(this.#lastAction);
   }
 
-  /** @param {string} rulesHash @param {boolean} keepBricks */
-  async #start(rulesHash, keepBricks) {
-    await this.#advance(this.client.current, () => this.client.start(rulesHash, { blind: field('blind').checked, keepBricks }));
+  /** @param {import('../practice/api.js').Game | undefined} wanted @param {boolean} keepBricks */
+  async #start(wanted, keepBricks) {
+    // Asked first, so that no session is ended for a game that cannot follow it.
+    await this.games.refresh();
+    const game = wanted ? this.games.find(wanted.rules_hash) : this.games.chosen;
+    if (!game) throw new Problem('gameWithdrawn');
+    await this.#advance(this.client.current, () => this.client.start(game.rules_hash, { blind: field('blind').checked, keepBricks }));
   }
 
   /** @param {Session} session */
@@ -234,7 +240,7 @@ class PracticePanel {
   #bet(session) {
     const { client } = this;
     if (session.stored.pending || session.openRound || !session.isOpen) return this.#advance(session, () => client.resume(session));
-    const bet = readBet(session, client.points.balance);
+    const bet = readBet(session, client.points.balance, this.games.find(session.rules.hash));
     if (!bet) return null;
     session.stored.clientSeed = bet.clientSeed;
     return this.#send(session, () => client.play(session, bet.stake, nextLevel(session)));
@@ -256,10 +262,12 @@ class PracticePanel {
     const [count, open, before] = [session?.timeline.count ?? 0, session?.openRound, this.client.current];
     let failure = null;
     try {
-      await request();
+      await inOneTab(request);
     } catch (error) {
       failure = asProblem(error);
       if (failure.code === 'otherTab') throw failure;
+      // The limits or the games may have changed since the page asked.
+      if (failure.code.startsWith('betRefused')) await this.games.refresh().catch(asProblem);
     }
     const { current } = this.client;
     const played = session && (session.timeline.count > count || Boolean(session.openRound && session.openRound !== open));
@@ -277,7 +285,7 @@ class PracticePanel {
       this.#show(session);
     }
     if (current && current !== before) await this.sessionVerdict.checkPublicLog(current);
-    if (session && (!session.isOpen || (verifyAnyway && !failure))) await this.#verify(session).catch((error) => (failure ??= asProblem(error)));
+    if (session && !session.stored.lost && (!session.isOpen || (verifyAnyway && !failure))) await this.#verify(session).catch((error) => (failure ??= asProblem(error)));
     // On a phone the verdict is off screen. It is brought into view unless there is a new round or session to see.
     if (current === before && !played && !failure) document.querySelector('[data-verdict] .banner')?.scrollIntoView({ block: 'nearest' });
     if (failure) throw failure;
@@ -292,7 +300,7 @@ class PracticePanel {
     if (stepsSeen === undefined) viewer.playback.playFrom(session.count - 1);
     else viewer.playback.playMove(session.count - 1, stepsSeen + 1);
     if (session.openRound) byId('board').focus({ preventScroll: true });
-    else this.#unseenWin = timeline.summaries[timeline.count - 1].win;
+    else viewer.playback.conceal();
   }
 
   /** @param {Session} session */
@@ -349,48 +357,18 @@ class PracticePanel {
   #draw() {
     const [session, { client }, { viewer }] = [this.#session, this, this.page];
     const [staged, latest] = [Boolean(session) && viewer.source === session, session === client.current];
+    const unseenWin = staged && viewer.playback.isConcealing ? (session?.timeline.summaries.at(-1)?.win ?? 0) : null;
+    const game = session ? this.games.find(session.rules.hash) : undefined;
+    if (session) drawTerms(session, game);
     drawCard({
-      client, session, latest, staged, busy: this.#busy, waiting: this.#slow && client.api.isWaiting, problem: this.#problem,
-      fromCard: this.#fromCard, unseenWin: this.#unseenWin, toSave: this.#sessionToSave,
+      client, games: this.games, session, latest, staged, busy: this.#busy, waiting: this.#slow && client.api.isWaiting, problem: this.#problem,
+      fromCard: this.#fromCard, unseenWin, toSave: this.#sessionToSave,
     });
     drawHistory(client, session, (chosen) => this.#choose(chosen));
     this.moveBar.draw({ round: (staged && latest && session?.openRound) || null, busy: this.#busy, pending: Boolean(session?.stored.pending) });
     if (session && staged && session.count === 0) {
-      drawWaitingBoard(session);
+      drawWaitingBoard(session, game);
       viewer.showPays(nextLevel(session));
     }
   }
-}
-
-/** Adds practice to the page, if the page came from a server that offers it. @param {Page} page */
-export async function offerPractice(page) {
-  if (!location.protocol.startsWith('http')) return;
-  const api = new Api(location.href);
-  const store = new SessionStore(() => localStorage);
-  let games = null;
-  const timer = setTimeout(() => (byId('probing').hidden = false), SLOW_MS);
-  try {
-    games = await api.practiceGames();
-    if (!games) return;
-  } catch (error) {
-    asProblem(error);
-    // With the server down, a returning player can still save what the browser holds.
-    if (store.sessions.length === 0) return;
-  } finally {
-    clearTimeout(timer);
-    byId('probing').hidden = true;
-    document.body.dataset.probed = '';
-  }
-  document.body.classList.add('practising');
-  for (const id of ['practice', 'play-bar', 'change-game']) byId(id).hidden = false;
-  byId('tagline').dataset.text = 'taglinePractice';
-  byId('to-proof').setAttribute('href', '#side');
-  byId('practice-intro').prepend(byId('showcase'));
-  // Moved rather than reordered by style, so that the order of Tab is the order on screen.
-  byId('side').append(byId('rounds'));
-  byId('wins').after(byId('source'));
-  const panel = new PracticePanel(new PracticeClient(api, store), page);
-  new WinsPanel(api, page.viewer, page.clearStage);
-  applyLanguage();
-  await panel.run(() => panel.open(games));
 }

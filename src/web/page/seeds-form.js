@@ -1,6 +1,7 @@
 // Plays one round straight from rules and seeds, for a player who has no log.
 
 import { settle } from '../replay/journey.js';
+import { linkBefore } from '../replay/links.js';
 import { MAX_STAKE } from '../replay/log.js';
 import { Problem, asProblem } from '../replay/problem.js';
 import { checkGivenSeed } from '../verify/copies.js';
@@ -11,7 +12,10 @@ import { builtInGames, builtInWithHash } from './built-in.js';
 import { byId, field, fill, html, setText } from './dom.js';
 import { focusFirstProblem, readField, showFieldProblem, wholeNumber } from './fields.js';
 import { findingsOf } from './findings.js';
-import { levelOptions, onLanguage, say, times } from './language.js';
+import { gameAbout, gameTitle, levelOptions, onLanguage, say, times } from './language.js';
+
+/** Following a link further back than this to the client seed would freeze the page. */
+const MOST_LINKS = 200_000;
 
 /** The rules themselves, or the hash of a built-in game. @param {string} text */
 function typedGame(text) {
@@ -21,12 +25,26 @@ function typedGame(text) {
 }
 
 /**
+ * A blind round is drawn with its link. The client seed that the player kept would give a round that was never played.
+ * @param {string | undefined} link @param {string} clientSeed @param {number} nonce
+ * @param {boolean | null} blind what the commitment shows, if it shows either
+ */
+function linkProblem(link, clientSeed, nonce, blind) {
+  if (!link) return blind ? new Problem('linkNeeded') : null;
+  if (blind === false) return new Problem('linkNotBlind');
+  if (nonce >= MOST_LINKS) return null;
+  let first = link;
+  for (let left = nonce + 1; left > 0; left--) first = linkBefore(first);
+  return first === clientSeed ? null : new Problem('linkNotOfRound', { nonce });
+}
+
+/**
  * Like a trial's, these seeds are the author's own choice, so the verdict is `consistent` at best.
- * @param {import('../replay/rules.js').Rules} rules @param {Seeds} seeds @param {number} nonce @param {string} [commitment]
+ * @param {import('../replay/rules.js').Rules} rules @param {Seeds} seeds @param {number} nonce
+ * @param {{ commitment?: string, blind: boolean }} anchor
  * @returns {import('./findings.js').Findings}
  */
-function findings(rules, seeds, nonce, commitment) {
-  const blind = commitment === commitmentOf(rules.hash, seeds.serverSeed, true);
+function findings(rules, seeds, nonce, { commitment, blind }) {
   try {
     if (commitment) checkGivenSeed(seeds.serverSeed, rules.hash, commitment, blind);
   } catch (error) {
@@ -56,7 +74,7 @@ export class SeedsForm {
     this.viewer = viewer;
     this.verdict = verdict;
     this.clearStage = clearStage;
-    byId('seeds-game').prepend(...builtInGames().map(({ name, hash }) => html('option', { value: hash }, name)));
+    byId('seeds-game').prepend(...builtInGames().map(({ hash }) => html('option', { value: hash })));
     field('seeds-game').value = builtInGames()[0].hash;
     byId('seeds').addEventListener('input', ({ target }) => {
       if (verdict.owner === this) verdict.clear();
@@ -74,6 +92,8 @@ export class SeedsForm {
 
   #draw() {
     const chosen = builtInWithHash(field('seeds-game').value);
+    builtInGames().forEach(({ name }, i) => fill(byId('seeds-game').children[i], gameTitle(name)));
+    setText('seeds-about', chosen ? gameAbout(chosen.name) : '');
     try {
       this.#rules = chosen ?? typedGame(field('seeds-rules').value);
     } catch (error) {
@@ -107,17 +127,22 @@ export class SeedsForm {
     const nonce = readField('seeds-nonce', wholeNumber(0, Number.MAX_SAFE_INTEGER), true);
     const stake = readField('seeds-stake', (text) => typedStake(text, rules?.stakeStep ?? 1, MAX_STAKE), true);
     const commitment = readField('seeds-commitment', typedHex);
+    const link = readField('seeds-link', typedHex);
     if (focusFirstProblem(byId('seeds')) || !rules || !serverSeed || !clientSeed || !stake || nonce === undefined) return;
+    const blind = [false, true].find((kind) => commitment === commitmentOf(rules.hash, serverSeed, kind)) ?? null;
+    const isInDoubt = !link && !commitment && /^[0-9a-f]{64}$/.test(clientSeed);
+    showFieldProblem('seeds-link', isInDoubt ? new Problem('linkOrCommitment') : linkProblem(link, clientSeed, nonce, blind));
+    if (focusFirstProblem(byId('seeds'))) return;
 
-    const seeds = new Seeds(serverSeed, clientSeed);
+    const [seeds, anchor] = [new Seeds(serverSeed, link ?? clientSeed), { commitment, blind: Boolean(link) }];
     const level = rules.levels[Number(field('seeds-level').value) - 1];
     const { round } = resolveRound(rules, level, nonce, seeds.dealers(level, nonce));
     const { played } = settle(rules, null, stake, { round, prize: null });
     this.clearStage();
     const note = level.moves ? () => say('firstLegalMoves') : undefined;
-    viewer.load({ source: { rules, count: 1, at: () => ({ played, before: null, after: null }) }, seedsOf: () => seeds, anchor: null, note });
+    viewer.load({ source: { rules, count: 1, at: () => ({ played, before: null, after: null }) }, seedsOf: () => seeds, anchor, note });
     viewer.playback.playFrom(0);
     viewer.bringIntoView();
-    this.verdict.show(() => findings(rules, seeds, nonce, commitment), { owner: this });
+    this.verdict.show(() => findings(rules, seeds, nonce, anchor), { owner: this });
   }
 }

@@ -2,10 +2,10 @@
 
 import { isTemporary } from '../practice/api.js';
 import { STARTING_POINTS } from '../practice/points.js';
-import { nextCost } from './bet-form.js';
+import { isBuying, nextCost } from './bet-form.js';
 import { byId, field, fillRows, html, moveInto, setText, setUsable } from './dom.js';
 import { fileName } from './downloads.js';
-import { language, say, withCommas } from './language.js';
+import { gameTitle, language, say, withCommas } from './language.js';
 import { checksOf, publicLogFault } from './session-verdict.js';
 
 /** @typedef {import('../practice/session.js').Session} Session */
@@ -13,6 +13,7 @@ import { checksOf, publicLogFault } from './session-verdict.js';
 /**
  * @typedef {object} CardState
  * @property {PracticeClient} client
+ * @property {import('./game-picker.js').GamePicker} games
  * @property {Session | null} session
  * @property {boolean} latest whether it is the one in play
  * @property {boolean} staged whether the stage shows it
@@ -32,6 +33,7 @@ function setShown(shown) {
 /** @param {Session} session */
 function statusOf({ stored, openRound }) {
   if (stored.dispute) return say('statusDisputed');
+  if (stored.lost) return say('statusLost');
   if (stored.behind) return say('statusBehind');
   if (stored.closer) return say(`statusClosed_${stored.closer}`);
   if (openRound) return say('statusMoving');
@@ -54,7 +56,7 @@ function drawNotice({ session, latest, staged, busy, waiting, problem, fromCard 
 }
 
 /** @param {CardState} state */
-function drawPlayBar({ client, session, latest, staged, busy, unseenWin }) {
+function drawPlayBar({ client, games, session, latest, staged, busy, unseenWin }) {
   const betting = session?.isOpen && latest && staged && !session.openRound;
   const cost = session && nextCost(session);
   const { balance } = client.points;
@@ -71,19 +73,24 @@ function drawPlayBar({ client, session, latest, staged, busy, unseenWin }) {
   setText('points', withCommas(balance - (unseenWin ?? 0)));
   if (!session) return;
   const priced = cost && session.rules.levels.some((level) => level.cost !== 100);
-  const play = priced ? say('playFor', { cost: withCommas(cost) }) : say('playRoundNow');
-  setText('bet-play', falling ? say('skip') : session.stored.pending && !busy ? say('retry') : play);
-  const bricks = client.predecessor(session.rules.hash)?.journey.progress;
+  const play = priced ? say(isBuying(session) ? 'buyFor' : 'playFor', { cost: withCommas(cost) }) : say('playRoundNow');
+  setText('bet-play', session.stored.pending && !busy ? say('retry') : play);
+  setUsable('bet-play', !busy && !falling);
+  const bricks = games.find(session.rules.hash) && client.predecessor(session.rules.hash)?.journey.progress;
   setText('go-on', bricks ? say('goOnWithBricks', { count: bricks }) : say('goOn'));
 }
 
 /** Keeping the bricks is the default. Giving them up has its own button. @param {CardState} state */
-function drawNewSession({ client, session }) {
+function drawNewSession({ client, games, session }) {
+  games.draw();
   const predecessor = client.predecessor(field('game').value);
   const bricks = predecessor?.journey.progress;
   const sameGame = predecessor && predecessor === client.current;
   setText('begin', bricks ? say('goOnWithBricks', { count: bricks }) : say(sameGame ? 'goOn' : 'begin'));
-  setText('mode-note', bricks && Boolean(predecessor.stored.blind) !== field('blind').checked ? say('bricksKeepMode') : '');
+  const { current } = client;
+  const leavesBricks = current?.journey.progress && current.rules.name === games.chosen?.name && !games.find(current.rules.hash);
+  const changesMode = bricks && Boolean(predecessor.stored.blind) !== field('blind').checked;
+  setText('mode-note', leavesBricks ? say('bricksOfOtherRules') : changesMode ? say('bricksKeepMode') : '');
   setShown({ 'begin-afresh': bricks, 'new-session-title': session, 'ends-session': client.current?.isOpen });
 }
 
@@ -113,11 +120,11 @@ export function drawCard(state) {
     'practice-intro': !session,
     'practice-session': session,
     'practice-files': toSave,
-    'reveal': stored && !stored.serverSeed,
+    'reveal': stored && !stored.serverSeed && !stored.lost,
     'remove-session': session && !latest,
     'history': store.sessions.length > 1,
   });
-  for (const id of ['begin', 'begin-afresh', 'go-on', 'bet-play', 'retry', 'check', 'save-log', 'remove-session']) setUsable(id, !busy);
+  for (const id of ['begin', 'begin-afresh', 'go-on', 'retry', 'check', 'save-log', 'remove-session']) setUsable(id, !busy);
   setUsable('reveal', !busy && (!stored?.pending || stored.pending.route === 'rounds'));
   byId('practice').setAttribute('aria-busy', String(busy));
   setText('practice-title', stored ? say('sessionN', { serial: stored.seal.serial }) : say('practice'));
@@ -141,7 +148,7 @@ export function drawHistory({ sessions, store }, chosen, onChoose) {
     const checked = checksOf(store, stored).verdict ?? stored.verdict ?? 'unrevealed';
     const verdict = stored.dispute ? 'failed' : stored.serverSeed && checked === 'unrevealed' ? 'unchecked' : checked;
     const button = html('button', { type: 'button', 'aria-current': String(session === chosen) },
-      html('bdi', {}, `${say('sessionN', { serial: stored.seal.serial })} · ${rules.name}`),
+      html('bdi', {}, `${say('sessionN', { serial: stored.seal.serial })} · ${gameTitle(rules.name)}`),
       html('span', {}, say('roundCount', { count: stored.rounds.length })), html('b', { class: verdict }, say(verdict)));
     return html('li', {}, button);
   });

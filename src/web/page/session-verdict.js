@@ -27,6 +27,8 @@ export const publicLogFault = (publicLog) => publicLog?.fault && new Problem(pub
 export class SessionVerdict {
   /** So that the log saved is the log verified. @type {WeakMap<Session, Uint8Array>} */
   #finalLogs = new WeakMap();
+  /** Those whose log the server has deleted. @type {WeakSet<Session>} */
+  #pruned = new WeakSet();
 
   /** @param {import('../practice/client.js').PracticeClient} client @param {import('./verdict.js').VerdictPanel} panel */
   constructor({ api, store }, panel) {
@@ -62,10 +64,14 @@ export class SessionVerdict {
     const { stored } = session;
     if (stored.dispute) return disputeReport(stored.dispute);
     try {
-      const bytes = await this.logOf(session);
+      const log = await this.logOf(session).catch((error) => {
+        if (asProblem(error).code !== 'pruned') throw error;
+        this.#pruned.add(session);
+        return session.ownLog;
+      });
       await this.checkPublicLog(session);
       const copies = copiesOf(session, checksOf(this.store, stored).publicLog);
-      const report = await checkLog(bytes, copies, stored.seal.publicKey, signal, (share) => this.panel.progress(share));
+      const report = await checkLog(log, copies, stored.seal.publicKey, signal, (share) => this.panel.progress(share));
       return report && refuseAddedRounds(session, report);
     } catch (error) {
       if (!signal.aborted) this.panel.clear();
@@ -87,6 +93,7 @@ export class SessionVerdict {
       const fault = publicLogFault(publicLog);
       /** @type {import('./findings.js').Findings['notes']} */
       const notes = fault ? [{ text: fault }] : [];
+      if (this.#pruned.has(session)) notes.push({ text: say('checkedOwnRounds') });
       if (forgoneRound) {
         const { nonce, stake, win, bonus, level } = forgoneRound.played;
         const text = say('forgoneBet', { nonce, stake: withCommas(stake), win: withCommas(win + (bonus?.win ?? 0)) });

@@ -4,7 +4,7 @@ import { winOf } from '../replay/journey.js';
 import { spinsOf } from '../replay/score.js';
 import { Board } from './board.js';
 import { drawBonus } from './bonus.js';
-import { captionOf, endingOf } from './captions.js';
+import { capNote, captionOf, endingOf } from './captions.js';
 import { byId, fill, html } from './dom.js';
 import { givenName, say, times, withCommas } from './language.js';
 import { drawWalls } from './walls.js';
@@ -58,8 +58,8 @@ export class Stage {
       const stakeSum = this.before.stakeSum + (rules.bricks - this.before.progress) * played.stake;
       drawBonus(byId('hunt'), rules.bonus.pays, played.bonus, stakeSum / rules.bricks, scene.kind === 'prize', duration);
     }
-    if (index < scenes.length - 1) fill(byId('caption'), ...captionOf(level, spin, scene, scenes[index - 1]));
-    else fill(byId('caption'), ...(this.open ? [html('b', {}, say('yourMove'))] : endingOf(rules, played, scene)));
+    if (index < scenes.length - 1) fill(byId('caption'), ...captionOf(level, spin, scene, scenes[index - 1]), capNote(rules, scene, scenes[index - 1]));
+    else fill(byId('caption'), ...(this.open ? [html('b', {}, say('yourMove')), say('swapGoal', { size: level.minGroup })] : endingOf(rules, played, scene, scenes[index - 1])));
   }
 
   /** @param {Scene} scene */

@@ -1,7 +1,7 @@
 // Keeps the stage, the list of rounds, the pay table and the working on the same round.
 
 import { byId, fill, scrollIntoView } from './dom.js';
-import { onLanguage } from './language.js';
+import { gameTitle, onLanguage } from './language.js';
 import { PayTable } from './pay-table.js';
 import { Playback } from './playback.js';
 import { RoundList } from './round-list.js';
@@ -28,10 +28,8 @@ export class Viewer {
   #pays = new PayTable();
   #working = new Working((id) => this.playback.choose(id));
 
-  /** Called when play stops, and when something else takes the stage. */
-  onStop = () => {};
-  /** Called whenever the stage is drawn. */
-  onScene = () => {};
+  /** Called whenever the stage is drawn, and when play stops. */
+  onChange = () => {};
 
   /** @type {Playback} */
   playback = new Playback({
@@ -42,10 +40,9 @@ export class Viewer {
       this.#pays.follow(rules, (spin > 0 && rules?.levels[played.level - 1].feature?.number) || played.level);
       this.updateWorking();
     },
-    onStop: () => this.onStop(),
-    onScene: () => this.onScene(),
+    onChange: () => this.onChange(),
     onChoose: (id) => {
-      if (!this.#round) return;
+      if (!this.#round || this.playback.isConcealing) return;
       this.playback.pause();
       this.#working.choose(id);
       scrollIntoView('working');
@@ -58,7 +55,7 @@ export class Viewer {
   });
 
   constructor() {
-    onLanguage(() => this.#drawNote());
+    onLanguage(() => this.#drawHeading());
   }
 
   get source() {
@@ -71,12 +68,11 @@ export class Viewer {
     [this.#content, this.#round] = [content, null];
     document.body.classList.add('started');
     byId('stage').hidden = !content;
-    fill(byId('game-name'), rules?.name);
     this.playback.load(content?.source ?? null);
     this.list.load(null);
     this.list.resetFilter();
     this.#pays.follow(rules);
-    this.#drawNote();
+    this.#drawHeading();
     this.updateWorking();
   }
 
@@ -85,7 +81,8 @@ export class Viewer {
     this.#pays.follow(this.source?.rules ?? null, level);
   }
 
-  #drawNote() {
+  #drawHeading() {
+    fill(byId('game-name'), this.source && gameTitle(this.source.rules.name));
     fill(byId('stage-note'), this.#content?.note?.());
   }
 

@@ -3,7 +3,7 @@
 import { isEntry, replayEntry } from '../practice/wins.js';
 import { asProblem } from '../replay/problem.js';
 import { byId, fill, fillRows, html } from './dom.js';
-import { withCommas, language, onLanguage, say, times } from './language.js';
+import { gameTitle, withCommas, language, onLanguage, say, times } from './language.js';
 
 /** @typedef {import('../practice/wins.js').Entry} Entry */
 
@@ -51,8 +51,12 @@ export class WinsPanel {
   #topIsStale = true;
   #updating = false;
 
-  /** @param {import('../practice/api.js').Api} api @param {import('./viewer.js').Viewer} viewer @param {() => void} clearStage */
-  constructor(api, viewer, clearStage) {
+  /**
+   * @param {import('../practice/api.js').Api} api @param {import('./viewer.js').Viewer} viewer @param {() => void} clearStage
+   * @param {() => boolean} isHeld whether the lists could give away a round that the player has yet to see
+   */
+  constructor(api, viewer, clearStage, isHeld) {
+    this.isHeld = isHeld;
     this.api = api;
     this.viewer = viewer;
     this.clearStage = clearStage;
@@ -143,7 +147,7 @@ export class WinsPanel {
   #row(entry) {
     const amounts = { win: withCommas(entry.win), bonus: withCommas(entry.bonus_win) };
     const button = html('button', { type: 'button', class: entry.win + entry.bonus_win > 0 ? 'won' : '' },
-      html('bdi', {}, entry.name), html('b', {}, times(entry.pay)), html('span', {}, say(entry.bonus_win > 0 ? 'entryWinWithBonus' : 'entryWin', amounts)));
+      html('bdi', {}, gameTitle(entry.name)), html('b', {}, times(entry.pay)), html('span', {}, say(entry.bonus_win > 0 ? 'entryWinWithBonus' : 'entryWin', amounts)));
     return html('li', {}, button);
   }
 
@@ -152,6 +156,7 @@ export class WinsPanel {
     byId('feed-state').dataset.live = String(live);
     fill(byId('feed-state'), say(live ? 'feedLive' : 'feedOff'));
     fill(byId('wins-problem'), (this.#entryProblem ?? this.#topProblem)?.explain(language()));
+    if (this.isHeld()) return this.#updateSoon();
     for (const [id, entries] of Object.entries(this.#lists)) {
       const list = byId(id);
       // The feed holds still under a pointer or the focus, so that a row can be chosen.

@@ -19,7 +19,7 @@ import { gemIcon, gemName, gemStyles } from './gem-styles.js';
  * @property {import('../replay/score.js').Round} round
  * @property {number} spin the one in view
  * @property {import('../verify/seeds.js').Seeds | null} seeds
- * @property {{ commitment: string, blind?: boolean } | null} anchor the session's, or null for a round that came straight from seeds
+ * @property {{ commitment?: string, blind?: boolean } | null} anchor the session's, as far as it is known
  */
 
 const MAX_CHOICES_SHOWN = 100;

@@ -5,7 +5,7 @@ import { Problem } from '../replay/problem.js';
 import { parseRules } from '../replay/rules.js';
 
 /** @typedef {{ commitment: string, token: string }} Access */
-/** @typedef {{ name: string, rules_hash: string }} Game */
+/** One that `isEarlier` is only for those who play it already. @typedef {{ name: string, rules_hash: string, min_stake?: number, max_stake?: number, isEarlier?: boolean }} Game */
 
 const TIMEOUT_MS = 30_000;
 
@@ -23,6 +23,7 @@ function refusal({ status, headers }, body) {
   const values = { status, code: String(body?.code ?? status), detail: String(body?.detail ?? status).slice(0, 300) };
   if (status === 429) return new Problem('tooFast', { seconds: Number(headers.get('retry-after')) || 1 });
   if (status >= 500 || status === 408) return new Problem('serverBusy', values);
+  if (status === 410) return new Problem('pruned', values);
   return new Problem(status === 401 || status === 404 ? 'unknownToServer' : 'refused', values);
 }
 
@@ -33,6 +34,9 @@ export function expectReply(wellFormed) {
 
 /** Whether the same request may yet be answered. @param {Problem} problem */
 export const isTemporary = ({ code }) => ['noAnswer', 'serverBusy', 'tooFast', 'badReply'].includes(code);
+
+/** Whether the service itself, and not a proxy before it, says that it has no such session. @param {Problem} problem */
+export const isLost = ({ code, values }) => code === 'unknownToServer' && values.code !== String(values.status);
 
 export class Api {
   /** @type {Map<string, import('../replay/rules.js').Rules>} */
@@ -75,10 +79,10 @@ export class Api {
 
   /** @returns {Promise<Game[] | null>} null if the server offers no practice */
   async practiceGames() {
-    const { practice, games } = await this.#json('games');
+    const { practice, games, games_for_existing_players: earlier = [] } = await this.#json('games');
     if (practice !== true) return null;
-    expectReply(Array.isArray(games) && games.every((game) => typeof game?.name === 'string' && isHex(game.rules_hash, 32)));
-    return games;
+    expectReply([games, earlier].every((list) => Array.isArray(list) && list.every((game) => typeof game?.name === 'string' && isHex(game.rules_hash, 32))));
+    return [...games, ...earlier.map((/** @type {Game} */ game) => ({ ...game, isEarlier: true }))];
   }
 
   /** Only rules that give this hash. @param {string} hash */

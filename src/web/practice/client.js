@@ -4,7 +4,7 @@ import { isHex } from '../replay/bytes.js';
 import { levelAt } from '../replay/journey.js';
 import { linksUpTo } from '../replay/links.js';
 import { Problem, asProblem } from '../replay/problem.js';
-import { expectReply, isTemporary } from './api.js';
+import { expectReply, isLost, isTemporary } from './api.js';
 import { checkOffer } from './offer.js';
 import { Points } from './points.js';
 import { Session } from './session.js';
@@ -58,7 +58,7 @@ export class PracticeClient {
   /** The last session of a game, if a new one can follow from it. @param {string} rulesHash */
   predecessor(rulesHash) {
     const last = this.store.entries.filter((entry) => ('removed' in entry ? entry.rulesHash : this.sessionOf(entry)?.rules.hash) === rulesHash).at(-1);
-    return last && !('removed' in last) && !last.dispute && !last.behind ? this.sessionOf(last) : null;
+    return last && !('removed' in last) && !last.dispute && !last.behind && !last.lost ? this.sessionOf(last) : null;
   }
 
   /**
@@ -73,17 +73,18 @@ export class PracticeClient {
       await this.#finish(current);
       if (this.current !== current && current.rules.hash === rulesHash && keepBricks) return;
     }
+    const hadBricks = keepBricks && Boolean(this.predecessor(rulesHash)?.journey.progress);
     for (const session of this.sessions) await this.#finish(session);
     const predecessor = keepBricks ? this.predecessor(rulesHash) : null;
     const hasBricks = Boolean(predecessor?.journey.progress);
-    // Only a session that the server has lost is still open.
-    if (hasBricks && predecessor?.isOpen) throw new Problem('bricksLost');
+    if (hadBricks && (!predecessor || predecessor.isOpen)) throw new Problem('bricksLost');
     // Without bricks, a rotation is still worth having, for the commitment that was promised.
     if (predecessor && (hasBricks || (predecessor === current && !predecessor.isOpen && Boolean(predecessor.stored.blind) === blind))) {
       try {
         return await this.end(predecessor, 'rotate');
       } catch (error) {
-        if (hasBricks || !['refused', 'unknownToServer'].includes(asProblem(error).code)) throw error;
+        if (hasBricks && predecessor.stored.lost) throw new Problem('bricksLost');
+        if (hasBricks || !['refused', 'unknownToServer', 'pruned'].includes(asProblem(error).code)) throw error;
       }
     }
     const rules = await this.api.rules(rulesHash);
@@ -111,7 +112,7 @@ export class PracticeClient {
     // Only now, with the commitment in hand: a server that knew the client seed first could search for a bad seed of its own.
     const seed = newClientSeed(expected.blind);
     const order = (entries.at(-1)?.order ?? 0) + 1;
-    this.store.save({ ...terms, ...seed, order, rounds: [], pending: null, serverSeed: null, closer: null, dispute: null, behind: 0 });
+    this.store.save({ ...terms, ...seed, order, rounds: [], pending: null, serverSeed: null, closer: null, dispute: null });
   }
 
   /** Forgets a session's rounds and copies. The balance stays as it is. @param {Session} session */
@@ -142,11 +143,27 @@ export class PracticeClient {
   async #ask(session, request) {
     if (session.stored.pending) throw new Problem('stillPending');
     this.#update(session, { pending: request });
+    // After a reload, a stored request is sent again. One that was not stored would undo its round.
+    if (this.store.isFull && (request.route === 'rounds' || request.route === 'moves')) {
+      session.stored.pending = null;
+      throw new Problem('notSent');
+    }
     await this.resume(session);
   }
 
   /** Sends the unanswered request, unchanged. Without one, it finds out whether the session has been closed. @param {Session} session */
   async resume(session) {
+    try {
+      await this.#sendPending(session);
+    } catch (error) {
+      // That gives back the points of a bet in play.
+      if (isLost(asProblem(error))) this.#update(session, { lost: true, pending: null });
+      throw error;
+    }
+  }
+
+  /** @param {Session} session */
+  async #sendPending(session) {
     const { stored } = session;
     if (stored.behind && session.isOpen) stored.pending = { route: 'reveal' };
     if (stored.pending?.route === 'rounds') await this.#sendBet(session, stored.pending);
@@ -167,11 +184,14 @@ export class PracticeClient {
     } catch (error) {
       const { code, status } = asProblem(error).values;
       if (code === 'round_limit') return this.#close(session, await this.api.post(stored, 'reveal'), null);
-      if (code === 'revealed') return this.#close(session, await this.api.state(stored), null);
+      if (code === 'revealed' || code === 'pruned') return this.#close(session, await this.api.state(stored), null);
       // Only a 409 is final. Any other refusal, a 429 too, leaves open whether an earlier try was played.
+      if (status !== 409) throw error;
       // In a blind session the server has now seen the round, so no other bet may take its nonce.
-      if (status === 409 && !stored.blind) this.#update(session, { pending: null, unplayed: bet });
-      throw error;
+      const isOver = stored.blind || code === 'not_on_offer';
+      this.#update(session, { pending: isOver ? { route: 'reveal' } : null, unplayed: bet });
+      if (isOver) await this.resume(session);
+      throw new Problem(isOver ? 'betRefusedForGood' : 'betRefused', asProblem(error).values);
     }
     await this.#receive(session, reply);
   }
@@ -224,7 +244,8 @@ export class PracticeClient {
       // The request stays pending until the next session is stored, so a reload in between repeats it.
       await this.#close(session, previous, stored.pending);
       if (stored.dispute) return this.#update(session, { pending: null });
-      const { progress, stakeSum } = session.journey;
+      // A ledger that was restored lacks the last rounds. The verdict says so, and play goes on from those that it has.
+      const { progress, stakeSum } = session.journeyAfter(previous.rounds);
       const carried = { commitment: stored.commitment, progress, stakeSum };
       // The next session is stored already if the page was closed just after that.
       const adopted = this.store.sessions.some((other) => other.carried?.commitment === stored.commitment);
@@ -251,8 +272,12 @@ export class PracticeClient {
     // The reveal has finished any round in play. That round is fetched first, so that a failure leaves all of this to be repeated.
     const finishedByReveal = session.openRound || (session.isOpen && bet && state.rounds > stored.rounds.length);
     if (finishedByReveal && !stored.behind) {
-      const round = await this.api.round(stored, stored.rounds.length);
-      this.#admit(session, round, () => session.accept(round, true));
+      const round = await this.api.round(stored, stored.rounds.length).catch((error) => {
+        // A ledger that was pruned or restored no longer has it, and then it costs nothing.
+        if (asProblem(error).code === 'pruned' || state.rounds <= stored.rounds.length) return null;
+        throw error;
+      });
+      if (round) this.#admit(session, round, () => session.accept(round, true));
     } else if (bet && !stored.behind) {
       stored.unplayed = bet;
     }

@@ -31,7 +31,8 @@ import { OpenRound, checkAsPlayed, seenIn } from './open-round.js';
  * @property {string | null} serverSeed as the server revealed it, unchecked
  * @property {'player' | 'operator' | 'limit' | null} closer
  * @property {Dispute | null} dispute a round that failed its checks
- * @property {0 | 1} behind 1 if storage missed a change to this record
+ * @property {boolean} [lost] the server no longer knows the session
+ * @property {0 | 1} [behind] only versions before 2.0.0 wrote this: 1 if storage missed a change to this record
  * @property {number} [points] only version 1.0.0 wrote this: the balance
  * @property {import('../verify/verify.js').Verdict | null} [verdict] only version 1.0.0 wrote this
  */
@@ -89,7 +90,7 @@ export class Session {
   }
 
   get isOpen() {
-    return !this.stored.serverSeed && !this.stored.dispute;
+    return !this.stored.serverSeed && !this.stored.dispute && !this.stored.lost;
   }
 
   /** The bet that has had no round for an answer. Until the session is over, the server may have played it. */
@@ -124,6 +125,18 @@ export class Session {
   /** @param {number} nonce @returns {Seeds | null} null before the reveal */
   seedsOf(nonce) {
     return this.stored.serverSeed ? new Seeds(this.stored.serverSeed, this.clientSeedOf(nonce)) : null;
+  }
+
+  /** The log that this record amounts to, without the operator's close. @returns {import('../replay/log.js').Log} */
+  get ownLog() {
+    const { commitment, blind = false, clientSeed, seal, carried, serverSeed, rounds } = this.stored;
+    const records = rounds.map(([stake, hex], nonce) => ({ nonce, stake, packed: packedFrom(hex), link: blind ? this.clientSeedOf(nonce) : undefined }));
+    return { ...this.timeline.log, commitment, blind, clientSeed: rounds.length > 0 ? clientSeed : '', seal, carried, records, serverSeed, close: null };
+  }
+
+  /** The journey after the first so many rounds. @param {number} count */
+  journeyAfter(count) {
+    return (count < this.timeline.count && this.timeline.at(count).before) || this.journey;
   }
 
   /**

@@ -36,6 +36,8 @@ function parseEntry(text) {
 export class SessionStore {
   /** @type {Problem | null} */
   warning = null;
+  /** Whether storage works, but had no room for the last change. */
+  isFull = false;
   /**
    * By commitment. Memory has every entry, even when storage fails.
    * @type {Map<string, Entry>}
@@ -137,23 +139,10 @@ export class SessionStore {
         this.#write(entry);
         this.#unsaved.delete(entry);
       }
-      this.warning = null;
-    } catch {
-      this.warning = new Problem('storageFailed');
-      this.#markBehind();
-    }
-  }
-
-  /** Otherwise, after a reload, the rounds that storage missed would look like the server's invention. */
-  #markBehind() {
-    try {
-      for (const { commitment } of this.#unsaved) {
-        const older = parseEntry(this.#read(SESSION + commitment));
-        // The entry keeps its length, so this fits in a full store.
-        if (older && !('removed' in older)) this.#write({ ...older, behind: 1 });
-      }
-    } catch {
-      // The warning already says that storage cannot be relied on.
+      [this.warning, this.isFull] = [null, false];
+    } catch (error) {
+      this.isFull = error instanceof DOMException && error.name === 'QuotaExceededError';
+      this.warning = new Problem(this.isFull ? 'storageFull' : 'storageFailed');
     }
   }
 }

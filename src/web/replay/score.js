@@ -46,7 +46,7 @@ export class Scorer {
   spinsLeft = 0;
   /** The spin's so far. @type {Step[]} */
   steps = [];
-  /** The latest step's factor. */
+  /** The latest step's factor, or before a spin's first step, the one that it starts with. */
   multiplier = 1;
   /** Of the multiplier gems' factors (9.5). */
   runningSum = 0;
@@ -97,7 +97,8 @@ export class Scorer {
       this.spinsLeft--;
     }
     const kept = this.spins.length > 1 ? this.level.keep : [];
-    if (!kept.includes('multipliers')) [this.#payingSteps, this.multiplier] = [0, 1];
+    if (!kept.includes('multipliers')) this.#payingSteps = 0;
+    this.multiplier = entryOrLast(this.level.multipliers, this.#payingSteps);
     if (!kept.includes('cell_multipliers')) this.#cellCounts = [];
     if (!kept.includes('multiplier_gems')) this.runningSum = 0;
     if (!kept.includes('meter')) this.meter = 0;

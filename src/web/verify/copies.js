@@ -29,13 +29,20 @@ function commitmentProblem(log, given) {
   return new Problem('otherCommitment', { logged: log.commitment });
 }
 
+/** What leaves no mark on a screen, or passes for a plain space between two words. */
+const UNSEEN = /[\p{C}\p{Default_Ignorable_Code_Point}]|[^\S ]|(?<=^ *) | (?= *$)|(?<= ) /gu;
+
+/** In quotes, with each unseen character as its code point. @param {string} text */
+const spelledOut = (text) => `"${text.replace(UNSEEN, (unseen) => `⟨U+${unseen.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}⟩`)}"`;
+
 /** @param {string} logged @param {string} given */
 function clientSeedProblem(logged, given) {
-  const values = { logged: JSON.stringify(logged), given: JSON.stringify(given) };
+  const values = { logged: spelledOut(logged), given: spelledOut(given) };
   /** @param {string} text */
   const folded = (text) => text.normalize('NFKC').toLowerCase();
   if (logged === '') return new Problem('clientSeedUnused');
   if (logged.trim() === given.trim()) return new Problem('clientSeedSpaces', values);
+  if (logged.replace(UNSEEN, '') === given.replace(UNSEEN, '')) return new Problem('clientSeedUnseen', values);
   return new Problem(folded(logged) === folded(given) ? 'clientSeedLookalike' : 'otherClientSeed', values);
 }
 

@@ -6,14 +6,16 @@ import { parseRules } from '../replay/rules.js';
 
 const INVISIBLE = /[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]/g;
 const FULL_WIDTH = /[\uff01-\uff5e]/g;
-const WORD_BREAK = /[\s"'`,“”‘’]+/;
+const WORD_BREAK = /[\s"'`,“”‘’>]+/;
 const POWERS_OF_TEN = { k: 3, K: 3, M: 6, G: 9, B: 9, T: 12 };
 
 /** Undoes what chat programs and input methods do to a pasted value. @param {string} text */
 const plain = (text) => text.replace(INVISIBLE, '').replace(FULL_WIDTH, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0)).trim();
 
-/** A hash, key or server seed: in either case, after `0x` or a label, and broken over lines or not. @param {string} text */
+/** A hash, key or server seed: the one run of 64 digits in a text, or its last words if the value is broken over lines. @param {string} text */
 export function typedHex(text) {
+  const long = plain(text).split(/[^0-9a-z]+/i).filter((word) => /[0-9a-f]{16}/i.test(word));
+  if (long.length === 1 && /^(0x)?[0-9a-f]{64}$/i.test(long[0])) return long[0].slice(-64).toLowerCase();
   const [, label = '', value] = /^(.*[:=])?(.*)$/s.exec(plain(text)) ?? [];
   const words = value.split(WORD_BREAK).filter(Boolean);
   let digits = '';
@@ -75,9 +77,9 @@ export function typedNumber(text, min, max) {
   throw new Problem('inputNumber', { min, max });
 }
 
-/** @param {string} text @param {number} step the game's stake step @param {number} max */
-export function typedStake(text, step, max) {
-  const stake = typedNumber(text, step, max);
+/** @param {string} text @param {number} step the game's stake step @param {number} max @param {number} [min] */
+export function typedStake(text, step, max, min = step) {
+  const stake = typedNumber(text, min, max);
   if (stake % step !== 0) throw new Problem('stakeOffStep', { step });
   return stake;
 }

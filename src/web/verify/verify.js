@@ -38,13 +38,17 @@ const ANCHORS = /** @type {const} */ (['commitment', 'rulesHash', 'clientSeed'])
 /** Roughly how many rounds can be checked in the time of one signature. It only paces the progress. */
 const ROUNDS_PER_SIGNATURE = 30;
 
+/** @param {Copies} copies */
+const hasSignedRecords = ({ receipts, moves, seals }) => [receipts, moves, seals].some((records) => records?.length);
+
 /**
  * @param {Log} log @param {Copies} copies
  * @returns {import('./ed25519.js').SignatureCheck} for the seal's key; without a seal, nothing is signed
  */
-function checkSeal({ seal, rules, commitment, blind }, { publicKeys = [], receipts, moves, seals, checkpoint }) {
+function checkSeal({ seal, rules, commitment, blind }, copies) {
+  const { publicKeys = [], checkpoint } = copies;
   if (!seal) {
-    if (publicKeys.length > 0 || receipts || moves || seals || checkpoint) throw new Problem('noSeal');
+    if (publicKeys.length > 0 || hasSignedRecords(copies) || checkpoint) throw new Problem('noSeal');
     return () => false;
   }
   if (publicKeys.length > 0 && !publicKeys.includes(seal.publicKey)) throw new Problem('otherKey', { logged: seal.publicKey });
@@ -58,8 +62,7 @@ function recordsOf({ commitment, seal }, copies) {
   /** @template {{ commitment: string, nonce?: number }} T @param {T[]} [records] */
   const own = (records = []) => records.filter((record) => record.commitment === commitment).sort((a, b) => (a.nonce ?? 0) - (b.nonce ?? 0));
   const [receipts, moves, shown, seals] = [own(copies.receipts), own(copies.moves), own(copies.shown), own(copies.seals)];
-  const anyGiven = copies.receipts || copies.moves || copies.seals;
-  if (anyGiven && receipts.length + moves.length + seals.length === 0) throw new Problem('receiptsOfAnotherSession');
+  if (hasSignedRecords(copies) && receipts.length + moves.length + seals.length === 0) throw new Problem('receiptsOfAnotherSession');
   const other = seals.find(({ serial, signature }) => serial !== seal?.serial || signature !== seal.signature);
   if (other) throw new Problem('otherSeal', { kept: other.serial, logged: seal?.serial ?? 0 });
   return { receipts, moves, shown, seals };
@@ -168,14 +171,14 @@ function* checks(log, copies, signed) {
 
 /**
  * Verifies in small pieces, and yields the share done after each, so that a page can stay responsive.
- * @param {Uint8Array} bytes
+ * @param {Uint8Array | Log} log as a file, or read already
  * @param {Copies} [copies]
  * @param {SignedReceipts} [signed] receipts whose signatures have been checked already
  * @returns {Generator<number, Report>}
  */
-export function* verifying(bytes, copies = {}, signed = undefined) {
+export function* verifying(log, copies = {}, signed = undefined) {
   try {
-    return yield* checks(readLog(bytes), copies, signed);
+    return yield* checks('records' in log ? log : readLog(log), copies, signed);
   } catch (error) {
     const problem = asProblem(error);
     return { verdict: isFromLaterVersion(problem) ? null : 'failed', problem };
