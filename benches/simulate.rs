@@ -116,10 +116,15 @@ fn engines(targets: &mut Targets) {
 
 /// Each feature game against the reference resolver, and against the benchmark game.
 fn features(targets: &mut Targets) {
+    let cascading =
+        std::fs::read_to_string(shlex::split(&shapes::paylines()).unwrap().remove(0)).unwrap();
+    let plain =
+        shapes::saved("plain", &cascading.replacen("[[level]]", "[[level]]\ncascade = false", 1));
     let games = [
         ("5×5 clusters on strips", shapes::small_clusters(), 4_000_000),
         ("7×7 clusters on strips", shapes::large_clusters(), 4_000_000),
         ("30 paylines on strips", shapes::paylines(), 4_000_000),
+        ("the same as plain reels", plain, 4_000_000),
         ("ways", "ways".into(), 4_000_000),
         ("hotspots", "hotspots".into(), 2_000_000),
         ("orbs", "orbs --level base".into(), 3_000_000),
@@ -149,6 +154,13 @@ fn features(targets: &mut Targets) {
         let name = "  its time, against even level 3";
         targets.show(name, tuned.best_seconds / even.best_seconds, "times");
     }
+    let against_cascade = cases[3].0.best_seconds / cases[2].0.best_seconds;
+    targets.at_most(
+        "plain reels against the same strips with a cascade",
+        against_cascade,
+        "times",
+        1.0,
+    );
 }
 
 fn exact(targets: &mut Targets) {

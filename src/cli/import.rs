@@ -30,7 +30,7 @@ Examples:
   gemfall import mine.toml --size 6x5 --match anywhere --pays 'math.xlsx#Pays' --weights 'math.xlsx#Weights'
   gemfall import mine.toml --level free --strips 'math.xlsx#Reels!H2:M36'
   gemfall import mine.toml --counts counts.csv --stack H1=3 --apart SC=3
-  gemfall check mine.toml --xlsx mine.xlsx && gemfall import mine.toml --workbook mine.xlsx
+  gemfall import mine.toml --workbook mine.xlsx
 
 A sheet is a CSV file or an .xlsx workbook. End its path with #NAME for a worksheet or a defined name, and
 with !B3:F36 for a range."

@@ -293,7 +293,6 @@ impl Step {
     }
 
     /// Whether the step cleared drills.
-
     pub(crate) fn is_drills(&self, level: &Level) -> bool {
         self.groups.first().is_some_and(|group| level.kind(group.gem).role() == Some(Role::Drill))
     }

@@ -109,7 +109,7 @@ fn the_odds_of_the_cap_include_free_spins_or_are_a_bound() {
     assert_near(&odds["triggering_feature"], "probability", 1.0 / 16.0);
     assert_near(&odds["prizes"][0], "probability", 1.0 / 16.0);
 
-    sandbox.write("game.toml", FEATURE.replace("max_win = 18", ""));
+    sandbox.write("game.toml", FEATURE.replace("max_win = 18", "max_win = 100"));
     let shown = sandbox.ok("odds game.toml --level base --max-rounds 40k");
     assert!(shown.contains("With 95% confidence, they are at most 1 in"), "{shown}");
     sandbox.refused("odds rules/swap.toml", "has moves");

@@ -22,6 +22,9 @@ use crate::game::board::{Gem, Grid};
 use crate::game::rules::{GemSource, Level, Pay, Role, Rules};
 use crate::input::text::{FileFault, counted, excerpt, likeliest, normalized_name};
 
+/// A gem's weights by column, on the opening board and in refills.
+type GemWeights = [Vec<Decimal>; 2];
+
 /// A level or feature of a rules file, which takes one sheet after another. Pays come first, since they bring the gems.
 pub(crate) struct Import {
     pub file: RulesFile,
@@ -292,7 +295,7 @@ impl Import {
         &mut self,
         sheet: &Sheet,
         reader: &TextReader,
-    ) -> Result<Vec<(usize, [Vec<Decimal>; 2])>, FileFault> {
+    ) -> Result<Vec<(usize, GemWeights)>, FileFault> {
         let names = self.names();
         let listed = sheet.with_table(&names, reader, |table| {
             let listed = read_weights(table, &names, self.grid.columns, reader)?;

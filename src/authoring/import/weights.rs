@@ -75,8 +75,9 @@ pub(super) fn read_weights<'a>(
     );
     // Beside a column of weights, sizes head the pays, unless they could as well number the reels.
     let sizes = those(&|column| size_band(&heading(column)).is_some());
-    let has_pays = !weights.is_empty()
-        && !(sizes.len() == reels && counts_up(sizes.iter().map(|&column| table.heading(column))));
+    let are_reels =
+        sizes.len() == reels && counts_up(sizes.iter().map(|&column| table.heading(column)));
+    let has_pays = !weights.is_empty() && !are_reels;
     let is_other = |column| {
         shares.contains(&column)
             || (sizes.contains(&column) && (has_pays || heading(column).contains("pay")))

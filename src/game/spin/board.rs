@@ -161,9 +161,9 @@ impl<'a> Board<'a> {
     /// Fills each lane behind the cells that it `kept` (rules 3.8 and 12.3).
     fn refill(&mut self, kept: &ByLane) -> Result<(), RanOut> {
         let (columns, mut result) = (self.level.columns(), Ok(()));
-        for column in 0..columns {
+        for (column, &kept) in kept.iter().enumerate().take(columns) {
             let (is_tall, mut below) = (self.level.tall_columns().contains(&column), None);
-            for &cell in &self.lane(column)[kept[column]..] {
+            for &cell in &self.lane(column)[kept..] {
                 let gem = self.drawn.get(self.next_row[column] * columns + column).copied();
                 result = result.and(gem.map(drop).ok_or(RanOut { column }));
                 self.enter(cell, gem.filter(|_| !(is_tall && gem == below)).unwrap_or(Gem::NONE));

@@ -199,7 +199,7 @@ fn descend(
     mut point: Point,
 ) -> Result<Option<(Point, Vec<PerFigure>)>, TuneError> {
     let (target, mut rounds) = (probe.target, 10 * LEAST_ROUNDS);
-    let (mut least_miss, mut stalled) = (f64::MAX, 0);
+    let (mut least_miss, mut stalled, mut near) = (f64::MAX, 0, None);
     for number in 0..MOST_STEPS {
         let measurement = probe.read(&space.rules_at(&point), rounds, "descend")?;
         let relative_miss = target.distance(measurement.figures) * target.tolerance / target.rtp;
@@ -225,9 +225,13 @@ fn descend(
         if relative_miss < 4.0 * FINE && longest(&step(misses, 0.0)) < 0.2 && is_settled {
             return Ok(Some((next, slopes)));
         }
+        // Noise can keep the steps from settling. The longer runs that follow can still start from here.
+        if target.distance(measurement.figures) < 3.0 || relative_miss < 4.0 * FINE {
+            near = Some((next.clone(), slopes));
+        }
         point = next;
     }
-    Ok(None)
+    Ok(near)
 }
 
 /// By likelihood ratios, or else by central differences on shared random numbers.

@@ -119,12 +119,14 @@ struct Sloped {
 fn sloped(
     rules: &Rules,
     level: &Level,
+    wanted_rounds: u64,
     dials: usize,
     seeds: &Seeds,
     control: &RunControl,
     observe: impl Fn(&Round, &mut [f64]) -> PerFigure + Sync,
 ) -> Sloped {
     let rounds = (seeds.affordable_rounds(rules, level, WORK_A_SECOND) / 16)
+        .min(wanted_rounds.max(5 * CHUNK_ROUNDS))
         .clamp(CHUNK_ROUNDS, MOST_ROUNDS);
     let resolver = seeds.resolver(rules, level);
     // For each dial: the sum of its scores, and those of their products with the terms and of the squares of those.
@@ -203,6 +205,8 @@ fn of_level(
     let mut all = sloped(
         &alone,
         &alone.levels()[usize::from(level.number()) - 1],
+        // The tally is as long as the game's variance calls for, and each dial adds noise to a step.
+        tally.rounds * scorer.dials.len() as u64 / 12,
         dials.len(),
         seeds,
         control,
@@ -233,6 +237,7 @@ fn of_level(
     let free = sloped(
         &alone,
         &alone.levels()[0],
+        feature.triggers * scorer.dials.len() as u64 / if level.is_buy() { 12 } else { 1 },
         dials.len(),
         &seeds.apart("feature"),
         control,

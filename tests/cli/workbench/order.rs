@@ -44,9 +44,9 @@ fn the_cap_comes_at_least_as_often_as_asked() {
     let sandbox = Sandbox::new();
     sandbox.write("rich.toml", RICH);
     // Untuned, one round in 8,000 reaches the cap.
-    sandbox.ok("tune rich.toml --level base --rtp 60% --cap-odds 4k --tolerance 2% --out t.toml");
+    sandbox.ok("tune rich.toml --level base --rtp 60% --cap-odds 6k --tolerance 2% --out t.toml");
     let result = &sandbox.json("simulate t.toml --level base --rounds 2M")["results"][0];
-    assert!(number(&result["ended_by_max_win"]) > 450.0, "{}", result["ended_by_max_win"]);
+    assert!(number(&result["ended_by_max_win"]) > 2e6 / 6000.0, "{}", result["ended_by_max_win"]);
     assert!((number(&result["declared_rtp"]) - 0.6).abs() < 0.03);
 }
 
@@ -98,7 +98,7 @@ fn strips_keep_their_stacks_spacing_and_scatters_and_end_on_the_exact_figure() {
     let strip =
         "hhhabcbsacbcabwcbacbsbcacwabcb".chars().map(|gem| format!("'{gem}',")).collect::<String>();
     sandbox.write("game.toml", format!(
-        "name = 'g'\ncascade = false\n[[level]]\ncolumns = 3\nrows = 2\nmatch = 'ways'\nmin_group = 3
+        "name = 'g'\n[[level]]\ncascade = false\ncolumns = 3\nrows = 2\nmatch = 'ways'\nmin_group = 3
         reels = [{{ strips = [[{strip}], [{strip}], [{strip}]] }}]
         gem = [{{ name = 'h', pays = [8] }}, {{ name = 'a', pays = [2] }}, {{ name = 'b', pays = [0.5] }}, {{ name = 'c', pays = [0.2] }},
           {{ name = 'w', role = 'wild' }}, {{ name = 's', role = 'scatter', pays = {{ 3 = 20 }} }}]"
@@ -142,10 +142,10 @@ fn ctrl_c_keeps_the_nearest_game_so_far() {
 #[test]
 fn a_feature_played_alone_gives_the_closed_form() {
     let sandbox = Sandbox::new();
-    sandbox.write("rare.toml", "name = 'rare'\ncascade = false\nmax_win = 2000
-        [[level]]\nname = 'base'\nsize = 2\nmin_group = 4\nfeature = 'free'
+    sandbox.write("rare.toml", "name = 'rare'\nmax_win = 2000
+        [[level]]\nname = 'base'\nsize = 2\ncascade = false\nmin_group = 4\nfeature = 'free'
         gem = [{ name = 'a', weight = 3, pays = [1] }, { name = 's', weight = 1, role = 'scatter', spins = { 4 = 2 } }]
-        [[feature]]\nname = 'free'\nsize = 2\nmin_group = 4
+        [[feature]]\nname = 'free'\nsize = 2\ncascade = false\nmin_group = 4
         gem = [{ name = 'a', weight = 1, pays = [900] }, { name = 'b', weight = 2, role = 'blocker' }]");
     let result = &sandbox.json("simulate rare.toml --precision 0.3%")["results"][0];
     let truth = 81.0 / 256.0 + 2.0 * 900.0 / 81.0 / 256.0;

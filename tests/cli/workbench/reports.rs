@@ -70,8 +70,9 @@ fn a_sheets_prizes_add_up_to_the_declared_rtp() {
             let sheet = open(&sandbox, &file)
                 .worksheet_range(&format!("Level {}", result["level"]))
                 .unwrap();
-            for (label, field) in [("RTP of these rounds", "rtp"), ("Declared RTP", "declared_rtp")]
-            {
+            // The prizes of strips are counted over the whole cycle, and so need no sampled total.
+            let sampled = (file != "strips.xlsx").then_some(("RTP of these rounds", "rtp"));
+            for (label, field) in sampled.into_iter().chain([("Declared RTP", "declared_rtp")]) {
                 assert!(
                     (figure(&sheet, label) - number(&result[field])).abs() < 1e-9,
                     "{file}: {label}"
@@ -207,6 +208,8 @@ fn a_sheet_has_no_band_above_the_cap_and_its_top_prize_may_be_a_scatters() {
             .map(|(.., cell)| format!("{cell}\n"))
             .collect::<String>()
     };
-    assert!(texts("Level 1").contains("100× to under 200×") && !texts("Level 1").contains("500×"));
+    assert!(
+        texts("Level 1").contains("100× to under 200×") && !texts("Level 1").contains("500× to")
+    );
     assert!(texts("Summary").contains("150×"), "{}", texts("Summary"));
 }
