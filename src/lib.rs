@@ -45,7 +45,7 @@ pub mod fuzz;
 pub use authoring::MatrixError;
 pub use game::board::{Cell, Cells, Gem, Matrix, Shape};
 pub use game::fair::{
-    ClientSeed, ClientSeedError, Commitment, Link, LinkChain, Nonce, NonceError, ServerSeed,
+    ClientSeed, ClientSeedError, Commitment, Draws, Link, LinkChain, Nonce, NonceError, ServerSeed,
 };
 pub use game::round::{
     Change, Ending, Frame, Group, MultiplierGem, PlaybackError, Policy, Position, Resolver, Round,

@@ -39,6 +39,6 @@ export default [
     },
   },
   { files: ['src/web/practice/**'], languageOptions: { globals: globals['shared-node-browser'] } },
-  { files: ['src/web/page/**'], languageOptions: { globals: globals.browser } },
+  { files: ['src/web/page/**', 'gomoku/page/**'], languageOptions: { globals: globals.browser } },
   { files: ['tests/web/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

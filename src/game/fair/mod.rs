@@ -103,6 +103,26 @@ impl Drop for Key {
     }
 }
 
+/// Fair draws for a game that has no rules file, by the key and the draw of rules 2.4 to 2.6.
+pub struct Draws(Stream);
+
+impl Draws {
+    /// The key's label is `game:` and then `game`, where a level's is its number. So no round has these words.
+    pub fn new(
+        server_seed: &ServerSeed,
+        game: &str,
+        client_seed: &ClientSeed,
+        nonce: Nonce,
+    ) -> Self {
+        Self(Key::labelled(server_seed, format_args!("game:{game}"), client_seed).stream(nonce))
+    }
+
+    /// One of the numbers from 0 to `last`, each as likely as any other.
+    pub fn up_to(&mut self, last: u16) -> u16 {
+        self.0.draw_evenly(usize::from(last) + 1, drop) as u16
+    }
+}
+
 /// What a spin draws. Each purpose has words of its own, so that none shifts another's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {

@@ -1,0 +1,3 @@
+mod offline;
+mod service;
+mod support;
