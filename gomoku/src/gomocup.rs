@@ -6,8 +6,8 @@ use crate::board::{Board, Colour, POINTS, Point, SIZE};
 use crate::computer::{Level, NODES};
 use crate::game::Seeds;
 
-/// A slow machine searches several times as many.
-const NODES_A_MILLISECOND: u32 = 60;
+/// This leaves room for a slow machine.
+const NODES_A_MILLISECOND: u32 = 30;
 /// The rules are the same for both colours, so the engine can always take this one.
 const OWN: Colour = Colour::Black;
 

@@ -161,9 +161,10 @@ impl Tune {
         paths.iter().try_for_each(|path| OutputFile::create(path, kind.clone()).map(drop))?;
         self.threads.start()?;
 
+        let mut start = rules.clone();
         for (&rtp, path) in self.rtp.iter().zip(&paths) {
             let (results, unfinished) =
-                self.tune_to(Target { rtp, ..target }, &rules, &searches, console)?;
+                self.tune_to(Target { rtp, ..target }, &start, &searches, console)?;
             let notes = results.iter().map(|it| {
                 (
                     it.level,
@@ -202,6 +203,10 @@ impl Tune {
                 .into_iter()
                 .filter(|_| *path == paths[0])
                 .for_each(|text| note(warning(text)));
+            // A shape takes long to find, and the next version has the same one.
+            if target.has_shape() {
+                start = tuned.clone();
+            }
         }
         warn_of_skill(&rules, self.player.policy);
         Ok(Exit::Success)

@@ -14,7 +14,7 @@ use self::position::Position;
 use crate::board::{Board, Colour, POINTS, Point};
 
 /// The strong level's budget for a move.
-pub const NODES: u32 = 120_000;
+pub const NODES: u32 = 80_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

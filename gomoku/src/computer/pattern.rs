@@ -19,6 +19,20 @@ pub(super) enum Pattern {
     Five,
 }
 
+impl Pattern {
+    pub const ALL: [Self; 9] = [
+        Self::Dead,
+        Self::Single,
+        Self::ClosedTwo,
+        Self::OpenTwo,
+        Self::ClosedThree,
+        Self::OpenThree,
+        Self::Four,
+        Self::OpenFour,
+        Self::Five,
+    ];
+}
+
 /// The four points on either side of a stone, a bit for each: its own colour's stones in the low byte, and
 /// in the high byte the other colour's and what lies off the board.
 pub(super) type Window = u16;

@@ -1,5 +1,7 @@
 //! A board that keeps, for every point and colour, the patterns that a stone there makes.
 
+use std::sync::LazyLock;
+
 use super::pattern::{PATTERNS, Pattern, STEPS, Window};
 use crate::board::{Board, Colour, DIRECTIONS, POINTS, Point};
 
@@ -23,8 +25,22 @@ pub(super) struct Prospect {
     pub worth: i32,
 }
 
+/// For every four patterns, read as the digits of one number.
+static PROSPECTS: LazyLock<Vec<Prospect>> = LazyLock::new(|| {
+    let kinds = Pattern::ALL.len();
+    let patterns =
+        |number: usize| [3, 2, 1, 0].map(|digit| Pattern::ALL[number / kinds.pow(digit) % kinds]);
+    (0..kinds.pow(4)).map(|number| Prospect::worked_out(patterns(number))).collect()
+});
+
 impl Prospect {
     fn of(patterns: [Pattern; 4]) -> Self {
+        PROSPECTS[patterns
+            .iter()
+            .fold(0, |number, &pattern| number * Pattern::ALL.len() + pattern as usize)]
+    }
+
+    fn worked_out(patterns: [Pattern; 4]) -> Self {
         let count = |wanted| patterns.iter().filter(|&&pattern| pattern == wanted).count();
         let threat = match (
             count(Pattern::Four) + 2 * count(Pattern::OpenFour),

@@ -161,9 +161,12 @@ impl Study {
     /// For each level that the reference resolver plays in place of this engine, the reason.
     pub fn fallbacks(&self, asked: Engine) -> Vec<String> {
         let reasons = self.levels().filter_map(|(game, level, _)| {
-        let cause = self.simulator(game, level, asked).fallback()?.to_owned();
-        Some(format!("level {} of {} runs on the reference resolver, which is much slower, since {cause}", level.number(), game.source))
-    });
+            let cause = self.simulator(game, level, asked).fallback()?.to_owned();
+            let level = format!("level {} of {}", level.number(), game.source);
+            Some(format!(
+                "{level} runs on the reference resolver, which is much slower, since {cause}"
+            ))
+        });
         reasons.collect()
     }
 

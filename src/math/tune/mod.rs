@@ -4,6 +4,7 @@
 //! measures them on real rounds, and the result is confirmed on seeds that the search never saw.
 
 mod error;
+mod measurement;
 mod nearest;
 mod pays;
 mod probe;
@@ -18,8 +19,9 @@ pub(crate) mod whole_weights;
 use serde::Serialize;
 
 pub(crate) use self::error::TuneError;
-pub(crate) use self::probe::Measured;
-use self::probe::{LEAST_ROUNDS, Measurement, Probe, Tuner};
+pub(crate) use self::measurement::Measured;
+use self::measurement::{LEAST_ROUNDS, Measurement};
+use self::probe::{Probe, Tuner};
 use self::scope::{Method, Scope};
 pub(crate) use self::strips::ChangedStop;
 use self::target::RTP;

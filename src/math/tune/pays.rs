@@ -7,8 +7,8 @@
 //! A target for the SD first makes the whole table steeper or flatter.
 
 use super::error::TuneError;
-use super::probe::Tuner;
-use super::probe::{Measurement, Probe};
+use super::measurement::Measurement;
+use super::probe::{Probe, Tuner};
 use super::scope::{Scope, shares_pays};
 use super::target::{RTP, SD};
 use crate::authoring::edit::Section;

@@ -7,8 +7,8 @@
 //! which the target lies, and the steps start again from the two nearest crossings.
 
 use super::error::TuneError;
-use super::probe::Tuner;
-use super::probe::{LEAST_ROUNDS, Measurement, Probe};
+use super::measurement::{LEAST_ROUNDS, Measurement};
+use super::probe::{Probe, Tuner};
 use super::scope::Scope;
 use super::slopes::by_likelihood;
 use super::target::{BUY_RTP, PerFigure, RTP, Target, longest};
@@ -29,6 +29,8 @@ pub(super) struct WeightTuner<'a> {
     point: Point,
     /// For each coordinate, the slopes of the figures' logarithms near the point.
     slopes: Vec<PerFigure>,
+    /// How far from the targets the last correction started.
+    last_distance: f64,
 }
 
 impl Tuner for WeightTuner<'_> {
@@ -41,7 +43,14 @@ impl Tuner for WeightTuner<'_> {
         probe: &mut Probe<'_>,
         measurement: &Measurement,
     ) -> Result<(), TuneError> {
-        let (target, is_rtp) = (probe.target, |figure| [RTP, BUY_RTP].contains(&figure));
+        let (target, distance) = (probe.target, probe.target.distance(measurement.figures));
+        // A correction that hardly helped shows that the slopes no longer hold.
+        if distance > 1.5 && distance > 0.7 * self.last_distance {
+            let (rounds, seed) =
+                (measurement.rounds().min(3_000_000), self.rules().hash().to_string());
+            self.slopes = slopes(&self.space, probe, &self.point, measurement, rounds, &seed)?;
+        }
+        self.last_distance = distance;
         let (misses, short) =
             (target.misses(measurement.figures), target.shortfalls(measurement.figures));
         // A share takes a long step, so one that is near enough is not chased.
@@ -50,36 +59,53 @@ impl Tuner for WeightTuner<'_> {
                 true => (1.0 - 0.4 / short[figure].abs()).max(0.0),
                 false => 1.0,
             };
-        self.take_step(
-            target,
-            std::array::from_fn(|figure| misses[figure] * share_of_miss(figure)),
-        );
+        let misses = std::array::from_fn(|figure| misses[figure] * share_of_miss(figure));
+        let step = self.space.step(&self.point, &self.slopes, target, misses, 0.0);
+        self.point = self.space.allowed(limited(&self.point, &step, LONGEST_STEP));
 
-        // The slopes do not foresee all that a long step does to the RTP, so it is put right alone.
-        let is_long = target.has_shape()
-            && (0..short.len()).any(|figure| !is_rtp(figure) && short[figure].abs() > 0.4);
-        let rounds = measurement.rounds_for(0.4 * target.tolerance).min(measurement.rounds());
-        for _ in (0..3).filter(|_| is_long) {
-            let rules = self.rules();
-            let figures = probe.read_rtps(&rules, rounds, &rules.hash().to_string())?;
-            let (misses, short) = (target.misses(figures), target.shortfalls(figures));
-            self.take_step(
-                target,
-                std::array::from_fn(|figure| if is_rtp(figure) { misses[figure] } else { 0.0 }),
-            );
-            if short[RTP].abs().max(short[BUY_RTP].abs()) < 3.0 {
-                break;
-            }
+        let is_long = (0..short.len()).any(|figure| !is_rtp(figure) && short[figure].abs() > 0.4);
+        if target.has_shape() && is_long {
+            let rounds = measurement.rounds_for(0.4 * target.tolerance).min(measurement.rounds());
+            self.point = at_the_rtp(&self.space, probe, self.point.clone(), &self.slopes, rounds)?;
         }
         Ok(())
     }
 }
 
-impl WeightTuner<'_> {
-    fn take_step(&mut self, target: Target, misses: PerFigure) {
-        let step = self.space.step(&self.point, &self.slopes, target, misses, 0.0);
-        self.point = self.space.allowed(limited(&self.point, &step));
+fn is_rtp(figure: usize) -> bool {
+    [RTP, BUY_RTP].contains(&figure)
+}
+
+/// The slopes do not foresee all that a long step does to the RTP, so this puts it right alone.
+fn at_the_rtp(
+    space: &WeightSpace<'_>,
+    probe: &Probe<'_>,
+    mut point: Point,
+    slopes: &[PerFigure],
+    rounds: u64,
+) -> Result<Point, TuneError> {
+    // Holding the shape too would take long steps along its noisy slopes.
+    let target = Target { cap_rate: None, shares: [None; _], ..probe.target };
+    let mut last = (point.clone(), f64::MAX);
+    for _ in 0..3 {
+        let rules = space.rules_at(&point);
+        let misses = target.misses(probe.read_rtps(&rules, rounds, &rules.hash().to_string())?);
+        let misses: PerFigure =
+            std::array::from_fn(|figure| if is_rtp(figure) { misses[figure] } else { 0.0 });
+        if longest(&misses) > last.1 {
+            return Ok(last.0);
+        }
+        last = (point.clone(), longest(&misses));
+        point = space.allowed(limited(
+            &point,
+            &space.step(&point, slopes, target, misses, 0.0),
+            LONGEST_STEP / 2.0,
+        ));
+        if last.1 < 3.0 * target.tolerance {
+            break;
+        }
     }
+    Ok(point)
 }
 
 fn axis(dimensions: usize, index: usize) -> Point {
@@ -87,8 +113,8 @@ fn axis(dimensions: usize, index: usize) -> Point {
 }
 
 /// The end of a step, which is cut to where its slopes can be trusted.
-fn limited(point: &[f64], step: &[f64]) -> Point {
-    along(point, step, (LONGEST_STEP / longest(step)).min(1.0))
+fn limited(point: &[f64], step: &[f64], reach: f64) -> Point {
+    along(point, step, (reach / longest(step)).min(1.0))
 }
 
 pub(super) fn nearest_solution<'a>(
@@ -111,7 +137,7 @@ pub(super) fn nearest_solution<'a>(
         .into_iter()
         .min_by(|a, b| space.divergence(&a.0).total_cmp(&space.divergence(&b.0)));
     let (point, slopes) = nearest.ok_or_else(|| probe.unreachable())?;
-    Ok(WeightTuner { space, point, slopes })
+    Ok(WeightTuner { space, point, slopes, last_distance: f64::MAX })
 }
 
 /// The nearest point at which a ray meets the target RTP, and the nearest that lies the other way.
@@ -200,6 +226,8 @@ fn descend(
 ) -> Result<Option<(Point, Vec<PerFigure>)>, TuneError> {
     let (target, mut rounds) = (probe.target, 10 * LEAST_ROUNDS);
     let (mut least_miss, mut stalled, mut near) = (f64::MAX, 0, None);
+    // The last point that a step was taken from, and how far its figures were from the targets.
+    let (mut last, mut reach) = (None::<(Point, f64)>, LONGEST_STEP);
     for number in 0..MOST_STEPS {
         let measurement = probe.read(&space.rules_at(&point), rounds, "descend")?;
         let relative_miss = target.distance(measurement.figures) * target.tolerance / target.rtp;
@@ -209,16 +237,28 @@ fn descend(
         stalled =
             if miss < 0.95 * least_miss || relative_miss < 4.0 * FINE { 0 } else { stalled + 1 };
         least_miss = least_miss.min(miss);
-        if stalled > 3 {
+        if stalled > 5 {
             break;
         }
+        // Near the bottom of the U, slopes hold only for short steps.
+        if let Some((before, _)) =
+            last.as_ref().filter(|(_, last_miss)| miss > 1.3 * last_miss + 2.0)
+        {
+            (point, reach) = (along(before, &along(&point, before, -1.0), 0.4), 0.6 * reach);
+            continue;
+        }
+        last = Some((point.clone(), miss));
         let slopes =
             slopes(space, probe, &point, &measurement, rounds, &format!("descend-{number}"))?;
 
         // The slopes are noisy, so each step slides less far along the target toward the old weights.
         let step = |misses, slide| space.step(&point, &slopes, target, misses, slide);
         let misses = target.misses(measurement.figures);
-        let next = space.allowed(limited(&point, &step(misses, 2.0 / (3 + number) as f64)));
+        let mut next =
+            space.allowed(limited(&point, &step(misses, 2.0 / (3 + number) as f64), reach));
+        if target.has_shape() {
+            next = at_the_rtp(space, probe, next, &slopes, rounds)?;
+        }
         let slid = along(&point, &step(PerFigure::default(), 0.5), 1.0);
         let gain = (space.divergence(&point) - space.divergence(&slid)).abs();
         let is_settled = gain < 0.03 * space.divergence(&point) + 1e-5 || number >= 6;

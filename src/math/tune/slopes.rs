@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::probe::Measurement;
+use super::measurement::Measurement;
 use super::target::{
     BUY_RTP, CAP, FIRST_SHARE, HIT_RATE, PerFigure, RTP, SD, TRIGGER_RATE, Target,
 };
@@ -126,7 +126,7 @@ fn sloped(
     observe: impl Fn(&Round, &mut [f64]) -> PerFigure + Sync,
 ) -> Sloped {
     let rounds = (seeds.affordable_rounds(rules, level, WORK_A_SECOND) / 16)
-        .min(wanted_rounds.max(5 * CHUNK_ROUNDS))
+        .min(wanted_rounds.max(15 * CHUNK_ROUNDS))
         .clamp(CHUNK_ROUNDS, MOST_ROUNDS);
     let resolver = seeds.resolver(rules, level);
     // For each dial: the sum of its scores, and those of their products with the terms and of the squares of those.

@@ -7,8 +7,8 @@
 use serde::Serialize;
 
 use super::error::TuneError;
-use super::probe::Tuner;
-use super::probe::{Measurement, Probe};
+use super::measurement::Measurement;
+use super::probe::{Probe, Tuner};
 use super::scope::Scope;
 use super::target::{PerFigure, longest};
 use crate::authoring::edit::{Section, StopPlace};

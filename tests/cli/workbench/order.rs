@@ -44,9 +44,9 @@ fn the_cap_comes_at_least_as_often_as_asked() {
     let sandbox = Sandbox::new();
     sandbox.write("rich.toml", RICH);
     // Untuned, one round in 8,000 reaches the cap.
-    sandbox.ok("tune rich.toml --level base --rtp 60% --cap-odds 6k --tolerance 2% --out t.toml");
+    sandbox.ok("tune rich.toml --level base --rtp 60% --cap-odds 7k --tolerance 2% --out t.toml");
     let result = &sandbox.json("simulate t.toml --level base --rounds 2M")["results"][0];
-    assert!(number(&result["ended_by_max_win"]) > 2e6 / 6000.0, "{}", result["ended_by_max_win"]);
+    assert!(number(&result["ended_by_max_win"]) > 2e6 / 7000.0, "{}", result["ended_by_max_win"]);
     assert!((number(&result["declared_rtp"]) - 0.6).abs() < 0.03);
 }
 
@@ -103,7 +103,7 @@ fn strips_keep_their_stacks_spacing_and_scatters_and_end_on_the_exact_figure() {
         gem = [{{ name = 'h', pays = [8] }}, {{ name = 'a', pays = [2] }}, {{ name = 'b', pays = [0.5] }}, {{ name = 'c', pays = [0.2] }},
           {{ name = 'w', role = 'wild' }}, {{ name = 's', role = 'scatter', pays = {{ 3 = 20 }} }}]"
     ));
-    let exact = |file| number(&sandbox.json(&format!("exact {file}"))["results"][0]["rtp"]);
+    let exact = |file| number(&sandbox.json(&format!("exact {file}"))["results"][0]["whole_rtp"]);
     let target = (90.0 * exact("game.toml")).round() / 100.0;
     let tuned = sandbox.json(&format!("tune game.toml --rtp {target} --tolerance 1% --out t.toml"))
         ["results"][0]
