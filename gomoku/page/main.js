@@ -138,6 +138,8 @@ async function ask(method, path, body) {
   isBusy = true;
   problem = await call(method, path, body).then(() => '', (error) => error.message);
   isBusy = false;
+  // These mean that the page is out of date, as after a login in another tab.
+  if (['stale_commitment', 'no_such_game', 'already_moved', 'not_logged_in'].includes(problem)) connect();
   draw();
   return !problem;
 }
@@ -183,6 +185,9 @@ byId('account').addEventListener('submit', async (event) => {
   byId('password').value = '';
   connect();
 });
+
+// Otherwise a player who has gone could be paired, and lose on time.
+addEventListener('pagehide', () => state?.waiting && ask('DELETE', 'queue'));
 
 setLanguage(kept('language') ?? navigator.language);
 setInterval(drawClocks, 200);

@@ -18,32 +18,50 @@
 /** @typedef {{ nickname: string, points: { computer: number, player: number }, next_commitment: string, waiting: boolean, game: Game | null }} State */
 
 const RECONNECT_MS = 1000;
+/** The server sends a sign of life every three seconds. A connection can die without any error. */
+const SILENCE_MS = 8000;
 const KEPT_GAMES = 200;
 
 /** Throws an error whose message is the refusal's code. @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
 export async function call(method, path, body) {
-  const request = { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body), signal: AbortSignal.timeout(15_000) };
+  const request = { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body), keepalive: true, signal: AbortSignal.timeout(15_000) };
   const response = await fetch(`api/${path}`, request).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (!response?.ok) throw new Error(reply?.code ?? 'no_answer');
   return reply;
 }
 
+/** @type {EventSource | undefined} */
+let events;
+let timer = 0;
+
 /**
- * Follows the player's state through lost connections, until the login ends.
+ * Follows the player's state through lost connections, until the login ends. A new call replaces the last.
  * @param {(state: State | null) => void} onState gets null when there is no login
  * @param {() => void} onOffline
  */
 export function follow(onState, onOffline) {
-  const events = new EventSource('api/events');
-  events.onmessage = ({ data }) => onState(JSON.parse(data));
+  /** @param {number} milliseconds */
+  const reconnectIn = (milliseconds) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => follow(onState, onOffline), milliseconds);
+  };
+  events?.close();
+  events = new EventSource('api/events');
+  reconnectIn(SILENCE_MS);
+  events.addEventListener('alive', () => reconnectIn(SILENCE_MS));
+  events.onmessage = ({ data }) => {
+    reconnectIn(SILENCE_MS);
+    onState(JSON.parse(data));
+  };
   events.onerror = async () => {
-    events.close();
+    events?.close();
+    clearTimeout(timer);
     // An event stream does not say why it failed.
     const cause = await call('GET', 'state').then(() => null, (error) => error.message);
     if (cause === 'not_logged_in') return onState(null);
     onOffline();
-    setTimeout(() => follow(onState, onOffline), RECONNECT_MS);
+    reconnectIn(RECONNECT_MS);
   };
 }
 

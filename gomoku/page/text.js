@@ -64,6 +64,7 @@ export const TEXT = {
   wrong_login: ['The nickname or the password is wrong.', '昵称或密码错误。'],
   too_many_attempts: ['There were too many attempts. Wait a minute.', '尝试次数过多，请等一分钟。'],
   not_logged_in: ['Log in first.', '请先登录。'],
+  no_such_game: ['That game is another player’s.', '该对局属于其他玩家。'],
   stale_commitment: ['Another game has just started. Try again.', '刚刚已开始了另一局，请重试。'],
   in_a_game: ['Finish your game or resign first.', '请先下完当前对局或认输。'],
   game_over: ['The game is over.', '对局已结束。'],

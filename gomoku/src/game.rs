@@ -52,8 +52,8 @@ impl Seeds {
         Draws::new(&self.server_seed, "gomoku", &self.client_seed, nonce)
     }
 
-    /// Whether this player is black against that one. Each one's seeds toss a coin, so that either's own
-    /// seeds are enough to make it fair.
+    /// Whether this player is black against that one. Each one's seeds toss a coin, so the server cannot
+    /// choose unless it forges the seeds of one of them.
     pub fn is_black_against(&self, other: &Self) -> bool {
         (self.draws(0).up_to(1) == other.draws(0).up_to(1)) == (self.commitment < other.commitment)
     }

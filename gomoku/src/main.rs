@@ -48,6 +48,9 @@ fn check(
     if !matches!(game.ending, Some(Ending::Five | Ending::FullBoard)) {
         writeln!(out, "  that a player ran out of time or gave up is only the server's word")?;
     }
+    if !game.is_against_computer() {
+        writeln!(out, "  the colours were fair if this file also verifies for your opponent")?;
+    }
     if !is_anchored {
         writeln!(
             out,

@@ -88,6 +88,17 @@ test('a server that has lost the session gives the stake back, and play goes on'
   assert.match(await status(page), /^1 receipt /);
 });
 
+test('a session that the server knows again has its bricks back', async (t) => {
+  const page = await begin(t, await serve(DUOBAO, '--practice'));
+  const bricks = await playForBricks(page, 1);
+  await page.route('**/rounds', (route) => route.fulfill({ status: 404, json: { code: 'not_found' } }), { times: 1 });
+  await playRounds(page, 1);
+  assert.match(await status(page), /no longer knows/);
+  await press(page, 'go-on');
+  assert.match(await page.textContent('#bricks-carried'), new RegExp(`^${bricks} broken`));
+  assert.equal(await verdictOf(page), 'verified');
+});
+
 test('after a restore, play goes on with the bricks that the backup has', async (t) => {
   const [first, ledger] = [await serve(DUOBAO, '--practice'), scratch('backup.db')];
   const page = await begin(t, first);

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Instant;
 
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
@@ -35,7 +36,10 @@ fn single_spaced(text: &str) -> String {
 /// The same for all the nicknames that count as one. Going through upper case folds `ß` and `ς` too.
 fn folded(nickname: &str) -> String {
     let seen: String = nickname.chars().filter(|&character| !is_unseen(character)).nfkc().collect();
-    single_spaced(&seen.to_lowercase().to_uppercase().to_lowercase().nfkc().collect::<String>())
+    // Turkish has a dotless `ı` beside `i`, and both have the capital `I`.
+    let parts: Vec<_> =
+        seen.to_lowercase().split('ı').map(|part| part.to_uppercase().to_lowercase()).collect();
+    single_spaced(&parts.join("ı").nfkc().collect::<String>())
 }
 
 /// As others will see it. It may not turn the direction of the text around it.
@@ -68,19 +72,21 @@ impl Credentials {
 pub(super) struct Player {
     pub account: AccountId,
     pub token_hash: [u8; 32],
+    pub arrived: Instant,
 }
 
 impl FromRequestParts<Arc<App>> for Player {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Reply<Self> {
-        let lines = parts.headers.get_all(header::COOKIE).into_iter();
+        let (arrived, lines) = (Instant::now(), parts.headers.get_all(header::COOKIE).into_iter());
         let mut cookies = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
         let token = cookies.find_map(|cookie| cookie.trim_ascii().strip_prefix(COOKIE.as_bytes()));
         let token_hash: [u8; 32] = Sha256::digest(token.ok_or(Refusal::NotLoggedIn)?).into();
         Ok(Self {
             account: app.in_hall(move |hall| hall.store.logged_in(&token_hash)).await?,
             token_hash,
+            arrived,
         })
     }
 }
@@ -144,7 +150,10 @@ pub(super) async fn log_in(
     let Json(credentials) = body?;
     let (nickname, password) = (folded(&credentials.nickname), credentials.password());
     app.attempts_by_address.check_key(&peer.ip()).or(Err(Refusal::TooManyAttempts))?;
-    app.attempts_by_nickname.check_key(&nickname).or(Err(Refusal::TooManyAttempts))?;
+    // By address too, or a stranger could keep a player from logging in.
+    app.attempts_by_nickname
+        .check_key(&(nickname.clone(), peer.ip()))
+        .or(Err(Refusal::TooManyAttempts))?;
     let (account, hash) = app.in_hall(move |hall| hall.store.password_hash(&nickname)).await?;
     let hash = PasswordHash::new(&hash).map_err(Refusal::failed)?;
     hashing(&app, move || {
@@ -181,6 +190,7 @@ mod tests {
             assert_eq!(folded(one), folded(other));
         }
         assert_ne!(folded("Zoe"), folded("Zoë"));
+        assert_ne!(folded("ılık"), folded("ilik"));
     }
 
     #[test]

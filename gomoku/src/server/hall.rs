@@ -15,7 +15,9 @@ use crate::board::{Colour, Point};
 use crate::computer::Level;
 use crate::game::{Game, Seat, Seeds, commitment_to};
 
-/// A player who waits keeps the place for this long without a connection, which is enough for a reload.
+/// A move that arrived in time may still be waiting for the lock, so a game ends only this long after its deadline.
+const CLOCK_GRACE: Duration = Duration::from_secs(1);
+/// A player who waits keeps the place for this long without a connection, which is enough to make a new one.
 const QUEUE_GRACE: Duration = Duration::from_secs(5);
 
 /// The commitment that a player was shown, and the seed that the player chose after seeing it.
@@ -183,7 +185,14 @@ impl Hall {
     }
 
     /// `number` counts the game's moves from 1, so that a request that comes twice plays once.
-    pub fn play(&mut self, account: AccountId, id: GameId, number: usize, point: Point) -> Reply {
+    pub fn play(
+        &mut self,
+        account: AccountId,
+        id: GameId,
+        number: usize,
+        point: Point,
+        arrived: Instant,
+    ) -> Reply {
         let (mut table, colour) = self.table_of(account, id)?;
         match table.game.moves.len() + 1 {
             next if number < next => return Err(Refusal::AlreadyMoved),
@@ -191,7 +200,7 @@ impl Hall {
             next if number > next || colour != table.game.turn() => {
                 return Err(Refusal::NotYourTurn);
             }
-            _ if self.deadlines.get(&id).is_some_and(|&deadline| deadline < Instant::now()) => {
+            _ if self.deadlines.get(&id).is_some_and(|&deadline| deadline < arrived) => {
                 return Err(Refusal::TooLate);
             }
             _ => table.game.play(point)?,
@@ -225,7 +234,7 @@ impl Hall {
         let late: Vec<_> = self
             .deadlines
             .iter()
-            .filter(|&(_, &deadline)| deadline < now)
+            .filter(|&(_, &deadline)| deadline + CLOCK_GRACE < now)
             .map(|(&id, _)| id)
             .collect();
         for id in late {

@@ -50,11 +50,10 @@ struct App {
     hall: Arc<Mutex<Hall>>,
     hasher: Arc<Mutex<()>>,
     attempts_by_address: DefaultKeyedRateLimiter<IpAddr>,
-    attempts_by_nickname: DefaultKeyedRateLimiter<String>,
+    attempts_by_nickname: DefaultKeyedRateLimiter<(String, IpAddr)>,
 }
 
 impl App {
-    /// The lock serves in order of arrival, so a move that came in time is judged before its clock is.
     async fn in_hall<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Hall) -> Reply<T> + Send + 'static,

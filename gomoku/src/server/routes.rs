@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::rejection::PathRejection;
 use axum::extract::{DefaultBodyLimit, Path, State};
@@ -83,7 +84,7 @@ async fn state(State(app): Shared, player: Player) -> Reply<Json<Value>> {
 /// Sends the whole state at once and after each change, so that a new connection needs no history.
 async fn events(
     State(app): Shared,
-    Player { account, token_hash }: Player,
+    Player { account, token_hash, .. }: Player,
 ) -> Reply<impl IntoResponse> {
     let mut changes = app.in_hall(move |hall| Ok(hall.listen(account))).await?;
     changes.mark_changed();
@@ -96,8 +97,11 @@ async fn events(
                 .ok()?;
             Some((Ok::<_, Infallible>(Event::default().data(state.to_string())), (app, changes)))
         });
+    let alive = KeepAlive::new()
+        .interval(Duration::from_secs(3))
+        .event(Event::default().event("alive").data("-"));
     // Without this header, nginx holds the events back.
-    Ok(([("x-accel-buffering", "no")], Sse::new(states).keep_alive(KeepAlive::default())))
+    Ok(([("x-accel-buffering", "no")], Sse::new(states).keep_alive(alive)))
 }
 
 async fn top(State(app): Shared) -> Reply<Json<ByMode<Vec<Score>>>> {
@@ -147,7 +151,8 @@ async fn play(
     body: Body<Move>,
 ) -> Reply<Json<Value>> {
     let (Path(id), Json(Move { number, point })) = (path?, body?);
-    change(&app, player, move |hall| hall.play(player.account, id, number, point)).await
+    change(&app, player, move |hall| hall.play(player.account, id, number, point, player.arrived))
+        .await
 }
 
 async fn give_up(State(app): Shared, player: Player, path: GamePath) -> Reply<Json<Value>> {

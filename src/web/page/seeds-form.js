@@ -32,7 +32,7 @@ function typedGame(text) {
 function linkProblem(link, clientSeed, nonce, blind) {
   if (!link) return blind ? new Problem('linkNeeded') : null;
   if (blind === false) return new Problem('linkNotBlind');
-  if (nonce >= MOST_LINKS) return null;
+  if (nonce >= MOST_LINKS) return new Problem('linkTooFar');
   let first = link;
   for (let left = nonce + 1; left > 0; left--) first = linkBefore(first);
   return first === clientSeed ? null : new Problem('linkNotOfRound', { nonce });

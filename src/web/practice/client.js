@@ -97,7 +97,7 @@ export class PracticeClient {
     const { stored } = session;
     try {
       // A bet is not sent again, since the reveal tells whether it was played.
-      if (stored.pending && stored.pending.route !== 'rounds') await this.resume(session);
+      if ((stored.pending && stored.pending.route !== 'rounds') || (stored.lost && session === this.current)) await this.resume(session);
       if (session.isOpen) await this.end(session, 'reveal');
     } catch (error) {
       // A session that the server has lost can never be finished, and must not stop play for good.
@@ -157,7 +157,7 @@ export class PracticeClient {
       await this.#sendPending(session);
     } catch (error) {
       // That gives back the points of a bet in play.
-      if (isLost(asProblem(error))) this.#update(session, { lost: true, pending: null });
+      if (isLost(asProblem(error))) this.#update(session, { lost: true, pending: null, unplayed: session.unansweredBet ?? session.stored.unplayed });
       throw error;
     }
   }
@@ -165,6 +165,8 @@ export class PracticeClient {
   /** @param {Session} session */
   async #sendPending(session) {
     const { stored } = session;
+    // The operator may have started on the wrong ledger, and put that right since.
+    if (stored.lost) await this.api.state(stored).then(() => this.#update(session, { lost: false }));
     if (stored.behind && session.isOpen) stored.pending = { route: 'reveal' };
     if (stored.pending?.route === 'rounds') await this.#sendBet(session, stored.pending);
     else if (stored.pending?.route === 'moves') await this.#sendMove(session, stored.pending);

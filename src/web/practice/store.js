@@ -110,10 +110,16 @@ export class SessionStore {
       if (value === null) this.storage().removeItem(PREFIX + name);
       else this.storage().setItem(PREFIX + name, JSON.stringify(value));
       this.#unsavedValues.delete(name);
-    } catch {
+    } catch (error) {
       this.#unsavedValues.set(name, value);
-      this.warning = new Problem('storageFailed');
+      this.#noteFailedWrite(error);
     }
+  }
+
+  /** @param {unknown} error */
+  #noteFailedWrite(error) {
+    this.isFull = error instanceof DOMException && error.name === 'QuotaExceededError';
+    this.warning = new Problem(this.isFull ? 'storageFull' : 'storageFailed');
   }
 
   /** @param {string} key */
@@ -141,8 +147,7 @@ export class SessionStore {
       }
       [this.warning, this.isFull] = [null, false];
     } catch (error) {
-      this.isFull = error instanceof DOMException && error.name === 'QuotaExceededError';
-      this.warning = new Problem(this.isFull ? 'storageFull' : 'storageFailed');
+      this.#noteFailedWrite(error);
     }
   }
 }

@@ -29,7 +29,7 @@ export const PRACTICE_LABELS = {
   earlierRules: ['{name} (earlier rules)', '{name}（旧规则）'],
   bricksOfOtherRules: ['This game’s rules have changed. Your bricks belong to the earlier rules, which the server no longer offers, so a new session starts without them.', '本游戏的规则已更改。你的砖块进度属于旧规则，而服务器已不再提供，因此新会话将从头开始。'],
   checkedOwnRounds: ['The server has deleted this session’s log, so the rounds checked are those that this browser kept.', '服务器已删除本会话的日志，因此核对的是本浏览器保存的对局。'],
-  statusLost: ['The server no longer knows this session. Any bet in play cost nothing, and your receipts are kept.', '服务器已找不到本会话。进行中的投注未扣分，你的回执也都还在。'],
+  statusLost: ['The server no longer knows this session. Any bet in play cost nothing, and your receipts are kept. A new session starts without its bricks.', '服务器已找不到本会话。进行中的投注未扣分，你的回执也都还在。新会话不会保留它的砖块进度。'],
   skip: ['Skip', '跳过'],
   waitingForServer: ['Waiting for the server…', '正在等待服务器…'],
   blindBetKept: ['Your bet is kept. Try it again, or reveal to see what it would have paid.', '你的投注已保留。可以重试，或公开种子看看它本应赢多少。'],

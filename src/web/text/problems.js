@@ -123,6 +123,7 @@ export const PROBLEMS = {
   linkNeeded: ['This commitment is a blind session’s, in which each round has a link of its own. Give the link that your bet carried.', '此承诺值属于盲局会话，其中每一局都有自己的链环。请填写你那次投注附带的链环。'],
   linkOrCommitment: ['This client seed may be a blind session’s. Give the round’s link if it is, and otherwise your commitment.', '此客户端种子可能属于盲局会话。如果是，请填写该局的链环；否则请填写承诺值。'],
   linkNotBlind: ['This commitment is an ordinary session’s, which has no links. Empty this field.', '此承诺值属于普通会话，没有链环。请清空此栏。'],
+  linkTooFar: ['This page cannot follow so long a chain back to your client seed. Verify the log, or use gemfall resolve.', '哈希链太长，本页面无法回溯到你的客户端种子。请验证日志，或使用 gemfall resolve。'],
   linkNotOfRound: ['This is not the link of round {nonce} in the chain that starts with your client seed.', '在以你的客户端种子开头的哈希链中，这不是第 {nonce} 局的链环。'],
   clientSeedUnused: ['You gave a client seed, and the log has no rounds, so it has none. If you played, this log leaves that out.', '你填了客户端种子，但日志没有对局，也就没有客户端种子。如果你玩过，那么日志漏掉了这些对局。'],
   brokenCommitment: ['The log’s server seed and rules do not give its commitment. One of them is not what was committed to.', '日志的服务器种子和规则算不出它的承诺值，其中至少一项不是当初承诺的。'],
