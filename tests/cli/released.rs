@@ -50,7 +50,7 @@ const CHANGED_FIELDS: [&str; 13] = [
     "journeys.declared_rtp_ci95",
 ];
 
-/// Later versions may add fields, and reword what is for people.
+/// Later versions may add fields, and reword what is for people. A round that a reveal finishes has that day's time.
 #[track_caller]
 fn assert_holds(now: &Value, then: &Value, path: &str) {
     match (now, then) {
@@ -58,7 +58,7 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
             for (key, then) in then {
                 let is_field =
                     |field: &&str| format!("{path}.{key}").ends_with(&format!(".{field}"));
-                if ["reason", "warnings", "journeys.rtp"]
+                if ["reason", "warnings", "journeys.rtp", "finished_round.played_at"]
                     .iter()
                     .chain(&CHANGED_FIELDS)
                     .any(is_field)

@@ -315,7 +315,7 @@ fn cap_rate(
                     |chance| chance.value,
                 );
         let seen = chance * rounds;
-        let is_plainly_enough = seen - 3.0 * seen.sqrt() > 1.5 * wanted * rounds;
+        let is_plainly_enough = seen - 2.5 * seen.sqrt() > wanted * rounds;
         if seen >= caps
             || is_plainly_enough
             || rounds >= 0.99 * (caps / wanted).min(MOST_PLAIN_ROUNDS)

@@ -17,6 +17,8 @@ use crate::game::rules::Rules;
 use crate::math::run::Seeds;
 
 const LONGEST_STEP: f64 = 0.35;
+/// The shortfall, in tolerances, that is not worth a step toward a shape.
+const NEAR_ENOUGH: f64 = 0.4;
 const MOST_STEPS: usize = 24;
 /// A solution within this of the old weights, in their logarithms, has no rival across the U.
 const NEAR: f64 = 0.4;
@@ -29,8 +31,8 @@ pub(super) struct WeightTuner<'a> {
     point: Point,
     /// For each coordinate, the slopes of the figures' logarithms near the point.
     slopes: Vec<PerFigure>,
-    /// How far from the targets the last correction started.
-    last_distance: f64,
+    /// Where the last correction started, and how far that was from the targets.
+    last: (Point, f64),
 }
 
 impl Tuner for WeightTuner<'_> {
@@ -44,32 +46,43 @@ impl Tuner for WeightTuner<'_> {
         measurement: &Measurement,
     ) -> Result<(), TuneError> {
         let (target, distance) = (probe.target, probe.target.distance(measurement.figures));
+        let (last_point, last_distance) = &self.last;
+        if distance > 2.0 * last_distance + 1.0 {
+            self.point = last_point.clone();
+            self.last.1 = f64::MAX;
+            return Ok(());
+        }
         // A correction that hardly helped shows that the slopes no longer hold.
-        if distance > 1.5 && distance > 0.7 * self.last_distance {
+        if distance > 1.5 && distance > 0.7 * last_distance {
             let (rounds, seed) =
                 (measurement.rounds().min(3_000_000), self.rules().hash().to_string());
             self.slopes = slopes(&self.space, probe, &self.point, measurement, rounds, &seed)?;
         }
-        self.last_distance = distance;
+        self.last = (self.point.clone(), distance);
         let (misses, short) =
-            (target.misses(measurement.figures), target.shortfalls(measurement.figures));
-        // A share takes a long step, so one that is near enough is not chased.
-        let share_of_miss =
-            |figure: usize| match target.has_shape() && !is_rtp(figure) && short[figure] != 0.0 {
-                true => (1.0 - 0.4 / short[figure].abs()).max(0.0),
-                false => 1.0,
-            };
-        let misses = std::array::from_fn(|figure| misses[figure] * share_of_miss(figure));
+            (misses_to_chase(target, measurement.figures), target.shortfalls(measurement.figures));
         let step = self.space.step(&self.point, &self.slopes, target, misses, 0.0);
         self.point = self.space.allowed(limited(&self.point, &step, LONGEST_STEP));
 
-        let is_long = (0..short.len()).any(|figure| !is_rtp(figure) && short[figure].abs() > 0.4);
+        let is_long =
+            (0..short.len()).any(|figure| !is_rtp(figure) && short[figure].abs() > NEAR_ENOUGH);
         if target.has_shape() && is_long {
             let rounds = measurement.rounds_for(0.4 * target.tolerance).min(measurement.rounds());
             self.point = at_the_rtp(&self.space, probe, self.point.clone(), &self.slopes, rounds)?;
         }
         Ok(())
     }
+}
+
+/// A shape takes long steps, so its figures are chased only until they are near enough.
+fn misses_to_chase(target: Target, figures: PerFigure) -> PerFigure {
+    let (misses, short) = (target.misses(figures), target.shortfalls(figures));
+    std::array::from_fn(|figure| {
+        match target.has_shape() && !is_rtp(figure) && short[figure] != 0.0 {
+            true => misses[figure] * (1.0 - NEAR_ENOUGH / short[figure].abs()).max(0.0),
+            false => misses[figure],
+        }
+    })
 }
 
 fn is_rtp(figure: usize) -> bool {
@@ -137,7 +150,7 @@ pub(super) fn nearest_solution<'a>(
         .into_iter()
         .min_by(|a, b| space.divergence(&a.0).total_cmp(&space.divergence(&b.0)));
     let (point, slopes) = nearest.ok_or_else(|| probe.unreachable())?;
-    Ok(WeightTuner { space, point, slopes, last_distance: f64::MAX })
+    Ok(WeightTuner { space, last: (point.clone(), f64::MAX), point, slopes })
 }
 
 /// The nearest point at which a ray meets the target RTP, and the nearest that lies the other way.
@@ -253,7 +266,11 @@ fn descend(
 
         // The slopes are noisy, so each step slides less far along the target toward the old weights.
         let step = |misses, slide| space.step(&point, &slopes, target, misses, slide);
-        let misses = target.misses(measurement.figures);
+        let (misses, distance) =
+            (misses_to_chase(target, measurement.figures), target.distance(measurement.figures));
+        if target.has_shape() && distance < 1.0 {
+            return Ok(Some((point, slopes)));
+        }
         let mut next =
             space.allowed(limited(&point, &step(misses, 2.0 / (3 + number) as f64), reach));
         if target.has_shape() {
@@ -266,8 +283,8 @@ fn descend(
             return Ok(Some((next, slopes)));
         }
         // Noise can keep the steps from settling. The longer runs that follow can still start from here.
-        if target.distance(measurement.figures) < 3.0 || relative_miss < 4.0 * FINE {
-            near = Some((next.clone(), slopes));
+        if miss == least_miss && (distance < 3.0 || relative_miss < 4.0 * FINE) {
+            near = Some((point, slopes));
         }
         point = next;
     }
