@@ -283,7 +283,8 @@ fn descend(
             return Ok(Some((next, slopes)));
         }
         // Noise can keep the steps from settling. The longer runs that follow can still start from here.
-        if miss == least_miss && (distance < 3.0 || relative_miss < 4.0 * FINE) {
+        let is_near = (target.has_shape() && distance < 3.0) || relative_miss < 4.0 * FINE;
+        if miss == least_miss && is_near {
             near = Some((point, slopes));
         }
         point = next;

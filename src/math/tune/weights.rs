@@ -118,13 +118,14 @@ impl<'a> WeightSpace<'a> {
     ) -> Point {
         let rules = self.rules_at(point);
         let chances = self.chances_in(&rules);
-        // Where targets conflict, or nearly do, each gives way in proportion to its tolerance. That keeps a
-        // small gain from being bought with a long step along noisy slopes.
+        // Where targets conflict, or nearly do, each gives way in proportion to its tolerance. The slopes of a
+        // shape are noisy, so there they give way sooner, and a small gain is not bought with a long step.
+        let give = if target.has_shape() { 200.0 } else { 4.0 };
         let targets = target.aims().map(|(figure, aim, allowed)| Condition {
             slopes: self.centred(slopes.iter().map(|slope| slope[figure]).collect(), &chances),
             value: misses[figure],
             is_equality: figure != CAP,
-            softness: 200.0 * (allowed / aim).min(0.1).powi(2),
+            softness: give * (allowed / aim).min(0.1).powi(2),
         });
         let conditions: Vec<_> = targets.chain(self.limits(&rules, &chances)).collect();
         let toward_old: Point = point.iter().map(|at| -slide * at).collect();

@@ -60,6 +60,17 @@ fn tune_takes_the_nearer_side_of_the_u_and_keeps_comments() {
 }
 
 #[test]
+fn tune_leaves_the_bottom_of_the_u_where_no_slope_shows_the_way() {
+    let sandbox = Sandbox::new();
+    sandbox.write("even.toml", crate::service::back_office::PLAIN);
+    for (rtp, tolerance) in [(60.0, 5.0), (52.0, 0.5), (96.0, 2.0)] {
+        sandbox.ok(&format!("tune even.toml --rtp {rtp}% --tolerance {tolerance}% --out t.toml"));
+        let reached = 100.0 * number(&sandbox.json("exact t.toml")["results"][0]["rtp"]);
+        assert!((reached - rtp).abs() < tolerance, "{reached} for {rtp}");
+    }
+}
+
+#[test]
 fn tune_reaches_a_journeys_return_and_holds_gems_and_drills() {
     let sandbox = Sandbox::new();
     sandbox
