@@ -54,7 +54,8 @@ test('a feature buy is confirmed, and neither Enter nor a pause nor Skip buys an
 });
 
 test('the limits are shown and checked first, and a bet that is refused all the same costs nothing', async (t) => {
-  const first = await serveLedger({ ledger: scratch('limits.db'), settings: 'max_stake = 500\n' }, DUOBAO, '--practice');
+  const upTo = (stake) => `[[game]]\nrules = ${JSON.stringify(DUOBAO)}\nmax_stake = ${stake}\n`;
+  const first = await serveLedger({ ledger: scratch('limits.db'), settings: upTo(500) }, '--practice');
   const page = await begin(t, first);
   assert.equal(await page.textContent('#bet-limits'), '10–500, in steps of 10');
   await page.fill('#bet-stake', '1000');
@@ -62,7 +63,7 @@ test('the limits are shown and checked first, and a bet that is refused all the 
   assert.match(await page.textContent('#bet-stake-problem'), /10 to 500/);
 
   await first.stop();
-  await serveLedger({ ...first, settings: 'max_stake = 200\n' }, DUOBAO, '--practice');
+  await serveLedger({ ...first, settings: upTo(200) }, '--practice');
   await page.fill('#bet-stake', '500');
   await playRounds(page, 1);
   assert.match(await page.textContent('#practice-problem'), /from 1 to 200.*cost nothing/);
