@@ -66,7 +66,7 @@ test('the limits are shown and checked first, and a bet that is refused all the 
   await serveLedger({ ...first, settings: upTo(200) }, '--practice');
   await page.fill('#bet-stake', '500');
   await playRounds(page, 1);
-  assert.match(await page.textContent('#practice-problem'), /from 1 to 200.*cost nothing/);
+  assert.match(await page.textContent('#practice-problem'), /from 10 to 200.*cost nothing/);
   assert.equal(await pointsOf(page), 10_000);
   await press(page, 'go-on');
   await page.fill('#bet-stake', '200');

@@ -1,11 +1,10 @@
 //! The nearest point that meets some linear conditions, by Hildreth's method: each condition in turn
-//! pulls the point onto itself, and an inequality gives its pull back once it is no longer needed.
+//! pulls the point onto itself, and gives its pull back once it is no longer needed.
 
-/// `slopes · point` must equal `value`, or be at least that.
+/// `slopes · point` must be at least `value`.
 pub(super) struct Condition {
     pub slopes: Vec<f64>,
     pub value: f64,
-    pub is_equality: bool,
     /// Missing it by the root of this counts as much as a distance of 1. At 0 it never gives way.
     pub softness: f64,
 }
@@ -27,7 +26,7 @@ pub(super) fn nearest_point(start: &[f64], metric: &[f64], conditions: &[Conditi
             let reached: f64 = condition.slopes.iter().zip(&point).map(|(a, b)| a * b).sum();
             let gap = (condition.value - reached - condition.softness * *pull)
                 / (norm + condition.softness);
-            let change = if condition.is_equality { gap } else { gap.max(-*pull) };
+            let change = gap.max(-*pull);
             *pull += change;
             moved = moved.max((change * norm).abs());
             for ((at, slope), weight) in point.iter_mut().zip(&condition.slopes).zip(metric) {
@@ -46,16 +45,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_inequality_counts_only_where_it_binds() {
+    fn a_condition_counts_only_where_it_binds() {
         let solve = |least_x| {
             let conditions = [
-                Condition { slopes: vec![1.0, 1.0], value: 4.0, is_equality: true, softness: 0.0 },
-                Condition {
-                    slopes: vec![1.0, 0.0],
-                    value: least_x,
-                    is_equality: false,
-                    softness: 0.0,
-                },
+                Condition { slopes: vec![1.0, 1.0], value: 4.0, softness: 0.0 },
+                Condition { slopes: vec![1.0, 0.0], value: least_x, softness: 0.0 },
             ];
             let point = nearest_point(&[0.0; 2], &[3.0, 1.0], &conditions);
             format!("{point:.2?}")

@@ -11,14 +11,12 @@ use super::measurement::{LEAST_ROUNDS, Measurement};
 use super::probe::{Probe, Tuner};
 use super::scope::Scope;
 use super::slopes::by_likelihood;
-use super::target::{BUY_RTP, PerFigure, RTP, Target, longest};
-use super::weights::{FURTHEST, Point, WeightSpace, along};
+use super::target::{PerFigure, RTP, Target, is_rtp, longest};
+use super::weights::{FURTHEST, NEAR_ENOUGH, Point, WeightSpace, along};
 use crate::game::rules::Rules;
 use crate::math::run::Seeds;
 
 const LONGEST_STEP: f64 = 0.35;
-/// The shortfall, in tolerances, that is not worth a step toward a shape.
-const NEAR_ENOUGH: f64 = 0.4;
 const MOST_STEPS: usize = 24;
 /// A solution within this of the old weights, in their logarithms, has no rival across the U.
 const NEAR: f64 = 0.4;
@@ -59,14 +57,11 @@ impl Tuner for WeightTuner<'_> {
             self.slopes = slopes(&self.space, probe, &self.point, measurement, rounds, &seed)?;
         }
         self.last = (self.point.clone(), distance);
-        let (misses, short) =
-            (misses_to_chase(target, measurement.figures), target.shortfalls(measurement.figures));
+        let misses = target.misses(measurement.figures);
         let step = self.space.step(&self.point, &self.slopes, target, misses, 0.0);
         self.point = self.space.allowed(limited(&self.point, &step, LONGEST_STEP));
 
-        let is_long =
-            (0..short.len()).any(|figure| !is_rtp(figure) && short[figure].abs() > NEAR_ENOUGH);
-        if target.has_shape() && is_long {
+        if target.has_shape() && shape_distance(target, measurement.figures) > NEAR_ENOUGH {
             let rounds = measurement.rounds_for(0.4 * target.tolerance).min(measurement.rounds());
             self.point = at_the_rtp(&self.space, probe, self.point.clone(), &self.slopes, rounds)?;
         }
@@ -74,19 +69,12 @@ impl Tuner for WeightTuner<'_> {
     }
 }
 
-/// A shape takes long steps, so its figures are chased only until they are near enough.
-fn misses_to_chase(target: Target, figures: PerFigure) -> PerFigure {
-    let (misses, short) = (target.misses(figures), target.shortfalls(figures));
-    std::array::from_fn(|figure| {
-        match target.has_shape() && !is_rtp(figure) && short[figure] != 0.0 {
-            true => misses[figure] * (1.0 - NEAR_ENOUGH / short[figure].abs()).max(0.0),
-            false => misses[figure],
-        }
-    })
-}
-
-fn is_rtp(figure: usize) -> bool {
-    [RTP, BUY_RTP].contains(&figure)
+/// The worst shortfall among the figures other than the RTPs.
+fn shape_distance(target: Target, figures: PerFigure) -> f64 {
+    let shortfalls = target.shortfalls(figures).into_iter().enumerate();
+    shortfalls
+        .filter(|&(figure, _)| !is_rtp(figure))
+        .fold(0.0, |worst, (_, it)| it.abs().max(worst))
 }
 
 /// The slopes do not foresee all that a long step does to the RTP, so this puts it right alone.
@@ -244,8 +232,11 @@ fn descend(
     for number in 0..MOST_STEPS {
         let measurement = probe.read(&space.rules_at(&point), rounds, "descend")?;
         let relative_miss = target.distance(measurement.figures) * target.tolerance / target.rtp;
+        // A shape's slopes take so long that a sharper measurement costs little beside them.
+        let (sharpness, most) =
+            if target.has_shape() { (0.4, 20_000_000) } else { (1.0, 3_000_000) };
         let wanted_error = (FINE + 0.1 * relative_miss.min(1.0)) * measurement.figures[RTP];
-        rounds = measurement.rounds_for(wanted_error).min(3_000_000);
+        rounds = measurement.rounds_for(sharpness * wanted_error).min(most);
         let miss = target.shortfalls(measurement.figures).into_iter().fold(0.0, f64::hypot);
         stalled =
             if miss < 0.95 * least_miss || relative_miss < 4.0 * FINE { 0 } else { stalled + 1 };
@@ -267,24 +258,26 @@ fn descend(
         // The slopes are noisy, so each step slides less far along the target toward the old weights.
         let step = |misses, slide| space.step(&point, &slopes, target, misses, slide);
         let (misses, distance) =
-            (misses_to_chase(target, measurement.figures), target.distance(measurement.figures));
-        if target.has_shape() && distance < 1.0 {
-            return Ok(Some((point, slopes)));
-        }
-        let mut next =
-            space.allowed(limited(&point, &step(misses, 2.0 / (3 + number) as f64), reach));
-        if target.has_shape() {
+            (target.misses(measurement.figures), target.distance(measurement.figures));
+        // A shape's figures give way, so sliding back would hold them short of their targets.
+        let slide = if target.has_shape() { 0.0 } else { 2.0 / (3 + number) as f64 };
+        let mut next = space.allowed(limited(&point, &step(misses, slide), reach));
+        let is_done = if target.has_shape() {
             next = at_the_rtp(space, probe, next, &slopes, rounds)?;
-        }
-        let slid = along(&point, &step(PerFigure::default(), 0.5), 1.0);
-        let gain = (space.divergence(&point) - space.divergence(&slid)).abs();
-        let is_settled = gain < 0.03 * space.divergence(&point) + 1e-5 || number >= 6;
-        if relative_miss < 4.0 * FINE && longest(&step(misses, 0.0)) < 0.2 && is_settled {
+            let noise = 2.0 * measurement.error / target.tolerance;
+            shape_distance(target, measurement.figures) < noise.max(1.0)
+        } else {
+            let slid = along(&point, &step(PerFigure::default(), 0.5), 1.0);
+            let gain = (space.divergence(&point) - space.divergence(&slid)).abs();
+            let is_settled = gain < 0.03 * space.divergence(&point) + 1e-5 || number >= 6;
+            is_settled && longest(&step(misses, 0.0)) < 0.2
+        };
+        let is_near = (target.has_shape() && distance < 3.0) || relative_miss < 4.0 * FINE;
+        if is_near && is_done {
             return Ok(Some((next, slopes)));
         }
         // Noise can keep the steps from settling. The longer runs that follow can still start from here.
-        let is_near = (target.has_shape() && distance < 3.0) || relative_miss < 4.0 * FINE;
-        if miss == least_miss && is_near {
+        if is_near && miss == least_miss {
             near = Some((point, slopes));
         }
         point = next;

@@ -175,6 +175,10 @@ impl Target {
     }
 }
 
+pub(super) fn is_rtp(figure: usize) -> bool {
+    [RTP, BUY_RTP].contains(&figure)
+}
+
 /// Such as `a, b and c`.
 pub(super) fn joined(mut parts: Vec<String>) -> String {
     let last = parts.pop().unwrap_or_default();

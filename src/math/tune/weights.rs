@@ -4,7 +4,7 @@
 use super::error::TuneError;
 use super::nearest::{Condition, nearest_point};
 use super::scope::{Chance, Scope};
-use super::target::{CAP, PerFigure, Target};
+use super::target::{CAP, PerFigure, Target, is_rtp};
 use super::whole_weights::shifted;
 use crate::authoring::edit::{Section, WeightTable};
 use crate::game::board::Gem;
@@ -15,6 +15,8 @@ pub(super) type Point = Vec<f64>;
 
 /// No gem's weight changes by more than e^5 either way.
 pub(super) const FURTHEST: f64 = 5.0;
+/// A shape takes long steps, so its figures are free within this share of their tolerances.
+pub(super) const NEAR_ENOUGH: f64 = 0.4;
 
 pub(super) fn along(point: &[f64], direction: &[f64], distance: f64) -> Point {
     let moved = point.iter().zip(direction).map(|(at, way)| at + way * distance);
@@ -120,12 +122,17 @@ impl<'a> WeightSpace<'a> {
         let chances = self.chances_in(&rules);
         // Where targets conflict, or nearly do, each gives way in proportion to its tolerance. The slopes of a
         // shape are noisy, so there they give way sooner, and a small gain is not bought with a long step.
-        let give = if target.has_shape() { 200.0 } else { 4.0 };
-        let targets = target.aims().map(|(figure, aim, allowed)| Condition {
-            slopes: self.centred(slopes.iter().map(|slope| slope[figure]).collect(), &chances),
-            value: misses[figure],
-            is_equality: figure != CAP,
-            softness: give * (allowed / aim).min(0.1).powi(2),
+        let give = if target.has_shape() { 30.0 } else { 4.0 };
+        let targets = target.aims().flat_map(|(figure, aim, allowed)| {
+            let slopes = self.centred(slopes.iter().map(|slope| slope[figure]).collect(), &chances);
+            let is_loose = target.has_shape() && !is_rtp(figure);
+            let room = if is_loose { NEAR_ENOUGH * allowed / aim } else { 0.0 };
+            let sides: &[f64] = if figure == CAP { &[1.0] } else { &[1.0, -1.0] };
+            sides.iter().map(move |side| Condition {
+                slopes: slopes.iter().map(|slope| side * slope).collect(),
+                value: side * misses[figure] - room,
+                softness: give * (allowed / aim).min(0.1).powi(2),
+            })
         });
         let conditions: Vec<_> = targets.chain(self.limits(&rules, &chances)).collect();
         let toward_old: Point = point.iter().map(|at| -slide * at).collect();
@@ -157,7 +164,6 @@ impl<'a> WeightSpace<'a> {
             Condition {
                 slopes: self.centred(slopes.collect(), chances),
                 value: CLEARANCE - limit.slack(rules),
-                is_equality: false,
                 softness: 0.0,
             }
         });
