@@ -28,7 +28,8 @@ def test_more_configs_than_a_tally_holds(command, jade):
 
 
 def test_every_form_of_configs_gives_the_same(command, jade):
-    Path("-ideas.csv").write_text('name,白玉,"-a, b=c"\n少,40,0.3\n"x, y",60,1\n', encoding="utf-16")
+    sheet = 'name,白玉,"-a, b=c"\n少,40,0.3\n"x, y",60,1\n'
+    Path("-ideas.csv").write_text(sheet, encoding="utf-16")
     expected = command("sweep", "--configs=-ideas.csv", "--rounds=5", "--", jade)["results"]
     rows = [
         {"name": "少", "白玉": 40, "-a, b=c": 0.1 + 0.2},
