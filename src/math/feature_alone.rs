@@ -124,7 +124,7 @@ impl FeatureWins {
 }
 
 /// The chance that a round reaches the cap in its free spins, from about `features` of them. `tally` is
-/// of plain rounds. `None` where the paid spin's own pay would make a difference.
+/// of plain rounds. It is slightly low, since it leaves out what the paid spin won.
 pub(crate) fn cap_chance(
     rules: &Rules,
     level: &Level,
@@ -136,9 +136,6 @@ pub(crate) fn cap_chance(
 ) -> Option<Estimate> {
     let starts = starts(rules, level, tally)?;
     let triggers: f64 = starts.iter().map(|(_, share)| share).sum();
-    if pay_before_feature(tally, triggers) > rules.max_pay().0 as f64 / 20.0 {
-        return None;
-    }
     let (mut value, mut variance) = (0.0, 0.0);
     for (start, share) in starts {
         let count = ((features as f64 * share / triggers) as u64).max(features / 100).max(1);
@@ -148,6 +145,12 @@ pub(crate) fn cap_chance(
     }
     let of_triggers = value * value * (1.0 - triggers) / (triggers * tally.rounds as f64);
     Some(Estimate { value, standard_error: (variance + of_triggers).sqrt() })
+}
+
+/// A bound on the share of the cap that a paid spin which triggers has won, on average.
+pub(crate) fn head_start(rules: &Rules, tally: &Tally) -> f64 {
+    let triggers = tally.feature.as_ref().map_or(0, |feature| feature.triggers);
+    pay_before_feature(tally, triggers as f64 / tally.rounds as f64) / rules.max_pay().0 as f64
 }
 
 /// A bound on what a paid spin that triggers pays on average, in hundredths of the stake, by Cauchy and

@@ -10,7 +10,7 @@ use crate::game::board::Gem;
 use crate::game::rules::{Level, Pay, Rules, RulesHash};
 use crate::math::estimate::{Estimate, Z95, wilson_interval};
 use crate::math::exact::IndependentBoard;
-use crate::math::feature_alone::{FeatureWins, cap_chance, paid_spins_alone};
+use crate::math::feature_alone::{FeatureWins, cap_chance, head_start, paid_spins_alone};
 use crate::math::kernel::Engine;
 use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
@@ -227,6 +227,7 @@ impl LevelOdds {
             .feature
             .as_ref()
             .filter(|feature| feature.triggers * 5 < tally.rounds && feature.triggers > 0)
+            .filter(|_| head_start(rules, tally) <= 0.05)
         else {
             return self;
         };

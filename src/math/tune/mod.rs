@@ -75,7 +75,7 @@ fn tune_within(
 ) -> Result<Vec<Tuned>, TuneError> {
     let target = scope.target_for(target);
     let mut probe = Probe::new(scope, target, control);
-    let size = probe.read(rules, 10 * LEAST_ROUNDS, "size")?;
+    let size = probe.glance(rules, 10 * LEAST_ROUNDS, "size")?;
     let margin = (0.006 * size.figures[RTP].max(1.0)).max(target.tolerance);
     let before = probe.declare(rules, &size, 2.0 * margin, 20_000_000, "before")?;
     let mut tuner: Box<dyn Tuner> = match scope.method {
@@ -151,10 +151,11 @@ fn tune_within(
 fn approach(tuner: &mut dyn Tuner, probe: &mut Probe<'_>) -> Result<Measurement, TuneError> {
     const MOST_CORRECTIONS: usize = 40;
     let target = probe.target;
-    let mut measurement = probe.read(&tuner.rules(), 10 * LEAST_ROUNDS, "size")?;
+    let mut measurement = probe.glance(&tuner.rules(), 10 * LEAST_ROUNDS, "size")?;
     for number in 1..=MOST_CORRECTIONS {
         // A miss of many tolerances needs only a rough measurement.
-        let tolerances = (target.distance(measurement.figures) / 10.0).max(0.7);
+        let without_cap = Target { cap_rate: None, ..target };
+        let tolerances = (without_cap.distance(measurement.figures) / 10.0).max(0.7);
         let (rules, rounds) =
             (tuner.rules(), measurement.rounds_for(tolerances * target.tolerance));
         measurement = probe.read(&rules, rounds, &format!("approach-{number}"))?;

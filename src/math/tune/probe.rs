@@ -9,7 +9,7 @@ use super::target::{BUY_RTP, PerFigure, RTP, Target, joined, longest, shown};
 use crate::game::rules::{Level, Rules};
 use crate::math::declared::{AFFORDABLE_STOPS, DeclaredRtp, Estimator, RtpMethod};
 use crate::math::estimate::{Estimate, Z95, cost};
-use crate::math::feature_alone::{FeatureWins, cap_chance};
+use crate::math::feature_alone::{FeatureWins, cap_chance, head_start};
 use crate::math::journey::Journey;
 use crate::math::run::{Job, RunControl, Seeds, run};
 use crate::math::tally::Tally;
@@ -73,17 +73,12 @@ impl<'a> Probe<'a> {
         Ok(self.measure_unseen(rules, Length::Rounds(rounds), seed)?.figures)
     }
 
-    /// The same without the cap's odds, which take the longest.
-    pub fn read_rtps(
-        &self,
-        rules: &Rules,
-        rounds: u64,
-        seed: &str,
-    ) -> Result<PerFigure, TuneError> {
+    /// A measurement that does not count as a try, and lacks the cap's odds, which take the longest.
+    pub fn glance(&self, rules: &Rules, rounds: u64, seed: &str) -> Result<Measurement, TuneError> {
         let mut probe =
             Probe::new(self.scope, Target { cap_rate: None, ..self.target }, self.control);
         probe.nearest.clone_from(&self.nearest);
-        probe.peek(rules, rounds, seed)
+        probe.measure_unseen(rules, Length::Rounds(rounds), seed)
     }
 
     /// A measurement whose RTP allows for the prizes that plain play would miss. It has this `margin`,
@@ -301,19 +296,17 @@ fn cap_rate(
         tally.feature.as_ref().map_or(0.0, |it| it.triggers as f64 / tally.rounds as f64),
     );
     let (mut rounds, mut plain) = ((caps / wanted).min(MOST_PLAIN_ROUNDS) / 64.0, tally.clone());
+    // The feature alone errs low, which is the safe side of a least chance.
+    let is_in_feature = head_start(rules, tally) <= 0.15;
     for _ in 0..7 {
-        let chance =
-            cap_chance(rules, level, tally, &mut wins, (rounds * triggers) as u64, seeds, control)
-                .map_or_else(
-                    || {
-                        let nonces = plain.rounds..plain.rounds.max(rounds as u64);
-                        plain.merge(
-                            &run(&[Job { nonces, ..seeds.job(rules, level, 0) }], control)[0],
-                        );
-                        plain.ended_by_max_win as f64 / plain.rounds as f64
-                    },
-                    |chance| chance.value,
-                );
+        let features = (rounds * triggers) as u64;
+        let alone = is_in_feature
+            .then(|| cap_chance(rules, level, tally, &mut wins, features, seeds, control));
+        let chance = alone.flatten().map(|chance| chance.value).unwrap_or_else(|| {
+            let nonces = plain.rounds..plain.rounds.max(rounds as u64);
+            plain.merge(&run(&[Job { nonces, ..seeds.job(rules, level, 0) }], control)[0]);
+            plain.ended_by_max_win as f64 / plain.rounds as f64
+        });
         let seen = chance * rounds;
         let is_plainly_enough = seen - 2.5 * seen.sqrt() > wanted * rounds;
         if seen >= caps

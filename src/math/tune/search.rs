@@ -62,7 +62,7 @@ impl Tuner for WeightTuner<'_> {
         self.point = self.space.allowed(limited(&self.point, &step, LONGEST_STEP));
 
         if target.has_shape() && shape_distance(target, measurement.figures) > NEAR_ENOUGH {
-            let rounds = measurement.rounds_for(0.4 * target.tolerance).min(measurement.rounds());
+            let rounds = measurement.rounds_for(0.25 * target.tolerance).min(measurement.rounds());
             self.point = at_the_rtp(&self.space, probe, self.point.clone(), &self.slopes, rounds)?;
         }
         Ok(())
@@ -90,7 +90,8 @@ fn at_the_rtp(
     let mut last = (point.clone(), f64::MAX);
     for _ in 0..3 {
         let rules = space.rules_at(&point);
-        let misses = target.misses(probe.read_rtps(&rules, rounds, &rules.hash().to_string())?);
+        let misses =
+            target.misses(probe.glance(&rules, rounds, &rules.hash().to_string())?.figures);
         let misses: PerFigure =
             std::array::from_fn(|figure| if is_rtp(figure) { misses[figure] } else { 0.0 });
         if longest(&misses) > last.1 {
