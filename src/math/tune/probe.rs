@@ -220,7 +220,9 @@ impl<'a> Probe<'a> {
             .target
             .cap_rate
             .filter(|_| !is_hopeless && self.scope.levels.contains(&level.number()));
-        let caps = if matches!(length, Length::Margin { .. }) { 200.0 } else { 25.0 };
+        let decides =
+            matches!(length, Length::Margin { margin, .. } if margin < self.target.tolerance);
+        let caps = if decides { 200.0 } else { 25.0 };
         let cap_rate = wanted_caps.map_or(0.0, |wanted| {
             cap_rate(rules, level, &tally, wanted, caps, &seeds, self.control)
         });
